@@ -1,0 +1,57 @@
+// Package frame holds what all sources of detector frames have in common.
+package frame
+
+import (
+	"github.com/pixelbaton/baton/kernels/preprocess"
+)
+
+// Limits on what a source accepts. Offsets into a batch are 32 bits wide.
+const (
+	MaxPixels      = 1 << 28 // in one frame
+	MaxBatchFrames = 256
+	MaxBatchBytes  = 1 << 31
+)
+
+// A Series is a run of frames of one shape and type, with what its file or stream says of them.
+// It does not change once a batch refers to it.
+type Series struct {
+	// Name is the file, or the number that a stream gave the series. Channel is set where a
+	// detector has several thresholds.
+	Name, Channel string
+
+	// Mask is nil if there is none. MaskFrom says where it was found.
+	Mask     *Mask
+	MaskFrom string
+
+	// Limit is the least saturated value, or 0 if none is known. LimitFrom says where it was found.
+	Limit     int64
+	LimitFrom string
+
+	// MaskNegative counts negative pixels as masked.
+	MaskNegative bool
+
+	Geometry Geometry
+}
+
+// Geometry places a flat detector at right angles to the beam. A zero field is unknown.
+type Geometry struct {
+	Wavelength     float64 // ångström
+	Distance       float64 // metres, positive
+	PixelX, PixelY float64 // metres
+
+	// BeamX and BeamY are in pixels, from the outer corner of the first pixel.
+	BeamX, BeamY float64
+}
+
+// Meta is what a source of detector frames puts, by pointer, in the Meta of a batch's image.
+// That image gives the frames' shape and stored type, and in Packed the size of the buffer.
+// Modules pass the pointer on to their outputs.
+type Meta struct {
+	Series *Series
+
+	// File holds the frames of this batch, for messages.
+	File string
+
+	// Index locates the frames in the buffer. The batch's Fill writes it.
+	Index preprocess.Index
+}

@@ -1,0 +1,17 @@
+// Package formats says what a source of frames is. The folders below it read and write files and streams.
+package formats
+
+import (
+	"context"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Source announces input, in order. Baton calls it from one goroutine, and only when the pipeline
+// has room.
+type Source interface {
+	// Next returns the next batch, or io.EOF. A batch takes the frames that are ready, up to about
+	// the given number of pixels, and never waits for more; it has at least one frame.
+	// Any other error ends the stream, after the results of the batches before it.
+	Next(ctx context.Context, pixels int) (*messages.Batch, error)
+}

@@ -1,0 +1,41 @@
+package messages
+
+import "errors"
+
+// Errors that give a frame its status. A source or module wraps them with the cause.
+var (
+	ErrMissing = errors.New("missing")
+	ErrDamaged = errors.New("damaged")
+)
+
+// A Batch announces the input of one run: one frame or photo, or several small frames of one format.
+type Batch struct {
+	// Name and Sequence identify the content: an editor reuses what it computed from the same pair.
+	// The same name with a new sequence number replaces the old content.
+	Name     string
+	Sequence int64
+
+	// First is the number of the first frame. The others follow on.
+	First int
+
+	// Image describes the input buffer. Fill may complete what Image.Meta points to.
+	Image Image
+
+	// Err, if set, is the fate of every frame: nothing is allocated, filled or computed.
+	Err error
+
+	// Data is the caller's own memory, to be used as the input buffer. If it is nil, Baton leases
+	// a pinned buffer.
+	Data []byte
+
+	// Fill writes the input buffer, and may be nil if Data is ready. Several batches are filled at
+	// once. It returns nil, or for each frame nil or an error that wraps ErrMissing or ErrDamaged.
+	Fill func(buffer []byte) []error
+
+	// Done, if set, is called once, when Baton has finished with the batch and with Data.
+	Done func()
+
+	// Resident keeps the input cached, on devices too, for later batches of this name and sequence.
+	// Their Fill is then not called.
+	Resident bool
+}

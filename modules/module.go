@@ -1,0 +1,132 @@
+// Package modules says what a module is, and binds graphs of modules to images.
+//
+// A module says what it needs and which kernels to launch. It never allocates, copies, locks or
+// frees a buffer: the engine does that.
+package modules
+
+import (
+	"image"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// An Image describes the content of a buffer.
+type Image = messages.Image
+
+// A Module is one operation of a pipeline. Its fields are its settings, which must not change once
+// a pipeline has it. Its methods run inside actors, so they are quick and never block.
+type Module interface {
+	// Output describes the whole picture that the module makes of the given whole pictures. The
+	// engine sets the Region. A module that only measures returns the zero Image.
+	Output(inputs []Image) (Image, error)
+
+	// Plan declares the buffers and launches that compute step.Output. It may be called several
+	// times for one run, for other devices and tiles, and once before the input has been filled.
+	Plan(step *Step) error
+}
+
+// Traits are what a module may tell the engine about itself, by having a method Traits() Traits.
+type Traits struct {
+	// Root marks a module that takes no input.
+	Root bool
+
+	// Tiles says that the module can compute any region of its output, so that the engine may tile
+	// it and may compute only the part in view. Its inputs then hold at least that region widened by
+	// Overlap, or what a Mapper asks for, clipped to their pictures. They may hold more.
+	Tiles   bool
+	Overlap int
+
+	// Alignment divides the origin of each region of the output and the inputs. Zero counts as 1.
+	Alignment int
+
+	// Space is the colour space into which the engine converts the first input.
+	Space messages.Space
+
+	// BlendSpace is where the output is blended with the input. Without one, it cannot be.
+	BlendSpace messages.Space
+
+	// CPUInPreview keeps the module off the GPU in a preview.
+	CPUInPreview bool
+}
+
+// TraitsOf returns a module's traits, or the zero Traits if it declares none.
+func TraitsOf(module Module) Traits {
+	if declared, ok := module.(interface{ Traits() Traits }); ok {
+		return declared.Traits()
+	}
+	return Traits{}
+}
+
+// A Mapper is a module that moves pixels or changes size.
+type Mapper interface {
+	// Needs returns the area of each input that a region of the output is computed from.
+	Needs(region image.Rectangle, inputs []Image) []image.Rectangle
+}
+
+// Needs returns the area of each input that a module must be given for a region of its output.
+func Needs(module Module, region image.Rectangle, inputs []Image) []image.Rectangle {
+	traits := TraitsOf(module)
+	var mapped []image.Rectangle
+	if mapper, ok := module.(Mapper); ok && traits.Tiles {
+		mapped = mapper.Needs(region, inputs)
+	}
+	areas := make([]image.Rectangle, len(inputs))
+	for i, input := range inputs {
+		switch {
+		case !traits.Tiles:
+			areas[i] = input.Bounds()
+		case mapped != nil:
+			areas[i] = align(mapped[i].Inset(-traits.Overlap).Intersect(input.Bounds()), traits.Alignment)
+		default:
+			areas[i] = align(region.Inset(-traits.Overlap).Intersect(input.Bounds()), traits.Alignment)
+		}
+	}
+	return areas
+}
+
+func align(area image.Rectangle, step int) image.Rectangle {
+	if step > 1 {
+		area.Min = area.Min.Div(step).Mul(step)
+	}
+	return area
+}
+
+// A Scaler is the module at which a view's scale takes effect.
+type Scaler interface {
+	AtScale(scale float64) Module
+}
+
+// An Expander is a module that runs as a chain of steps, such as one for a GPU and then one for
+// the CPU. The first takes the module's inputs and the last gives its output.
+type Expander interface {
+	Expand() []Module
+}
+
+// A Converter changes colour spaces. The engine looks for it in the Meta of the image to convert.
+type Converter interface {
+	// Convert adds the launches that fill to from from. The two have one region.
+	Convert(step *Step, from, to Buffer) error
+}
+
+// A Blender mixes a module's output with its input.
+type Blender interface {
+	// Around returns a module that plans the given one, with Step.Run, and then the blend.
+	// Its inputs are the module's own and then any that the blend's mask needs.
+	Around(module Module) (Module, error)
+}
+
+// A Node gives a module a place in a graph. It can stand wherever a module can.
+type Node struct {
+	Module
+
+	// Name is what other nodes and reports call it. It defaults to the module's type, in lower case.
+	Name string
+
+	// Inputs names earlier nodes, or Source. By default a module takes the last picture before it.
+	Inputs []string
+
+	Blend Blender
+}
+
+// Source is the name by which a node takes the pipeline's input.
+const Source = "source"

@@ -1,0 +1,67 @@
+package modules
+
+import (
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Role says where a slot's memory and content come from.
+type Role uint8
+
+// The roles of slots.
+const (
+	RoleInput Role = iota
+	RoleOutput
+	RoleScratch
+	RoleZeroed
+	RoleConstant
+	RoleTable
+	RoleResult
+)
+
+// A Slot is one buffer of a plan.
+type Slot struct {
+	Role  Role
+	Bytes int64
+	Input int             // which input, for RoleInput
+	Data  []byte          // for RoleConstant
+	Table *messages.Table // for RoleTable
+}
+
+// A Launch is a kernel with the slots that it works on. A slot of -1 is an empty buffer.
+type Launch struct {
+	Kernel *kernels.Kernel
+	Params any
+	Slots  []int
+}
+
+// A Plan is all that a module declared for one step. Since it lists the real buffers, the engine
+// knows the step's exact need of memory before it allocates anything.
+type Plan struct {
+	Slots    []Slot
+	Launches []Launch
+	Read     func(data []byte) Reading
+	Capacity int
+
+	// Declined says that the target cannot run the step.
+	Declined bool
+}
+
+// NewPlan asks a module how it computes the output's region from the inputs' regions.
+func NewPlan(module Module, inputs []Image, output Image, target kernels.Target, capacity int) (*Plan, error) {
+	plan := &Plan{Capacity: capacity, Slots: make([]Slot, 0, 8)}
+	buffers := make([]Buffer, len(inputs))
+	for i, input := range inputs {
+		buffers[i] = plan.add(input, Slot{Role: RoleInput, Input: i})
+	}
+	step := Step{Target: target, plan: plan}
+	return plan, step.Run(module, buffers, plan.add(output, Slot{Role: RoleOutput}))
+}
+
+func (p *Plan) add(image Image, slot Slot) Buffer {
+	if slot.Bytes = image.Bytes(); slot.Bytes == 0 {
+		return Buffer{Image: image}
+	}
+	p.Slots = append(p.Slots, slot)
+	return Buffer{Image: image, slot: len(p.Slots)}
+}

@@ -1,0 +1,136 @@
+package modules
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Buffer stands for memory that the engine will provide. The zero Buffer is an empty one.
+type Buffer struct {
+	Image
+	slot int // 1 + its position in Plan.Slots
+}
+
+// A Step is a module's view of one piece of work: one region of its output, on one device.
+type Step struct {
+	Inputs []Buffer
+	Output Buffer
+	Target kernels.Target
+
+	plan *Plan
+}
+
+// Launch adds a kernel to the step. If the kernel has no form for the target, the step runs on the CPU.
+func (s *Step) Launch(kernel *kernels.Kernel, params any, buffers ...Buffer) {
+	slots := make([]int, len(buffers))
+	for i, buffer := range buffers {
+		slots[i] = buffer.slot - 1
+	}
+	s.plan.Launches = append(s.plan.Launches, Launch{Kernel: kernel, Params: params, Slots: slots})
+	s.plan.Declined = s.plan.Declined || !kernel.RunsOn(s.Target.Backend)
+}
+
+// Decline says that the target cannot handle these settings. The step runs on the CPU, with no notice.
+func (s *Step) Decline() {
+	s.plan.Declined = true
+}
+
+// Scratch declares a temporary buffer of undefined content.
+func (s *Step) Scratch(bytes int64) Buffer {
+	return s.ScratchImage(Image{Packed: bytes})
+}
+
+// ScratchImage declares a temporary image of undefined content.
+func (s *Step) ScratchImage(image Image) Buffer {
+	return s.plan.add(image, Slot{Role: RoleScratch})
+}
+
+// Zeroed declares a temporary buffer that is cleared before the first launch.
+func (s *Step) Zeroed(bytes int64) Buffer {
+	return s.plan.add(Image{Packed: bytes}, Slot{Role: RoleZeroed})
+}
+
+// Constant declares a small read-only buffer that is uploaded with the step. The data must not
+// change until the run ends.
+func (s *Step) Constant(data []byte) Buffer {
+	return s.plan.add(Image{Packed: int64(len(data))}, Slot{Role: RoleConstant, Data: data})
+}
+
+// Table declares a read-only buffer that stays on the device between steps. A nil table is empty.
+func (s *Step) Table(table *messages.Table) Buffer {
+	if table == nil {
+		return Buffer{}
+	}
+	return s.plan.add(Image{Packed: table.Size()}, Slot{Role: RoleTable, Table: table})
+}
+
+// A Reading is what a module makes of its result buffer.
+type Reading struct {
+	// Values is nil, or has one value for each frame, which the caller finds in that frame's result.
+	// A value that is an error becomes the frame's error.
+	Values []any
+
+	// Rejected says that a GPU could not decode its input, so that the CPU has the last word.
+	Rejected bool
+
+	// Capacity, if above the step's, reruns the step with room for that many items.
+	Capacity int
+
+	// Used, if set, is how many bytes at the start of a packed output matter. Copies skip the rest.
+	Used int64
+}
+
+// Result declares the step's one small buffer that is cleared beforehand and read back afterwards.
+// Its size is the same on every target. read must not keep the data. Such a step is never tiled.
+func (s *Step) Result(bytes int64, read func(data []byte) Reading) Buffer {
+	s.plan.Read = read
+	return s.plan.add(Image{Packed: bytes}, Slot{Role: RoleResult})
+}
+
+// Capacity returns how many items of an output of unknown size to make room for: usual at first,
+// more once a [Reading] has asked for more, and never more than most.
+func (s *Step) Capacity(usual, most int) int {
+	s.plan.Capacity = min(max(usual, s.plan.Capacity), most)
+	return s.plan.Capacity
+}
+
+// Pack sets the size of a packed output that depends on [Step.Capacity], and returns that output.
+// The module's Output gives the size at the greatest capacity.
+func (s *Step) Pack(bytes int64) Buffer {
+	s.Output.Packed = bytes
+	s.plan.Slots[s.Output.slot-1].Bytes = bytes
+	return s.Output
+}
+
+// Convert returns a buffer in the given colour space: the same one if it is there already, else scratch.
+func (s *Step) Convert(from Buffer, space messages.Space) (Buffer, error) {
+	if space == messages.NoSpace || space == from.Space {
+		return from, nil
+	}
+	converter, ok := from.Meta.(Converter)
+	if !ok || from.Space == messages.Raw || space == messages.Raw {
+		return Buffer{}, fmt.Errorf("needs %v pixels, and its input's %v cannot be converted", space, from.Space)
+	}
+	converted := from.Image
+	converted.Space = space
+	to := s.ScratchImage(converted)
+	return to, converter.Convert(s, from, to)
+}
+
+// Run plans a module as a part of this step, with its first input in the colour space that it wants.
+func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
+	if space := TraitsOf(module).Space; space != messages.NoSpace {
+		if len(inputs) == 0 {
+			return errors.New("wants a colour space, but has no input")
+		}
+		first, err := s.Convert(inputs[0], space)
+		if err != nil {
+			return err
+		}
+		inputs = append([]Buffer{first}, inputs[1:]...)
+	}
+	return module.Plan(&Step{Inputs: inputs, Output: output, Target: s.Target, plan: s.plan})
+}
