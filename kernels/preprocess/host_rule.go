@@ -1,0 +1,87 @@
+package preprocess
+
+import (
+	"math"
+
+	"github.com/pixelbaton/baton/kernels"
+)
+
+// A span is a run of pixels. Its mask is nil if there is none, and its pixels if none are wanted.
+type span struct {
+	count  int
+	mask   []byte
+	pixels []int32
+}
+
+// A rule is the pixel rule with the settings of one launch.
+type rule struct {
+	pixelBytes int
+	signed     bool
+
+	// Values below floor count as masked.
+	floor, marker, limit int64
+}
+
+func newRule(params *Params) rule {
+	r := rule{pixelBytes: params.Index.PixelBytes, signed: params.Signed, floor: math.MinInt32, limit: int64(params.Limit)}
+	if bits := 8 * r.pixelBytes; r.signed {
+		r.marker = -1 << (bits - 1)
+	} else {
+		r.marker = 1<<bits - 1
+	}
+	if params.MaskNegative {
+		r.floor = 0
+	}
+	return r
+}
+
+// apply preprocesses stored pixels and adds them to a record.
+func (r *rule) apply(record *Record, s span, stored []byte) {
+	stored = stored[:s.count*r.pixelBytes]
+	switch {
+	case r.pixelBytes == 1 && r.signed:
+		applyTo(r, record, s, kernels.View[int8](stored))
+	case r.pixelBytes == 1:
+		applyTo(r, record, s, stored)
+	case r.pixelBytes == 2 && r.signed:
+		applyTo(r, record, s, kernels.View[int16](stored))
+	case r.pixelBytes == 2:
+		applyTo(r, record, s, kernels.View[uint16](stored))
+	case r.signed:
+		applyTo(r, record, s, kernels.View[int32](stored))
+	default:
+		applyTo(r, record, s, kernels.View[uint32](stored))
+	}
+}
+
+func applyTo[T int8 | uint8 | int16 | uint16 | int32 | uint32](r *rule, record *Record, s span, stored []T) {
+	var sum int64
+	least, greatest := int32(math.MaxInt32), int32(math.MinInt32)
+	for i, element := range stored {
+		value, pixel := int64(element), int32(element)
+		switch {
+		case s.mask != nil && s.mask[i>>3]>>(i&7)&1 != 0 || value < r.floor:
+			pixel = Bad
+			record.Masked++
+		case value == r.marker:
+			pixel = Bad
+			record.Error++
+		case value >= r.limit:
+			pixel = Saturated
+			record.Saturated++
+		default:
+			sum += value
+			least, greatest = min(least, pixel), max(greatest, pixel)
+		}
+		if s.pixels != nil {
+			s.pixels[i] = pixel
+		}
+	}
+	record.merge(Record{Sum: sum, NotMin: ^Ordered(least), Max: Ordered(greatest)})
+}
+
+func fillBad(pixels []int32) {
+	for i := range pixels {
+		pixels[i] = Bad
+	}
+}
