@@ -1,0 +1,60 @@
+package zmq
+
+import (
+	"bytes"
+	"errors"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestAMessageArrivesInItsPartsAndOutlivesItsSocket(t *testing.T) {
+	push, err := Listen(Push, "0", Options{Queue: 4, Wait: 10 * time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer push.Close(0)
+	pull, err := Open(Pull, Options{Queue: 4, Wait: 10 * time.Second})
+	if err != nil {
+		t.Fatal(err)
+	}
+	parts := [][]byte{[]byte("short"), {}, bytes.Repeat([]byte("ab"), 100), bytes.Repeat([]byte("long"), 1<<18)}
+	if err := errors.Join(pull.Connect(push.Address()), push.SendBytes(parts...)); err != nil {
+		t.Fatal(err)
+	}
+	message, err := pull.Receive()
+	if err := errors.Join(err, pull.Close(0)); err != nil || len(message) != len(parts) {
+		t.Fatalf("%d parts, %v", len(message), err)
+	}
+	defer message.Close()
+	for i, part := range message {
+		if !bytes.Equal(part.Bytes(), parts[i]) {
+			t.Errorf("part %d differs", i)
+		}
+	}
+}
+
+func TestErrorsKeepTheirCause(t *testing.T) {
+	push, err := Listen(Push, "0", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer push.Close(0)
+	if err := push.SendBytes([]byte("to nobody")); !errors.Is(err, ErrAgain) {
+		t.Errorf("sending with no peer: %v", err)
+	}
+	if _, err := Listen(Push, push.Address(), Options{}); !errors.Is(err, syscall.EADDRINUSE) {
+		t.Errorf("listening twice: %v", err)
+	}
+}
+
+func TestAnAddressWithNoHostIsLoopback(t *testing.T) {
+	for address, want := range map[string]string{
+		"9000": "tcp://127.0.0.1:9000", ":9000": "tcp://127.0.0.1:9000", "tcp://localhost:9000": "tcp://127.0.0.1:9000",
+		"*:9000": "tcp://*:9000", "tcp://[::1]:9000": "tcp://[::1]:9000", "ipc://frames": "ipc://frames",
+	} {
+		if got := bindEndpoint(address); got != want {
+			t.Errorf("%s binds %s, want %s", address, got, want)
+		}
+	}
+}
