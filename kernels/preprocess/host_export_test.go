@@ -1,0 +1,4 @@
+package preprocess
+
+// RunOnHost opens the Go form to the tests outside the package.
+var RunOnHost = runOnHost
