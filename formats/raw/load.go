@@ -1,0 +1,121 @@
+package raw
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/pixelbaton/baton/internal/sys/libraw"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// Load unpacks one file into memory, as an editor wants it. The batch's Name and Sequence stay the
+// same until the file changes. An error about the file names it, and wraps [messages.ErrMissing],
+// [messages.ErrDamaged] or [errors.ErrUnsupported] where one of those is the cause.
+func Load(path string) (*messages.Batch, error) {
+	library, err := libraw.Load()
+	if err != nil {
+		return nil, err
+	}
+	batch, err := load(library, path)
+	var pathError *fs.PathError
+	switch {
+	case err == nil:
+		return batch, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w: no such file", path, messages.ErrMissing)
+	case errors.Is(err, libraw.ErrCorrupt), errors.Is(err, libraw.ErrTruncated):
+		return nil, fmt.Errorf("%s: %w: %w", path, messages.ErrDamaged, err)
+	case errors.As(err, &pathError):
+		err = pathError.Err
+	}
+	return nil, fmt.Errorf("%s: %w", path, err)
+}
+
+func load(library *libraw.Library, path string) (*messages.Batch, error) {
+	batch, err := identify(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := library.Unpack(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	samples, err := file.Samples()
+	if err != nil {
+		return nil, err
+	}
+	meta, err := describe(file, samples)
+	if err != nil {
+		return nil, err
+	}
+	if file.Mosaic() {
+		if err := findHole(samples, meta); err != nil {
+			return nil, err
+		}
+	}
+	batch.Image = messages.Image{
+		Sample: messages.Uint16, Channels: meta.Black.Channels, Space: messages.Raw,
+		Width: samples.Width, Height: samples.Height, Region: image.Rect(0, 0, samples.Width, samples.Height),
+		Frames: 1, Meta: meta,
+	}
+	batch.Data = make([]byte, batch.Image.Bytes())
+	pixels := kernels.View[uint16](batch.Data)
+	crop(pixels, samples, batch.Image.Channels)
+	if file.Mosaic() && file.ZeroIsDead() {
+		fillDeadPixels(pixels, samples.Width, &meta.Pattern)
+	}
+	return batch, nil
+}
+
+// identify names a file's present content. It also finds the faults that LibRaw would report
+// vaguely, or hang on: a file that cannot be read, a folder, a pipe.
+func identify(path string) (*messages.Batch, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("is a folder: name the files in it")
+	case !info.Mode().IsRegular():
+		return nil, errors.New("is not a regular file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	name, err := filepath.Abs(path)
+	return &messages.Batch{Name: name, Sequence: revision(info)}, err
+}
+
+// revision changes with every write, even one that restores the size and the modification time.
+func revision(info fs.FileInfo) int64 {
+	stat := info.Sys().(*syscall.Stat_t)
+	hash := fnv.New64a()
+	_, _ = fmt.Fprint(hash, stat.Ino, stat.Size, stat.Mtim, stat.Ctim) // a hash takes every write
+	return int64(hash.Sum64() >> 1)
+}
+
+// crop packs the active area. A monochrome sensor's one sample goes to all three channels.
+func crop(pixels []uint16, samples libraw.Samples, channels int) {
+	for y := range samples.Height {
+		from, to := samples.Row(y), pixels[y*samples.Width*channels:]
+		if samples.Step == channels {
+			copy(to, from)
+			continue
+		}
+		for x := range samples.Width {
+			for c := range channels {
+				to[x*channels+c] = from[x*samples.Step+min(c, samples.Step-1)]
+			}
+		}
+	}
+}
