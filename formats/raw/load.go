@@ -86,6 +86,8 @@ func identify(path string) (*messages.Batch, error) {
 		return nil, errors.New("is a folder: name the files in it")
 	case !info.Mode().IsRegular():
 		return nil, errors.New("is not a regular file")
+	case info.Size() == 0:
+		return nil, fmt.Errorf("%w: the file is empty", messages.ErrDamaged)
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -1,0 +1,142 @@
+// Package ifd writes the little-endian directories of tagged fields that TIFF, EXIF and DNG share.
+package ifd
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+)
+
+// The field types of TIFF 6.0.
+const (
+	typeByte      = 1
+	typeASCII     = 2
+	typeShort     = 3
+	typeLong      = 4
+	typeRational  = 5
+	typeUndefined = 7
+	typeSRational = 10
+)
+
+var order = binary.LittleEndian
+
+// A Directory holds fields by tag.
+type Directory map[uint16]Field
+
+// A Field is a typed list of values.
+type Field struct {
+	kind  uint16
+	count int
+	data  []byte
+	child Directory
+}
+
+// Bytes returns a field of 8-bit numbers.
+func Bytes(values ...byte) Field {
+	return Field{kind: typeByte, count: len(values), data: values}
+}
+
+// Blob returns a field of opaque data.
+func Blob(data []byte) Field {
+	return Field{kind: typeUndefined, count: len(data), data: data}
+}
+
+// Text returns a field of one string.
+func Text(text string) Field {
+	return Field{kind: typeASCII, count: len(text) + 1, data: []byte(text + "\x00")}
+}
+
+// Shorts returns a field of 16-bit numbers.
+func Shorts(values ...int) Field {
+	field := Field{kind: typeShort, count: len(values)}
+	for _, value := range values {
+		field.data = order.AppendUint16(field.data, uint16(value))
+	}
+	return field
+}
+
+// Long returns a field of one 32-bit number.
+func Long(value int) Field {
+	return Field{kind: typeLong, count: 1, data: order.AppendUint32(nil, uint32(value))}
+}
+
+// Rationals returns a field of fractions, signed if any is negative.
+func Rationals(values ...float64) Field {
+	field := Field{kind: typeRational, count: len(values)}
+	for _, value := range values {
+		if value < 0 {
+			field.kind = typeSRational
+		}
+		numerator, denominator := fraction(value)
+		field.data = order.AppendUint32(order.AppendUint32(field.data, uint32(numerator)), uint32(denominator))
+	}
+	return field
+}
+
+// fraction writes a value as a photographer would: 1/250, 28/10.
+func fraction(value float64) (numerator, denominator int32) {
+	const tolerance = 1e-6 // what a float32 keeps
+	if inverse := math.Round(1 / value); value > 1e-9 && math.Abs(inverse*value-1) < tolerance {
+		return 1, int32(inverse)
+	}
+	scale := 1.0
+	for scale < 1e9 && math.Abs(math.Round(value*scale)/(value*scale)-1) > tolerance {
+		scale *= 10
+	}
+	return int32(math.Round(value * scale)), int32(scale)
+}
+
+// Child returns a field that points to another directory.
+func Child(directory Directory) Field {
+	return Field{kind: typeLong, count: 1, child: directory}
+}
+
+// Encode returns a TIFF header and the directory with all that it points to. The length is even,
+// and does not depend on the values of numbers.
+func (d Directory) Encode() []byte {
+	return d.appendTo([]byte("II\x2a\x00\x08\x00\x00\x00"))
+}
+
+func (d Directory) appendTo(file []byte) []byte {
+	const entryBytes, inlineBytes = 12, 4
+	file = order.AppendUint16(file, uint16(len(d)))
+	entries := len(file)
+	file = append(file, make([]byte, len(d)*entryBytes+4)...) // ends with no next directory
+	for i, tag := range slices.Sorted(maps.Keys(d)) {
+		field, entry := d[tag], file[entries+i*entryBytes:]
+		order.PutUint16(entry, tag)
+		order.PutUint16(entry[2:], field.kind)
+		order.PutUint32(entry[4:], uint32(field.count))
+		switch {
+		case field.child != nil:
+			order.PutUint32(entry[8:], uint32(len(file)))
+			file = field.child.appendTo(file)
+		case len(field.data) > inlineBytes:
+			order.PutUint32(entry[8:], uint32(len(file)))
+			file = append(append(file, field.data...), make([]byte, len(field.data)%2)...)
+		default:
+			copy(entry[8:], field.data)
+		}
+	}
+	return file
+}
+
+// EncodeImage is Encode for an uncompressed image whose samples will follow as one strip. It adds
+// the fields that say so.
+func (d Directory) EncodeImage(width, height, channels, bits int) []byte {
+	const stripOffsets = 273
+	maps.Copy(d, Directory{
+		256:          Long(width),
+		257:          Long(height),
+		258:          Shorts(slices.Repeat([]int{bits}, channels)...),
+		259:          Shorts(1), // no compression
+		stripOffsets: Long(0),
+		277:          Shorts(channels),
+		278:          Long(height), // rows a strip
+		279:          Long(width * height * channels * bits / 8),
+		284:          Shorts(1), // channels interleaved
+	})
+	d[stripOffsets] = Long(len(d.Encode()))
+	return d.Encode()
+}
