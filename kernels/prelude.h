@@ -1,5 +1,6 @@
 // The dialect in which one source serves CUDA and OpenCL C 1.2. Neither side contracts a * b + c,
 // so that floats agree with Go's; call fma() where the Go form does.
+// BATON_NVIDIA is defined where Target.NVIDIA is set: a warp is 32 threads and inline PTX compiles.
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -39,6 +40,8 @@ typedef long i64;
 #define atomic_add64 atom_add
 
 #else
+
+#define BATON_NVIDIA 1
 
 typedef unsigned char u8;
 typedef unsigned short u16;

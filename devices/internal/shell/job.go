@@ -2,12 +2,8 @@ package shell
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
 
-	"github.com/pixelbaton/baton/devices/internal/transfer"
-	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -44,76 +40,15 @@ func (j *Job) Finish(timings messages.Timings, err error) {
 	d.outstanding.Done()
 }
 
-// check refuses work that would reach outside its buffers or hand memory to the wrong processor.
-func check(work *messages.Work, backend kernels.Backend) error {
-	for _, memory := range work.Clears {
-		if memory.Table != nil {
-			return errors.New("a table cannot be cleared")
+// Each calls do for each item, up to the first error or until the job is to be skipped.
+func Each[T any](job *Job, items []T, do func(T) error) error {
+	for _, item := range items {
+		if err := job.Skip(); err != nil {
+			return err
 		}
-		if err := checkPlace(memory, backend); err != nil {
-			return fmt.Errorf("clear: %w", err)
-		}
-	}
-	for _, launch := range work.Launches {
-		if err := checkLaunch(launch, backend); err != nil {
+		if err := do(item); err != nil {
 			return err
 		}
 	}
-	return errors.Join(checkTransfers(work.Uploads, backend), checkTransfers(work.Readbacks, backend))
-}
-
-func checkPlace(memory messages.Memory, backend kernels.Backend) error {
-	switch {
-	case memory.Size < 0:
-		return fmt.Errorf("a buffer cannot have %d bytes", memory.Size)
-	case memory.Size > 0 && memory.OnHost() != (backend == kernels.CPU):
-		return fmt.Errorf("a buffer is not in the memory of this %s device", backend)
-	}
 	return nil
-}
-
-func checkLaunch(launch messages.Launch, backend kernels.Backend) error {
-	if launch.Kernel == nil {
-		return errors.New("a launch has no kernel")
-	}
-	if !launch.Kernel.RunsOn(backend) {
-		return fmt.Errorf("kernel %s has no form for %s", launch.Kernel.Name, backend)
-	}
-	for _, memory := range launch.Buffers {
-		if err := checkPlace(memory, backend); err != nil {
-			return fmt.Errorf("kernel %s: %w", launch.Kernel.Name, err)
-		}
-	}
-	return nil
-}
-
-func checkTransfers(transfers []messages.Transfer, backend kernels.Backend) error {
-	for _, t := range transfers {
-		if err := transfer.Check(t); err != nil {
-			return err
-		}
-		if !transfer.Empty(t) && (t.From.OnHost() && t.To.OnHost()) != (backend == kernels.CPU) {
-			return fmt.Errorf("a transfer is not between buffers that this %s device can reach", backend)
-		}
-	}
-	return nil
-}
-
-// Buffers appends the handles that a pass takes to a slice: 0 for a buffer of size 0.
-func Buffers(handles []uintptr, launch messages.Launch, pass kernels.Pass) []uintptr {
-	handle := func(memory messages.Memory) uintptr {
-		if memory.Size == 0 {
-			return 0
-		}
-		return memory.Handle
-	}
-	if pass.Buffers == nil {
-		for _, memory := range launch.Buffers {
-			handles = append(handles, handle(memory))
-		}
-	}
-	for _, position := range pass.Buffers {
-		handles = append(handles, handle(launch.Buffers[position]))
-	}
-	return handles
 }
