@@ -1,0 +1,186 @@
+package cachemgr
+
+import (
+	"container/list"
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// An entry is one module output, or a table.
+type entry struct {
+	key         messages.Key
+	bytes, used int64
+	value       any
+
+	copies  []*replica // by device
+	holders []*run     // the runs that still need it
+	cached  bool
+	element *list.Element
+}
+
+// A replica is a copy of an entry on one device.
+type replica struct {
+	entry  *entry // nil once invalidated: it then lasts only until its leases return
+	buffer *buffer
+	state  state
+	leases int
+}
+
+type state uint8
+
+const (
+	filling state = iota // its one lease holder is writing it
+	valid
+	stale // the buffer is kept for the entry, and its pixels are of no use
+)
+
+func (c *replica) is(s state) bool {
+	return c != nil && c.state == s
+}
+
+// has reports whether any copy is in the given state.
+func (e *entry) has(s state) bool {
+	return e.find(s) != nil
+}
+
+// find returns a copy in the given state, the host's if possible.
+func (e *entry) find(s state) *replica {
+	if e != nil {
+		for _, c := range e.copies {
+			if c.is(s) {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+func (e *entry) on(device messages.DeviceID) *replica {
+	if e == nil {
+		return nil
+	}
+	return e.copies[device]
+}
+
+func (e *entry) leased() bool {
+	return slices.ContainsFunc(e.copies, func(c *replica) bool { return c != nil && c.leases > 0 })
+}
+
+// entry returns the entry of a key, made if need be, as the most recently used.
+func (l *Ledger) entry(key messages.Key) *entry {
+	e := l.entries[key]
+	if e == nil {
+		e = &entry{key: key, copies: make([]*replica, len(l.places))}
+		e.element = l.recency.PushBack(e)
+		l.entries[key] = e
+	}
+	l.recency.MoveToBack(e.element)
+	return e
+}
+
+func (l *Ledger) byRecency() []*entry {
+	entries := make([]*entry, 0, l.recency.Len())
+	for element := l.recency.Front(); element != nil; element = element.Next() {
+		entries = append(entries, element.Value.(*entry))
+	}
+	return entries
+}
+
+func (l *Ledger) lookup(m *messages.Lookup) {
+	if l.entries[m.Key].has(valid) {
+		l.answerCached(l.run(m.Run), m.Key, m.ReplyTo)
+		return
+	}
+	l.out.Send(m.ReplyTo, &messages.Denied{Run: m.Run, Key: m.Key, Cause: &messages.Shortfall{Reason: messages.InputLost}})
+}
+
+func (l *Ledger) answerCached(r *run, key messages.Key, replyTo messages.Address) {
+	e := l.entry(key)
+	retain(r, e)
+	l.out.Send(replyTo, &messages.Cached{Run: r.id, Value: e.value})
+}
+
+func retain(r *run, e *entry) {
+	if !slices.Contains(e.holders, r) {
+		e.holders = append(e.holders, r)
+		r.retained = append(r.retained, e)
+	}
+}
+
+func (l *Ledger) release(r *run, keys []messages.Key) {
+	for _, key := range keys {
+		if e := l.entries[key]; e != nil {
+			l.letGo(r, e)
+		}
+	}
+}
+
+func (l *Ledger) letGo(r *run, e *entry) {
+	e.holders = without(e.holders, r)
+	r.retained = without(r.retained, e)
+	l.tidy(e)
+}
+
+// tidy removes an entry that nobody needs and that is not worth keeping.
+func (l *Ledger) tidy(e *entry) {
+	if len(e.holders) > 0 || e.leased() || e.cached && e.has(valid) || l.entries[e.key] != e {
+		return
+	}
+	for _, c := range e.copies {
+		if c != nil {
+			l.recycle(c.detach())
+		}
+	}
+	l.recency.Remove(e.element)
+	delete(l.entries, e.key)
+}
+
+// detach takes a copy from its entry and returns the buffer.
+func (c *replica) detach() *buffer {
+	c.entry.copies[c.buffer.place.id] = nil
+	c.entry = nil
+	return c.buffer
+}
+
+// invalidate ends a copy's life as soon as its leases allow.
+func (l *Ledger) invalidate(c *replica) {
+	if c == nil || c.entry == nil {
+		return
+	}
+	e := c.entry
+	if b := c.detach(); c.leases == 0 {
+		l.recycle(b)
+	}
+	l.tidy(e)
+}
+
+// supersede prepares a host write: the buffers of an unused entry pass to the key that replaces it,
+// with none of their pixels. Outside realtime, the device copies and the pinning go.
+func (l *Ledger) supersede(need *messages.Need, realtime bool) {
+	old := l.entries[need.Replaces]
+	if old == nil || l.entries[need.Key] != nil || len(old.holders) > 0 || old.leased() {
+		return
+	}
+	heir := l.entry(need.Key)
+	for device, c := range old.copies {
+		if c == nil {
+			continue
+		}
+		b := c.detach()
+		onHost := messages.DeviceID(device) == messages.Host
+		if b.size == messages.Footprint(need.Bytes) && (realtime || onHost && len(b.pins) == 0) {
+			heir.copies[device] = &replica{entry: heir, buffer: b, state: stale}
+		} else {
+			l.free(b)
+		}
+	}
+	l.tidy(old)
+}
+
+func without[T comparable](items []T, item T) []T {
+	if at := slices.Index(items, item); at >= 0 {
+		return slices.Delete(items, at, at+1)
+	}
+	return items
+}

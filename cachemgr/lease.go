@@ -1,0 +1,236 @@
+package cachemgr
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A lease is the ledger's record of a messages.Lease.
+type lease struct {
+	id     messages.LeaseID
+	run    *run // nil for a fetch, and once the caller keeps it
+	kept   bool
+	owned  bool
+	bytes  int64
+	buffer *buffer
+	copy   *replica // nil for scratch
+
+	// upload is set if the holder fills the copy, from the table or from the borrowed host copy.
+	upload bool
+	table  *messages.Table
+	source *lease
+}
+
+// A grant is a set of leases whose buffers the drivers may still be making.
+type grant struct {
+	leases  []*lease
+	awaited int
+
+	// request is whom it is for. With fetch set, it is the request that caused that fetch.
+	request *request
+	fetch   *fetch
+
+	allocating time.Duration
+	err        error
+	failedOn   *place
+}
+
+func (g *grant) await(b *buffer) {
+	b.grant = g
+	g.awaited++
+}
+
+func (l *Ledger) lease(id messages.LeaseID) *lease {
+	held := l.leases[id]
+	if held == nil {
+		panic(fmt.Errorf("lease %d was returned twice, or never granted", id))
+	}
+	return held
+}
+
+func (l *Ledger) lend(r *run, held *lease) *lease {
+	l.serial++
+	held.id, held.run = messages.LeaseID(l.serial), r
+	l.leases[held.id] = held
+	if r != nil {
+		r.leases = append(r.leases, held)
+	}
+	return held
+}
+
+func borrow(c *replica) *lease {
+	c.leases++
+	return &lease{buffer: c.buffer, copy: c, bytes: c.entry.bytes}
+}
+
+// fill leases an entry's copy for writing, in its stale buffer if it has one.
+func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
+	c := e.copies[p.id]
+	if c == nil {
+		c = &replica{entry: e, buffer: l.take(g, p, messages.Footprint(e.bytes), pin)}
+		e.copies[p.id] = c
+	} else {
+		l.pinFor(g, c.buffer, pin)
+	}
+	c.state = filling
+	return borrow(c)
+}
+
+func (l *Ledger) grant(q *request) {
+	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
+	q.grant = g
+	l.grants++
+	for i := range q.Needs {
+		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))
+	}
+	if g.awaited > 0 {
+		for _, p := range l.places {
+			l.trim(p)
+		}
+	}
+	l.complete(g)
+}
+
+func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
+	p := l.places[need.Device]
+	if need.Kind == messages.NeedScratch {
+		return &lease{owned: true, bytes: need.Bytes, buffer: l.take(g, p, messages.Footprint(need.Bytes), need.Pin)}
+	}
+	e := l.entry(need.Key)
+	switch {
+	case need.Kind == messages.NeedOutput:
+		e.bytes, e.used, e.cached = need.Bytes, need.Bytes, g.request.Cache
+		if need.Data != nil {
+			b := &buffer{place: p, memory: messages.HostMemory(need.Data), external: true}
+			e.copies[p.id] = &replica{entry: e, buffer: b}
+		}
+		held := l.fill(g, e, p, need.Pin && need.Data == nil)
+		held.owned = true
+		return held
+	case e.copies[p.id].is(valid):
+		return borrow(e.copies[p.id])
+	case need.Kind == messages.NeedTable:
+		e.bytes, e.used, e.cached = need.Table.Size(), need.Table.Size(), true
+	}
+	held := l.fill(g, e, p, false)
+	held.upload, held.table = true, need.Table
+	if need.Kind == messages.NeedInput {
+		held.source = borrow(e.copies[messages.Host])
+	}
+	return held
+}
+
+// complete hands over a grant whose buffers are all there, or undoes it.
+func (l *Ledger) complete(g *grant) {
+	if g.awaited > 0 {
+		return
+	}
+	if g.fetch != nil {
+		l.startFetch(g)
+		return
+	}
+	q := g.request
+	q.grant = nil
+	switch {
+	case q.run.ending != nil:
+		l.endRun(q.run.ending)
+	case g.err != nil:
+		l.undo(g)
+		l.wait(q)
+	default:
+		q.run.request = nil
+		l.out.Send(q.ReplyTo, g.message())
+	}
+}
+
+// undo takes back a grant that a driver refused memory for, and flushes before the one retry.
+func (l *Ledger) undo(g *grant) {
+	for _, held := range g.leases {
+		l.giveBack(held, false)
+	}
+	g.request.refusal = &messages.Shortfall{Reason: messages.AllocationFailed, Device: g.failedOn.Name, Err: g.err}
+	g.request.refusals++
+	l.flush(g.failedOn)
+}
+
+func (g *grant) message() *messages.Granted {
+	m := &messages.Granted{
+		Run: g.request.Run, Leases: make([]messages.Lease, len(g.leases)),
+		Allocating: g.allocating, Fetching: g.request.fetching,
+	}
+	for i, held := range g.leases {
+		p := held.buffer.place
+		m.Leases[i] = messages.Lease{ID: held.id, Device: p.id, Key: g.request.Needs[i].Key, Memory: held.memory(), Owned: held.owned}
+		switch {
+		case held.table != nil && held.upload:
+			m.Uploads = append(m.Uploads, messages.TransferAll(messages.Memory{Table: held.table, Size: held.bytes}, held.memory()))
+			p.uploads++
+		case held.upload:
+			m.Uploads = append(m.Uploads, held.source.transferTo(held))
+			p.uploads++
+		}
+	}
+	return m
+}
+
+func (h *lease) memory() messages.Memory {
+	memory := h.buffer.memory
+	memory.Size = h.bytes
+	return memory
+}
+
+func (h *lease) transferTo(to *lease) messages.Transfer {
+	transfer := messages.TransferAll(h.memory(), to.memory())
+	if e := h.copy.entry; e != nil {
+		transfer.RowBytes = e.used
+	}
+	return transfer
+}
+
+func (l *Ledger) settle(m *messages.Settle) {
+	r := l.run(m.Run)
+	for _, id := range m.Leases {
+		held := l.lease(id)
+		if held.run != r {
+			panic(fmt.Errorf("run %v returns lease %d, which is not its own", m.Run, id))
+		}
+		if c := held.copy; m.Publish && held.owned && c != nil && c.entry != nil {
+			c.entry.value = m.Value
+			if m.Used > 0 {
+				c.entry.used = min(m.Used, c.entry.bytes)
+			}
+			retain(r, c.entry)
+		}
+		l.giveBack(held, m.Publish)
+	}
+}
+
+// giveBack ends a lease. A copy that it was filling becomes valid if written, and is discarded if not.
+func (l *Ledger) giveBack(held *lease, written bool) {
+	delete(l.leases, held.id)
+	if held.run != nil {
+		held.run.leases = without(held.run.leases, held)
+	}
+	if held.kept {
+		held.buffer.place.kept -= held.buffer.size
+	}
+	c := held.copy
+	if c != nil {
+		c.leases--
+	}
+	switch {
+	case c == nil || c.entry == nil && c.leases == 0:
+		l.recycle(held.buffer)
+	case c.entry == nil:
+	case c.state == filling && !written:
+		l.invalidate(c)
+	default:
+		c.state = valid
+		l.tidy(c.entry)
+	}
+	if held.source != nil {
+		l.giveBack(held.source, false)
+	}
+}

@@ -1,0 +1,98 @@
+package cachemgr
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// An inquiry is answered with Usage once the drivers have caught up with it.
+type inquiry struct {
+	replyTo messages.Address
+	flush   *messages.Flush // nil once carried out
+
+	// awaited holds the buffers for which devices owed an answer when it was carried out.
+	awaited []*buffer
+}
+
+func (l *Ledger) register(m *messages.Register) {
+	var b *buffer
+	if m.Undo {
+		at := slices.IndexFunc(l.registered, func(b *buffer) bool { return &b.memory.Host[0] == &m.Data[0] })
+		if at < 0 {
+			l.out.Send(m.ReplyTo, l.usage())
+			return
+		}
+		b = l.registered[at]
+		l.registered = slices.Delete(l.registered, at, at+1)
+		l.unpin(b)
+	} else {
+		b = l.newBuffer(l.host(), 0)
+		b.memory, b.external = messages.HostMemory(m.Data), true
+		l.registered = append(l.registered, b)
+		l.pin(b)
+	}
+	l.inquiries = append(l.inquiries, &inquiry{replyTo: m.ReplyTo, awaited: []*buffer{b}})
+}
+
+func (l *Ledger) answerInquiries() {
+	l.inquiries = slices.DeleteFunc(l.inquiries, func(q *inquiry) bool {
+		// A fetch may outlast the run that caused it, and a final flush must see its buffers.
+		if q.flush != nil && (!q.flush.Final || len(l.fetches)+len(l.inFlight) == 0) {
+			l.carryOut(q)
+		}
+		if q.flush != nil || slices.ContainsFunc(q.awaited, func(b *buffer) bool { return b.answers > 0 }) {
+			return false
+		}
+		l.out.Send(q.replyTo, l.usage())
+		return true
+	})
+}
+
+func (l *Ledger) carryOut(q *inquiry) {
+	if q.flush.Final {
+		l.closed = true
+		l.abandonKept()
+		for _, b := range l.registered {
+			l.unpin(b)
+		}
+		l.registered = nil
+	}
+	// Twice: an entry that loses its last valid copy on one device gives up its buffers on the others.
+	for _, p := range slices.Concat(l.places, l.places) {
+		l.flush(p)
+	}
+	q.flush, q.awaited = nil, slices.Collect(maps.Values(l.inFlight))
+}
+
+// abandonKept gives up on the results that the caller never returned. It may still be reading those
+// on the host, so they are unpinned and left mapped.
+func (l *Ledger) abandonKept() {
+	for _, id := range slices.Sorted(maps.Keys(l.leases)) {
+		held := l.leases[id]
+		if b := held.buffer; b.place.id == messages.Host {
+			b.external = true
+			l.unpin(b)
+		} else {
+			l.giveBack(held, false)
+			l.abandoned++
+		}
+	}
+}
+
+func (l *Ledger) usage() *messages.Usage {
+	usage := &messages.Usage{Kept: l.abandoned}
+	for _, p := range l.places {
+		usage.Devices = append(usage.Devices, messages.DeviceUsage{
+			Name: p.Name, Budget: p.Budget, Used: p.used, Peak: p.peak,
+			Allocations: p.allocations, Uploads: p.uploads, Downloads: p.downloads,
+		})
+	}
+	for _, held := range l.leases {
+		if held.kept {
+			usage.Kept++
+		}
+	}
+	return usage
+}

@@ -1,0 +1,138 @@
+package messages
+
+import "time"
+
+// Acquire asks the cache manager for leases: all of them, or none. The answer is Granted, Cached
+// or Denied, once the request's turn has come. A run has one request at a time.
+type Acquire struct {
+	Run     RunID
+	ReplyTo Address
+
+	// Needs names no entry twice, and has at most one output.
+	Needs []Need
+
+	// Reserve, in a run's first request, is the most host memory that the run will ever hold.
+	Reserve int64
+
+	// Cache keeps the output after its last consumer, until its memory is needed.
+	Cache bool
+
+	// Realtime keeps the device buffers and the pinning of an entry that the output replaces.
+	Realtime bool
+}
+
+// Granted carries a lease for each need, in order.
+type Granted struct {
+	Run    RunID
+	Leases []Lease
+
+	// Uploads fill the borrowed copies that were not on the device. They precede any use of them.
+	Uploads []Transfer
+
+	// Allocating and Fetching are the driver time spent on buffers, and on bringing inputs to the host.
+	Allocating, Fetching time.Duration
+}
+
+// Cached says that the output exists already. The run now retains it, and holds no lease.
+type Cached struct {
+	Run   RunID
+	Value any // what its maker gave to Settle
+}
+
+// Denied says that waiting would not help.
+type Denied struct {
+	Run   RunID
+	Cause *Shortfall
+	Key   Key // the input that is lost
+}
+
+// Lookup asks whether an entry exists, before its inputs are computed. The answer is Cached, or
+// Denied for InputLost.
+type Lookup struct {
+	Run     RunID
+	ReplyTo Address
+	Key     Key
+}
+
+// Settle returns leases, after all work on them has drained.
+type Settle struct {
+	Run    RunID
+	Leases []LeaseID
+
+	// Publish makes the output and the uploaded copies valid, and has the run retain the output.
+	// Otherwise they are discarded.
+	Publish bool
+
+	// Value is kept with the output. Used, if set, is how much of the output copies must move.
+	Value any
+	Used  int64
+}
+
+// Release says that a run has no more use for entries that it retains.
+type Release struct {
+	Run  RunID
+	Keys []Key
+}
+
+// EndRun takes back all that a run holds, after its queues have drained. The answer is RunEnded.
+type EndRun struct {
+	Run     RunID
+	ReplyTo Address
+
+	// Keep is a lease that went to the caller with the result. It outlives the run, until Return.
+	Keep LeaseID
+}
+
+// RunEnded says that nothing refers to the run or its input any more.
+type RunEnded struct{ Run RunID }
+
+// Return gives back the lease that came with a result.
+type Return struct{ Lease LeaseID }
+
+// SetBudget changes a GPU's budget. Buffers in use go when they are returned.
+type SetBudget struct {
+	Device DeviceID
+	Bytes  int64
+}
+
+// Register page-locks the caller's memory for every GPU, or with Undo unlocks it.
+// The answer is Usage.
+type Register struct {
+	ReplyTo Address
+	Data    []byte
+	Undo    bool
+}
+
+// Flush frees every buffer that no run needs. The answer is Usage, once the drivers have done so.
+type Flush struct {
+	ReplyTo Address
+
+	// Final, sent when no run is left, also unlocks all registered memory and frees the device
+	// buffers that the caller keeps. Host buffers that it keeps stay readable.
+	Final bool
+}
+
+// Inspect asks for Usage.
+type Inspect struct{ ReplyTo Address }
+
+// Usage reports on the memory of each device, the host first.
+type Usage struct {
+	Devices []DeviceUsage
+
+	// Kept counts the results that the caller has not given back.
+	Kept int
+}
+
+// DeviceUsage reports on one device's memory.
+type DeviceUsage struct {
+	Name               string
+	Budget, Used, Peak int64
+	Allocations        int
+	Uploads, Downloads int // of entries and tables
+}
+
+// DeviceOut tells the cache manager that a device is lost or retired.
+type DeviceOut struct {
+	Device DeviceID
+	Cause  *Shortfall
+}

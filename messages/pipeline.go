@@ -1,0 +1,176 @@
+package messages
+
+import (
+	"image"
+	"time"
+)
+
+// A Kind says how a pipeline treats what it computes.
+type Kind uint8
+
+// The kinds of pipeline. All but the first share one cache of results, and let a newer job abort
+// an older one.
+const (
+	Streaming   Kind = iota // an output is recycled after its last consumer
+	Interactive             // outputs stay cached, by key
+	Preview                 // as Interactive, and a module may decline the GPU
+	Realtime                // as Interactive, and new input reuses the old one's pinned and device buffers
+)
+
+func (k Kind) String() string {
+	return [...]string{"streaming", "interactive", "preview", "realtime"}[k]
+}
+
+// A Delivery says where the caller wants to borrow a graph's last picture.
+type Delivery uint8
+
+// The deliveries.
+const (
+	NoOutput      Delivery = iota
+	OutputOnHost           // read back if need be
+	OutputInPlace          // on the device that made it
+)
+
+// Open starts a job: the batches of one client, through one graph. The client's address names the
+// job. G is the type of graphs, which a lower package defines. The answer is Credit.
+type Open[G any] struct {
+	Client Address
+	Graph  G
+	Output Delivery
+
+	// Region is the part of the last picture to compute. Empty means all.
+	Region image.Rectangle
+}
+
+// Credit lets a client announce so many batches, of about so many pixels. Each Finished allows one more.
+type Credit struct{ Batches, Pixels int }
+
+// Announce starts a run.
+type Announce struct {
+	Client Address
+	Batch  *Batch
+}
+
+// Fill lends a client the buffer for a batch. It always answers Filled, also after an abort.
+type Fill struct {
+	Run   RunID
+	Batch *Batch
+	Lease Lease
+}
+
+// Filled answers Fill. Faults is nil, or holds each frame's error. Err fails them all.
+type Filled struct {
+	Run    RunID
+	Faults []error
+	Err    error
+	Took   time.Duration
+}
+
+// Deliver carries the outcome of a run. Runs are delivered in the order of their announcement.
+// The client answers Consumed, and gives any lease to the cache manager by Return.
+type Deliver struct {
+	Run   RunID
+	Batch *Batch
+	Input Image
+
+	// Err fails all frames. Faults is nil, or holds each frame's error from the source.
+	Err    error
+	Faults []error
+
+	// Values holds, for each step that measured something, a value for each frame.
+	Values  [][]any
+	Reports []Report
+	Filling time.Duration
+
+	// Lease holds the last picture, which Output describes, if the job asked for it and Err is nil.
+	Output Image
+	Lease  Lease
+}
+
+// Consumed answers Deliver.
+type Consumed struct{ Run RunID }
+
+// Finished says that the engine is done with a batch, delivered or not.
+type Finished struct{ Batch *Batch }
+
+// End says that a client will announce no more. The answer is Closed, after the last Finished.
+type End struct{ Client Address }
+
+// Kill is the killswitch. Nothing of the job starts or is delivered after it.
+// The client still sends End.
+type Kill struct {
+	Client Address
+	Cause  error
+}
+
+// Killed tells a client that its job was killed, so that it stops announcing and sends End.
+type Killed struct{ Cause error }
+
+// Closed is a job's last message. Err is the cause of its killing, if any.
+type Closed struct{ Err error }
+
+// Shutdown kills a pipeline's jobs and refuses new ones. The answer is Idle.
+type Shutdown struct {
+	ReplyTo Address
+	Cause   error
+}
+
+// Idle says that a pipeline has no job left, and may be stopped.
+type Idle struct{}
+
+// Process asks a module actor for one step. S is the type of a graph's stages.
+// The answer is Processed, unless the actor panics or is sent Abort.
+type Process[S any] struct {
+	Run    RunID
+	Stage  S
+	Inputs []Key
+	Output Key
+	Device DeviceID
+	Kind   Kind
+
+	// Room is the host memory that the run reserved for this step's scratch.
+	Room int64
+}
+
+// Processed ends a step. It holds no lease any more.
+type Processed struct {
+	Run    RunID
+	Values []any
+	Report Report
+	Err    error
+
+	// Lost names an input to compute again before the step is retried.
+	Lost Key
+}
+
+// Abort has a module actor forget a run. The answer is Aborted, after which it sends nothing for it.
+type Abort struct{ Run RunID }
+
+// Aborted answers Abort.
+type Aborted struct{ Run RunID }
+
+// A Report says how one step went.
+type Report struct {
+	Node   string
+	Inputs []Image
+	Output Image
+
+	// Device is where the step ran, with any conversion and blend. It is empty if it did not succeed.
+	Device string
+
+	// Tiles is 0 if the step ran whole. Cached says that it did not have to run.
+	Tiles  int
+	Cached bool
+
+	// Fallback is the notice of why the step ran on the CPU and not on the GPU that it was given.
+	// It is nil where the module has no kernel for that GPU, or declined it.
+	Fallback *Shortfall
+
+	// Waiting is the time spent in line for leases and queues. Readback includes the inputs that
+	// had to come to the host for this step.
+	Waiting, Allocating time.Duration
+	Timings
+
+	// Busy is the device time that the step had to itself.
+	Busy time.Duration
+}
