@@ -2,6 +2,8 @@
 package frame
 
 import (
+	"time"
+
 	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
@@ -54,4 +56,7 @@ type Meta struct {
 
 	// Index locates the frames in the buffer. The batch's Fill writes it.
 	Index preprocess.Index
+
+	// Arrived is when a live stream received the first frame of this batch. It is zero for a file.
+	Arrived time.Time
 }
