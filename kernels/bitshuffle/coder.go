@@ -6,16 +6,23 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/kernels/internal/lz4block"
 )
 
 // A coder compresses and expands single blocks, and keeps its memory between chunks.
 type coder struct {
 	planes, block []byte
+	lz4Decoder    lz4block.Decoder
 
 	// Each is made on first use, since their tables are large.
 	zstdDecoder *zstd.Decoder
 	zstdEncoder *zstd.Encoder
 }
+
+// zstdSlack is spare room after a block, with which the zstd decoder uses its faster copies.
+const zstdSlack = 64
 
 var coders = sync.Pool{New: func() any { return new(coder) }}
 
@@ -25,22 +32,18 @@ func (c *coder) planesOf(bytes int) []byte {
 	return c.planes[:bytes]
 }
 
-// decode reports whether the block is sound and fills planes exactly.
-func (c *coder) decode(planes, block []byte, codec Codec) bool {
+// decode returns the planes of the block that is the first length bytes of in, valid until the
+// next call. ok is false unless the block is sound and holds exactly size bytes.
+func (c *coder) decode(in []byte, length, size int, codec Codec) (planes []byte, ok bool) {
 	if codec == LZ4 {
-		return decodeLZ4Block(planes, block)
+		return c.lz4Decoder.Decode(isa.Best(), in, length, size)
 	}
 	if c.zstdDecoder == nil {
 		// The limit keeps a frame that claims a huge size from taking memory.
 		c.zstdDecoder = must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)))
 	}
-	decoded, err := c.zstdDecoder.DecodeAll(block, planes[:0:len(planes)])
-	return err == nil && copy(planes, decoded) == len(planes) && len(decoded) == len(planes)
-}
-
-func decodeLZ4Block(plain, block []byte) bool {
-	n, err := lz4.UncompressBlock(block, plain)
-	return err == nil && n == len(plain)
+	planes, err := c.zstdDecoder.DecodeAll(in[:length], c.planesOf(size + zstdSlack)[:0])
+	return planes, err == nil && len(planes) == size
 }
 
 // encode returns planes as a block, valid until the next call.

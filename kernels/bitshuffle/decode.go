@@ -1,6 +1,10 @@
 package bitshuffle
 
-import "github.com/pixelbaton/baton/kernels/internal/bitplanes"
+import (
+	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
+	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/kernels/internal/lz4block"
+)
 
 // Decode fills dst, which has exactly the decoded size, from a chunk of filter 32008.
 // blockElements matters only for [None], whose chunks have no header; 0 is the default size.
@@ -24,7 +28,7 @@ func unshuffle(dst, chunk []byte, elementBytes, blockBytes int) error {
 	shuffled := shuffledBytes(len(dst), elementBytes)
 	for from := 0; from < shuffled; from += blockBytes {
 		to := min(from+blockBytes, shuffled)
-		bitplanes.Join(dst[from:to], chunk[from:to], elementBytes, 0)
+		bitplanes.Join(isa.Best(), dst[from:to], chunk[from:to], elementBytes, 0)
 	}
 	copy(dst[shuffled:], chunk[shuffled:])
 	return nil
@@ -48,11 +52,11 @@ func decompress(dst, chunk []byte, elementBytes int, codec Codec) error {
 			return damaged("it is cut short in block %d", from/blockBytes)
 		}
 		to := min(from+blockBytes, shuffled)
-		planes := coder.planesOf(to - from)
-		if !coder.decode(planes, block, codec) {
-			return damaged("block %d does not decode to %d bytes", from/blockBytes, len(planes))
+		planes, ok := coder.decode(rest[lengthBytes:], len(block), to-from, codec)
+		if !ok {
+			return damaged("block %d does not decode to %d bytes", from/blockBytes, to-from)
 		}
-		bitplanes.Join(dst[from:to], planes, elementBytes, 0)
+		bitplanes.Join(isa.Best(), dst[from:to], planes, elementBytes, 0)
 		rest = after
 	}
 	if tail := dst[shuffled:]; copy(tail, rest) < len(tail) {
@@ -75,7 +79,7 @@ func DecodeLZ4(dst, chunk []byte) error {
 		plain := dst[from:min(from+blockBytes, len(dst))]
 		if len(block) == len(plain) { // this filter stores a block that does not shrink as it is
 			copy(plain, block)
-		} else if !decodeLZ4Block(plain, block) {
+		} else if !lz4block.Into(plain, block) {
 			return damaged("block %d does not decode to %d bytes", from/blockBytes, len(plain))
 		}
 		rest = after

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
+	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // Encode returns pixels as a chunk of filter 32008. blockElements is a multiple of 8, or 0 for the
@@ -25,7 +26,7 @@ func Encode(pixels []byte, elementBytes int, codec Codec, blockElements int) []b
 	for from := 0; from < shuffled; from += blockBytes {
 		elements := pixels[from:min(from+blockBytes, shuffled)]
 		planes := coder.planesOf(len(elements))
-		bitplanes.Split(planes, elements, elementBytes)
+		bitplanes.Split(isa.Best(), planes, elements, elementBytes)
 		block := coder.encode(planes, codec)
 		if codec != None {
 			chunk = binary.BigEndian.AppendUint32(chunk, uint32(len(block)))

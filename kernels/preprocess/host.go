@@ -5,10 +5,16 @@ import (
 	"sync"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
+
+//go:generate go run -C ../internal/avogen . -pkg preprocess -out ../../preprocess/host_generated_amd64.s -stubs ../../preprocess/host_generated_amd64.go preprocess
 
 // piecePixels is the unit of work that cores share. A block belongs to the piece it starts in.
 const piecePixels = 1 << 15
+
+// streamBytes is the output size from which pixels bypass the cache, where they would not stay.
+const streamBytes = 8 << 20
 
 // A hostLaunch is one launch on the CPU. Launches are pooled, so that a steady run allocates nothing.
 type hostLaunch struct {
@@ -38,12 +44,16 @@ var hostLaunches = sync.Pool{New: func() any {
 // runOnHost is the kernel's Go form. An empty mask masks nothing, and with an empty pixel buffer
 // it gives statistics only.
 func runOnHost(call kernels.Call) error {
+	return runOnHostWith(isa.Best(), call)
+}
+
+func runOnHostWith(set isa.Set, call kernels.Call) error {
 	params := call.Params.(*Params)
 	if err := checkHostBuffers(params, call.Buffers); err != nil {
 		return err
 	}
 	launch := hostLaunches.Get().(*hostLaunch)
-	launch.hostBatch = newHostBatch(params, call.Buffers)
+	launch.hostBatch = newHostBatch(set, params, call.Buffers)
 	call.Parallel(len(launch.frames)*launch.framePieces, launch.work)
 	for frame, record := range launch.records {
 		if record.BadBlock != 0 {
@@ -70,10 +80,10 @@ func checkHostBuffers(params *Params, buffers [][]byte) error {
 	return nil
 }
 
-func newHostBatch(params *Params, buffers [][]byte) hostBatch {
+func newHostBatch(set isa.Set, params *Params, buffers [][]byte) hostBatch {
 	index := params.Index
 	return hostBatch{
-		rule:        newRule(params),
+		rule:        newRule(set, params, len(buffers[BufferPixels]) >= streamBytes),
 		framePixels: index.Pixels,
 		stride:      params.Stride,
 		framePieces: kernels.GroupsFor(index.Pixels, piecePixels),
@@ -88,14 +98,14 @@ func newHostBatch(params *Params, buffers [][]byte) hostBatch {
 
 // span returns the pixels of a frame in a range that starts at a multiple of 8.
 func (b *hostBatch) span(frame, from, to int) span {
-	s := span{count: to - from}
+	whole := span{count: b.framePixels}
 	if len(b.mask) > 0 {
-		s.mask = b.mask[from/8 : (to+7)/8]
+		whole.mask = b.mask
 	}
 	if len(b.pixels) > 0 {
-		s.pixels = b.pixels[frame*b.stride+from : frame*b.stride+to]
+		whole.pixels = b.pixels[frame*b.stride:]
 	}
-	return s
+	return whole.part(from, to)
 }
 
 // runPieces works on a range of the batch's pieces, which are numbered through all its frames.
@@ -109,6 +119,7 @@ func (l *hostLaunch) runPieces(from, to int) {
 		l.records[frame].merge(record)
 		l.mutex.Unlock()
 	}
+	l.rule.finish()
 	workers.Put(worker)
 }
 

@@ -1,4 +1,9 @@
 package preprocess
 
-// RunOnHost opens the Go form to the tests outside the package.
-var RunOnHost = runOnHost
+// These open the Go form to the tests outside the package.
+var (
+	RunOnHost     = runOnHost
+	RunOnHostWith = runOnHostWith
+)
+
+const StreamBytes = streamBytes

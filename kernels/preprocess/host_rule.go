@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // A span is a run of pixels. Its mask is nil if there is none, and its pixels if none are wanted.
@@ -13,8 +14,23 @@ type span struct {
 	pixels []int32
 }
 
+// part returns the pixels in a range that starts at a multiple of 8.
+func (s span) part(from, to int) span {
+	s.count = to - from
+	if s.mask != nil {
+		s.mask = s.mask[from/8 : (to+7)/8]
+	}
+	if s.pixels != nil {
+		s.pixels = s.pixels[from:to]
+	}
+	return s
+}
+
 // A rule is the pixel rule with the settings of one launch.
 type rule struct {
+	set    isa.Set
+	stream bool // whether to write pixels past the cache
+
 	pixelBytes int
 	signed     bool
 
@@ -22,8 +38,11 @@ type rule struct {
 	floor, marker, limit int64
 }
 
-func newRule(params *Params) rule {
-	r := rule{pixelBytes: params.Index.PixelBytes, signed: params.Signed, floor: math.MinInt32, limit: int64(params.Limit)}
+func newRule(set isa.Set, params *Params, stream bool) rule {
+	r := rule{
+		set: set, stream: stream,
+		pixelBytes: params.Index.PixelBytes, signed: params.Signed, floor: math.MinInt32, limit: int64(params.Limit),
+	}
 	if bits := 8 * r.pixelBytes; r.signed {
 		r.marker = -1 << (bits - 1)
 	} else {
@@ -38,6 +57,11 @@ func newRule(params *Params) rule {
 // apply preprocesses stored pixels and adds them to a record.
 func (r *rule) apply(record *Record, s span, stored []byte) {
 	stored = stored[:s.count*r.pixelBytes]
+	done := r.applyVectors(record, s, stored)
+	if done == s.count {
+		return
+	}
+	s, stored = s.part(done, s.count), stored[done*r.pixelBytes:]
 	switch {
 	case r.pixelBytes == 1 && r.signed:
 		applyTo(r, record, s, kernels.View[int8](stored))

@@ -1,19 +1,21 @@
 package preprocess
 
 import (
-	"slices"
 	"sync"
-
-	"github.com/pierrec/lz4/v4"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
+	"github.com/pixelbaton/baton/kernels/internal/lz4block"
 )
+
+// joinPixels is how many pixels are rebuilt from their planes at a time, to stay in the first cache.
+const joinPixels = 2048
 
 // A worker holds what one core needs to work on part of a frame.
 type worker struct {
-	record           Record
-	planes, elements []byte
+	stored  [4 * joinPixels]byte
+	record  Record
+	decoder lz4block.Decoder
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
@@ -35,29 +37,31 @@ func (w *worker) run(batch *hostBatch, frame, from, to int) Record {
 
 // runChunk decodes the blocks that start in a range of pixels, and the tail if the range ends the frame.
 func (w *worker) runChunk(batch *hostBatch, frame, from, to int) {
-	place := &batch.frames[frame]
+	place, rule := &batch.frames[frame], &batch.rule
 	size, shuffled := int(place.BlockPixels), batch.framePixels&^7
 	starts := batch.words[place.Starts:][:place.Blocks+1]
 	for block := kernels.GroupsFor(from, size); block*size < min(to, shuffled); block++ {
 		pixels := batch.span(frame, block*size, min((block+1)*size, shuffled))
-		if !w.runBlock(&batch.rule, pixels, batch.data[starts[block]+lengthBytes:starts[block+1]]) {
+		start := starts[block] + lengthBytes
+		planes, ok := w.decoder.Decode(rule.set, batch.data[start:place.Offset], int(starts[block+1]-start), pixels.count*rule.pixelBytes)
+		if !ok {
 			w.record.BadBlock = uint32(block) + 1
 			return
 		}
+		done := w.runFused(rule, pixels, planes)
+		w.runJoined(rule, pixels, planes, done, pixels.count)
 	}
 	if to == batch.framePixels {
-		batch.rule.apply(&w.record, batch.span(frame, shuffled, to), batch.data[place.Offset:])
+		rule.apply(&w.record, batch.span(frame, shuffled, to), batch.data[place.Offset:])
 	}
 }
 
-func (w *worker) runBlock(rule *rule, pixels span, block []byte) bool {
-	size := pixels.count * rule.pixelBytes
-	w.planes = slices.Grow(w.planes[:0], size)[:size]
-	w.elements = slices.Grow(w.elements[:0], size)[:size]
-	if n, err := lz4.UncompressBlock(block, w.planes); err != nil || n != size {
-		return false
+// runJoined preprocesses a range of a block's pixels, of any value, by way of their stored form.
+func (w *worker) runJoined(rule *rule, block span, planes []byte, from, to int) {
+	for ; from < to; from += joinPixels {
+		part := block.part(from, min(from+joinPixels, to))
+		stored := w.stored[:part.count*rule.pixelBytes]
+		bitplanes.Join(rule.set, stored, planes, rule.pixelBytes, from)
+		rule.apply(&w.record, part, stored)
 	}
-	bitplanes.Join(w.elements, w.planes, rule.pixelBytes, 0)
-	rule.apply(&w.record, pixels, w.elements)
-	return true
 }

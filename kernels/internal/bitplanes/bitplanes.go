@@ -4,15 +4,23 @@
 // bit k of byte j of each element, and element i is bit i%8 of the plane's byte i/8.
 package bitplanes
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/pixelbaton/baton/kernels/internal/isa"
+)
+
+//go:generate go run -C ../avogen . -pkg bitplanes -out ../bitplanes/generated_amd64.s -stubs ../bitplanes/generated_amd64.go bitplanes
 
 // Join fills elements from the planes of a block, beginning with the block's element first.
 // Both first and the number of elements are multiples of 8.
-func Join(elements, planes []byte, elementBytes, first int) {
+func Join(set isa.Set, elements, planes []byte, elementBytes, first int) {
 	stride, count := len(planes)/elementBytes/8, len(elements)/elementBytes/8
+	planes = planes[first/8:]
+	done := joinVectors(set, elements, planes, elementBytes, stride)
 	for j := range elementBytes {
-		in := planes[8*j*stride+first/8:]
-		for i := range count {
+		in := planes[8*j*stride:]
+		for i := done / 8; i < count; i++ {
 			var square uint64
 			for k := range 8 {
 				square |= uint64(in[k*stride+i]) << (8 * k)
@@ -27,11 +35,12 @@ func Join(elements, planes []byte, elementBytes, first int) {
 }
 
 // Split fills the planes of a block from all its elements.
-func Split(planes, elements []byte, elementBytes int) {
+func Split(set isa.Set, planes, elements []byte, elementBytes int) {
 	stride := len(planes) / elementBytes / 8
+	done := splitVectors(set, planes, elements, elementBytes, stride)
 	var bytes [8]byte
 	for j := range elementBytes {
-		for i := range stride {
+		for i := done / 8; i < stride; i++ {
 			in := elements[8*i*elementBytes+j:]
 			for k := range bytes {
 				bytes[k] = in[k*elementBytes]

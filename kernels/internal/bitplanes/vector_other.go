@@ -1,0 +1,8 @@
+//go:build !amd64 || purego
+
+package bitplanes
+
+import "github.com/pixelbaton/baton/kernels/internal/isa"
+
+func joinVectors(_ isa.Set, _, _ []byte, _, _ int) int  { return 0 }
+func splitVectors(_ isa.Set, _, _ []byte, _, _ int) int { return 0 }

@@ -1,0 +1,8 @@
+//go:build !amd64 || purego
+
+package isa
+
+// Best returns the fastest set that runs here.
+func Best() Set {
+	return Portable
+}

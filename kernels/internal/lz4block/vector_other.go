@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package lz4block
+
+import "github.com/pixelbaton/baton/kernels/internal/isa"
+
+func decodeVectors(_ isa.Set, _ []byte, _ int, _ []byte, _ int) bool { return false }
