@@ -13,6 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/cpu"
+	"github.com/pixelbaton/baton/devices/cuda"
 	"github.com/pixelbaton/baton/devices/opencl"
 	"github.com/pixelbaton/baton/kernels"
 )
@@ -57,7 +58,7 @@ func open(t testing.TB, backend kernels.Backend) (driver devices.Driver, absent 
 	case kernels.OpenCL:
 		driver, absent = openFirst(t, opencl.List, opencl.Open)
 	case kernels.CUDA:
-		absent = os.ErrNotExist
+		driver, absent = openFirst(t, cuda.List, cuda.Open)
 	default:
 		driver = cpu.Open(0)
 	}

@@ -1,0 +1,186 @@
+// Package cuda is the driver of NVIDIA's cards. It loads NVIDIA's driver on first use, and needs no
+// CUDA toolkit.
+//
+// It works in the card's primary context, so a program's own CUDA code can share buffers with it:
+// a [messages.Memory]'s Handle is a device address.
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/shell"
+	cu "github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+const (
+	queueCount = 8
+
+	// oldestCapability is what the embedded PTX is compiled for: 7.5, the T4's.
+	oldestCapability = 75
+)
+
+// List returns the cards that can run Baton's kernels. If there is none, its error says why.
+func List() ([]devices.Listing, error) {
+	cards, err := find()
+	var listings []devices.Listing
+	for ordinal, card := range cards {
+		if tooOld := checkAge(card); tooOld != nil {
+			err = tooOld
+			continue
+		}
+		listings = append(listings, devices.Listing{
+			Name: name(ordinal), Ordinal: ordinal, Model: card.Name, Memory: card.Memory, GPU: true, Identity: card.PCIAddress,
+		})
+	}
+	if listings == nil {
+		return nil, err
+	}
+	return listings, nil
+}
+
+func find() ([]cu.Device, error) {
+	cards, err := cu.Devices()
+	var result cu.Result
+	switch {
+	case errors.As(err, &result):
+		return nil, fmt.Errorf("NVIDIA's driver offers no card: %w: see whether nvidia-smi lists one", err)
+	case err == nil && len(cards) == 0:
+		return nil, errors.New("NVIDIA's driver offers no card")
+	}
+	return cards, err
+}
+
+func checkAge(card cu.Device) error {
+	if card.Capability >= oldestCapability {
+		return nil
+	}
+	return fmt.Errorf("the %s has compute capability %.1f, and the CUDA kernels need %.1f: use it through OpenCL",
+		card.Name, float64(card.Capability)/10, float64(oldestCapability)/10)
+}
+
+func name(ordinal int) string { return fmt.Sprintf("cuda:%d", ordinal) }
+
+// Open returns a driver for a card that [List] gives.
+func Open(ordinal int) (devices.Driver, error) {
+	cards, err := find()
+	if err != nil {
+		return nil, err
+	}
+	if ordinal < 0 || ordinal >= len(cards) {
+		return nil, fmt.Errorf("there is no %s: the last CUDA device is %s", name(ordinal), name(len(cards)-1))
+	}
+	card := cards[ordinal]
+	if err := checkAge(card); err != nil {
+		return nil, err
+	}
+	d, err := openDevice(card)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", name(ordinal), classify(err))
+	}
+	free, err := cu.FreeMemory(ordinal)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", name(ordinal), classify(err)), d.Close())
+	}
+	return shell.New(messages.DeviceInfo{
+		Name: name(ordinal), Model: card.Name, Target: d.target, Memory: free, MaxBuffer: card.Memory, Queues: queueCount,
+	}, d), nil
+}
+
+type device struct {
+	context   cu.Context
+	target    kernels.Target
+	modules   *shell.Programs[cu.Module]
+	functions sync.Map // from shell.Entry to cu.Function
+	queues    []*queue
+	poller    *poller
+
+	buffers map[uintptr]bool
+	pins    pins
+	staging []byte
+}
+
+func openDevice(card cu.Device) (*device, error) {
+	context, err := card.Retain()
+	if err != nil {
+		return nil, err
+	}
+	d := &device{context: context, buffers: map[uintptr]bool{}, poller: startPoller(context), target: kernels.Target{
+		Backend: kernels.CUDA, Units: card.Processors, MaxThreads: card.MaxThreads,
+		MaxSharedBytes: card.MaxSharedBytes, UnitSharedBytes: card.ProcessorSharedBytes, NVIDIA: true,
+	}}
+	d.modules = shell.NewPrograms(d.load)
+	if err = d.mapStaging(); err == nil {
+		err = context.Do(d.makeQueues)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func (d *device) makeQueues(t *cu.Thread) error {
+	for index := range queueCount {
+		q := newQueue(d, d.staging[index*stagingBytes:][:stagingBytes])
+		d.queues = append(d.queues, q)
+		if err := q.open(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *device) load(program *kernels.Program) (module cu.Module, err error) {
+	err = d.context.Do(func(t *cu.Thread) error {
+		module, err = t.Load(program.PTX)
+		return err
+	})
+	return module, err
+}
+
+func (d *device) Start(job *shell.Job) {
+	q := d.queues[job.Queue]
+	q.job = job
+	d.poller.arrivals <- q
+}
+
+func (d *device) Close() error {
+	d.poller.stop()
+	for _, q := range d.queues {
+		q.slow.Close()
+	}
+	return errors.Join(d.context.Do(d.destroy), d.releaseHost(), d.context.Release())
+}
+
+// destroy frees everything by name, since the context may live on with other users.
+func (d *device) destroy(t *cu.Thread) error {
+	var errs []error
+	for _, q := range d.queues {
+		errs = append(errs, q.destroy(t))
+	}
+	for address := range d.buffers {
+		errs = append(errs, t.Free(address))
+	}
+	for _, module := range d.modules.All() {
+		errs = append(errs, t.Unload(module))
+	}
+	return errors.Join(errs...)
+}
+
+// classify marks the errors that the device actor tells apart.
+func classify(err error) error {
+	result, ok := errors.AsType[cu.Result](err)
+	switch {
+	case ok && result == cu.OutOfMemory:
+		return fmt.Errorf("%w: %w", devices.ErrOutOfMemory, err)
+	case ok && result.Sticky():
+		return lost(err)
+	}
+	return err
+}
+
+func lost(err error) error { return fmt.Errorf("%w: %w", devices.ErrLost, err) }

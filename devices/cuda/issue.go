@@ -1,0 +1,188 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/transfer"
+	cu "github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// errSlow says that a job cannot be issued without waiting, and that none of it has been.
+var errSlow = errors.New("the job must be issued on the slow lane")
+
+// stagingAlignment keeps staged transfers on the boundaries that the copy engines like.
+const stagingAlignment = 256
+
+// A dispatch is a pass that is ready to launch.
+type dispatch struct {
+	launch   *messages.Launch
+	pass     kernels.Pass
+	function cu.Function
+}
+
+func (d *dispatch) explain(err error) error {
+	if err == nil || errors.Is(err, errSlow) {
+		return err
+	}
+	return fmt.Errorf("kernel %s, entry %s: %w", d.launch.Kernel.Name, d.pass.Entry, err)
+}
+
+// issue puts the job on the stream.
+func (q *queue) issue(t *cu.Thread, mayWait bool) (err error) {
+	defer messages.CatchPanic(&err)
+	job, work := q.job, q.job.Work
+	if err := job.Skip(); err != nil {
+		return err
+	}
+	if !mayWait && q.stagingNeed(work.Uploads)+q.stagingNeed(work.Readbacks) > stagingBytes {
+		return errSlow
+	}
+	if err := q.plan(t, mayWait); err != nil {
+		return err
+	}
+	copyOne := func(c messages.Transfer) error { return q.copy(t, c) }
+	q.last = q.events[0]
+	err = t.Record(q.last, q.stream)
+	if err == nil {
+		err = shell.Each(job, work.Clears, func(memory messages.Memory) error { return q.clear(t, memory) })
+	}
+	if err == nil {
+		err = shell.Each(job, work.Uploads, copyOne)
+	}
+	if err = q.endPhase(t, uploadPhase, len(work.Clears)+len(work.Uploads), err); err == nil {
+		err = shell.Each(job, q.dispatches, func(d dispatch) error { return d.explain(q.launch(t, &d)) })
+	}
+	if err = q.endPhase(t, kernelPhase, len(q.dispatches), err); err == nil {
+		err = shell.Each(job, work.Readbacks, copyOne)
+	}
+	return q.endPhase(t, readbackPhase, len(work.Readbacks), err)
+}
+
+// endPhase records the end of a phase that had commands, unless there is an error to pass on.
+func (q *queue) endPhase(t *cu.Thread, phase, commands int, err error) error {
+	if q.recorded[phase] = commands > 0 && err == nil; !q.recorded[phase] {
+		return err
+	}
+	q.last = q.events[phase+1]
+	return t.Record(q.last, q.stream)
+}
+
+// stagingNeed counts a table as too large, since it may have yet to be computed.
+func (q *queue) stagingNeed(transfers []messages.Transfer) (need int64) {
+	for _, c := range transfers {
+		switch {
+		case transfer.Empty(c):
+		case c.From.Table != nil:
+			return stagingBytes + 1
+		case q.unpinned(c) != nil:
+			need += stagedSize(c)
+		}
+	}
+	return need
+}
+
+func stagedSize(c messages.Transfer) int64 {
+	return (c.Rows*c.RowBytes + stagingAlignment - 1) &^ (stagingAlignment - 1)
+}
+
+// unpinned returns the host's side of a transfer, or nil if it has none or that is pinned.
+func (q *queue) unpinned(c messages.Transfer) []byte {
+	var host []byte
+	switch {
+	case c.From.OnHost():
+		host = transfer.Source(c)
+	case c.To.OnHost():
+		host = transfer.Destination(c)
+	}
+	if host == nil || q.device.pins.cover(host) {
+		return nil
+	}
+	return host
+}
+
+func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
+	q.dispatches = q.dispatches[:0]
+	for i := range q.job.Work.Launches {
+		launch := &q.job.Work.Launches[i]
+		for _, pass := range launch.Kernel.Passes(launch.Params, q.device.target) {
+			d := dispatch{launch: launch, pass: pass}
+			if err = shell.CheckPass(&d.pass, q.device.target); err == nil {
+				d.function, err = q.device.function(t, shell.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
+			}
+			if err != nil {
+				return d.explain(err)
+			}
+			q.dispatches = append(q.dispatches, d)
+		}
+	}
+	return nil
+}
+
+func (d *device) function(t *cu.Thread, entry shell.Entry, mayWait bool) (cu.Function, error) {
+	if known, ok := d.functions.Load(entry); ok {
+		return known.(cu.Function), nil
+	}
+	if !mayWait {
+		return 0, errSlow
+	}
+	module, err := d.modules.Get(entry.Program)
+	if err != nil {
+		return 0, err
+	}
+	function, err := t.Function(module, entry.Name)
+	if err == nil {
+		d.functions.Store(entry, function)
+	}
+	return function, err
+}
+
+func (q *queue) launch(t *cu.Thread, d *dispatch) error {
+	q.handles = shell.Buffers(q.handles[:0], *d.launch, d.pass)
+	grid := cu.Grid{Blocks: d.pass.Groups, Threads: d.pass.Threads, SharedBytes: d.pass.SharedBytes}
+	return t.Launch(q.stream, d.function, grid, q.handles, d.pass.Params)
+}
+
+func (q *queue) clear(t *cu.Thread, memory messages.Memory) error {
+	if memory.Size == 0 {
+		return nil
+	}
+	return t.Zero(q.stream, memory.Handle, memory.Size)
+}
+
+func (q *queue) copy(t *cu.Thread, c messages.Transfer) error {
+	if transfer.Empty(c) {
+		return nil
+	}
+	if host := q.unpinned(c); host != nil {
+		if q.staged+stagedSize(c) <= stagingBytes {
+			c = q.stage(c)
+		} else {
+			q.pinner.Pin(&host[0]) // CUDA stages it, and waits
+		}
+	}
+	c = transfer.Flatten(c)
+	return t.Copy(q.stream, place(c.From, c.FromOffset, c.FromPitch), place(c.To, c.ToOffset, c.ToPitch), c.RowBytes, c.Rows)
+}
+
+// stage returns the device's half of a transfer by way of the staging area, and sees to the host's.
+func (q *queue) stage(c messages.Transfer) messages.Transfer {
+	in, out := transfer.Via(c, q.staging[q.staged:])
+	q.staged += stagedSize(c)
+	if c.From.OnHost() {
+		transfer.Copy(in)
+		return out
+	}
+	q.unstage = append(q.unstage, out)
+	return in
+}
+
+func place(memory messages.Memory, offset, pitch int64) cu.Place {
+	if memory.OnHost() {
+		return cu.Place{Address: address(memory.Bytes()) + uintptr(offset), Pitch: pitch, OnHost: true}
+	}
+	return cu.Place{Address: memory.Handle + uintptr(offset), Pitch: pitch}
+}

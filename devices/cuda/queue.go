@@ -1,0 +1,149 @@
+package cuda
+
+import (
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/transfer"
+	cu "github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// The phases of a job, as [messages.Timings] has them.
+const (
+	uploadPhase = iota
+	kernelPhase
+	readbackPhase
+	phases
+)
+
+// A queue is a stream and the job on it. It belongs to the poller, which lends it to the slow lane
+// to issue a job that may have to wait: for a module to load, a table, or large unpinned memory.
+type queue struct {
+	device  *device
+	stream  cu.Stream
+	events  [phases + 1]cu.Event // the start, and the end of each phase
+	staging []byte
+	slow    *shell.Lane
+	handles []uintptr
+
+	// These last for one job.
+	job        *shell.Job
+	dispatches []dispatch
+	issued     bool
+	err        error               // of issuing; what went before it must still drain
+	recorded   [phases]bool        // an empty phase has no event
+	last       cu.Event            // the latest that was recorded
+	staged     int64               // bytes of staging in use
+	unstage    []messages.Transfer // from staging to the readbacks' destinations
+	pinner     runtime.Pinner
+}
+
+func newQueue(d *device, staging []byte) *queue {
+	return &queue{device: d, staging: staging, slow: shell.NewLane()}
+}
+
+func (q *queue) open(t *cu.Thread) (err error) {
+	q.stream, err = t.NewStream()
+	for i := 0; err == nil && i < len(q.events); i++ {
+		q.events[i], err = t.NewEvent()
+	}
+	return err
+}
+
+func (q *queue) destroy(t *cu.Thread) error {
+	var errs []error
+	for _, event := range q.events {
+		if event != 0 {
+			errs = append(errs, t.DestroyEvent(event))
+		}
+	}
+	if q.stream != 0 {
+		errs = append(errs, t.DestroyStream(q.stream))
+	}
+	return errors.Join(errs...)
+}
+
+// begin issues the job if that is quick, and reports whether it is now to be polled.
+// If not, the slow lane issues it and the queue arrives at the poller again.
+func (q *queue) begin(t *cu.Thread) bool {
+	if q.issued {
+		return true
+	}
+	err := q.issue(t, false)
+	if errors.Is(err, errSlow) {
+		q.slow.Do(q.issueSlowly)
+		return false
+	}
+	q.issued, q.err = true, classify(err)
+	return true
+}
+
+func (q *queue) issueSlowly() {
+	err := q.device.context.Do(func(t *cu.Thread) error { return q.issue(t, true) })
+	q.issued, q.err = true, classify(err)
+	q.device.poller.arrivals <- q
+}
+
+// poll reports the job's outcome if it has ended, and returns whether it has. A query fails only if
+// the context has died, and then nothing runs in it any more.
+func (q *queue) poll(t *cu.Thread) bool {
+	ended, err := q.ended(t)
+	switch {
+	case err != nil:
+		q.fail(lost(err))
+	case !ended:
+		return false
+	case q.err != nil:
+		q.fail(q.err)
+	default:
+		for _, readback := range q.unstage {
+			transfer.Copy(readback)
+		}
+		timings, err := q.timings(t)
+		q.reset().Finish(timings, classify(err))
+	}
+	return true
+}
+
+func (q *queue) ended(t *cu.Thread) (bool, error) {
+	switch {
+	case errors.Is(q.err, devices.ErrLost):
+		return true, nil
+	case q.err != nil:
+		return t.Idle(q.stream)
+	default:
+		return t.Reached(q.last)
+	}
+}
+
+func (q *queue) timings(t *cu.Thread) (messages.Timings, error) {
+	var took [phases]time.Duration
+	from := q.events[0]
+	for phase, to := range q.events[1:] {
+		if !q.recorded[phase] {
+			continue
+		}
+		var err error
+		if took[phase], err = t.Elapsed(from, to); err != nil {
+			return messages.Timings{}, err
+		}
+		from = to
+	}
+	return messages.Timings{Upload: took[uploadPhase], Kernels: took[kernelPhase], Readback: took[readbackPhase]}, nil
+}
+
+func (q *queue) fail(err error) { q.reset().Finish(messages.Timings{}, err) }
+
+// reset makes the queue ready for the next job, and returns the one that it had.
+func (q *queue) reset() *shell.Job {
+	job := q.job
+	q.pinner.Unpin()
+	clear(q.dispatches)
+	clear(q.unstage)
+	q.job, q.issued, q.err, q.staged, q.unstage = nil, false, nil, 0, q.unstage[:0]
+	return job
+}

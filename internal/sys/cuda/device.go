@@ -1,0 +1,83 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+var (
+	cuDeviceGetCount     = declare("cuDeviceGetCount")
+	cuDeviceGet          = declare("cuDeviceGet")
+	cuDeviceGetName      = declare("cuDeviceGetName")
+	cuDeviceGetAttribute = declare("cuDeviceGetAttribute")
+	cuDeviceTotalMem     = declare("cuDeviceTotalMem_v2")
+)
+
+// Attributes of a device, as cuda.h numbers them.
+const (
+	maxThreadsPerBlock     = 1
+	multiprocessorCount    = 16
+	pciBusID               = 33
+	pciDeviceID            = 34
+	pciDomainID            = 50
+	computeCapabilityMajor = 75
+	computeCapabilityMinor = 76
+	sharedPerProcessor     = 81
+	sharedPerBlockOptIn    = 97
+)
+
+// A Device is one card, with its properties.
+type Device struct {
+	id uintptr
+
+	Name, PCIAddress string
+	Memory           int64
+	Capability       int // 75 for compute capability 7.5
+
+	Processors, MaxThreads               int
+	MaxSharedBytes, ProcessorSharedBytes int
+}
+
+// Devices returns the cards by ordinal. It makes no context.
+func Devices() ([]Device, error) {
+	if err := load(); err != nil {
+		return nil, err
+	}
+	count, err := get[int32](cuDeviceGetCount)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Device, count)
+	for ordinal := range all {
+		if all[ordinal], err = describe(ordinal); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func describe(ordinal int) (Device, error) {
+	handle, err := get[int32](cuDeviceGet, uintptr(ordinal))
+	if err != nil {
+		return Device{}, err
+	}
+	id := uintptr(handle)
+	name, nameErr := get[[256]byte](cuDeviceGetName, 255, id)
+	memory, memoryErr := get[int64](cuDeviceTotalMem, id)
+	errs := []error{nameErr, memoryErr}
+	attribute := func(which uintptr) int {
+		value, err := get[int32](cuDeviceGetAttribute, which, id)
+		errs = append(errs, err)
+		return int(value)
+	}
+	device := Device{
+		id: id, Name: unix.ByteSliceToString(name[:]), Memory: memory,
+		PCIAddress: fmt.Sprintf("%04x:%02x:%02x", attribute(pciDomainID), attribute(pciBusID), attribute(pciDeviceID)),
+		Capability: 10*attribute(computeCapabilityMajor) + attribute(computeCapabilityMinor),
+		Processors: attribute(multiprocessorCount), MaxThreads: attribute(maxThreadsPerBlock),
+		MaxSharedBytes: attribute(sharedPerBlockOptIn), ProcessorSharedBytes: attribute(sharedPerProcessor),
+	}
+	return device, errors.Join(errs...)
+}
