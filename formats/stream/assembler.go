@@ -1,0 +1,124 @@
+package stream
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// endWait is how long a series whose frames have all come waits for its end message.
+const endWait = 5 * time.Second
+
+// An assembler turns messages into series. It touches no socket and reads no clock.
+type assembler struct {
+	options Options
+	budget  budget
+	queue   queue
+
+	open  *series
+	ended int
+
+	strays, malformed, oversized atomic.Int64
+}
+
+func newAssembler(options Options) *assembler {
+	return &assembler{
+		options: options,
+		budget:  budget{limit: options.Backlog, freed: make(chan struct{}, 1)},
+		queue:   queue{changed: make(chan struct{}, 1)},
+	}
+}
+
+func (a *assembler) finished() bool {
+	return a.options.Series > 0 && a.ended >= a.options.Series
+}
+
+func (a *assembler) notify(format string, args ...any) {
+	if a.options.Notify != nil {
+		a.options.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+// skip counts a message. Only the first of its kind gets a notice, since there may be millions.
+func (a *assembler) skip(counter *atomic.Int64, format string, args ...any) {
+	if counter.Add(1) == 1 {
+		a.notify(format, args...)
+	}
+}
+
+// accept takes a message, and sees to it that free is called once its parts are needed no more.
+func (a *assembler) accept(parts [][]byte, free func(), now time.Time) {
+	bytes := 0
+	for _, part := range parts {
+		bytes += len(part)
+	}
+	// Without forwarding the receiver has waited for room, and no frame is ever dropped.
+	drop := a.options.Forward != "" && a.budget.full()
+	kept := a.budget.hold(bytes, free)
+	defer kept.release()
+	if int64(bytes) > a.options.MaxMessage {
+		a.skip(&a.oversized, "skipped a message of %d bytes, since the limit is %d", bytes, a.options.MaxMessage)
+		return
+	}
+	switch e, err := parse(parts); {
+	case err != nil:
+		a.skip(&a.malformed, "skipped a malformed message: %v", err)
+	case e.kind == startEvent:
+		a.start(e)
+	case e.kind == otherEvent:
+	case !a.open.owns(e):
+		a.skip(&a.strays, "skipped a message of series %d, which has not started here or has ended", e.series)
+	case e.kind == endEvent:
+		a.end()
+	case !a.open.expects(e.number):
+		a.skip(&a.strays, "skipped frame %d of series %d, which is late, repeated or out of range", e.number, e.series)
+	case drop:
+		a.open.add(int(e.number), arrival{pictures: e.pictures, time: now})
+	default:
+		a.open.add(int(e.number), arrival{pictures: e.pictures, parcel: kept.share(), time: now})
+	}
+}
+
+func (a *assembler) start(e event) {
+	if a.open != nil {
+		a.notify("series %d had no end message, and is closed by the start of series %d", a.open.id, e.series)
+		a.end()
+	}
+	if !a.finished() {
+		a.open = newSeries(e, &a.queue, func(warning string) { a.notify("%s", warning) })
+	}
+}
+
+func (a *assembler) end() {
+	a.open.close()
+	a.open = nil
+	a.ended++
+}
+
+// tick applies the time limits. silence is how long the receiver has listened in vain.
+func (a *assembler) tick(now time.Time, silence time.Duration) {
+	if a.open == nil {
+		return
+	}
+	limit := a.options.Timeout
+	if a.open.complete() {
+		limit = min(limit, endWait)
+	}
+	switch {
+	case silence >= limit:
+		a.notify("series %d had no end message, and is closed after %v of silence", a.open.id, limit)
+		a.end()
+	case a.budget.full(): // frames that wait for others must not hold the room that those need
+		a.open.flush()
+	default:
+		a.open.expire(now)
+	}
+}
+
+// abandon frees every message that no batch has taken.
+func (a *assembler) abandon() {
+	if a.open != nil {
+		a.open.flush()
+	}
+	a.queue.discard()
+}

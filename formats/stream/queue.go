@@ -1,0 +1,237 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// messageOverhead is charged for each message on top of its bytes, since a small one keeps alive
+// the whole buffer into which libzmq read it.
+const messageOverhead = 16 << 10
+
+// A budget counts the bytes of the messages that analysis has yet to finish with.
+type budget struct {
+	limit int64
+	held  atomic.Int64
+	freed chan struct{} // of capacity 1
+}
+
+func (b *budget) full() bool { return b.held.Load() >= b.limit }
+
+// hold charges for a message until each of its users has released it.
+func (b *budget) hold(bytes int, free func()) *parcel {
+	p := &parcel{budget: b, cost: int64(bytes) + messageOverhead, free: free}
+	p.users.Store(1)
+	b.held.Add(p.cost)
+	return p
+}
+
+// A parcel keeps a message alive for the frames in it, of which there is one a channel.
+type parcel struct {
+	budget *budget
+	cost   int64
+	free   func()
+	users  atomic.Int32
+}
+
+func (p *parcel) share() *parcel {
+	p.users.Add(1)
+	return p
+}
+
+func (p *parcel) release() {
+	if p.users.Add(-1) == 0 {
+		p.free()
+		p.budget.held.Add(-p.cost)
+		wake(p.budget.freed)
+	}
+}
+
+func wake(sleeper chan struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
+	}
+}
+
+// A delivery is one frame of one channel.
+type delivery struct {
+	array
+	series  *frame.Series
+	number  int
+	arrived time.Time
+	parcel  *parcel
+}
+
+// A gap is a run of frames that have no pixels to analyse. However long, it takes no room.
+type gap struct {
+	channels   []*frame.Series
+	size       image.Point
+	first, end int
+	cause      error
+
+	given int // how many channels of the first frame have been announced
+}
+
+// An entry is a gap, or if that is nil a delivery.
+type entry struct {
+	delivery
+	gap *gap
+}
+
+// A queue passes frames, in order, from the receiver to the pipeline.
+type queue struct {
+	mutex   sync.Mutex
+	entries []entry
+	err     error         // what follows the last entry, once known
+	changed chan struct{} // of capacity 1
+}
+
+func (q *queue) push(e entry) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if last := len(q.entries) - 1; last < 0 || !q.entries[last].gap.extend(e.gap) {
+		q.entries = append(q.entries, e)
+	}
+	wake(q.changed)
+}
+
+func (g *gap) extend(next *gap) bool {
+	if g == nil || next == nil || g.end != next.first || g.cause != next.cause || //nolint:errorlint // the very same cause
+		len(g.channels) != len(next.channels) || g.channels[0] != next.channels[0] {
+		return false
+	}
+	g.end = next.end
+	return true
+}
+
+func (q *queue) finish(err error) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.err = err
+	wake(q.changed)
+}
+
+// discard frees the frames that nobody took.
+func (q *queue) discard() {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, e := range q.entries {
+		if e.gap == nil {
+			e.parcel.release()
+		}
+	}
+	q.entries = nil
+}
+
+func (q *queue) next(ctx context.Context, pixels int) (*messages.Batch, error) {
+	for ctx.Err() == nil {
+		if batch, err := q.take(pixels); batch != nil || err != nil {
+			return batch, err
+		}
+		select {
+		case <-q.changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func (q *queue) take(pixels int) (*messages.Batch, error) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if len(q.entries) == 0 {
+		return nil, q.err
+	}
+	if g := q.entries[0].gap; g != nil {
+		batch := g.take()
+		if g.first == g.end {
+			q.drop(1)
+		}
+		return batch, nil
+	}
+	frames := q.ready(pixels)
+	q.drop(len(frames))
+	return batchOf(frames), nil
+}
+
+func (q *queue) drop(count int) {
+	clear(q.entries[:count])
+	q.entries = q.entries[count:]
+}
+
+// ready returns the frames at the head of the queue that can travel together.
+func (q *queue) ready(pixels int) []delivery {
+	first := q.entries[0].delivery
+	frames, bytes := []delivery{first}, first.storedBytes()
+	for _, e := range q.entries[1:min(len(q.entries), frame.MaxBatchFrames, max(pixels/first.pixels(), 1))] {
+		bytes = aligned(bytes) + e.storedBytes()
+		if e.gap != nil || e.series != first.series || e.number != first.number+len(frames) ||
+			e.size != first.size || e.sample != first.sample || bytes >= frame.MaxBatchBytes {
+			break
+		}
+		frames = append(frames, e.delivery)
+	}
+	return frames
+}
+
+func aligned(offset int) int {
+	return (offset + messages.FrameAlignment - 1) / messages.FrameAlignment * messages.FrameAlignment
+}
+
+// take announces the next frames of the gap. Channels take turns, as they do in frames that came.
+func (g *gap) take() *messages.Batch {
+	count := 1
+	if len(g.channels) == 1 {
+		count = min(g.end-g.first, frame.MaxBatchFrames)
+	}
+	meta := &frame.Meta{Series: g.channels[g.given]}
+	batch := &messages.Batch{First: g.first, Image: imageOf(g.size, messages.Uint32, count, meta), Err: g.cause}
+	if g.given++; g.given == len(g.channels) {
+		g.given, g.first = 0, g.first+count
+	}
+	return batch
+}
+
+func imageOf(size image.Point, sample messages.Sample, frames int, meta *frame.Meta) messages.Image {
+	return messages.Image{
+		Sample: sample, Channels: 1, Width: size.X, Height: size.Y, Region: image.Rectangle{Max: size},
+		Frames: frames, Meta: meta,
+	}
+}
+
+func batchOf(frames []delivery) *messages.Batch {
+	first := frames[0]
+	meta := &frame.Meta{Series: first.series, Arrived: first.arrived}
+	batch := &messages.Batch{First: first.number, Image: imageOf(first.size, first.sample, len(frames), meta)}
+	offsets := make([]int, len(frames))
+	for i, f := range frames {
+		offsets[i] = aligned(int(batch.Image.Packed))
+		batch.Image.Packed = int64(offsets[i] + f.storedBytes())
+	}
+	batch.Fill = func(buffer []byte) (errs []error) {
+		meta.Index.Reset(len(frames), first.pixels(), first.sample.Bytes())
+		for i, f := range frames {
+			if err := f.store(buffer, offsets[i], &meta.Index, i); err != nil {
+				if errs == nil {
+					errs = make([]error, len(frames))
+				}
+				errs[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
+			}
+		}
+		return errs
+	}
+	batch.Done = func() {
+		for _, f := range frames {
+			f.parcel.release()
+		}
+	}
+	return batch
+}

@@ -1,0 +1,122 @@
+// Package stream receives and sends detector frames as DECTRIS Stream V2 and V1, over ZeroMQ.
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// Limits on a series.
+const (
+	MaxChannels     = 16
+	MaxSeriesFrames = 100_000_000
+)
+
+// The values that zero [Options] stand for.
+const (
+	DefaultTimeout    = 5 * time.Minute
+	DefaultBacklog    = 512 << 20
+	DefaultMaxMessage = 1 << 30
+)
+
+// Options say how a stream is received.
+type Options struct {
+	// Series ends the stream after that many series. With 0 it never ends.
+	Series int
+
+	// Forward is where to listen with a PUSH socket that passes on every message unchanged: a
+	// ZeroMQ address, or a port of the loopback interface. Forwarding waits for its reader, and
+	// never for analysis.
+	Forward string
+
+	// Timeout is the silence after which a series with no end message is closed.
+	Timeout time.Duration
+
+	// Backlog is how many bytes of frames may wait for analysis. Beyond it the source stops
+	// reading, or with Forward reports frames as [ErrNotAnalysed].
+	Backlog int64
+
+	// MaxMessage is the size above which a message is skipped. It is at most DefaultMaxMessage.
+	MaxMessage int64
+
+	// Notify, if set, is told of what a user should know. The receiver waits for it to return.
+	Notify func(notice string)
+}
+
+// Skipped counts the messages that gave no frame.
+type Skipped struct {
+	// Strays belong to no open series, or are late or repeated.
+	Strays    int64
+	Malformed int64
+
+	// Oversized includes connections that were dropped because they broke ZeroMQ's protocol.
+	Oversized int64
+}
+
+// A Source is a live stream. Each batch's Meta is a *frame.Meta whose Series has the series' number
+// for its name. Frames are numbered within their series, and channels take turns.
+type Source struct {
+	receiver *receiver
+	sequence int64
+	close    func() error
+}
+
+// Dial starts to pull from an address such as tcp://detector:31001. The detector need not be there yet.
+func Dial(address string, options Options) (*Source, error) {
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	options.Backlog = cmp.Or(options.Backlog, DefaultBacklog)
+	options.MaxMessage = cmp.Or(options.MaxMessage, DefaultMaxMessage)
+	if options.Series < 0 || options.Timeout < 0 || options.Backlog < 0 || options.MaxMessage < 0 || options.MaxMessage > DefaultMaxMessage {
+		return nil, errors.New("a stream's limits cannot be negative, nor its messages larger than 1 GiB")
+	}
+	r, err := newReceiver(address, options)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	closed := make(chan error, 1)
+	go func() { closed <- r.run(ctx) }()
+	return &Source{
+		receiver: r,
+		sequence: time.Now().UnixNano(), // so that no two sources of one address name their batches alike
+		close: sync.OnceValue(func() error {
+			stop()
+			defer r.abandon()
+			return <-closed
+		}),
+	}, nil
+}
+
+// Next implements formats.Source.
+func (s *Source) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
+	batch, err := s.receiver.queue.next(ctx, pixels)
+	if err != nil {
+		return nil, err
+	}
+	s.sequence++
+	batch.Name, batch.Sequence = s.receiver.address, s.sequence
+	batch.Image.Meta.(*frame.Meta).File = s.receiver.address
+	return batch, nil
+}
+
+// Skipped returns the counts so far. Any goroutine may call it.
+func (s *Source) Skipped() Skipped {
+	r := s.receiver
+	return Skipped{Strays: r.strays.Load(), Malformed: r.malformed.Load(), Oversized: r.oversized.Load()}
+}
+
+// ForwardAddress returns where messages are passed on, with the port that the system chose for port 0.
+func (s *Source) ForwardAddress() string {
+	return s.receiver.forwardAddress
+}
+
+// Close stops receiving, and waits for forwarded messages to leave. Batches stay valid until their Done.
+func (s *Source) Close() error {
+	return s.close()
+}
