@@ -69,6 +69,9 @@ func (d *driver) alloc(size int64) (messages.Memory, error) {
 		return messages.Memory{}, d.note(fmt.Errorf("allocating %d bytes: %w", size, err))
 	}
 	memory.Size = size
+	if memory.OnHost() {
+		memory.Host = memory.Host[:size]
+	}
 	return memory, nil
 }
 
