@@ -39,6 +39,9 @@ func decompress(dst, chunk []byte, elementBytes int, codec Codec) error {
 	if err != nil {
 		return err
 	}
+	if blockBytes == 0 { // the filter itself reads this as the default
+		blockBytes = blockBytesFor(elementBytes, 0)
+	}
 	if blockBytes%(8*elementBytes) != 0 {
 		return damaged("its blocks of %d bytes are no multiple of 8 elements", blockBytes)
 	}
@@ -70,6 +73,9 @@ func DecodeLZ4(dst, chunk []byte) error {
 	blockBytes, rest, err := cutHeader(chunk, len(dst))
 	if err != nil {
 		return err
+	}
+	if blockBytes == 0 && len(dst) > 0 {
+		return damaged("it claims blocks of 0 bytes")
 	}
 	for from := 0; from < len(dst); from += blockBytes {
 		block, after, ok := cutBlock(rest)

@@ -16,11 +16,7 @@ func cutHeader(chunk []byte, want int) (blockBytes int, rest []byte, err error) 
 	if claimed := binary.BigEndian.Uint64(chunk); claimed != uint64(want) {
 		return 0, nil, damaged("it claims to hold %d bytes, but %d are expected", claimed, want)
 	}
-	blockBytes = int(binary.BigEndian.Uint32(chunk[8:]))
-	if blockBytes == 0 && want > 0 {
-		return 0, nil, damaged("it claims blocks of 0 bytes")
-	}
-	return blockBytes, chunk[headerBytes:], nil
+	return int(binary.BigEndian.Uint32(chunk[8:])), chunk[headerBytes:], nil
 }
 
 // cutBlock splits the next block from the bytes after it. ok is false if they end too soon.

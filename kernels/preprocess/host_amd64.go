@@ -3,7 +3,6 @@
 package preprocess
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
 
@@ -66,42 +65,16 @@ func (r *rule) applyVectors(record *Record, s span, stored []byte) int {
 	return whole
 }
 
-// runFused preprocesses the pixels of a block that fill whole groups, and returns their number.
-// A group is as many pixels as a vector has bits.
-func (w *worker) runFused(r *rule, block span, planes []byte) int {
-	if r.set == isa.Portable || r.limit < 1 {
-		return 0
-	}
-	group := 8 * r.set.VectorBytes()
-	whole := block.count &^ (group - 1)
-	for from := 0; from < whole; from += 64 * group {
-		skipped := r.applyNarrow(&w.record, block.part(from, min(from+64*group, whole)), planes[from/8:], block.count/8)
-		for skipped != 0 {
-			first := bits.TrailingZeros64(skipped)
-			end := first + bits.TrailingZeros64(^(skipped >> first))
-			w.runJoined(r, block, planes, from+first*group, from+end*group)
-			skipped &= math.MaxUint64 << end
-		}
-	}
-	return whole
-}
-
-// applyNarrow preprocesses the groups in which every pixel is bad, or valid and from 0 to 254.
-// It returns a bit for each other group.
-func (r *rule) applyNarrow(record *Record, s span, planes []byte, stride int) (skipped uint64) {
+// narrowVectors is narrowWords in assembly.
+func (r *rule) narrowVectors(record *Record, s span, planes []byte, stride int) (skipped uint64) {
 	routine := narrowAVX2
 	if r.set == isa.AVX512 {
 		routine = narrowAVX512
 	}
-	markers := uint32(math.MaxUint32) // whether a pixel with every bit set is the marker
-	if r.signed {
-		markers = 0
-	}
-	ceiling := uint32(min(r.limit, math.MaxUint8)) * 0x01010101
 	group := 8 * r.set.VectorBytes()
 	mask, pixels, stream := r.pointers(s)
 	skipped, masked, bad, sumPlus1, least, greatestPlus1 := routine(
-		&planes[0], stride, 8*r.pixelBytes-8, s.count/group, mask, pixels, stream, markers, ceiling)
+		&planes[0], stride, 8*r.pixelBytes-8, s.count/group, mask, pixels, stream, uint32(r.markerBits()), uint32(r.ceiling())*0x01010101)
 
 	found := Record{Masked: uint32(masked), Error: uint32(bad - masked)}
 	if valid := s.count - bits.OnesCount64(skipped)*group - int(bad); valid > 0 {
@@ -114,7 +87,7 @@ func (r *rule) applyNarrow(record *Record, s span, planes []byte, stride int) (s
 
 // finish makes the pixels that this core has written visible to the others.
 func (r *rule) finish() {
-	if r.stream {
+	if r.stream && r.set != isa.Portable {
 		fence()
 	}
 }

@@ -1,9 +1,7 @@
 package preprocess
 
-// These open the Go form to the tests outside the package.
-var (
-	RunOnHost     = runOnHost
-	RunOnHostWith = runOnHostWith
-)
+// RunOnHostWith lets the tests outside the package choose the instruction set.
+var RunOnHostWith = runOnHostWith
 
+// StreamBytes is the output size from which stores stream.
 const StreamBytes = streamBytes

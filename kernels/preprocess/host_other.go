@@ -3,5 +3,9 @@
 package preprocess
 
 func (*rule) applyVectors(*Record, span, []byte) int { return 0 }
-func (*worker) runFused(*rule, span, []byte) int     { return 0 }
-func (*rule) finish()                                {}
+
+func (r *rule) narrowVectors(record *Record, s span, planes []byte, stride int) uint64 {
+	return r.narrowWords(record, s, planes, stride)
+}
+
+func (*rule) finish() {}

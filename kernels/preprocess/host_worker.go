@@ -13,12 +13,12 @@ const joinPixels = 2048
 
 // A worker holds what one core needs to work on part of a frame.
 type worker struct {
-	stored  [4 * joinPixels]byte
+	stored  []byte
 	record  Record
 	decoder lz4block.Decoder
 }
 
-var workers = sync.Pool{New: func() any { return new(worker) }}
+var workers = sync.Pool{New: func() any { return &worker{stored: make([]byte, 4*joinPixels)} }}
 
 // run preprocesses a frame from one pixel up to another, and returns their record.
 func (w *worker) run(batch *hostBatch, frame, from, to int) Record {
@@ -48,7 +48,7 @@ func (w *worker) runChunk(batch *hostBatch, frame, from, to int) {
 			w.record.BadBlock = uint32(block) + 1
 			return
 		}
-		done := w.runFused(rule, pixels, planes)
+		done := w.runNarrow(rule, pixels, planes)
 		w.runJoined(rule, pixels, planes, done, pixels.count)
 	}
 	if to == batch.framePixels {

@@ -6,6 +6,11 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
+const (
+	longStep = 128  // bytes that a long match writes between branches
+	prefetch = 2048 // how far ahead the input is fetched, about a block
+)
+
 // lz4Tables has an entry for each match offset up to 16.
 type lz4Tables struct {
 	repeats Mem // the 16-byte shuffle that repeats the first offset bytes
@@ -37,12 +42,13 @@ type lz4Decoder struct {
 //
 // Its time goes to mispredicted branches, so it has few. It may read and write past its buffers,
 // so every copy is of whole vectors and none has a tail; and one shuffle serves short matches
-// whether they overlap themselves or not.
-func decodeLZ4(s set, tables lz4Tables) {
-	function("decode"+s.name, "func(out *byte, outBytes int, in *byte, inBytes int) (ok bool)",
+// whether they overlap themselves or not. AVX-512 makes it no faster.
+func decodeLZ4() {
+	tables := newLZ4Tables()
+	function("decodeAVX2", "func(out *byte, outBytes int, in *byte, inBytes int) (ok bool)",
 		"decodes a block that ends in literals and fills out exactly. It needs slack after both buffers.")
 	d := lz4Decoder{
-		set: s, tables: tables, in: argument("in"), inEnd: argument("inBytes"), out: argument("out"), outEnd: argument("outBytes"),
+		set: avx2, tables: tables, in: argument("in"), inEnd: argument("inBytes"), out: argument("out"), outEnd: argument("outBytes"),
 		length: GP64(), offset: GP64(), matchEnd: GP64(),
 	}
 	d.outStart = copyOf(d.out)
@@ -52,6 +58,7 @@ func decodeLZ4(s set, tables lz4Tables) {
 	LEAQ(tables.repeats, repeats)
 
 	Label("sequence")
+	PREFETCHT0(at(d.in).Offset(prefetch))
 	MOVBLZX(at(d.in), d.length.As32())
 	MOVL(d.length.As32(), literals.As32())
 	SHRL(U8(4), literals.As32())
@@ -108,14 +115,14 @@ func (d lz4Decoder) startMatch(repeats GPVirtual) VecVirtual {
 	CMPQ(source, d.outStart)
 	JL(LabelRef("refuse"))
 
-	row, pattern := GP64(), d.vector()
+	row, pattern := GP64(), XMM()
 	MOVL(U32(16), row.As32())
 	CMPL(d.offset.As32(), row.As32())
 	CMOVLCS(d.offset.As32(), row.As32())
 	ADDL(row.As32(), row.As32())
-	VMOVDQU(at(source), pattern.AsX())
-	VPSHUFB(at(repeats).Idx(row, 8), pattern.AsX(), pattern.AsX())
-	VMOVDQU(pattern.AsX(), at(d.out))
+	VMOVDQU(at(source), pattern)
+	VPSHUFB(at(repeats).Idx(row, 8), pattern, pattern)
+	VMOVDQU(pattern, at(d.out))
 	return pattern
 }
 
@@ -158,24 +165,24 @@ func (d lz4Decoder) loop(label string, step Op, write func()) {
 }
 
 func (d lz4Decoder) longMatch(pattern VecVirtual) {
-	const unrolled = 128
 	Label("longMatch")
 	CMPL(d.length.As32(), U8(15))
-	JNE(LabelRef("matchChecked"))
+	JNE(LabelRef("matchLengthComplete"))
 	d.extend("matchLength", d.length)
-	Label("matchChecked")
+	Label("matchLengthComplete")
 	LEAQ(at(d.out).Idx(d.length, 1).Offset(4), d.matchEnd)
 	CMPQ(d.matchEnd, d.outEnd)
 	JA(LabelRef("refuse"))
 	CMPQ(d.in, d.inEnd)
 	JAE(LabelRef("refuse"))
+	ADDQ(U8(16), d.out)
 
 	CMPL(d.offset.As32(), U8(2))
 	JA(LabelRef("notRun"))
 	Comment("A run of one or two bytes.")
-	run := d.from(VPBROADCASTW, pattern.AsX())
-	d.loop("run", U32(unrolled), func() {
-		for i := 0; i < unrolled; i += d.bytes {
+	run := d.from(VPBROADCASTW, pattern)
+	d.loop("run", U32(longStep), func() {
+		for i := 0; i < longStep; i += d.bytes {
 			d.move(run, at(d.out).Offset(i))
 		}
 	})
@@ -185,12 +192,19 @@ func (d lz4Decoder) longMatch(pattern VecVirtual) {
 	NEGQ(back)
 	CMPL(d.offset.As32(), U8(d.bytes))
 	JB(LabelRef("near"))
-	d.loop("far", U32(unrolled), func() {
-		for i := 0; i < unrolled; i += d.bytes {
+	JMP(LabelRef("farCopy"))
+	d.loop("far", U32(longStep), func() {
+		ANDQ(I8(-d.bytes), d.out) // after the first step, no store straddles a cache line
+		Label("farCopy")
+		for i := 0; i < longStep; i += d.bytes {
 			d.move(d.from(d.move, at(d.out).Idx(back, 1).Offset(i)), at(d.out).Offset(i))
 		}
 	})
+	d.nearMatch(pattern, back)
+}
 
+// nearMatch is for the rare long matches with an offset from 3 to 31.
+func (d lz4Decoder) nearMatch(pattern VecVirtual, back GPVirtual) {
 	Label("near")
 	CMPL(d.offset.As32(), U8(16))
 	JB(LabelRef("period"))
@@ -204,7 +218,8 @@ func (d lz4Decoder) longMatch(pattern VecVirtual) {
 	step := GP64()
 	LEAQ(d.tables.steps, step)
 	MOVL(at(step).Idx(d.offset, 4), step.As32())
-	d.loop("periodCopy", step, func() { VMOVDQU(pattern.AsX(), at(d.out)) })
+	LEAQ(at(d.out).Idx(step, 1).Offset(-16), d.out)
+	d.loop("periodCopy", step, func() { VMOVDQU(pattern, at(d.out)) })
 }
 
 func (d lz4Decoder) longLiterals(literals GPVirtual) {
@@ -221,6 +236,7 @@ func (d lz4Decoder) longLiterals(literals GPVirtual) {
 	ADDQ(U8(2), d.in)
 
 	Label("literalCopy")
+	PREFETCHT0(at(from).Offset(prefetch))
 	for i := 0; i < 64; i += d.bytes {
 		d.move(d.from(d.move, at(from).Offset(i)), at(to).Offset(i))
 	}

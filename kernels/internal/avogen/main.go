@@ -20,9 +20,7 @@ func main() {
 			split(elementBytes)
 		}
 	case "lz4block":
-		tables := newLZ4Tables()
-		decodeLZ4(avx2, tables)
-		decodeLZ4(avx512, tables)
+		decodeLZ4()
 	case "preprocess":
 		for _, s := range []set{avx2, avx512} {
 			narrow(s)

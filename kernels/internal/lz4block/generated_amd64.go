@@ -8,8 +8,3 @@ package lz4block
 //
 //go:noescape
 func decodeAVX2(out *byte, outBytes int, in *byte, inBytes int) (ok bool)
-
-// decodeAVX512 decodes a block that ends in literals and fills out exactly. It needs slack after both buffers.
-//
-//go:noescape
-func decodeAVX512(out *byte, outBytes int, in *byte, inBytes int) (ok bool)

@@ -94,7 +94,7 @@ DATA steps<>+64(SB)/4, $0x00000010
 GLOBL steps<>(SB), RODATA|NOPTR, $68
 
 // func decodeAVX2(out *byte, outBytes int, in *byte, inBytes int) (ok bool)
-// Requires: AVX, AVX2, BMI, CMOV
+// Requires: AVX, AVX2, BMI, CMOV, MMX+
 TEXT ·decodeAVX2(SB), $0-33
 	MOVQ in+16(FP), AX
 	MOVQ inBytes+24(FP), CX
@@ -106,16 +106,17 @@ TEXT ·decodeAVX2(SB), $0-33
 	LEAQ repeats<>+0(SB), R9
 
 sequence:
-	MOVBLZX (AX), SI
-	MOVL    SI, DI
-	SHRL    $0x04, DI
-	ANDL    $0x0f, SI
-	CMPL    DI, $0x0f
-	JE      longLiterals
-	VMOVDQU 1(AX), X0
-	VMOVDQU X0, (DX)
-	LEAQ    3(AX)(DI*1), AX
-	ADDQ    DI, DX
+	PREFETCHT0 2048(AX)
+	MOVBLZX    (AX), SI
+	MOVL       SI, DI
+	SHRL       $0x04, DI
+	ANDL       $0x0f, SI
+	CMPL       DI, $0x0f
+	JE         longLiterals
+	VMOVDQU    1(AX), X0
+	VMOVDQU    X0, (DX)
+	LEAQ       3(AX)(DI*1), AX
+	ADDQ       DI, DX
 
 match:
 	CMPQ    AX, CX
@@ -143,7 +144,7 @@ match:
 
 longMatch:
 	CMPL    SI, $0x0f
-	JNE     matchChecked
+	JNE     matchLengthComplete
 	MOVBLZX (AX), R10
 	CMPL    R10, $0x000000ff
 	JNE     matchLengthKnown
@@ -167,12 +168,13 @@ matchLengthKnown:
 	ADDQ R10, SI
 	INCQ AX
 
-matchChecked:
+matchLengthComplete:
 	LEAQ 4(DX)(SI*1), SI
 	CMPQ SI, BX
 	JA   refuse
 	CMPQ AX, CX
 	JAE  refuse
+	ADDQ $0x10, DX
 	CMPL DI, $0x02
 	JA   notRun
 
@@ -195,8 +197,12 @@ notRun:
 	NEGQ R10
 	CMPL DI, $0x20
 	JB   near
+	JMP  farCopy
 
 far:
+	ANDQ $-32, DX
+
+farCopy:
 	VMOVDQU (DX)(R10*1), Y0
 	VMOVDQU Y0, (DX)
 	VMOVDQU 32(DX)(R10*1), Y0
@@ -227,6 +233,7 @@ nearCopy:
 period:
 	LEAQ steps<>+0(SB), R10
 	MOVL (R10)(DI*4), R10
+	LEAQ -16(DX)(R10*1), DX
 
 periodCopy:
 	VMOVDQU X0, (DX)
@@ -271,214 +278,16 @@ literalLengthKnown:
 	ADDQ $0x02, AX
 
 literalCopy:
-	VMOVDQU (R10), Y0
-	VMOVDQU Y0, (R11)
-	VMOVDQU 32(R10), Y0
-	VMOVDQU Y0, 32(R11)
-	ADDQ    $0x40, R10
-	ADDQ    $0x40, R11
-	CMPQ    R11, DX
-	JB      literalCopy
-	JMP     match
-
-last:
-	TESTL SI, SI
-	JNZ   refuse
-	SUBQ  $0x02, AX
-	CMPQ  AX, CX
-	JNE   refuse
-	CMPQ  DX, BX
-	JNE   refuse
-	MOVB  $0x01, AL
-	MOVB  AL, ok+32(FP)
-	VZEROUPPER
-	RET
-
-refuse:
-	MOVB $0x00, AL
-	MOVB AL, ok+32(FP)
-	VZEROUPPER
-	RET
-
-// func decodeAVX512(out *byte, outBytes int, in *byte, inBytes int) (ok bool)
-// Requires: AVX, AVX2, AVX512BW, AVX512F, BMI, CMOV
-TEXT ·decodeAVX512(SB), $0-33
-	MOVQ in+16(FP), AX
-	MOVQ inBytes+24(FP), CX
-	MOVQ out+0(FP), DX
-	MOVQ outBytes+8(FP), BX
-	MOVQ DX, R8
-	ADDQ AX, CX
-	ADDQ DX, BX
-	LEAQ repeats<>+0(SB), R9
-
-sequence:
-	MOVBLZX (AX), SI
-	MOVL    SI, DI
-	SHRL    $0x04, DI
-	ANDL    $0x0f, SI
-	CMPL    DI, $0x0f
-	JE      longLiterals
-	VMOVDQU 1(AX), X0
-	VMOVDQU X0, (DX)
-	LEAQ    3(AX)(DI*1), AX
-	ADDQ    DI, DX
-
-match:
-	CMPQ    AX, CX
-	JAE     last
-	MOVWLZX -2(AX), DI
-	TESTL   DI, DI
-	JZ      refuse
-	MOVQ    DX, R10
-	SUBQ    DI, R10
-	CMPQ    R10, R8
-	JL      refuse
-	MOVL    $0x00000010, R11
-	CMPL    DI, R11
-	CMOVLCS DI, R11
-	ADDL    R11, R11
-	VMOVDQU (R10), X0
-	VPSHUFB (R9)(R11*8), X0, X0
-	VMOVDQU X0, (DX)
-	CMPL    SI, $0x0c
-	JA      longMatch
-	LEAQ    4(DX)(SI*1), DX
-	CMPQ    DX, BX
-	JBE     sequence
-	JMP     refuse
-
-longMatch:
-	CMPL    SI, $0x0f
-	JNE     matchChecked
-	MOVBLZX (AX), R10
-	CMPL    R10, $0x000000ff
-	JNE     matchLengthKnown
-
-matchLengthScan:
-	VPCMPEQB  Y1, Y1, Y1
-	VPCMPEQB  (AX), Y1, Y1
-	VPMOVMSKB Y1, R10
-	NOTL      R10
-	TZCNTL    R10, R10
-	ADDQ      R10, AX
-	CMPQ      AX, CX
-	JAE       refuse
-	IMUL3Q    $0x000000ff, R10, R10
-	ADDQ      R10, SI
-	MOVBLZX   (AX), R10
-	CMPL      R10, $0x000000ff
-	JE        matchLengthScan
-
-matchLengthKnown:
-	ADDQ R10, SI
-	INCQ AX
-
-matchChecked:
-	LEAQ 4(DX)(SI*1), SI
-	CMPQ SI, BX
-	JA   refuse
-	CMPQ AX, CX
-	JAE  refuse
-	CMPL DI, $0x02
-	JA   notRun
-
-	// A run of one or two bytes.
-	VPBROADCASTW X0, Z0
-
-run:
-	VMOVDQU64 Z0, (DX)
-	VMOVDQU64 Z0, 64(DX)
-	ADDQ      $0x00000080, DX
-	CMPQ      DX, SI
-	JB        run
-	MOVQ      SI, DX
-	JMP       sequence
-
-notRun:
-	MOVQ DI, R10
-	NEGQ R10
-	CMPL DI, $0x40
-	JB   near
-
-far:
-	VMOVDQU64 (DX)(R10*1), Z0
-	VMOVDQU64 Z0, (DX)
-	VMOVDQU64 64(DX)(R10*1), Z0
-	VMOVDQU64 Z0, 64(DX)
-	ADDQ      $0x00000080, DX
-	CMPQ      DX, SI
-	JB        far
-	MOVQ      SI, DX
-	JMP       sequence
-
-near:
-	CMPL DI, $0x10
-	JB   period
-
-nearCopy:
-	VMOVDQU (DX)(R10*1), X0
-	VMOVDQU X0, (DX)
-	ADDQ    $0x10, DX
-	CMPQ    DX, SI
-	JB      nearCopy
-	MOVQ    SI, DX
-	JMP     sequence
-
-period:
-	LEAQ steps<>+0(SB), R10
-	MOVL (R10)(DI*4), R10
-
-periodCopy:
-	VMOVDQU X0, (DX)
-	ADDQ    R10, DX
-	CMPQ    DX, SI
-	JB      periodCopy
-	MOVQ    SI, DX
-	JMP     sequence
-
-longLiterals:
-	INCQ    AX
-	MOVBLZX (AX), R10
-	CMPL    R10, $0x000000ff
-	JNE     literalLengthKnown
-
-literalLengthScan:
-	VPCMPEQB  Y0, Y0, Y0
-	VPCMPEQB  (AX), Y0, Y0
-	VPMOVMSKB Y0, R10
-	NOTL      R10
-	TZCNTL    R10, R10
-	ADDQ      R10, AX
-	CMPQ      AX, CX
-	JAE       refuse
-	IMUL3Q    $0x000000ff, R10, R10
-	ADDQ      R10, DI
-	MOVBLZX   (AX), R10
-	CMPL      R10, $0x000000ff
-	JE        literalLengthScan
-
-literalLengthKnown:
-	ADDQ R10, DI
-	INCQ AX
-	MOVQ AX, R10
-	MOVQ DX, R11
-	ADDQ DI, AX
-	ADDQ DI, DX
-	CMPQ AX, CX
-	JA   refuse
-	CMPQ DX, BX
-	JA   refuse
-	ADDQ $0x02, AX
-
-literalCopy:
-	VMOVDQU64 (R10), Z0
-	VMOVDQU64 Z0, (R11)
-	ADDQ      $0x40, R10
-	ADDQ      $0x40, R11
-	CMPQ      R11, DX
-	JB        literalCopy
-	JMP       match
+	PREFETCHT0 2048(R10)
+	VMOVDQU    (R10), Y0
+	VMOVDQU    Y0, (R11)
+	VMOVDQU    32(R10), Y0
+	VMOVDQU    Y0, 32(R11)
+	ADDQ       $0x40, R10
+	ADDQ       $0x40, R11
+	CMPQ       R11, DX
+	JB         literalCopy
+	JMP        match
 
 last:
 	TESTL SI, SI

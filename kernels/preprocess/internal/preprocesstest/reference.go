@@ -65,6 +65,20 @@ func (t Type) Store(values []int64) []byte {
 	return stored
 }
 
+// Load is the inverse of Store.
+func (t Type) Load(stored []byte) []int64 {
+	values := make([]int64, len(stored)/t.Bytes)
+	for i := range values {
+		for b := range t.Bytes {
+			values[i] |= int64(stored[i*t.Bytes+b]) << (8 * b)
+		}
+		if values[i] > t.Max() {
+			values[i] -= 1 << (8 * t.Bytes)
+		}
+	}
+	return values
+}
+
 // A Rule holds the settings of the pixel rule.
 type Rule struct {
 	Type         Type
