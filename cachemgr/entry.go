@@ -162,7 +162,6 @@ func (l *Ledger) supersede(need *messages.Need, realtime bool) {
 	if old == nil || l.entries[need.Key] != nil || len(old.holders) > 0 || old.leased() {
 		return
 	}
-	heir := l.entry(need.Key)
 	for device, c := range old.copies {
 		if c == nil {
 			continue
@@ -170,6 +169,7 @@ func (l *Ledger) supersede(need *messages.Need, realtime bool) {
 		b := c.detach()
 		onHost := messages.DeviceID(device) == messages.Host
 		if b.size == messages.Footprint(need.Bytes) && (realtime || onHost && len(b.pins) == 0) {
+			heir := l.entry(need.Key)
 			heir.copies[device] = &replica{entry: heir, buffer: b, state: stale}
 		} else {
 			l.free(b)

@@ -80,7 +80,9 @@ type Deliver struct {
 	// Values holds, for each step that measured something, a value for each frame.
 	Values  [][]any
 	Reports []Report
-	Filling time.Duration
+
+	// Filling is the time that the source took, and Fetching that of reading the last picture back.
+	Filling, Fetching time.Duration
 
 	// Lease holds the last picture, which Output describes, if the job asked for it and Err is nil.
 	Output Image
@@ -127,6 +129,9 @@ type Process[S any] struct {
 	Output Key
 	Device DeviceID
 	Kind   Kind
+
+	// Cache keeps the output after its last consumer.
+	Cache bool
 
 	// Room is the host memory that the run reserved for this step's scratch.
 	Room int64

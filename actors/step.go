@@ -1,0 +1,252 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// A step is one module's work for one run. It tries routes in turn, each with its own leases:
+// whole on the GPU, tiled on the GPU, whole on the CPU, tiled on the CPU.
+type step struct {
+	*moduleActor
+	*Process
+	started time.Duration
+	report  messages.Report
+	items   int // the capacity to plan with
+
+	route  *route
+	leases []messages.Lease
+
+	// uploads are those that the grant asked for, until a piece of work takes them.
+	uploads []messages.Transfer
+
+	nextPiece, inFlight int
+	failure             *messages.Shortfall
+}
+
+func (s *step) begin() {
+	s.report = messages.Report{Node: s.Stage.Name, Inputs: s.Stage.Inputs, Output: s.Stage.Output}
+	s.items = s.usualCapacity()
+	if s.Kind == messages.Preview && s.Stage.Traits.CPUInPreview {
+		s.tryWhole(messages.Host)
+	} else {
+		s.tryWhole(s.Device)
+	}
+}
+
+func (s *step) handle(message any) {
+	switch m := message.(type) {
+	case *messages.Granted:
+		s.granted(m)
+	case *messages.Cached:
+		s.report.Cached, s.report.Fallback = true, nil
+		made := m.Value.(*product)
+		s.report.Device = made.device
+		s.end(&messages.Processed{Values: made.values})
+	case *messages.Denied:
+		if m.Cause.Reason == messages.InputLost {
+			s.end(&messages.Processed{Lost: m.Key})
+		} else {
+			s.descend(s.route, m.Cause)
+		}
+	case *messages.Completed:
+		s.report.Upload += m.Upload
+		s.report.Kernels += m.Kernels
+		s.report.Readback += m.Readback
+		s.report.Busy += m.Busy
+		s.pieceDone(m.Lane)
+	case *messages.Failed:
+		if s.failure == nil || m.Cause.Reason != messages.WorkFailed {
+			s.failure = m.Cause
+		}
+		s.pieceDone(m.Lane)
+	}
+}
+
+// A product is what is kept with a module's output in the cache.
+type product struct {
+	device string
+	values []any
+}
+
+func (s *step) tryWhole(id messages.DeviceID) {
+	r, err := wholeRoute(s.Process, id, &s.engine.devices[id].DeviceInfo, s.items)
+	switch {
+	case err != nil:
+		s.fail(err)
+	case r.declined():
+		s.tryWhole(messages.Host)
+	default:
+		s.acquire(r)
+	}
+}
+
+func (s *step) acquire(r *route) {
+	if cause := r.misfit(&s.engine.devices[r.device].DeviceInfo, s.engine.devices[messages.Host].Name, s.Room); cause != nil {
+		s.descend(r, cause)
+		return
+	}
+	s.route = r
+	s.out.Send(s.engine.Cache, &messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: r.needs, Cache: s.Cache})
+}
+
+// descend moves on from a route that was denied or failed, holding no lease.
+func (s *step) descend(from *route, cause *messages.Shortfall) {
+	if limit, ok := from.tileLimit(cause); ok {
+		r, err := tiledRoute(s.Process, from.device, &s.engine.devices[from.device].DeviceInfo, limit)
+		if err != nil {
+			s.fail(err)
+			return
+		}
+		if r != nil {
+			s.acquire(r)
+			return
+		}
+	}
+	_, panicked := errors.AsType[*messages.PanicError](cause)
+	switch {
+	case panicked, from.device == messages.Host && cause.Reason == messages.WorkFailed:
+		s.fail(cause.Err)
+	case from.device != messages.Host:
+		s.report.Fallback = cause
+		s.tryWhole(messages.Host)
+	case cause.Reason == messages.OverBudget:
+		// Only the scratch was compared with its room. The user is told of the whole run.
+		whole := *cause
+		whole.Limit = s.engine.config.Devices[messages.Host].Budget
+		whole.Need += whole.Limit - cause.Limit
+		s.fail(&whole)
+	default:
+		s.fail(cause)
+	}
+}
+
+// tileLimit says whether smaller tiles could get round a cause, and how much memory they may take.
+func (r *route) tileLimit(cause *messages.Shortfall) (limit int64, ok bool) {
+	if !r.tileable {
+		return 0, false
+	}
+	need := r.workingBytes()
+	switch cause.Reason {
+	case messages.OverBudget, messages.HeldByCaller:
+		return min(cause.Limit, need-1), true
+	case messages.TooLarge, messages.BufferTooBig:
+		return need, !r.tiled
+	case messages.AllocationFailed:
+		return need / 4, !r.tiled
+	default:
+		return need / 4, !r.tiled && errors.Is(cause, devices.ErrOutOfMemory)
+	}
+}
+
+func (s *step) granted(m *messages.Granted) {
+	s.leases, s.uploads = m.Leases, m.Uploads
+	s.report.Allocating += m.Allocating
+	s.report.Readback += m.Fetching
+	s.nextPiece, s.failure = 0, nil
+	s.feedLanes()
+}
+
+// feedLanes starts the first piece on each lane, once any uploads that they share are done.
+func (s *step) feedLanes() {
+	lanes := s.route.lanes
+	if len(s.uploads) > 0 {
+		lanes = 1
+	}
+	for lane := range lanes {
+		s.submit(lane)
+	}
+}
+
+func (s *step) submit(lane int) {
+	if s.failure != nil || s.nextPiece == len(s.route.pieces) {
+		return
+	}
+	work := s.route.work(s.nextPiece, lane, s.leases, s.uploads)
+	s.nextPiece++
+	s.inFlight++
+	s.out.Send(s.engine.devices[s.route.device].address,
+		&messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: lane, Leases: s.leaseIDs(), Work: work})
+}
+
+func (s *step) leaseIDs() []messages.LeaseID {
+	ids := make([]messages.LeaseID, len(s.leases))
+	for i, lease := range s.leases {
+		ids[i] = lease.ID
+	}
+	return ids
+}
+
+func (s *step) pieceDone(lane int) {
+	s.inFlight--
+	if len(s.uploads) > 0 {
+		s.uploads = nil
+		s.feedLanes()
+	} else {
+		s.submit(lane)
+	}
+	switch {
+	case s.inFlight > 0:
+	case s.failure != nil:
+		s.discard()
+		s.descend(s.route, s.failure)
+	default:
+		s.conclude(s.route.read(s.leases))
+	}
+}
+
+func (s *step) discard() {
+	s.out.Send(s.engine.Cache, &messages.Settle{Run: s.Run, Leases: s.leaseIDs()})
+}
+
+// conclude publishes the output of work that has drained, unless its result asks for another try.
+func (s *step) conclude(reading modules.Reading) {
+	r := s.route
+	name := s.engine.devices[r.device].Name
+	switch {
+	case reading.Rejected:
+		s.discard()
+		s.descend(r, &messages.Shortfall{Reason: messages.InputRejected, Device: name})
+	case reading.Capacity > r.pieces[0].plan.Capacity:
+		s.discard()
+		s.grow(reading.Capacity)
+	default:
+		s.out.Send(s.engine.Cache, &messages.Settle{
+			Run: s.Run, Leases: s.leaseIDs(), Publish: true, Used: reading.Used,
+			Value: &product{device: name, values: reading.Values},
+		})
+		s.report.Device = name
+		if r.tiled {
+			s.report.Tiles = len(r.pieces)
+		}
+		s.end(&messages.Processed{Values: reading.Values})
+	}
+}
+
+// grow reruns a step whose list overflowed.
+func (s *step) grow(items int) {
+	if most := s.route.pieces[0].plan.Capacity; most < s.items {
+		s.fail(fmt.Errorf("has %d items, and room for at most %d", items, most))
+		return
+	}
+	s.items = items + items/4
+	s.capacity, s.capacityAge = s.items, 0
+	s.tryWhole(s.route.device)
+}
+
+func (s *step) fail(err error) {
+	s.end(&messages.Processed{Err: fmt.Errorf("%s: %w", s.Stage.Name, err)})
+}
+
+func (s *step) end(m *messages.Processed) {
+	r := &s.report
+	r.Waiting = max(s.now-s.started-r.Allocating-r.Upload-r.Kernels-r.Readback, 0)
+	m.Run, m.Report = s.Run, *r
+	delete(s.steps, s.Run)
+	s.out.Send(s.pipeline, m)
+}

@@ -1,0 +1,101 @@
+// Command baton processes detector frames and raw photos on GPUs and CPUs.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/pixelbaton/baton"
+)
+
+type cli struct {
+	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
+}
+
+// An environment is what a command gets from the process. Results go to stdout; progress, notices
+// and the summary go to stderr.
+type environment struct {
+	ctx            context.Context // ends at Ctrl-C or SIGTERM
+	stdout, stderr io.Writer
+}
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+	exitClosedPipe  = 141
+)
+
+// errReported gives exit status 1 to a command that has already said what went wrong.
+var errReported = errors.New("something was damaged, missing or failed")
+
+// A usageError gives exit status 2.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, stop)
+	// A closed pipe becomes a write error, so that output files are still finished.
+	signal.Ignore(syscall.SIGPIPE)
+	os.Exit(run(&environment{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}, os.Args[1:]))
+}
+
+func run(env *environment, args []string) int {
+	helped := false
+	parser := kong.Must(&cli{},
+		kong.Name("baton"),
+		kong.Description("Baton processes detector frames and raw photos on GPUs and CPUs."),
+		kong.Writers(env.stdout, env.stderr),
+		kong.Exit(func(int) { helped = true }),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case helped:
+		return exitDone
+	case err != nil:
+		return env.exit(usagef("%w (see baton --help)", err))
+	}
+	return env.exit(command.Run(env))
+}
+
+// exit prints a command's error and returns its exit status.
+func (env *environment) exit(err error) int {
+	switch {
+	case err == nil:
+		return exitDone
+	case env.ctx.Err() != nil:
+		env.notef("interrupted")
+		return exitInterrupted
+	case errors.Is(err, syscall.EPIPE):
+		return exitClosedPipe
+	case errors.Is(err, errReported):
+		return exitFailed
+	}
+	env.notef("%v", err)
+	if errors.As(err, &usageError{}) || errors.Is(err, baton.ErrDeviceName) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// notef prints a line on stderr, where a failure has nowhere to be reported.
+func (env *environment) notef(format string, args ...any) {
+	_, _ = fmt.Fprintf(env.stderr, "baton: "+format+"\n", args...)
+}

@@ -1,0 +1,116 @@
+package detector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// The values of preprocessed pixels that are not valid.
+const (
+	BadPixel       = preprocess.Bad       // masked, or holding the error marker
+	SaturatedPixel = preprocess.Saturated // at or above the saturation limit
+)
+
+// Preprocess decodes stored frames to int32 pixels by the pixel rule, and measures their [Stats].
+type Preprocess struct {
+	// Mask replaces the source's.
+	Mask *frame.Mask `toml:"-"`
+
+	Saturation int64 `toml:"saturation" min:"0" help:"The least saturated value. 0 takes the source's, or else the type's maximum."`
+	StatsOnly  bool  `toml:"stats_only" help:"Give no picture, which is faster where no module needs one."`
+}
+
+// Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones, and 0 if there is none.
+type Stats struct {
+	Masked, Error, Saturated, Valid int
+	Min, Max                        int32
+	Sum                             int64
+}
+
+// Output implements [modules.Module].
+func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
+	if len(inputs) != 1 {
+		return modules.Image{}, fmt.Errorf("takes one input, not %d", len(inputs))
+	}
+	in := inputs[0]
+	meta, ok := in.Meta.(*frame.Meta)
+	switch {
+	case in.Channels > 1:
+		return modules.Image{}, fmt.Errorf("the frames have %d channels: RGB input is not supported", in.Channels)
+	case in.Sample == messages.Float32:
+		return modules.Image{}, errors.New("the frames hold floats: only 8, 16 and 32-bit integers are supported")
+	case !ok || meta.Series == nil || in.Packed == 0 || in.Sample == 0:
+		return modules.Image{}, errors.New("its input is not a source of detector frames")
+	case p.Saturation < 0:
+		return modules.Image{}, fmt.Errorf("the saturation limit %d is negative", p.Saturation)
+	}
+	if mask := cmp.Or(p.Mask, meta.Series.Mask); mask != nil {
+		if width, height := mask.Size(); width != in.Width || height != in.Height {
+			return modules.Image{}, fmt.Errorf("the mask has %d rows and %d columns, and the frames have %d rows and %d columns",
+				height, width, in.Height, in.Width)
+		}
+	}
+	if p.StatsOnly {
+		return modules.Image{}, nil
+	}
+	return modules.Image{Sample: messages.Int32, Channels: 1, Width: in.Width, Height: in.Height, Frames: in.Frames, Meta: meta}, nil
+}
+
+// Plan implements [modules.Module].
+func (p Preprocess) Plan(step *modules.Step) error {
+	in := step.Inputs[0]
+	meta := in.Meta.(*frame.Meta)
+	params := &preprocess.Params{
+		Index: &meta.Index, Stride: int(step.Output.FrameStride() / 4), Signed: in.Sample.Signed(),
+		Limit: limitOf(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
+	}
+	var mask modules.Buffer
+	if chosen := cmp.Or(p.Mask, meta.Series.Mask); chosen != nil {
+		mask = step.Table(chosen.Table())
+	}
+	onGPU := step.Target.Backend != kernels.CPU
+	records := step.Result(int64(in.Frames*len(kernels.BytesOf(&preprocess.Record{}))), func(data []byte) modules.Reading {
+		return readStats(kernels.View[preprocess.Record](data), meta, onGPU)
+	})
+	step.Launch(preprocess.Kernel, params,
+		in, step.Constant(meta.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(params, step.Target)))
+	return nil
+}
+
+// limitOf keeps a saturation limit within the type's range and int32's. A limit of 0 is unknown.
+func limitOf(sample messages.Sample, limit int64) int32 {
+	bits := 8 * sample.Bytes()
+	if sample.Signed() {
+		bits--
+	}
+	return int32(min(cmp.Or(limit, math.MaxInt32), int64(1)<<bits-1, math.MaxInt32))
+}
+
+func readStats(records []preprocess.Record, meta *frame.Meta, onGPU bool) modules.Reading {
+	values := make([]any, len(records))
+	for i, record := range records {
+		if record.BadBlock != 0 {
+			if onGPU {
+				return modules.Reading{Rejected: true}
+			}
+			values[i] = fmt.Errorf("%w: %s: LZ4 block %d of the chunk does not decode",
+				messages.ErrDamaged, cmp.Or(meta.File, meta.Series.Name), record.BadBlock-1)
+			continue
+		}
+		stats := Stats{Masked: int(record.Masked), Error: int(record.Error), Saturated: int(record.Saturated), Sum: record.Sum}
+		stats.Valid = meta.Index.Pixels - stats.Masked - stats.Error - stats.Saturated
+		if least, greatest, ok := record.Range(); ok {
+			stats.Min, stats.Max = least, greatest
+		}
+		values[i] = stats
+	}
+	return modules.Reading{Values: values}
+}
