@@ -1,0 +1,54 @@
+#ifdef __CUDACC__
+#include "../internal/grid/grid.cuh"
+#endif
+
+// Between the first pass and the last, an RGB holds luma, warmth and tint.
+typedef struct { Geometry g; i32 scale; RGB thresholds; } Params;
+
+#define SCALES 4
+#define OVERLAP 15
+#define PEDESTAL 0x1p-8f
+
+FUNCTION float root(float light) { return sqrt(within(light + PEDESTAL, 0.0f, LIMIT)); }
+
+FUNCTION RGB split(RGB c) {
+    float r = root(c.r), g = root(c.g), b = root(c.b), ends = (r + b) * 0.5f;
+    return rgb((ends + g) * 0.5f, (r - b) * 0.5f, (ends - g) * 0.5f);
+}
+
+FUNCTION RGB join(RGB c) {
+    float ends = c.r + c.b, r = ends + c.g, g = c.r - c.b, b = ends - c.g;
+    return rgb(r * r - PEDESTAL, g * g - PEDESTAL, b * b - PEDESTAL);
+}
+
+KERNEL denoise_split(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch, Params p) {
+    Window held = widen(p.g.out, OVERLAP);
+    PIXEL_OF(held);
+    scratch[at(held, x, y)] = split(in[at(p.g.in, clamp(x, 0, p.g.width - 1), clamp(y, 0, p.g.height - 1))]);
+}
+
+FUNCTION RGB binomial(RGB a, RGB b, RGB c) {
+    return rgb(a.r * 0.25f + b.r * 0.5f + c.r * 0.25f, a.g * 0.25f + b.g * 0.5f + c.g * 0.25f, a.b * 0.25f + b.b * 0.5f + c.b * 0.25f);
+}
+
+FUNCTION RGB column(GLOBAL const RGB *s, int down) { return binomial(s[-down], s[0], s[down]); }
+
+KERNEL denoise_shrink(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch, Params p) {
+    int step = 1 << p.scale;
+    Window held = widen(p.g.out, OVERLAP), area = widen(p.g.out, OVERLAP + 1 - 2 * step), o = p.g.out;
+    PIXEL_OF(area);
+    i64 plane = (i64)held.width * held.height;
+    int down = step * held.width;
+    GLOBAL const RGB *fine = scratch + p.scale % 2 * plane + at(held, x, y);
+    RGB coarse = binomial(column(fine - step, down), column(fine, down), column(fine + step, down));
+    bool last = p.scale == SCALES - 1;
+    if (!last) scratch[(1 - p.scale % 2) * plane + at(held, x, y)] = coarse;
+    if (x < o.x || y < o.y || x >= o.x + o.width || y >= o.y + o.height) return;
+
+    RGB own = *fine, c = own, t = p.thresholds;
+    if (p.scale > 0) c = out[at(o, x, y)];
+    c.r -= within(own.r - coarse.r, -t.r, t.r);
+    c.g -= within(own.g - coarse.g, -t.g, t.g);
+    c.b -= within(own.b - coarse.b, -t.b, t.b);
+    out[at(o, x, y)] = last ? join(c) : c;
+}

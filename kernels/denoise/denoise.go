@@ -1,0 +1,171 @@
+// Package denoise removes noise from RGB by shrinking wavelet coefficients.
+//
+// A square root makes photon noise equally strong at every brightness. The picture is split into
+// luma and two chromas, and each is blurred ever wider; of the detail between one blur and the
+// next, as much as noise could explain is taken away.
+package denoise
+
+import (
+	_ "embed"
+	"image"
+	"math"
+
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/grid"
+	"github.com/pixelbaton/baton/kernels/internal/vector"
+	"github.com/pixelbaton/baton/kernels/pixel"
+)
+
+var (
+	//go:embed denoise.cu
+	source string
+	//go:embed denoise.ptx
+	ptx string
+
+	program = grid.Program("denoise", source, ptx)
+)
+
+// Scales is the number of blurs. Each reaches twice as far as the one before.
+const Scales = 4
+
+// Overlap is how far the kernel reads from a pixel.
+const Overlap = 1<<Scales - 1
+
+// Params describes a launch.
+type Params struct {
+	pixel.Geometry
+
+	// Thresholds is the most detail to remove, at each scale, from luma and from each chroma.
+	Thresholds [Scales][3]float32
+}
+
+// ScratchBytes returns the size of the scratch. The CPU needs none.
+func ScratchBytes(output image.Rectangle, target kernels.Target) int64 {
+	if target.Backend == kernels.CPU {
+		return 0
+	}
+	padded := output.Inset(-Overlap)
+	return 2 * 12 * int64(padded.Dx()) * int64(padded.Dy())
+}
+
+// Kernel takes the input, the output and scratch.
+var Kernel = &kernels.Kernel{Name: "denoise", Program: program, Go: denoise, Passes: passes}
+
+// margin returns how far round the output a scale's blur is needed.
+func margin(scale int) int {
+	return Overlap + 1 - 2<<scale
+}
+
+func passes(params any, target kernels.Target) []kernels.Pass {
+	type stage struct {
+		pixel.Geometry
+		scale      int32
+		thresholds [3]float32
+	}
+	p := params.(*Params)
+	area := p.Out.Rectangle()
+	all := []kernels.Pass{grid.Pass("denoise_split", area.Inset(-Overlap), kernels.BytesOf(&stage{Geometry: p.Geometry}), target)}
+	for scale, thresholds := range p.Thresholds {
+		data := kernels.BytesOf(&stage{p.Geometry, int32(scale), thresholds})
+		all = append(all, grid.Pass("denoise_shrink", area.Inset(-margin(scale)), data, target))
+	}
+	return all
+}
+
+// The shape of a tile on the CPU. A plane holds the tile and a margin of Overlap.
+const (
+	tileWidth  = 240
+	tileHeight = 96
+	stride     = tileWidth + 2*Overlap + 2
+	planeSize  = stride * (tileHeight + 2*Overlap)
+)
+
+type planes struct {
+	channels [3][planeSize]float32
+	blurs    [2][planeSize]float32
+	row      [stride]float32
+}
+
+func place(tile image.Rectangle, x, y int) int {
+	return (y-tile.Min.Y+Overlap)*stride + x - tile.Min.X + Overlap
+}
+
+func denoise(call kernels.Call) error {
+	p := call.Params.(*Params)
+	grid.Tiles(call, p.Out.Rectangle(), image.Pt(tileWidth, tileHeight), func(t *planes, tile image.Rectangle) {
+		t.load(p, call.Buffers[0], tile)
+		for channel := range t.channels {
+			t.shrink(p, channel, tile)
+		}
+		for y := tile.Min.Y; y < tile.Max.Y; y++ {
+			i := place(tile, tile.Min.X, y)
+			join(pixel.Row[pixel.RGB](call.Buffers[1], p.Out, pixel.WindowOf(tile), y), t.channels[0][i:], t.channels[1][i:], t.channels[2][i:])
+		}
+	})
+	return nil
+}
+
+// load splits a tile and its margin, in which the picture's edge goes on for ever.
+func (t *planes) load(p *Params, input []byte, tile image.Rectangle) {
+	padded := tile.Inset(-Overlap)
+	inside := padded.Intersect(image.Rect(0, 0, int(p.Width), int(p.Height)))
+	for y := padded.Min.Y; y < padded.Max.Y; y++ {
+		from, to := place(tile, inside.Min.X, y), place(tile, inside.Max.X, y)
+		in := pixel.Row[pixel.RGB](input, p.In, pixel.WindowOf(inside), min(max(y, 0), inside.Max.Y-1))
+		split(in, t.channels[0][from:], t.channels[1][from:], t.channels[2][from:])
+		for c := range t.channels {
+			vector.Extend(t.channels[c][place(tile, padded.Min.X, y):][:padded.Dx()], inside.Min.X-padded.Min.X, to-from)
+		}
+	}
+}
+
+func (t *planes) shrink(p *Params, channel int, tile image.Rectangle) {
+	weights := []float32{0.25, 0.5, 0.25}
+	result := t.channels[channel][:]
+	fine := result
+	for scale := range Scales {
+		coarse, step, area := t.blurs[scale%2][:], 1<<scale, tile.Inset(-margin(scale))
+		for y := area.Min.Y; y < area.Max.Y; y++ {
+			i := place(tile, area.Min.X, y)
+			vector.Convolve(t.row[:area.Dx()+2*step], fine[i-step*stride-step:], step*stride, weights)
+			vector.Convolve(coarse[i:][:area.Dx()], t.row[:], step, weights)
+		}
+		for y := tile.Min.Y; y < tile.Max.Y; y++ {
+			i := place(tile, tile.Min.X, y)
+			removeDetail(result[i:][:tile.Dx()], fine[i:], coarse[i:], p.Thresholds[scale][channel])
+		}
+		fine = coarse
+	}
+}
+
+func removeDetail(result, fine, coarse []float32, threshold float32) {
+	fine, coarse = fine[:len(result)], coarse[:len(result)]
+	for i := range result {
+		result[i] -= pixel.Clamp(fine[i]-coarse[i], -threshold, threshold)
+	}
+}
+
+// pedestal keeps the square root from magnifying the noise of black.
+const pedestal = 1.0 / 256
+
+func root(light float32) float32 {
+	return float32(math.Sqrt(float64(pixel.Clamp(light+pedestal, 0, pixel.Limit))))
+}
+
+func split(in []pixel.RGB, luma, warmth, tint []float32) {
+	luma, warmth, tint = luma[:len(in)], warmth[:len(in)], tint[:len(in)]
+	for i, c := range in {
+		r, g, b := root(c.R), root(c.G), root(c.B)
+		ends := (r + b) * 0.5
+		luma[i], warmth[i], tint[i] = (ends+g)*0.5, (r-b)*0.5, (ends-g)*0.5
+	}
+}
+
+func join(out []pixel.RGB, luma, warmth, tint []float32) {
+	luma, warmth, tint = luma[:len(out)], warmth[:len(out)], tint[:len(out)]
+	for i := range out {
+		ends := luma[i] + tint[i]
+		r, g, b := ends+warmth[i], luma[i]-tint[i], ends-warmth[i]
+		out[i] = pixel.RGB{R: r*r - pedestal, G: g*g - pedestal, B: b*b - pedestal}
+	}
+}

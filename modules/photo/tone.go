@@ -1,0 +1,60 @@
+package photo
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/pixelbaton/baton/kernels/tone"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// Tone fits a scene's light into what a screen can show, along an S-curve that keeps hues, and
+// sets the saturation. With a contrast of 1, grey at 0.18 and white at 1, the curve is straight.
+type Tone struct {
+	Contrast   float64      `toml:"contrast" help:"Steepness of the curve." min:"0.5" max:"3" default:"1.4"`
+	Grey       float64      `toml:"grey" help:"The light that is shown as middle grey. The sensor's white is 1." min:"0.001" max:"1" default:"0.09"`
+	White      float64      `toml:"white" help:"The light that is shown as white." min:"0.1" max:"64" default:"1.5"`
+	Saturation float64      `toml:"saturation" help:"Change of saturation: -1 gives grey, and 1 doubles it." min:"-1" max:"2"`
+	Points     [][2]float64 `toml:"points" help:"A further curve, through [input, output] pairs from 0 to 1 in sRGB's scale."`
+}
+
+const middleGrey = 0.18
+
+// Traits implements the engine's optional method.
+func (Tone) Traits() modules.Traits { return pointwise(messages.RGB) }
+
+// Output implements [modules.Module].
+func (t Tone) Output(inputs []modules.Image) (modules.Image, error) {
+	output, err := sameAs(t, colours, inputs)
+	if err != nil {
+		return output, err
+	}
+	if t = withDefaults(t); t.Grey >= t.White {
+		return output, fmt.Errorf("grey is %g, and must be below white, %g", t.Grey, t.White)
+	}
+	return output, spline(t.Points).check()
+}
+
+// Plan implements [modules.Module].
+func (t Tone) Plan(step *modules.Step) error {
+	t = withDefaults(t)
+	params := &tone.Params{Geometry: stepGeometry(step), Luminance: metaOf(step.Inputs[0].Image).luminance(), Saturation: float32(1 + t.Saturation)}
+	t.Saturation = 0 // the table does not depend on it
+	step.Launch(tone.Kernel, params, step.Inputs[0], step.Output, step.Table(curveTable(t, t.curve())))
+	return nil
+}
+
+// curve multiplies the odds of the light's power, so that grey lands on middle grey.
+func (t Tone) curve() func(float64) float64 {
+	grey := math.Pow(t.Grey/t.White, t.Contrast)
+	odds := middleGrey / (1 - middleGrey) * (1 - grey) / grey
+	return func(light float64) float64 {
+		power := math.Pow(min(light/t.White, 1), t.Contrast)
+		shown := odds * power / (odds*power + 1 - power)
+		if len(t.Points) == 0 {
+			return shown
+		}
+		return fromSRGB(spline(t.Points).at(toSRGB(shown)))
+	}
+}
