@@ -1,0 +1,165 @@
+// Turns the bit planes of a decoded block into pixels and statistics, a tile of 1024 pixels at a time.
+//
+// A lane holds one word of each plane, and so 32 pixels. The pixel rule and the statistics work on these
+// words, 32 pixels an instruction. Only then are the bits transposed, and handed round through shared
+// memory so that the lanes store neighbouring 16 bytes. `bits` is always a constant.
+
+#define TILE (32 * LANES)
+
+// Most tiles hold only small counts and bad pixels. A byte a pixel is enough to transpose those.
+#define NARROW_BITS 7
+
+typedef struct {
+    u32 plane[32];
+    u32 masked;
+    u32 left;  // pixels from the start of the tile to the end of the block
+} Tile;
+
+// Returns the position of this lane's word in a plane. Lanes beyond the block share the first.
+INLINE u32 column_of(u32 first, u32 block_pixels) {
+    const u32 pixel = first + 32 * LANE;
+    return pixel < block_pixels ? pixel / 8 : 0;
+}
+
+// A macro, since OpenCL has no pointer to both shared and device memory. It reads up to 7 bytes past the block.
+#define LOAD_PLANES(SPACE, tile, block, block_pixels, first, bits)                                 \
+    do {                                                                                           \
+        const u32 column = column_of(first, block_pixels), plane_bytes = (block_pixels) / 8;       \
+        if (plane_bytes % 4 == 0) {                                                                \
+            UNROLL for (int k = 0; k < (bits); k++)                                                \
+                (tile).plane[k] = *(SPACE const u32 *)((block) + column + k * plane_bytes);        \
+        } else {                                                                                   \
+            UNROLL for (int k = 0; k < (bits); k++) {                                              \
+                const u32 at = column + k * plane_bytes;                                           \
+                SPACE const u32 *words = (SPACE const u32 *)(block) + at / 4;                      \
+                (tile).plane[k] = straddle(words[0], words[1], at);                                \
+            }                                                                                      \
+        }                                                                                          \
+        (tile).left = (block_pixels) - (first);                                                    \
+    } while (0)
+
+// Returns the mask bits of this lane's pixels in the tile at `first`, in a block that begins at `start`.
+INLINE u32 load_mask(GLOBAL const u8 *mask, u32 start, u32 block_pixels, u32 first) {
+    if (!mask) return 0;
+    const u32 at = start / 8 + column_of(first, block_pixels);
+    GLOBAL const u32 *words = (GLOBAL const u32 *)mask + at / 4;
+    return at % 4 == 0 ? words[0] : straddle(words[0], words[1], at);
+}
+
+// Adds the valid pixels to a tally. With its bias, if any, each must fit in the given bits.
+INLINE void tally_planes(Tally *tally, const u32 *plane, int bits, u32 bias, u32 valid) {
+    u32 sums[2] = {0, 0}, least = 0, greatest = 0, lowest = valid, highest = valid;
+    UNROLL for (int k = bits - 1; k >= 0; k--) {
+        const u32 set = k == bits - 1 && bias != 0 ? ~plane[k] : plane[k];
+        sums[k / 16] += (u32)popcount(set & valid) << k % 16;
+        if (highest & set) highest &= set, greatest |= 1u << k;
+        if (lowest & ~set) lowest &= ~set; else least |= 1u << k;
+    }
+    tally->sum += sums[0] + ((i64)sums[1] << 16) - (i64)bias * popcount(valid);
+    if (valid != 0) tally_range(tally, least - bias, greatest - bias);
+}
+
+// Returns the pixels that reach the threshold once the bias is added.
+INLINE u32 at_least(const u32 *plane, int bits, u32 bias, u32 threshold) {
+    u32 reached = ~0u;
+    UNROLL for (int k = 0; k < bits; k++) {
+        const u32 set = k == bits - 1 && bias != 0 ? ~plane[k] : plane[k];
+        reached = threshold >> k & 1 ? reached & set : reached | set;
+    }
+    return reached;
+}
+
+// Transposes eight planes in place. Byte b of word j then belongs to pixel 8b + j.
+INLINE void transpose_bits(u32 *word) {
+    UNROLL for (int step = 1; step < 8; step *= 2) {
+        const u32 keep = step == 1 ? 0x55555555u : step == 2 ? 0x33333333u : 0x0f0f0f0fu;
+        UNROLL for (int j = 0; j < 8; j++) {
+            if (j & step) continue;
+            const u32 low = word[j], high = word[j + step];
+            word[j] = blend(keep, low, high << step);
+            word[j + step] = blend(keep, low >> step, high);
+        }
+    }
+}
+
+// Transposes the bytes of words 0, 8, 16 and 24 in place.
+INLINE void transpose_bytes(u32 *word) {
+    const u32 a = pick_bytes(word[0], word[8], 0x5140), b = pick_bytes(word[16], word[24], 0x5140);
+    const u32 c = pick_bytes(word[0], word[8], 0x7362), d = pick_bytes(word[16], word[24], 0x7362);
+    word[0] = pick_bytes(a, b, 0x5410), word[8] = pick_bytes(a, b, 0x7632);
+    word[16] = pick_bytes(c, d, 0x5410), word[24] = pick_bytes(c, d, 0x7632);
+}
+
+// Stores a tile in which no pixel is saturated or needs more than NARROW_BITS. The eighth bit marks bad ones.
+INLINE void store_narrow(LOCAL Warp *warp, const Tile *tile, u32 valid, GLOBAL u32 *pixels) {
+    u32 word[8];
+    UNROLL for (int k = 0; k < NARROW_BITS; k++) word[k] = tile->plane[k] & valid;
+    word[NARROW_BITS] = ~valid;
+    transpose_bits(word);
+
+    const u32 second_half = LANES + 4;  // in other banks than the first
+    warp->use.staged[LANE] = QUAD(word[0], word[1], word[2], word[3]);
+    warp->use.staged[second_half + LANE] = QUAD(word[4], word[5], word[6], word[7]);
+    sync_lanes();
+    const u32 picks = LANE / 2 % 4 * 0x1111, keep = BAD | ((1 << NARROW_BITS) - 1);
+    GLOBAL uint4 *quads = (GLOBAL uint4 *)pixels + LANE;
+    UNROLL for (u32 row = 0; row < 8; row++) {
+        const uint4 bytes = warp->use.staged[LANE % 2 * second_half + LANE / 8 + 4 * row];
+        const uint4 quad = QUAD(pick_bytes(bytes.x, 0, picks) & keep, pick_bytes(bytes.y, 0, picks) & keep,
+                                pick_bytes(bytes.z, 0, picks) & keep, pick_bytes(bytes.w, 0, picks) & keep);
+        if ((int)(4 * LANES * row) < (int)(tile->left - 4 * LANE)) STORE(quads + LANES * row, quad);
+    }
+    sync_lanes();
+}
+
+// Stores any tile. Eight lanes at a time stage their pixels, since more would cost resident groups.
+INLINE void store_wide(LOCAL Warp *warp, const Tile *tile, int bits, u32 negative, u32 valid, u32 saturated, GLOBAL u32 *pixels) {
+    u32 word[32];
+    UNROLL for (int k = 0; k < 31; k++) word[k] = ((k < bits ? tile->plane[k] : negative) & valid) | saturated;
+    word[31] = (negative | ~valid) & ~saturated;
+    UNROLL for (int k = 0; k < 32; k += 8) transpose_bits(word + k);
+    UNROLL for (int j = 0; j < 8; j++) transpose_bytes(word + j);
+
+    for (u32 turn = 0; turn < 4; turn++) {
+        if (LANE / 8 == turn) {
+            UNROLL for (int i = 0; i < 8; i++)
+                warp->use.staged[LANE % 8 * 9 + i] = QUAD(word[4 * i], word[4 * i + 1], word[4 * i + 2], word[4 * i + 3]);
+        }
+        sync_lanes();
+        UNROLL for (u32 row = 0; row < 2; row++) {
+            const u32 staged = row * LANES + LANE, quad = 2 * LANES * turn + staged;
+            if (4 * quad < tile->left) STORE((GLOBAL uint4 *)pixels + quad, warp->use.staged[staged + staged / 8]);
+        }
+        sync_lanes();
+    }
+}
+
+// Applies the pixel rule to a tile that begins at a pixel of the job's frame.
+INLINE void finish_tile(LOCAL Warp *warp, const Tile *tile, int bits, const Job *job, u32 start, const Params *params, Tally *tally) {
+    const u32 *plane = tile->plane, top = plane[bits - 1];
+    u32 all = ~0u, low = 0, middle = 0, high = 0;  // of the planes below the top one
+    UNROLL for (int k = 0; k < bits - 1; k++) {
+        all &= plane[k];
+        if (k < NARROW_BITS) low |= plane[k]; else if (k < 16) middle |= plane[k]; else high |= plane[k];
+    }
+    const int count = (int)tile->left - 32 * (int)LANE;
+    const u32 present = count >= 32 ? ~0u : (1u << max(count, 0)) - 1;
+    const u32 negative = params->bias != 0 ? top : 0;
+    const u32 masked = (tile->masked | (params->mask_negative ? negative : 0)) & present;
+    const u32 error = top & (params->bias != 0 ? ~(low | middle | high) : all) & present & ~masked;
+    u32 valid = present & ~masked & ~error;
+    tally->masked += popcount(masked), tally->error += popcount(error);
+
+    const bool narrow_may_saturate = params->threshold < params->bias + (1 << NARROW_BITS);
+    if (lanes_where(warp, narrow_may_saturate || ((middle | high | top) & valid) != 0) == 0) {
+        tally_planes(tally, plane, NARROW_BITS, 0, valid);
+        if (job->pixels) store_narrow(warp, tile, valid, job->pixels + start);
+        return;
+    }
+    const u32 saturated = valid & at_least(plane, bits, params->bias, params->threshold);
+    valid &= ~saturated;
+    tally->saturated += popcount(saturated);
+    if (bits > 16 && ((high | top) & valid) == 0) tally_planes(tally, plane, 16, 0, valid);
+    else tally_planes(tally, plane, bits, params->bias, valid);
+    if (job->pixels) store_wide(warp, tile, bits, negative, valid, saturated, job->pixels + start);
+}

@@ -1,0 +1,163 @@
+// Stored detector frames to int32 pixels and statistics. A group is 32 threads, and works on one part
+// of one frame of the batch. Each entry point passes over the frames that are another's.
+//
+//   fused_N             a group decodes one LZ4 block into shared memory (lz4.cuh) and finishes its
+//                       pixels from there (planes.cuh), so the bit planes never reach device memory
+//   decode, expand_N    the same in two passes, through scratch, for blocks too large for that
+//   plain               frames that are uncompressed or absent
+//
+// N is the width of a pixel in bits. A chunk's verbatim tail goes to the group after its last block.
+
+#ifndef __OPENCL_VERSION__  // for OpenCL, gpu.go joins the files
+#include "warp.cuh"
+#include "launch.cuh"
+#include "lz4.cuh"
+#include "planes.cuh"
+#endif
+
+#define SPAN 4096  // pixels for each group of expand_N and plain
+
+#define ARGUMENTS                                                                                       \
+    GLOBAL const u8 *RESTRICT data, GLOBAL const u32 *RESTRICT index, GLOBAL const u8 *RESTRICT mask,   \
+    GLOBAL u32 *RESTRICT pixels, GLOBAL Record *records, GLOBAL u8 *scratch, const Params params        \
+    SHARED_PARAM(uint4, shared_memory)
+
+#define BEGIN                                           \
+    SHARED_BEGIN(uint4, shared_memory)                  \
+    LOCAL Warp *warp = (LOCAL Warp *)shared_memory;     \
+    const Job job = find_job(index, mask, pixels, records, &params);
+
+// Applies the pixel rule to one pixel as it is stored.
+INLINE u32 finish_pixel(u32 stored, bool masked, const Params *params, Tally *tally) {
+    const u32 biased = stored ^ params->bias, value = biased - params->bias;
+    const u32 marker = params->bias != 0 ? params->bias : ~0u >> (32 - 8 * params->pixel_bytes);
+    if (masked || (params->mask_negative && biased < params->bias)) return tally->masked++, BAD;
+    if (stored == marker) return tally->error++, BAD;
+    if (biased >= params->threshold) return tally->saturated++, SATURATED;
+    tally->sum += (i32)value;
+    tally_range(tally, value, value);
+    return value;
+}
+
+// Finishes `count` pixels from `start` on, which lie uncompressed at any address.
+INLINE void finish_plain(GLOBAL const u8 *bytes, u32 start, u32 count, const Job *job, const Params *params, Tally *tally) {
+    for (u32 i = LANE; i < count; i += LANES) {
+        GLOBAL const u8 *at = bytes + i * params->pixel_bytes;
+        u32 stored = at[0];
+        if (params->pixel_bytes > 1) stored |= (u32)at[1] << 8;
+        if (params->pixel_bytes > 2) stored |= (u32)at[2] << 16 | (u32)at[3] << 24;
+        const u32 pixel = start + i;
+        const u32 value = finish_pixel(stored, job->mask && job->mask[pixel / 8] >> pixel % 8 & 1, params, tally);
+        if (job->pixels) job->pixels[pixel] = value;
+    }
+}
+
+INLINE void finish_tail(GLOBAL const u8 *data, const Job *job, const Params *params, Tally *tally) {
+    finish_plain(data + job->frame.offset, params->pixels & ~7u, params->pixels % 8, job, params, tally);
+}
+
+INLINE bool is_fused(const Job *job, const Params *params) {
+    return job->frame.encoding == BITSHUFFLE_LZ4 && job->frame.block_pixels <= params->fused_pixels;
+}
+
+INLINE bool is_two_pass(const Job *job, const Params *params) {
+    return job->frame.encoding == BITSHUFFLE_LZ4 && job->frame.block_pixels > params->fused_pixels;
+}
+
+INLINE u32 pixels_in_block(const Job *job, u32 block, const Params *params) {
+    return min(job->frame.block_pixels, (params->pixels & ~7u) - block * job->frame.block_pixels);
+}
+
+// Returns a decoder at the start of the job's block.
+INLINE Decoder open_block(GLOBAL const u8 *data, GLOBAL const u32 *index, const Job *job, const Params *params) {
+    GLOBAL const u32 *starts = index + job->frame.starts + job->part;
+    const u64 size = (u64)pixels_in_block(job, job->part, params) * params->pixel_bytes;
+    const Decoder decoder = {data, starts[0] + 4, starts[1], 0, (u32)size, size > 1 << 30};
+    return decoder;
+}
+
+INLINE void reject_block(const Job *job) {
+    if (LANE == 0) atomic_max(&job->record->bad_block, job->part + 1);
+}
+
+INLINE GLOBAL u8 *block_in_scratch(GLOBAL u8 *scratch, const Job *job, u32 block, const Params *params) {
+    return scratch + job->number * params->scratch_stride + (u64)block * job->frame.block_pixels * params->pixel_bytes;
+}
+
+INLINE void fuse(LOCAL Warp *warp, GLOBAL const u8 *data, GLOBAL const u32 *index, const Job *job, const Params *params, int bits) {
+    if (!is_fused(job, params) || job->part > job->frame.blocks) return;
+    Tally tally = {0};
+    if (job->part == job->frame.blocks) {
+        finish_tail(data, job, params, &tally);
+    } else {
+        LOCAL u8 *block = (LOCAL u8 *)(warp + 1);
+        const u32 start = job->part * job->frame.block_pixels, count = pixels_in_block(job, job->part, params);
+        u32 masked = load_mask(job->mask, start, count, 0);  // always a tile ahead, to hide the wait
+#ifdef NO_DECODE
+        for (u32 i = LANE; i < count * bits / 128; i += 32) ((LOCAL uint4 *)block)[i] = QUAD(i < 64 ? i * 77777 : 0, 0, 0, 0);
+        sync_lanes();
+#else
+        if (!decode_to_shared(warp, open_block(data, index, job, params), block)) {
+            reject_block(job);
+            return;
+        }
+#endif
+#ifndef NO_EXPAND
+        for (u32 first = 0; first < count; first += TILE) {
+            Tile tile;
+            tile.masked = masked;
+            masked = load_mask(job->mask, start, count, first + TILE);
+            LOAD_PLANES(LOCAL, tile, block, count, first, bits);
+            finish_tile(warp, &tile, bits, job, start + first, params, &tally);
+        }
+#endif
+    }
+    submit(warp, tally, job->record);
+}
+
+INLINE void expand(LOCAL Warp *warp, GLOBAL u8 *scratch, const Job *job, const Params *params, int bits) {
+    if (!is_two_pass(job, params)) return;
+    const u32 spans = (job->frame.block_pixels + SPAN - 1) / SPAN, number = job->part / spans, from = job->part % spans * SPAN;
+    if (number >= job->frame.blocks || job->record->bad_block != 0) return;
+    GLOBAL const u8 *block = block_in_scratch(scratch, job, number, params);
+    const u32 start = number * job->frame.block_pixels, count = pixels_in_block(job, number, params);
+    Tally tally = {0};
+    for (u32 first = from; first < min(count, from + SPAN); first += TILE) {
+        Tile tile;
+        tile.masked = load_mask(job->mask, start, count, first);
+        LOAD_PLANES(GLOBAL, tile, block, count, first, bits);
+        finish_tile(warp, &tile, bits, job, start + first, params, &tally);
+    }
+    submit(warp, tally, job->record);
+}
+
+KERNEL fused_8(ARGUMENTS) { BEGIN fuse(warp, data, index, &job, &params, 8); }
+KERNEL fused_16(ARGUMENTS) { BEGIN fuse(warp, data, index, &job, &params, 16); }
+KERNEL fused_32(ARGUMENTS) { BEGIN fuse(warp, data, index, &job, &params, 32); }
+
+KERNEL decode(ARGUMENTS) {
+    BEGIN
+    if (!is_two_pass(&job, &params) || job.part > job.frame.blocks) return;
+    if (job.part == job.frame.blocks) {
+        Tally tally = {0};
+        finish_tail(data, &job, &params, &tally);
+        submit(warp, tally, job.record);
+    } else if (!decode_to_global(warp, open_block(data, index, &job, &params), block_in_scratch(scratch, &job, job.part, &params))) {
+        reject_block(&job);
+    }
+}
+
+KERNEL expand_8(ARGUMENTS) { BEGIN expand(warp, scratch, &job, &params, 8); }
+KERNEL expand_16(ARGUMENTS) { BEGIN expand(warp, scratch, &job, &params, 16); }
+KERNEL expand_32(ARGUMENTS) { BEGIN expand(warp, scratch, &job, &params, 32); }
+
+KERNEL plain(ARGUMENTS) {
+    BEGIN
+    const u32 start = job.part * SPAN, count = min(params.pixels - start, (u32)SPAN);
+    Tally tally = {0};
+    if (job.frame.encoding == PLAIN) finish_plain(data + job.frame.offset + (u64)start * params.pixel_bytes, start, count, &job, &params, &tally);
+    if (job.frame.encoding == ABSENT && job.pixels) {
+        for (u32 i = LANE; i < count; i += LANES) job.pixels[start + i] = BAD;
+    }
+    submit(warp, tally, job.record);
+}
