@@ -30,7 +30,7 @@ typedef struct {
 #define mul_hi __umulhi
 #endif
 
-#if !defined(__OPENCL_VERSION__) || defined(__NV_CL_C_VERSION)
+#if !defined(__OPENCL_VERSION__) || defined(BATON_NVIDIA)
 
 #define UNROLL _Pragma("unroll")
 
