@@ -17,6 +17,7 @@ import (
 
 type cli struct {
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
+	Bench   benchCommand   `cmd:"" help:"Time detector workloads through the actors."`
 }
 
 // An environment is what a command gets from the process. Results go to stdout; progress, notices

@@ -1,0 +1,157 @@
+// Package bench times detector workloads through the actors, and checks every result as it does.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// A Mode says where the chunk starts and what is made of it.
+type Mode string
+
+// The modes. All but Statistics write the whole int32 frame.
+const (
+	Resident   Mode = "resident"   // the chunk is on the device
+	Host       Mode = "host"       // it is in pinned memory
+	File       Mode = "file"       // it is in an HDF5 file in the page cache
+	Alone      Mode = "alone"      // as Host, one frame at a time: the latency
+	Statistics Mode = "statistics" // as Resident, with no int32 frame
+	Analysis   Mode = "analysis"   // as Host, with spots by dispersion and a radial profile
+)
+
+// A Figure is one measurement.
+type Figure struct {
+	Workload string `json:"workload"`
+	Device   string `json:"device"`
+	Mode     Mode   `json:"mode"`
+
+	// Micros is the median over the rounds of the time for a frame.
+	Micros float64 `json:"us"`
+}
+
+const (
+	rounds = 5
+
+	// A round has at least so many batches, and the warm-up fills the pools with four times as many.
+	roundBatches = 8
+)
+
+// Measure checks a workload's pixels in one mode, and then times it in rounds of at least the given length.
+func Measure(ctx context.Context, system *baton.System, w *Workload, mode Mode, round time.Duration) (figure Figure, err error) {
+	source, err := w.feed(system, mode)
+	if err != nil {
+		return Figure{}, err
+	}
+	m := &measurement{system: system, workload: w, mode: mode, source: source}
+	if err = m.checkPixels(ctx); err == nil {
+		err = m.time(ctx, round)
+	}
+	_, flushErr := system.Flush()
+	if err = errors.Join(err, source.Close(), flushErr); err != nil {
+		return Figure{}, fmt.Errorf("%s, %s: %w", w.Name, mode, err)
+	}
+	slices.Sort(m.micros)
+	return Figure{Workload: w.Name, Device: strings.Join(m.devices, ","), Mode: mode, Micros: m.micros[rounds/2]}, nil
+}
+
+func (w *Workload) feed(system *baton.System, mode Mode) (feed, error) {
+	switch mode {
+	case Resident, Statistics:
+		return &resident{workload: w}, nil
+	case File:
+		return openFiles(w)
+	default:
+		return &pinned{workload: w, system: system, single: mode == Alone}, nil
+	}
+}
+
+type measurement struct {
+	system   *baton.System
+	workload *Workload
+	mode     Mode
+	source   feed
+
+	devices []string
+	micros  []float64
+}
+
+// each checks every frame's statistics, and calls visit at the end of each batch until it returns false.
+func (m *measurement) each(ctx context.Context, graph []modules.Module, window int, visit func(*baton.Result) (bool, error)) error {
+	pipe, err := m.system.Pipeline(graph...)
+	if err != nil {
+		return err
+	}
+	defer pipe.Close()
+	for result, err := range pipe.Stream(ctx, m.source, baton.WithWindow(window)) {
+		if err == nil {
+			err = m.check(result)
+		}
+		if err != nil {
+			return err
+		}
+		if result.Index == result.Input.Frames-1 {
+			if more, err := visit(result); !more || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (m *measurement) check(result *baton.Result) error {
+	if result.Err != nil {
+		return result.Err
+	}
+	if stats, _ := baton.Value[detector.Stats](result); stats != m.workload.stats {
+		return fmt.Errorf("the statistics are %+v, and should be %+v", stats, m.workload.stats)
+	}
+	if sum, ok := baton.Value[detector.CRC32](result); ok && sum != m.workload.crc32 {
+		return fmt.Errorf("the pixels have the CRC-32 %08x, and should have %08x", sum, m.workload.crc32)
+	}
+	for _, step := range result.Steps {
+		if step.Cached || step.Kernels == 0 {
+			return fmt.Errorf("%s was not computed for every frame", step.Node)
+		}
+		if step.Fallback != nil {
+			return fmt.Errorf("%s fell back to the CPU: %w", step.Node, step.Fallback)
+		}
+	}
+	return nil
+}
+
+func (m *measurement) checkPixels(ctx context.Context) error {
+	graph := []modules.Module{detector.Preprocess{}, detector.Checksum{}}
+	return m.each(ctx, graph, 1, func(*baton.Result) (bool, error) { return false, nil })
+}
+
+func (m *measurement) time(ctx context.Context, round time.Duration) error {
+	graph, window := []modules.Module{detector.Preprocess{StatsOnly: m.mode == Statistics}}, 0
+	switch m.mode {
+	case Analysis:
+		graph = append(graph, detector.Spots{Algorithm: "dispersion"}, detector.Profile{})
+	case Alone:
+		window = 1
+	}
+	start, batches, frames, warm := time.Now(), -3*roundBatches, 0, false
+	return m.each(ctx, graph, window, func(result *baton.Result) (bool, error) {
+		if !slices.Contains(m.devices, result.Device) {
+			m.devices = append(m.devices, result.Device)
+		}
+		batches, frames = batches+1, frames+result.Input.Frames
+		if took := time.Since(start); batches >= roundBatches && took >= round {
+			if warm {
+				m.micros = append(m.micros, took.Seconds()*1e6/float64(frames))
+			}
+			start, batches, frames, warm = time.Now(), 0, 0, true
+		}
+		return len(m.micros) < rounds, nil
+	})
+}

@@ -1,0 +1,7 @@
+package bench
+
+import "errors"
+
+func openFiles(*Workload) (feed, error) {
+	return nil, errors.New("reading from files is not built yet")
+}
