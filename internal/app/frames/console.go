@@ -1,0 +1,100 @@
+package frames
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+)
+
+// A Console is where lines and notices go, round a progress bar if there is one.
+type Console struct {
+	stdout, stderr io.Writer
+
+	mutex    sync.Mutex
+	progress *mpb.Progress // while a bar is shown
+}
+
+// NewConsole writes results to stdout and all else to stderr.
+func NewConsole(stdout, stderr io.Writer) *Console {
+	return &Console{stdout: stdout, stderr: stderr}
+}
+
+// Notify prints a notice. Any goroutine may call it.
+func (c *Console) Notify(notice string) {
+	c.print("baton: " + printable(notice) + "\n")
+}
+
+// print writes to stderr, where a failure has nowhere to be reported.
+func (c *Console) print(text string) {
+	_, _ = aboveBar{c, c.stderr}.Write([]byte(text))
+}
+
+// results returns stdout, which must keep clear of the bar if it is the terminal too.
+func (c *Console) results() io.Writer {
+	if isTerminal(c.stdout) {
+		return aboveBar{c, c.stdout}
+	}
+	return c.stdout
+}
+
+type aboveBar struct {
+	*Console
+	out io.Writer
+}
+
+func (a aboveBar) Write(text []byte) (int, error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.progress != nil {
+		return a.progress.Write(text)
+	}
+	return a.out.Write(text)
+}
+
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// showProgress shows a bar on a terminal, until stop. With no total it shows a count. The bar reads
+// done when it is drawn, since telling it of each frame would cost more than printing the frame.
+func (c *Console) showProgress(done *atomic.Int64, total int) (stop func()) {
+	if !isTerminal(c.stderr) {
+		return func() {}
+	}
+	style := mpb.BarFillerBuilder(mpb.SpinnerStyle().PositionLeft())
+	if total > 0 {
+		style = mpb.BarStyle()
+	}
+	filler := style.Build()
+	count := decor.Any(func(decor.Statistics) string {
+		if total == 0 {
+			return fmt.Sprintf("%s frames ", grouped(done.Load()))
+		}
+		return fmt.Sprintf("%s of %s frames ", grouped(done.Load()), grouped(total))
+	})
+	progress := mpb.New(mpb.WithOutput(c.stderr), mpb.WithWidth(40))
+	bar, err := progress.Add(0, mpb.BarFillerFunc(func(out io.Writer, state decor.Statistics) error {
+		state.Total, state.Current = int64(total), done.Load()
+		return filler.Fill(out, state)
+	}), mpb.PrependDecorators(count))
+	if err != nil {
+		return progress.Shutdown
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.progress = progress
+	return func() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		bar.Abort(true)
+		progress.Wait()
+		c.progress = nil
+	}
+}

@@ -1,0 +1,124 @@
+package frames
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// ErrIncomplete says that some frames were not OK. Their lines and the summary have told why.
+var ErrIncomplete = errors.New("some frames were damaged, missing or failed")
+
+// Outputs say what becomes of the records.
+type Outputs struct {
+	Console *Console
+	Format  Format
+	Columns Columns
+
+	// Total is the number of records to come, or 0 if that is unknown.
+	Total int
+
+	// Skipped is set for a live stream.
+	Skipped func() stream.Skipped
+
+	// Publish and HTTP are addresses to listen on, and Report a file. Each may be empty.
+	Publish, HTTP, Report string
+
+	// Title, Grid and Geometry are for the report.
+	Title    string
+	Grid     report.Grid
+	Geometry detector.Geometry
+}
+
+// WantsRecall reports whether the records should have Recall.
+func (o *Outputs) WantsRecall() bool { return o.Report != "" || o.HTTP != "" }
+
+// A sink is one place where records go.
+type sink interface {
+	add(*Record) error
+	close() error
+}
+
+// Consume sends every record to the outputs. However the records end, it finishes every file and
+// prints the summary.
+func Consume(records iter.Seq2[*Record, error], o Outputs) error {
+	tally := newTally(o.Skipped)
+	sinks, err := o.open(tally)
+	if err != nil {
+		return errors.Join(err, closeAll(sinks))
+	}
+	var done atomic.Int64
+	stopProgress := o.Console.showProgress(&done, o.Total)
+	tally.begin()
+	err = distribute(records, sinks, tally, &done)
+	closeErr := closeAll(sinks)
+	stopProgress()
+	if done.Load() > 0 || o.Skipped != nil {
+		facts, warnings := tally.describe()
+		if o.Report != "" && done.Load() > 0 && closeErr == nil {
+			facts = append(facts, report.Fact{Name: "report", Value: o.Report})
+		}
+		o.Console.print(summaryText(facts, warnings))
+	}
+	if errors.Is(closeErr, err) { // a sink gives its failure again when it closes
+		err = nil
+	}
+	if err = errors.Join(err, closeErr); err == nil && tally.statuses[OK] < tally.frames() {
+		return ErrIncomplete
+	}
+	return err
+}
+
+func (o *Outputs) open(tally *tally) ([]sink, error) {
+	sinks := []sink{newPrinter(o.Console.results(), o.Format.layout(o.Columns))}
+	if o.WantsRecall() {
+		reporter, err := newReporter(o, tally)
+		if err != nil {
+			return sinks, err
+		}
+		sinks = append(sinks, reporter)
+	}
+	if o.Publish != "" {
+		publisher, err := newPublisher(o.Publish, o.Columns)
+		if err != nil {
+			return sinks, err
+		}
+		sinks = slices.Insert(sinks, 0, sink(publisher))
+	}
+	return sinks, nil
+}
+
+func distribute(records iter.Seq2[*Record, error], sinks []sink, tally *tally, done *atomic.Int64) error {
+	for record, err := range records {
+		if err != nil {
+			return err
+		}
+		// Settings that do not suit the files, such as a mask of another shape, would fail every
+		// frame alike. A stream's next series may be different.
+		if record.Status == Failed && done.Load() == 0 && record.Origin.Series == "" {
+			return fmt.Errorf("%s: %s", cmp.Or(record.Origin.File, "the input"), record.Cause)
+		}
+		for _, sink := range sinks {
+			if err := sink.add(record); err != nil {
+				return err
+			}
+		}
+		tally.add(record)
+		done.Add(1)
+	}
+	return nil
+}
+
+func closeAll(sinks []sink) (err error) {
+	for _, sink := range sinks {
+		err = errors.Join(err, sink.close())
+	}
+	return err
+}

@@ -1,0 +1,183 @@
+package frames
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"image"
+	"io"
+	"iter"
+	"math"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+func recordOf(number int, stats detector.Stats) *Record {
+	origin := Origin{File: "run.h5", Size: image.Pt(20, 10), Sample: messages.Uint8, Limit: 200, LimitFrom: "the file"}
+	return &Record{Frame: number, Origin: origin, Status: OK, Device: "cuda:0", Stats: &stats}
+}
+
+func sequence(records ...*Record) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		for _, record := range records {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}
+}
+
+func consume(o Outputs, records ...*Record) (stdout, stderr string, err error) {
+	var results, notices bytes.Buffer
+	o.Console = NewConsole(&results, &notices)
+	err = Consume(sequence(records...), o)
+	return results.String(), notices.String(), err
+}
+
+func TestEachFormat(t *testing.T) {
+	whole := recordOf(0, detector.Stats{Error: 251302, Valid: 9, Max: 1208081, Sum: 168427642})
+	blank := recordOf(1, detector.Stats{Masked: 200})
+	whole.CRC32, blank.CRC32 = "3511ebd7", "00000000"
+	absent := &Record{Frame: 2, Status: Missing, Cause: `=a "b", c`}
+	for format, want := range map[Format]string{
+		JSON: `{"frame":0,"status":"ok","device":"cuda:0","masked":0,"error":251302,"saturated":0,"min":0,"max":1208081,"sum":168427642,"crc32":"3511ebd7"}
+{"frame":1,"status":"ok","device":"cuda:0","masked":200,"error":0,"saturated":0,"min":null,"max":null,"sum":0,"crc32":"00000000"}
+{"frame":2,"status":"missing","cause":"=a \"b\", c"}
+`,
+		CSV: `frame,status,device,masked,error,saturated,min,max,sum,crc32,cause
+0,ok,cuda:0,0,251302,0,0,1208081,168427642,3511ebd7,
+1,ok,cuda:0,200,0,0,,,0,00000000,
+2,missing,,,,,,,,,"'=a ""b"", c"
+`,
+		Table: `  frame  status   device      masked     error  saturated   min       max          sum     crc32
+      0  ok       cuda:0           0    251302          0     0   1208081    168427642  3511ebd7
+      1  ok       cuda:0         200         0          0     -         -            0  00000000
+      2  missing  =a "b", c
+`,
+	} {
+		got, _, err := consume(Outputs{Format: format, Columns: Columns{Checksum: true}}, whole, blank, absent)
+		if got != want || !errors.Is(err, ErrIncomplete) {
+			t.Errorf("got %v and\n%swant\n%s", err, got, want)
+		}
+	}
+}
+
+func TestAnyNameAndValueKeepsALineWhole(t *testing.T) {
+	const name = "é\n\x1b[2J\"\\"
+	record := recordOf(0, detector.Stats{})
+	record.Origin.Series, record.Origin.Channel = "3", name
+	record.Spots = &detector.SpotList{}
+	record.Regions = detector.RegionSums{{Region: detector.Region{Name: name}, X: math.NaN(), Y: math.NaN()}}
+	record.Profile = &Profile{Unit: "q", Max: 1, Sum: []int64{0, 6}, Count: []int64{0, 2}, Weight: []float64{0, 1.5}}
+	columns := Columns{Series: true, Channel: true, Spots: true, Profile: true, Means: true, Regions: []string{name}}
+	for format, lines := range map[Format]int{JSON: 1, CSV: 2, Table: 2} {
+		got, _, _ := consume(Outputs{Format: format, Columns: columns}, record)
+		if strings.Count(got, "\n") != lines || strings.Contains(got, "\x1b") {
+			t.Errorf("got %q", got)
+		}
+	}
+	var line struct {
+		Series  int
+		Channel string
+		Profile struct{ Mean []*float64 }
+	}
+	err := json.Unmarshal(columns.appendJSON(nil, record), &line)
+	if mean := line.Profile.Mean; err != nil || line.Series != 3 || line.Channel != name || mean[0] != nil || *mean[1] != 4 {
+		t.Errorf("got %+v, %v", line, err)
+	}
+}
+
+func TestTheSummaryWarns(t *testing.T) {
+	fallback := func(number int, notice string) *Record {
+		record := recordOf(number, detector.Stats{})
+		record.Fallbacks = []string{notice}
+		return record
+	}
+	for want, records := range map[string][]*Record{
+		"": {recordOf(0, detector.Stats{Max: 159, Error: 7}), recordOf(1, detector.Stats{Error: 7})},
+
+		"frame 1 has 180 counts, 90% of the limit of 200; attenuate by 1.8×": {recordOf(0, detector.Stats{Max: 170}), recordOf(1, detector.Stats{Max: 180})},
+		"up to 3 pixels saturated, in 1 frame; attenuate by at least 2×":     {recordOf(0, detector.Stats{}), recordOf(1, detector.Stats{Saturated: 3})},
+		"markers vary between frames, from 7 to 12 pixels":                   {recordOf(0, detector.Stats{Error: 12}), recordOf(1, detector.Stats{Error: 7})},
+		"warning  no room (2 frames)\nwarning  lost (1 frame)\n":             {fallback(0, "no room"), fallback(1, "lost"), fallback(2, "no room")},
+	} {
+		_, summary, err := consume(Outputs{}, records...)
+		if err != nil || !strings.Contains(summary, want) || strings.Contains(summary, "warning") != (want != "") {
+			t.Errorf("want %q, and got %v with\n%s", want, err, summary)
+		}
+	}
+}
+
+func TestChannelsAndSeriesMayDifferInTheirMarkers(t *testing.T) {
+	var records []*Record
+	for i, place := range []string{"1a", "1b", "1a", "1b", "2a"} {
+		record := recordOf(i, detector.Stats{Error: int(place[0]) + 10*int(place[1])})
+		record.Origin.Series, record.Origin.Channel = place[:1], place[1:]
+		records = append(records, record)
+	}
+	if _, summary, _ := consume(Outputs{}, records...); strings.Contains(summary, "warning") {
+		t.Error(summary)
+	}
+}
+
+func TestQuantilesAreWithinOnePercent(t *testing.T) {
+	var l latencies
+	for ms := 1; ms <= 1000; ms++ {
+		l.add(time.Duration(ms) * time.Millisecond)
+	}
+	if got := l.quantile(0.99); got < 990*time.Millisecond || got > 1000*time.Millisecond {
+		t.Errorf("the 99th percentile is %v", got)
+	}
+	if got := l.quantile(0.5); got < 500*time.Millisecond || got > 506*time.Millisecond {
+		t.Errorf("the median is %v", got)
+	}
+}
+
+type closedPipe struct{}
+
+func (closedPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
+
+func endless(yield func(*Record, error) bool) {
+	record := recordOf(0, detector.Stats{Error: 251302, Valid: 9, Max: 120, Sum: 168427642})
+	for ; yield(record, nil); record.Frame++ {
+	}
+}
+
+func TestAClosedPipeEndsTheRun(t *testing.T) {
+	if err := Consume(endless, Outputs{Console: NewConsole(closedPipe{}, io.Discard)}); !errors.Is(err, syscall.EPIPE) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAGridIsFoundInMotorPositions(t *testing.T) {
+	still, rows := motor{positions: make([]float64, 6)}, motor{name: "y", unit: "mm", positions: []float64{5, 5.001, 5, 6, 6, 6}}
+	snake := motor{name: "x", unit: "mm", positions: []float64{1, 2, 3, 3, 2, 1}}
+	if got := scanOf([]motor{still, rows, snake}).Where(3); got != "column 2, row 1, x 3 mm, y 6 mm" {
+		t.Errorf("a snake's frame 3 is at %s", got)
+	}
+	if got := scanOf([]motor{{positions: []float64{1, 2, 3, 1, 2, 3}}, rows}).Cell(3); got != image.Pt(0, 1) {
+		t.Errorf("a raster's frame 3 is at %v", got)
+	}
+	helix := motor{positions: []float64{1, 2, 3, 4, 5, 6}}
+	if scanOf([]motor{helix, helix}) != nil || scanOf([]motor{still, still}) != nil {
+		t.Error("a helical scan or a still sample is taken for a grid")
+	}
+}
+
+func BenchmarkConsume(b *testing.B) {
+	for name, format := range map[string]Format{"table": Table, "json": JSON, "csv": CSV} {
+		b.Run(name, func(b *testing.B) {
+			records := func(yield func(*Record, error) bool) {
+				endless(func(r *Record, err error) bool { return r.Frame < b.N && yield(r, err) })
+			}
+			if err := Consume(records, Outputs{Console: NewConsole(io.Discard, io.Discard), Format: format}); err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}

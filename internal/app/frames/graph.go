@@ -1,0 +1,125 @@
+package frames
+
+import (
+	"errors"
+
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// An Analysis is what the command's flags can ask of each frame.
+type Analysis struct {
+	Preprocess detector.Preprocess
+	Checksum   bool
+	Spots      *detector.Spots
+	Profile    *detector.Profile
+	Regions    []detector.Region
+	Geometry   detector.Geometry
+
+	// Pixels says that the preprocessed frames will be written.
+	Pixels bool
+
+	// Report adds a profile, where the geometry allows one, that only the report shows.
+	Report bool
+}
+
+// Graph returns the modules of the analysis, or what is wrong with its settings.
+func (a Analysis) Graph() ([]modules.Module, error) {
+	var measures []modules.Module
+	if a.Checksum {
+		measures = append(measures, detector.Checksum{})
+	}
+	if a.Spots != nil {
+		spots := *a.Spots
+		spots.Checksum, spots.Geometry = a.Checksum, a.Geometry
+		measures = append(measures, spots)
+	}
+	if a.Profile != nil {
+		profile := *a.Profile
+		profile.Geometry = a.Geometry
+		measures = append(measures, profile)
+	} else if a.Report {
+		measures = append(measures, modules.Node{Name: "profile", Module: profileIfPlaced{detector.Profile{Geometry: a.Geometry}}})
+	}
+	if a.Regions != nil {
+		measures = append(measures, detector.Regions{Regions: a.Regions, Geometry: a.Geometry})
+	}
+	for _, module := range measures {
+		if checked, ok := module.(interface{ Validate() error }); ok {
+			if err := checked.Validate(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	a.Preprocess.StatsOnly = measures == nil && !a.Pixels
+	return append([]modules.Module{a.Preprocess}, measures...), nil
+}
+
+// profileIfPlaced does nothing to frames whose geometry is unknown.
+type profileIfPlaced struct{ Profile detector.Profile }
+
+func (p profileIfPlaced) Output(inputs []modules.Image) (modules.Image, error) {
+	output, err := p.Profile.Output(inputs)
+	return output, ignoreNoGeometry(err)
+}
+
+func (p profileIfPlaced) Plan(step *modules.Step) error {
+	return ignoreNoGeometry(p.Profile.Plan(step))
+}
+
+func ignoreNoGeometry(err error) error {
+	if errors.Is(err, detector.ErrNoGeometry) {
+		return nil
+	}
+	return err
+}
+
+// find returns a graph's first module of a type.
+func find[T modules.Module](graph []modules.Module) (found T, ok bool) {
+	for _, module := range graph {
+		switch module := any(modules.AsNode(module).Module).(type) {
+		case T:
+			return module, true
+		case *T:
+			return *module, true
+		}
+	}
+	return found, false
+}
+
+// Columns says what the lines hold, which a heading must know before the first record.
+type Columns struct {
+	Series, Channel, File bool
+
+	Checksum, Spots, StrongChecksum, Profile bool
+
+	// Means adds a profile's corrected means, which do not follow from its sums and counts.
+	Means bool
+
+	Regions []string
+}
+
+// ColumnsOf returns the columns that a graph fills.
+func ColumnsOf(graph []modules.Module) Columns {
+	_, checksum := find[detector.Checksum](graph)
+	spots, hasSpots := find[detector.Spots](graph)
+	profile, hasProfile := find[detector.Profile](graph)
+	columns := Columns{
+		Checksum: checksum, Spots: hasSpots, StrongChecksum: spots.Checksum,
+		Profile: hasProfile, Means: profile.SolidAngle || profile.Polarisation || profile.PolarisationFactor != 0,
+	}
+	regions, _ := find[detector.Regions](graph)
+	for _, region := range regions.Regions {
+		columns.Regions = append(columns.Regions, region.Label())
+	}
+	return columns
+}
+
+// GeometryOf returns what a graph's spot finder or profile puts in place of the input's geometry.
+func GeometryOf(graph []modules.Module) detector.Geometry {
+	if spots, ok := find[detector.Spots](graph); ok {
+		return spots.Geometry
+	}
+	profile, _ := find[detector.Profile](graph)
+	return profile.Geometry
+}

@@ -1,0 +1,179 @@
+package frames
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// A Job is a source and what is to be done with its frames.
+type Job struct {
+	Source formats.Source
+	Graph  []modules.Module
+
+	// Live says that the source is a stream, whose series have numbers.
+	Live bool
+
+	// MaskFrom and LimitFrom say where the graph's own mask and saturation limit came from.
+	MaskFrom, LimitFrom string
+
+	// Pixels and Recall ask for those fields of each record.
+	Pixels, Recall bool
+}
+
+// Produce gives a record for each frame, in order. An error is the last item.
+func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		pipeline, err := system.Pipeline(job.Graph...)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer pipeline.Close()
+		p := producer{Job: job}
+		p.preprocess, _ = find[detector.Preprocess](job.Graph)
+		if job.Recall {
+			p.keeper = newKeeper(job.Source, system, p.preprocess)
+			job.Source = p.keeper
+		}
+		var options []baton.StreamOption
+		if job.Pixels {
+			options = append(options, baton.WithOutput())
+		}
+		for result, err := range pipeline.Stream(ctx, job.Source, options...) {
+			if err != nil {
+				yield(nil, err)
+			} else if !yield(p.recordOf(result), nil) {
+				return
+			}
+		}
+	}
+}
+
+type producer struct {
+	Job
+	preprocess detector.Preprocess
+	keeper     *keeper
+}
+
+func (p *producer) recordOf(result *baton.Result) *Record {
+	record := &Record{Frame: result.Frame}
+	if meta, ok := result.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
+		record.Origin, record.Arrived = p.originOf(result.Input, meta), meta.Arrived
+	}
+	for _, step := range result.Steps {
+		if step.Fallback != nil {
+			record.Fallbacks = append(record.Fallbacks, fmt.Sprintf("%s ran on the CPU: %v", step.Node, step.Fallback))
+		}
+	}
+	if record.Status, record.Cause = fateOf(result.Err); record.Status != OK {
+		return record
+	}
+	record.Device = result.Device
+	share := time.Duration(max(result.Input.Frames, 1))
+	record.Reading = result.Filling / share
+	if len(result.Steps) > 0 {
+		record.Decoding = result.Steps[0].Kernels / share
+	}
+	for _, value := range result.Values() {
+		record.measure(value)
+	}
+	if p.Pixels {
+		record.Pixels = kernels.View[int32](result.Output.Bytes)
+	}
+	if p.keeper != nil {
+		record.Recall = func() Recalled { return p.keeper.keep(result) }
+	}
+	return record
+}
+
+func fateOf(err error) (status Status, cause string) {
+	switch {
+	case err == nil:
+		return OK, ""
+	case errors.Is(err, baton.ErrMissing):
+		status = Missing
+	case errors.Is(err, baton.ErrDamaged):
+		status = Damaged
+	default:
+		status = Failed
+	}
+	return status, strings.TrimPrefix(err.Error(), string(status)+": ")
+}
+
+// measure takes a module's value, unless an earlier module gave one of its type.
+func (r *Record) measure(value any) {
+	switch value := value.(type) {
+	case detector.Stats:
+		r.Stats = cmp.Or(r.Stats, &value)
+	case detector.CRC32:
+		r.CRC32 = cmp.Or(r.CRC32, hex32(uint32(value)))
+	case detector.SpotList:
+		r.Spots = cmp.Or(r.Spots, &value)
+	case detector.RadialProfile:
+		r.Profile = cmp.Or(r.Profile, plainProfile(value))
+	case detector.RegionSums:
+		if r.Regions == nil {
+			r.Regions = value
+		}
+	}
+}
+
+func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
+
+func plainProfile(from detector.RadialProfile) *Profile {
+	bins := len(from.Bins)
+	to := &Profile{
+		Unit: from.Unit, Min: from.Min, Max: from.Max,
+		Sum: make([]int64, bins), Count: make([]int64, bins), Weight: make([]float64, bins),
+	}
+	for i, bin := range from.Bins {
+		to.Sum[i], to.Count[i], to.Weight[i] = bin.Sum, bin.Count, bin.Weight()
+	}
+	return to
+}
+
+func (p *producer) originOf(input messages.Image, meta *frame.Meta) Origin {
+	series := meta.Series
+	origin := Origin{
+		Channel: series.Channel, File: cmp.Or(meta.File, series.Name),
+		Size: image.Pt(input.Width, input.Height), Sample: input.Sample, Geometry: series.Geometry,
+		MaskFrom: series.MaskFrom, Limit: series.Limit, LimitFrom: series.LimitFrom,
+	}
+	if p.Live {
+		origin.Series = series.Name
+	}
+	if p.preprocess.Mask != nil {
+		origin.MaskFrom = cmp.Or(p.MaskFrom, "the pipeline")
+	}
+	if p.preprocess.Saturation > 0 {
+		origin.Limit, origin.LimitFrom = p.preprocess.Saturation, cmp.Or(p.LimitFrom, "the pipeline")
+	}
+	if ceiling := ceilingOf(input.Sample); origin.Limit == 0 || origin.Limit > ceiling {
+		origin.Limit, origin.LimitFrom = ceiling, "the pixel type"
+	}
+	return origin
+}
+
+// ceilingOf returns the highest saturation limit that a pixel type allows.
+func ceilingOf(sample messages.Sample) int64 {
+	bits := 8 * sample.Bytes()
+	if sample.Signed() {
+		bits--
+	}
+	return min(int64(1)<<bits-1, math.MaxInt32)
+}

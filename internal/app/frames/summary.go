@@ -1,0 +1,143 @@
+package frames
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/internal/app/report"
+)
+
+// A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.
+const nearLimit, safeShare = 0.8, 0.5
+
+func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
+
+func counted[T int | int64](number T, thing string) string {
+	return grouped(number) + " " + english.PluralWord(int(number), thing, "")
+}
+
+// brief rounds a duration to three digits.
+func brief(d time.Duration) string {
+	unit := time.Nanosecond
+	for d/unit >= 1000 && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+func (o Origin) format() string {
+	return fmt.Sprintf("%d rows of %d, %v", o.Size.Y, o.Size.X, o.Sample)
+}
+
+func (o Origin) mask() string { return cmp.Or(o.MaskFrom, "none") }
+
+func (o Origin) limit() string { return fmt.Sprintf("%d, from %s", o.Limit, o.LimitFrom) }
+
+func (c *census) list() string {
+	if c.others > 0 {
+		return strings.Join(c.texts, "; ") + "; and others"
+	}
+	return strings.Join(c.texts, "; ")
+}
+
+// each gives every text once, with its count.
+func (c *census) each(what string) (lines []string) {
+	for i, text := range c.texts {
+		lines = append(lines, fmt.Sprintf("%s (%s)", text, counted(c.counts[i], "frame")))
+	}
+	if c.others > 0 {
+		lines = append(lines, fmt.Sprintf("other %s (%s)", what, counted(c.others, "frame")))
+	}
+	return lines
+}
+
+// describe says how the run has gone so far.
+func (t *tally) describe() (facts []report.Fact, warnings []string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	fact := func(name, format string, args ...any) {
+		facts = append(facts, report.Fact{Name: name, Value: fmt.Sprintf(format, args...)})
+	}
+	fact("frames", "%s", t.fates())
+	if ok := t.statuses[OK]; ok > 0 {
+		elapsed := t.ended.Sub(t.began)
+		fact("rate", "%s frames/s, over %s", humanize.CommafWithDigits(float64(ok)/elapsed.Seconds(), 1), brief(elapsed))
+		fact("decode", "%s a frame, after %s to read it", brief(t.decoding/time.Duration(ok)), brief(t.reading/time.Duration(ok)))
+		if l := &t.latencies; l.count > 0 {
+			fact("latency", "median %s, 99th percentile %s, longest %s, from arrival to result", brief(l.quantile(0.5)), brief(l.quantile(0.99)), brief(l.utmost))
+		}
+		fact("devices", "%s", strings.Join(t.devices.each("devices"), ", "))
+		fact("pixels", "%s", t.formats.list())
+		fact("mask", "%s", t.masks.list())
+		fact("limit", "%s", t.limits.list())
+	}
+	if t.searched > 0 {
+		fact("spots", "%.1f a frame; %s (%.1f%%)", float64(t.spots)/float64(t.searched), counted(t.hits, "hit"), 100*float64(t.hits)/float64(t.searched))
+	}
+	return facts, t.warnings()
+}
+
+func (t *tally) fates() string {
+	text := fmt.Sprintf("%s: %s ok", grouped(t.frames()), grouped(t.statuses[OK]))
+	for _, status := range []Status{Damaged, Missing, Failed} {
+		if count := t.statuses[status]; count > 0 {
+			text += fmt.Sprintf(", %s %s", grouped(count), status)
+		}
+	}
+	return text
+}
+
+func (t *tally) warnings() []string {
+	warnings := append(t.causes.each("causes"), t.fallbacks.each("fallbacks to the CPU")...)
+	if overload := t.overload(); overload != "" {
+		warnings = append(warnings, overload)
+	}
+	if v := t.varying; v.most > v.least {
+		warnings = append(warnings, fmt.Sprintf(
+			"unmasked error markers vary between frames, from %s to %s pixels: they may be overloads, which this detector writes as the marker",
+			grouped(v.least), grouped(v.most)))
+	}
+	if t.unplacedHits > 0 {
+		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete: give --poni, or --distance, --wavelength, --pixel-size and --beam",
+			counted(t.unplacedHits, "hit")))
+	}
+	if t.skipped != nil {
+		if s := t.skipped(); s != (stream.Skipped{}) {
+			warnings = append(warnings, fmt.Sprintf("skipped messages: %d stray, %d malformed, %d oversized", s.Strays, s.Malformed, s.Oversized))
+		}
+	}
+	return warnings
+}
+
+func (t *tally) overload() string {
+	switch s := t.saturated; {
+	case s.frames > 0:
+		text := fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
+			counted(s.most, "pixel"), counted(s.frames, "frame"), 1/safeShare)
+		if s.frames > 1 && s.frames == t.statuses[OK] && s.least == s.most {
+			text += " (every frame has as many, so they may be hot pixels that the mask lacks)"
+		}
+		return text
+	case t.peak.share >= nearLimit:
+		return fmt.Sprintf("near overload: a pixel of frame %d has %d counts, %.0f%% of the limit of %d; attenuate by %.1f× to bring it to %.0f%%",
+			t.peak.frame, t.peak.value, 100*t.peak.share, t.peak.limit, t.peak.share/safeShare, 100*safeShare)
+	}
+	return ""
+}
+
+func summaryText(facts []report.Fact, warnings []string) string {
+	var text strings.Builder
+	for _, warning := range warnings {
+		facts = append(facts, report.Fact{Name: "warning", Value: warning})
+	}
+	for _, fact := range facts {
+		fmt.Fprintf(&text, "%-8s %s\n", fact.Name, printable(fact.Value))
+	}
+	return text.String()
+}

@@ -1,0 +1,191 @@
+package frames
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pixelbaton/baton/formats/stream"
+)
+
+// maxDistinct is how many different texts of one kind the summary lists.
+const maxDistinct = 8
+
+// A census counts texts in the order of their first appearance, and lumps together those past maxDistinct.
+type census struct {
+	texts  []string
+	counts []int
+	others int
+}
+
+func (c *census) add(text string) {
+	switch i := slices.Index(c.texts, text); {
+	case i >= 0:
+		c.counts[i]++
+	case len(c.texts) < maxDistinct:
+		c.texts, c.counts = append(c.texts, text), append(c.counts, 1)
+	default:
+		c.others++
+	}
+}
+
+// latencies is a histogram whose bins are 1% wide, from a microsecond to several minutes.
+type latencies struct {
+	bins        [2048]int64
+	count       int64
+	sum, utmost time.Duration
+}
+
+const binsPerE = 100
+
+func (l *latencies) add(latency time.Duration) {
+	bin := int(binsPerE * math.Log(max(float64(latency)/float64(time.Microsecond), 1)))
+	l.bins[min(bin, len(l.bins)-1)]++
+	l.count, l.sum, l.utmost = l.count+1, l.sum+latency, max(l.utmost, latency)
+}
+
+// quantile errs on the slow side.
+func (l *latencies) quantile(share float64) time.Duration {
+	left := int64(math.Ceil(share * float64(l.count)))
+	for bin, count := range l.bins[:len(l.bins)-1] {
+		if left -= count; left <= 0 {
+			return min(time.Duration(math.Exp(float64(bin+1)/binsPerE)*float64(time.Microsecond)), l.utmost)
+		}
+	}
+	return l.utmost
+}
+
+// An extent is the range of a count over some frames.
+type extent struct{ frames, least, most int }
+
+func (e *extent) add(count int) {
+	if e.frames++; e.frames == 1 {
+		e.least = count
+	}
+	e.least, e.most = min(e.least, count), max(e.most, count)
+}
+
+// A peak is the valid pixel that came nearest to its limit.
+type peak struct {
+	share        float64
+	value, limit int64
+	frame        int
+}
+
+// A tally is the running summary. It may be read while records are added.
+type tally struct {
+	mutex sync.Mutex
+
+	began, ended time.Time
+	skipped      func() stream.Skipped
+
+	statuses               map[Status]int
+	causes, fallbacks      census
+	devices                census
+	formats, masks, limits census
+	decoding, reading      time.Duration
+	latencies              latencies
+	searched, hits, spots  int
+	unplacedHits           int
+	latest                 Record // the last that was OK, without its lists
+	latestSpots            int
+	peak                   peak
+	saturated              extent             // of the frames that have any
+	markers                map[string]*extent // by channel, in the current series
+	varying                extent
+}
+
+func newTally(skipped func() stream.Skipped) *tally {
+	return &tally{skipped: skipped, statuses: map[Status]int{}, markers: map[string]*extent{}}
+}
+
+func (t *tally) add(r *Record) {
+	now := time.Now()
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.ended = now
+	t.statuses[r.Status]++
+	for _, fallback := range r.Fallbacks {
+		t.fallbacks.add(fallback)
+	}
+	if r.Status != OK {
+		t.causes.add(string(r.Status) + ": " + r.Cause)
+		return
+	}
+	if !r.Arrived.IsZero() {
+		if t.latencies.count == 0 {
+			t.began = r.Arrived
+		}
+		t.latencies.add(now.Sub(r.Arrived))
+	}
+	t.devices.add(r.Device)
+	t.decoding, t.reading = t.decoding+r.Decoding, t.reading+r.Reading
+	t.addOrigin(r.Origin)
+	t.addPixels(r)
+	t.addSpots(r)
+	t.latest = Record{Origin: r.Origin, Stats: r.Stats}
+}
+
+func (t *tally) addOrigin(origin Origin) {
+	previous := t.latest.Origin
+	if previous.File = origin.File; origin == previous {
+		return
+	}
+	if origin.Series != previous.Series || origin.Size != previous.Size || origin.MaskFrom != previous.MaskFrom && origin.Channel == previous.Channel {
+		clear(t.markers)
+	}
+	t.formats.add(origin.format())
+	t.masks.add(origin.mask())
+	t.limits.add(origin.limit())
+}
+
+func (t *tally) addPixels(r *Record) {
+	stats := r.Stats
+	if stats == nil {
+		return
+	}
+	if share := float64(stats.Max) / float64(r.Origin.Limit); share > t.peak.share {
+		t.peak = peak{share: share, value: int64(stats.Max), limit: r.Origin.Limit, frame: r.Frame}
+	}
+	if stats.Saturated > 0 {
+		t.saturated.add(stats.Saturated)
+	}
+	markers := t.markers[r.Origin.Channel]
+	if markers == nil {
+		markers = &extent{}
+		t.markers[r.Origin.Channel] = markers
+	}
+	if markers.add(stats.Error); markers.most-markers.least > t.varying.most-t.varying.least {
+		t.varying = *markers
+	}
+}
+
+func (t *tally) addSpots(r *Record) {
+	if r.Spots == nil {
+		return
+	}
+	t.latestSpots = len(r.Spots.Spots)
+	t.searched, t.spots = t.searched+1, t.spots+t.latestSpots
+	if r.Spots.Hit {
+		t.hits++
+		if r.Spots.Resolution == 0 {
+			t.unplacedHits++
+		}
+	}
+}
+
+func (t *tally) frames() (total int) {
+	for count := range maps.Values(t.statuses) {
+		total += count
+	}
+	return total
+}
+
+// begin starts the clock. A live stream restarts it with its first frame.
+func (t *tally) begin() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.began = time.Now()
+}

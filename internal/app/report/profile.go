@@ -1,0 +1,58 @@
+package report
+
+import "math"
+
+// maxProfilePoints is the most points drawn of a profile.
+const maxProfilePoints = 1000
+
+// A Profile is a frame's radial profile: bins of equal width from Min to Max, whose means are
+// Sum / Weight. Weight is Count with the corrections applied.
+type Profile struct {
+	Unit       string
+	Min, Max   float64
+	Sum, Count []int64
+	Weight     []float64
+}
+
+// A meanProfile adds up profiles. It starts again if their bins change.
+type meanProfile struct {
+	unit        string
+	min, max    float64
+	sum, weight []float64
+}
+
+func (m *meanProfile) add(p *Profile) {
+	if p == nil {
+		return
+	}
+	if p.Unit != m.unit || p.Min != m.min || p.Max != m.max || len(p.Sum) != len(m.sum) {
+		*m = meanProfile{p.Unit, p.Min, p.Max, make([]float64, len(p.Sum)), make([]float64, len(p.Sum))}
+	}
+	for i, sum := range p.Sum {
+		m.sum[i] += float64(sum)
+		m.weight[i] += p.Weight[i]
+	}
+}
+
+func (m *meanProfile) points() (points []point) {
+	bins := len(m.sum)
+	group := (bins + maxProfilePoints - 1) / maxProfilePoints
+	for first := 0; first < bins; first += group {
+		end := min(first+group, bins)
+		var sum, weight float64
+		for bin := first; bin < end; bin++ {
+			sum, weight = sum+m.sum[bin], weight+m.weight[bin]
+		}
+		mean := math.NaN()
+		if weight > 0 {
+			mean = sum / weight
+		}
+		x := m.min + (m.max-m.min)*float64(first+end)/2/float64(bins)
+		points = append(points, point{x: x, y: mean, low: mean, high: mean})
+	}
+	return points
+}
+
+func (m *meanProfile) axis() string {
+	return map[string]string{"q": "q (Å⁻¹)", "q_nm": "q (nm⁻¹)", "2theta": "2θ (°)"}[m.unit]
+}

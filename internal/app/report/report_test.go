@@ -1,0 +1,146 @@
+package report
+
+import (
+	"image"
+	"io"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+func pageOf(t *testing.T, r *Report) string {
+	t.Helper()
+	page, err := r.Page()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := string(page); strings.Contains(text, "NaN ") || strings.Contains(text, `"NaN`) || strings.Contains(text, "ZgotmplZ") {
+		t.Error("the page holds a value that could not be drawn")
+	}
+	return string(page)
+}
+
+func expectAll(t *testing.T, page string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(page, text) {
+			t.Errorf("the page lacks %q", text)
+		}
+	}
+}
+
+func TestAMillionFramesMakeASmallPageThatKeepsTheOneHit(t *testing.T) {
+	r := New(Options{Grid: Raster{Columns: 1000, Snake: true}})
+	for number := range 1_000_000 {
+		f := Frame{Number: number, Searched: true, Spots: number % 3, Counts: 1000, Lost: number == 5}
+		if number == 777_010 {
+			f.Spots, f.Hit = 4321, true
+		}
+		r.Add(f)
+	}
+	page := pageOf(t, r)
+	expectAll(t, page, "1,000,000", "1 missing or damaged", "4,321 spots", "best: frame 777010, column 989, row 777", ">5000<")
+	if len(page) > 200<<10 {
+		t.Errorf("the page has %d bytes", len(page))
+	}
+}
+
+func TestBucketsHoldEveryFrameOnce(t *testing.T) {
+	for _, frames := range []int{1, 2, maxBuckets, maxBuckets + 1, 2*maxBuckets - 1, 2*maxBuckets + 1, 5001} {
+		var line timeline
+		for number := range frames {
+			line.add(Frame{Number: 10 + number, Counts: int64(10 + number)})
+		}
+		points, next := line.points(ofCounts, 0), 10.0
+		for _, p := range points {
+			if p.low != next || p.y != p.x {
+				t.Fatalf("of %d frames, a bucket that should start at %v is %+v", frames, next, p)
+			}
+			next = p.high + 1
+		}
+		if next != float64(10+frames) || len(points) > maxBuckets {
+			t.Fatalf("of %d frames, %d buckets end at %v", frames, len(points), next)
+		}
+	}
+}
+
+func TestFewFramesOrNoneStillMakeAPage(t *testing.T) {
+	r := New(Options{Grid: Raster{Columns: 4}})
+	pageOf(t, r)
+	r.Add(Frame{Lost: true})
+	pageOf(t, r)
+	r.Add(Frame{Number: 1, Searched: true, Profile: &Profile{Unit: "q", Max: 1, Sum: []int64{0}, Weight: []float64{0}}})
+	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`, `id="grid"`)
+}
+
+func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
+	r := New(Options{})
+	claim, _ := r.Add(Frame{Series: "7", Searched: true, Spots: 90, Hit: true})
+	if _, best := r.Add(Frame{Series: "8", Searched: true, Spots: 2}); !best {
+		t.Error("the first frame of a series is not its best")
+	}
+	r.Show(claim, &Picture{})
+	page := pageOf(t, r)
+	expectAll(t, page, "series 8", "2 spots", "<td>7</td><td>1</td><td>0</td><td>100.0%</td>")
+	if strings.Contains(page, `id="best"`) {
+		t.Error("the page shows a frame of the series before")
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const markup = `<script>alert("x")</script>`
+	r := New(Options{Title: markup, Describe: func() ([]Fact, []string) { return []Fact{{markup, markup}}, []string{markup} }})
+	if page := pageOf(t, r); strings.Contains(page, "<script") || strings.Count(page, "&lt;script&gt;") != 5 {
+		t.Errorf("the page is\n%s", page)
+	}
+}
+
+func TestReducingKeepsSinglePixels(t *testing.T) {
+	const bad = preprocess.Bad
+	got, size := reduce([]int32{1, 9, bad, bad, 3, 2, 0, bad, bad, 4, bad, 5, 0, 0, 7}, image.Pt(5, 3), 2)
+	if want := []int32{9, bad, 4, 5, 0, 7}; !slices.Equal(got, want) || size != image.Pt(3, 2) {
+		t.Errorf("got %v of %v", got, size)
+	}
+}
+
+func TestRingsObeyBraggsLaw(t *testing.T) {
+	size := image.Pt(2000, 2000)
+	panel, err := detector.Geometry{}.Panel(frame.Geometry{Wavelength: 1, Distance: 0.1, PixelX: 1e-4, PixelY: 1e-4, BeamX: 900, BeamY: 1100}, size.X, size.Y)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, visible := traceRing(&panel, size, 2)
+	want := 1000 * math.Tan(2*math.Asin(1.0/4))
+	if got := math.Hypot(r.X-900, r.Y-1100); !visible || r.Label != "2 Å" || math.Abs(got-want) > 1 {
+		t.Errorf("%q has a radius of %v, want %v", r.Label, got, want)
+	}
+	if all := rings(&panel, size); len(all) != 4 {
+		t.Errorf("%d rings", len(all))
+	}
+}
+
+func TestTheServerListensOnLoopback(t *testing.T) {
+	server, err := Serve(":0", New(Options{Title: "a run"}), prometheus.NewRegistry())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	if !strings.HasPrefix(server.URL(), "http://127.0.0.1:") {
+		t.Fatalf("it listens at %s", server.URL())
+	}
+	response, err := http.Get(server.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	expectAll(t, string(page), "a run", `class="live"`)
+}
