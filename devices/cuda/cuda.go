@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/pinning"
 	"github.com/pixelbaton/baton/devices/internal/shell"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/kernels"
@@ -100,8 +101,7 @@ type device struct {
 	poller    *poller
 
 	buffers map[uintptr]bool
-	pins    pins
-	staging []byte
+	pins    *pinning.Pins
 }
 
 func openDevice(card cu.Device) (*device, error) {
@@ -109,15 +109,16 @@ func openDevice(card cu.Device) (*device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &device{context: context, buffers: map[uintptr]bool{}, poller: startPoller(context), target: kernels.Target{
+	d := &device{context: context, buffers: map[uintptr]bool{}, target: kernels.Target{
 		Backend: kernels.CUDA, Units: card.Processors, MaxThreads: card.MaxThreads,
 		MaxSharedBytes: card.MaxSharedBytes, UnitSharedBytes: card.ProcessorSharedBytes, NVIDIA: true,
 	}}
 	d.modules = shell.NewPrograms(d.load)
-	if err = d.mapStaging(); err == nil {
-		err = context.Do(d.makeQueues)
+	if d.pins, err = pinning.New(d.lock, queueCount); err != nil {
+		return nil, errors.Join(err, context.Release())
 	}
-	if err != nil {
+	d.poller = startPoller(context)
+	if err := context.Do(d.makeQueues); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -125,7 +126,7 @@ func openDevice(card cu.Device) (*device, error) {
 
 func (d *device) makeQueues(t *cu.Thread) error {
 	for index := range queueCount {
-		q := newQueue(d, d.staging[index*stagingBytes:][:stagingBytes])
+		q := newQueue(d, d.pins.Area(index))
 		d.queues = append(d.queues, q)
 		if err := q.open(t); err != nil {
 			return err
@@ -153,7 +154,11 @@ func (d *device) Close() error {
 	for _, q := range d.queues {
 		q.slow.Close()
 	}
-	return errors.Join(d.context.Do(d.destroy), d.releaseHost(), d.context.Release())
+	err := errors.Join(d.context.Do(d.destroy), d.pins.Close(), d.context.Release())
+	if errors.Is(classify(err), devices.ErrLost) {
+		return nil // another user has spoilt the context, and all in it is gone already
+	}
+	return err
 }
 
 // destroy frees everything by name, since the context may live on with other users.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pixelbaton/baton/devices/internal/pinning"
 	"github.com/pixelbaton/baton/devices/internal/shell"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
@@ -13,9 +14,6 @@ import (
 
 // errSlow says that a job cannot be issued without waiting, and that none of it has been.
 var errSlow = errors.New("the job must be issued on the slow lane")
-
-// stagingAlignment keeps staged transfers on the boundaries that the copy engines like.
-const stagingAlignment = 256
 
 // A dispatch is a pass that is ready to launch.
 type dispatch struct {
@@ -38,7 +36,7 @@ func (q *queue) issue(t *cu.Thread, mayWait bool) (err error) {
 	if err := job.Skip(); err != nil {
 		return err
 	}
-	if !mayWait && q.stagingNeed(work.Uploads)+q.stagingNeed(work.Readbacks) > stagingBytes {
+	if !mayWait && !q.staging.Quick(work) {
 		return errSlow
 	}
 	if err := q.plan(t, mayWait); err != nil {
@@ -69,39 +67,6 @@ func (q *queue) endPhase(t *cu.Thread, phase, commands int, err error) error {
 	}
 	q.last = q.events[phase+1]
 	return t.Record(q.last, q.stream)
-}
-
-// stagingNeed counts a table as too large, since it may have yet to be computed.
-func (q *queue) stagingNeed(transfers []messages.Transfer) (need int64) {
-	for _, c := range transfers {
-		switch {
-		case transfer.Empty(c):
-		case c.From.Table != nil:
-			return stagingBytes + 1
-		case q.unpinned(c) != nil:
-			need += stagedSize(c)
-		}
-	}
-	return need
-}
-
-func stagedSize(c messages.Transfer) int64 {
-	return (c.Rows*c.RowBytes + stagingAlignment - 1) &^ (stagingAlignment - 1)
-}
-
-// unpinned returns the host's side of a transfer, or nil if it has none or that is pinned.
-func (q *queue) unpinned(c messages.Transfer) []byte {
-	var host []byte
-	switch {
-	case c.From.OnHost():
-		host = transfer.Source(c)
-	case c.To.OnHost():
-		host = transfer.Destination(c)
-	}
-	if host == nil || q.device.pins.cover(host) {
-		return nil
-	}
-	return host
 }
 
 func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
@@ -157,32 +122,13 @@ func (q *queue) copy(t *cu.Thread, c messages.Transfer) error {
 	if transfer.Empty(c) {
 		return nil
 	}
-	if host := q.unpinned(c); host != nil {
-		if q.staged+stagedSize(c) <= stagingBytes {
-			c = q.stage(c)
-		} else {
-			q.pinner.Pin(&host[0]) // CUDA stages it, and waits
-		}
-	}
-	c = transfer.Flatten(c)
+	c = q.staging.Route(c)
 	return t.Copy(q.stream, place(c.From, c.FromOffset, c.FromPitch), place(c.To, c.ToOffset, c.ToPitch), c.RowBytes, c.Rows)
-}
-
-// stage returns the device's half of a transfer by way of the staging area, and sees to the host's.
-func (q *queue) stage(c messages.Transfer) messages.Transfer {
-	in, out := transfer.Via(c, q.staging[q.staged:])
-	q.staged += stagedSize(c)
-	if c.From.OnHost() {
-		transfer.Copy(in)
-		return out
-	}
-	q.unstage = append(q.unstage, out)
-	return in
 }
 
 func place(memory messages.Memory, offset, pitch int64) cu.Place {
 	if memory.OnHost() {
-		return cu.Place{Address: address(memory.Bytes()) + uintptr(offset), Pitch: pitch, OnHost: true}
+		return cu.Place{Address: pinning.Address(memory.Bytes()) + uintptr(offset), Pitch: pitch, OnHost: true}
 	}
 	return cu.Place{Address: memory.Handle + uintptr(offset), Pitch: pitch}
 }

@@ -2,12 +2,11 @@ package cuda
 
 import (
 	"errors"
-	"runtime"
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/pinning"
 	"github.com/pixelbaton/baton/devices/internal/shell"
-	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -26,7 +25,7 @@ type queue struct {
 	device  *device
 	stream  cu.Stream
 	events  [phases + 1]cu.Event // the start, and the end of each phase
-	staging []byte
+	staging *pinning.Area
 	slow    *shell.Lane
 	handles []uintptr
 
@@ -34,15 +33,12 @@ type queue struct {
 	job        *shell.Job
 	dispatches []dispatch
 	issued     bool
-	err        error               // of issuing; what went before it must still drain
-	recorded   [phases]bool        // an empty phase has no event
-	last       cu.Event            // the latest that was recorded
-	staged     int64               // bytes of staging in use
-	unstage    []messages.Transfer // from staging to the readbacks' destinations
-	pinner     runtime.Pinner
+	err        error        // of issuing; what went before it must still drain
+	recorded   [phases]bool // an empty phase has no event
+	last       cu.Event     // the latest that was recorded
 }
 
-func newQueue(d *device, staging []byte) *queue {
+func newQueue(d *device, staging *pinning.Area) *queue {
 	return &queue{device: d, staging: staging, slow: shell.NewLane()}
 }
 
@@ -100,9 +96,7 @@ func (q *queue) poll(t *cu.Thread) bool {
 	case q.err != nil:
 		q.fail(q.err)
 	default:
-		for _, readback := range q.unstage {
-			transfer.Copy(readback)
-		}
+		q.staging.Deliver()
 		timings, err := q.timings(t)
 		q.reset().Finish(timings, classify(err))
 	}
@@ -141,9 +135,8 @@ func (q *queue) fail(err error) { q.reset().Finish(messages.Timings{}, err) }
 // reset makes the queue ready for the next job, and returns the one that it had.
 func (q *queue) reset() *shell.Job {
 	job := q.job
-	q.pinner.Unpin()
+	q.staging.Reset()
 	clear(q.dispatches)
-	clear(q.unstage)
-	q.job, q.issued, q.err, q.staged, q.unstage = nil, false, nil, 0, q.unstage[:0]
+	q.job, q.issued, q.err = nil, false, nil
 	return job
 }

@@ -48,9 +48,9 @@ KERNEL churn(GLOBAL u32 *state, Count p) {
   *state = x;
 }
 
-// Has no trap on other makers' devices, where the test skips it.
-KERNEL fault() {
+// Traps unless count is 0. It has no trap on other makers' devices, where the test skips it.
+KERNEL fault(Count p) {
 #ifdef BATON_NVIDIA
-  asm volatile("trap;");
+  if (p.count) asm volatile("trap;");
 #endif
 }

@@ -22,10 +22,21 @@ var (
 // Trap is a kernel that takes no buffers and loses the device that runs it, where Target.NVIDIA is
 // set. That can spoil the card for the whole process, so run it under [InChild].
 // Its Go form returns [devices.ErrLost].
-var Trap = &kernels.Kernel{
-	Name: "trap", Program: program,
-	Go:     func(kernels.Call) error { return fmt.Errorf("%w: a kernel trapped", devices.ErrLost) },
-	Passes: func(any, kernels.Target) []kernels.Pass { return []kernels.Pass{{Entry: "fault"}} },
+var Trap = fault(1)
+
+func fault(count uint32) *kernels.Kernel {
+	return &kernels.Kernel{
+		Name: "trap", Program: program,
+		Go: func(kernels.Call) error {
+			if count == 0 {
+				return nil
+			}
+			return fmt.Errorf("%w: a kernel trapped", devices.ErrLost)
+		},
+		Passes: func(any, kernels.Target) []kernels.Pass {
+			return []kernels.Pass{{Entry: "fault", Params: kernels.BytesOf(&count)}}
+		},
+	}
 }
 
 const groupSize = 64

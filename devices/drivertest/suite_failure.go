@@ -173,6 +173,7 @@ func testLostDevice(r *rig) {
 	host, state := r.pinned(1<<20), r.newState()
 	kept := string(host)
 	r.do(&messages.Work{Uploads: upload(host, r.alloc(len(host))), Launches: launching(churn, uint32(1), state)})
+	r.do(&messages.Work{Launches: launching(fault(0), nil)}) // loading it later would wait for running kernels
 	expectLost := func(what string, err error) {
 		if !errors.Is(err, devices.ErrLost) {
 			r.Errorf("%s: %v, want ErrLost", what, err)
@@ -185,7 +186,7 @@ func testLostDevice(r *rig) {
 	}
 	var running []<-chan outcome
 	for queue := 2; queue < r.info.Queues && r.info.NVIDIA; queue++ {
-		running = append(running, start(r.driver, queue, &messages.Work{Launches: launching(churn, 20*longChurn, state)}))
+		running = append(running, start(r.driver, queue, &messages.Work{Launches: launching(churn, 10*longChurn, state)}))
 	}
 	expectLost("the trap", r.try(&messages.Work{Launches: launching(Trap, nil), Readbacks: readback(state, make([]byte, 4))}))
 	if stalled != nil {

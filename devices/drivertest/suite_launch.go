@@ -10,7 +10,7 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// longChurn takes tens of milliseconds.
+// longChurn takes 20 ms on a CPU and 200 ms on a GPU.
 const longChurn uint32 = 10_000_000
 
 func launching(kernel *kernels.Kernel, params any, buffers ...messages.Memory) []messages.Launch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/pinning"
 	"github.com/pixelbaton/baton/devices/internal/shell"
 	cl "github.com/pixelbaton/baton/internal/sys/opencl"
 	"github.com/pixelbaton/baton/kernels"
@@ -68,6 +69,7 @@ type device struct {
 
 	memoryQueue cl.Queue
 	buffers     map[cl.Buffer]bool
+	pins        *pinning.Pins
 }
 
 func openDevice(properties cl.Device) (*device, error) {
@@ -75,15 +77,15 @@ func openDevice(properties cl.Device) (*device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &device{properties: properties, context: context, buffers: map[cl.Buffer]bool{}, target: kernels.Target{
-		Backend: kernels.OpenCL, Units: properties.Units, MaxThreads: properties.MaxGroupSize,
-		MaxSharedBytes: properties.LocalBytes, UnitSharedBytes: properties.LocalBytes, NVIDIA: properties.NVIDIA,
-	}}
+	d := &device{properties: properties, context: context, buffers: map[cl.Buffer]bool{}, target: targetOf(properties)}
 	d.programs = shell.NewPrograms(d.build)
+	if d.pins, err = pinning.New(d.lock, queueCount); err != nil {
+		return nil, errors.Join(err, context.Release())
+	}
 	d.memoryQueue, err = context.NewQueue()
 	for err == nil && len(d.queues) < queueCount {
 		var q *queue
-		if q, err = newQueue(d); err == nil {
+		if q, err = newQueue(d, d.pins.Area(len(d.queues))); err == nil {
 			d.queues = append(d.queues, q)
 		}
 	}
@@ -91,6 +93,17 @@ func openDevice(properties cl.Device) (*device, error) {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+func targetOf(properties cl.Device) kernels.Target {
+	target := kernels.Target{
+		Backend: kernels.OpenCL, Units: properties.Units, MaxThreads: properties.MaxGroupSize,
+		MaxSharedBytes: properties.LocalBytes, UnitSharedBytes: properties.LocalBytes, NVIDIA: properties.NVIDIA,
+	}
+	if properties.NVIDIA {
+		target.MaxSharedBytes -= 128 // each kernel has a byte of its own, padded to its array's alignment
+	}
+	return target
 }
 
 func (d *device) build(program *kernels.Program) (cl.Program, error) {
@@ -132,9 +145,19 @@ func (d *device) Free(memory messages.Memory) {
 	}
 }
 
-func (*device) Pin([]byte) error { return nil }
+func (d *device) Pin(host []byte) error { return classify(d.pins.Pin(host)) }
 
-func (*device) Unpin([]byte) {}
+func (d *device) Unpin(host []byte) { d.pins.Unpin(host) }
+
+// lock makes a buffer of the host memory and never uses it. On NVIDIA's platform that page-locks the
+// memory for every transfer, and takes none of the card's. Other platforms might copy it instead.
+func (d *device) lock(host []byte) (unlock func() error, err error) {
+	if !d.properties.NVIDIA {
+		return func() error { return nil }, nil
+	}
+	buffer, err := d.context.WrapHost(host)
+	return buffer.Release, err
+}
 
 func (d *device) Start(job *shell.Job) {
 	q := d.queues[job.Queue]
@@ -155,7 +178,7 @@ func (d *device) Close() error {
 	if d.memoryQueue != 0 {
 		errs = append(errs, d.memoryQueue.Release())
 	}
-	return errors.Join(append(errs, d.context.Release())...)
+	return errors.Join(append(errs, d.pins.Close(), d.context.Release())...)
 }
 
 // classify marks the errors that the device actor tells apart.

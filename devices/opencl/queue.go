@@ -3,10 +3,10 @@ package opencl
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/pinning"
 	"github.com/pixelbaton/baton/devices/internal/shell"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cl "github.com/pixelbaton/baton/internal/sys/opencl"
@@ -21,20 +21,20 @@ type queue struct {
 	commands cl.Queue
 	lane     *shell.Lane
 	kernels  map[shell.Entry]cl.Kernel // its own, since a kernel holds its arguments
+	staging  *pinning.Area
 	handles  []uintptr
 
 	// These last for one job.
 	job    *shell.Job
 	events []cl.Event
-	pinner runtime.Pinner
 }
 
-func newQueue(d *device) (*queue, error) {
+func newQueue(d *device, staging *pinning.Area) (*queue, error) {
 	commands, err := d.context.NewQueue()
 	if err != nil {
 		return nil, err
 	}
-	return &queue{device: d, commands: commands, lane: shell.NewLane(), kernels: map[shell.Entry]cl.Kernel{}}, nil
+	return &queue{device: d, commands: commands, staging: staging, lane: shell.NewLane(), kernels: map[shell.Entry]cl.Kernel{}}, nil
 }
 
 func (q *queue) close() error {
@@ -53,6 +53,7 @@ func (q *queue) run(job *shell.Job) (messages.Timings, error) {
 	if err := errors.Join(classify(err), q.drain()); err != nil {
 		return messages.Timings{}, err
 	}
+	q.staging.Deliver()
 	return messages.Timings{
 		Upload: span(q.events[:uploaded]), Kernels: span(q.events[uploaded:launched]), Readback: span(q.events[launched:]),
 	}, nil
@@ -93,7 +94,7 @@ func (q *queue) reset() {
 		_ = event.Release() // fails only once the device is lost, which drain reports
 	}
 	q.events = q.events[:0]
-	q.pinner.Unpin()
+	q.staging.Reset()
 }
 
 func span(events []cl.Event) time.Duration {
@@ -121,24 +122,35 @@ func (q *queue) copy(t messages.Transfer) error {
 	if transfer.Empty(t) {
 		return nil
 	}
-	t = transfer.Flatten(t)
+	t = q.staging.Route(t)
+	if t.Rows == 1 || (wholePitches(t.From, t.FromOffset, t.FromPitch, t.Rows) && wholePitches(t.To, t.ToOffset, t.ToPitch, t.Rows)) {
+		return q.copyRows(t)
+	}
+	// NVIDIA's platform refuses a rectangle unless the gap after its last row is in the buffer too.
+	t.Rows--
+	if err := q.copyRows(t); err != nil {
+		return err
+	}
+	t.FromOffset, t.ToOffset, t.Rows = t.FromOffset+t.Rows*t.FromPitch, t.ToOffset+t.Rows*t.ToPitch, 1
+	return q.copyRows(t)
+}
+
+func wholePitches(memory messages.Memory, offset, pitch, rows int64) bool {
+	return memory.OnHost() || offset+rows*pitch <= memory.Size
+}
+
+func (q *queue) copyRows(t messages.Transfer) error {
 	from := cl.Place{Buffer: cl.Buffer(t.From.Handle), Offset: t.FromOffset, Pitch: t.FromPitch}
 	to := cl.Place{Buffer: cl.Buffer(t.To.Handle), Offset: t.ToOffset, Pitch: t.ToPitch}
 	shape := cl.Shape{RowBytes: t.RowBytes, Rows: t.Rows}
 	switch {
 	case t.From.OnHost():
-		return q.record(q.commands.Write(to, q.hold(transfer.Source(t)), t.FromPitch, shape))
+		return q.record(q.commands.Write(to, transfer.Source(t), t.FromPitch, shape))
 	case t.To.OnHost():
-		return q.record(q.commands.Read(from, q.hold(transfer.Destination(t)), t.ToPitch, shape))
+		return q.record(q.commands.Read(from, transfer.Destination(t), t.ToPitch, shape))
 	default:
 		return q.record(q.commands.Copy(from, to, shape))
 	}
-}
-
-// hold keeps host memory in place until the job ends, in case it is Go's.
-func (q *queue) hold(host []byte) []byte {
-	q.pinner.Pin(&host[0])
-	return host
 }
 
 func (q *queue) launch(launch messages.Launch) error {

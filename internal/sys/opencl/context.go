@@ -23,7 +23,6 @@ var (
 const (
 	memReadWrite    = 1 << 0
 	memUseHostPtr   = 1 << 3
-	memAllocHostPtr = 1 << 4
 	programBuildLog = 0x1183
 	kernelNumArgs   = 0x1191
 )
@@ -49,12 +48,6 @@ type Buffer uintptr
 // NewBuffer makes a buffer on the device. A platform may put off finding the memory until first use.
 func (c Context) NewBuffer(size int64) (Buffer, error) {
 	handle, err := clCreateBuffer.create(c.handle, memReadWrite, uintptr(size), 0)
-	return Buffer(handle), err
-}
-
-// NewHostBuffer makes a buffer in host memory that the device can reach directly. See [Queue.Map].
-func (c Context) NewHostBuffer(size int64) (Buffer, error) {
-	handle, err := clCreateBuffer.create(c.handle, memReadWrite|memAllocHostPtr, uintptr(size), 0)
 	return Buffer(handle), err
 }
 

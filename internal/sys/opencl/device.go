@@ -25,7 +25,6 @@ const (
 	deviceLocalMemSize     = 0x1023
 	deviceName             = 0x102B
 	deviceExtensions       = 0x1030
-	deviceHostUnified      = 0x1035
 	devicePCIBusNV         = 0x4008
 	devicePCISlotNV        = 0x4009
 	devicePCIDomainNV      = 0x400A
@@ -43,9 +42,8 @@ type Device struct {
 	Name       string
 	PCIAddress string // empty if the device tells none
 
-	GPU, NVIDIA      bool
-	SharesHostMemory bool
-	ExactDivideSqrt  bool
+	GPU, NVIDIA     bool
+	ExactDivideSqrt bool
 
 	Units, MaxGroupSize, LocalBytes int
 	Memory, MaxBuffer               int64
@@ -89,14 +87,13 @@ func describe(id uintptr) Device {
 		PCIAddress: pciAddress(id, extensions),
 		GPU:        property[uint64](id, deviceType)&typeGPU != 0,
 		// Other platforms drive NVIDIA's cards too, but only NVIDIA's own compiles inline PTX.
-		NVIDIA:           property[uint32](id, deviceVendorID) == 0x10DE && strings.Contains(extensions, "cl_nv_compiler_options"),
-		SharesHostMemory: property[uint32](id, deviceHostUnified) != 0,
-		ExactDivideSqrt:  property[uint64](id, deviceSingleFPConfig)&correctlyRoundedDivideSqrt != 0,
-		Units:            int(property[uint32](id, deviceMaxComputeUnits)),
-		MaxGroupSize:     property[int](id, deviceMaxWorkGroupSize),
-		LocalBytes:       property[int](id, deviceLocalMemSize),
-		Memory:           property[int64](id, deviceGlobalMemSize),
-		MaxBuffer:        property[int64](id, deviceMaxMemAllocSize),
+		NVIDIA:          property[uint32](id, deviceVendorID) == 0x10DE && strings.Contains(extensions, "cl_nv_compiler_options"),
+		ExactDivideSqrt: property[uint64](id, deviceSingleFPConfig)&correctlyRoundedDivideSqrt != 0,
+		Units:           int(property[uint32](id, deviceMaxComputeUnits)),
+		MaxGroupSize:    property[int](id, deviceMaxWorkGroupSize),
+		LocalBytes:      property[int](id, deviceLocalMemSize),
+		Memory:          property[int64](id, deviceGlobalMemSize),
+		MaxBuffer:       property[int64](id, deviceMaxMemAllocSize),
 	}
 }
 

@@ -17,9 +17,6 @@ var (
 	clEnqueueCopyBuffer      = declare("clEnqueueCopyBuffer")
 	clEnqueueCopyBufferRect  = declare("clEnqueueCopyBufferRect")
 	clEnqueueNDRangeKernel   = declare("clEnqueueNDRangeKernel")
-	clEnqueueMapBuffer       = declare("clEnqueueMapBuffer")
-	clEnqueueUnmapMemObject  = declare("clEnqueueUnmapMemObject")
-	clFlush                  = declare("clFlush")
 	clFinish                 = declare("clFinish")
 	clGetEventInfo           = declare("clGetEventInfo")
 	clGetEventProfilingInfo  = declare("clGetEventProfilingInfo")
@@ -28,7 +25,6 @@ var (
 
 const (
 	queueProfiling       = 1 << 1
-	mapReadWrite         = 1<<0 | 1<<1
 	eventExecutionStatus = 0x11D3
 	profilingStart       = 0x1282
 	profilingEnd         = 0x1283
@@ -46,9 +42,6 @@ func (c Context) NewQueue() (Queue, error) {
 
 // Release gives up the queue.
 func (q Queue) Release() error { return clReleaseCommandQueue.call(uintptr(q)) }
-
-// Flush sends the commands so far on their way.
-func (q Queue) Flush() error { return clFlush.call(uintptr(q)) }
 
 // Finish waits for every command.
 func (q Queue) Finish() error { return clFinish.call(uintptr(q)) }
@@ -123,23 +116,6 @@ func (q Queue) Copy(from, to Place, shape Shape) (Event, error) {
 func (q Queue) Launch(kernel Kernel, global, local [3]int) (Event, error) {
 	return enqueue(clEnqueueNDRangeKernel, uintptr(q), kernel.handle, 3, 0,
 		uintptr(unsafe.Pointer(&global)), uintptr(unsafe.Pointer(&local)))
-}
-
-// Map waits for the start of a buffer to be visible to the host, and returns it.
-func (q Queue) Map(buffer Buffer, size int64) ([]byte, error) {
-	address, err := clEnqueueMapBuffer.create(uintptr(q), uintptr(buffer), 1, mapReadWrite, 0, uintptr(size), 0, 0, 0)
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size), nil
-}
-
-// Unmap undoes Map, and waits for that.
-func (q Queue) Unmap(buffer Buffer, mapped []byte) error {
-	if err := clEnqueueUnmapMemObject.call(uintptr(q), uintptr(buffer), uintptr(unsafe.Pointer(&mapped[0])), 0, 0, 0); err != nil {
-		return err
-	}
-	return q.Finish()
 }
 
 // An Event is the record of one command.
