@@ -1,6 +1,7 @@
 package preprocess
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -39,6 +40,9 @@ const (
 	frameWords  = 8
 	headerBytes = 12
 	lengthBytes = 4
+
+	// defaultBlockBytes is what a block size of 0 means, for pixels of up to 8 bytes.
+	defaultBlockBytes = 8192
 )
 
 // An Index locates the frames of a batch and their blocks. Block lengths form a chain that only a
@@ -114,8 +118,8 @@ func (x *Index) blockPixels(chunk []byte) (int, error) {
 	if claimed, want := binary.BigEndian.Uint64(chunk), uint64(x.Pixels*x.PixelBytes); claimed != want {
 		return 0, fmt.Errorf("the chunk claims to hold %d bytes, but the frame has %d", claimed, want)
 	}
-	blockBytes := int(binary.BigEndian.Uint32(chunk[8:]))
-	if blockBytes == 0 || blockBytes%(8*x.PixelBytes) != 0 {
+	blockBytes := cmp.Or(int(binary.BigEndian.Uint32(chunk[8:])), defaultBlockBytes)
+	if blockBytes%(8*x.PixelBytes) != 0 {
 		return 0, fmt.Errorf("the chunk's blocks of %d bytes are no multiple of 8 pixels", blockBytes)
 	}
 	return min(blockBytes/x.PixelBytes, max(x.Pixels&^7, 8)), nil
