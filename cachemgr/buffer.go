@@ -153,6 +153,9 @@ func (l *Ledger) pinned(m *messages.Pinned) {
 	if b.grant != nil {
 		b.grant.allocating += m.Took
 	}
+	if b.external && !slices.Contains(l.registered, b) {
+		l.unpin(b) // its registration was undone meanwhile
+	}
 	l.answered(b)
 }
 

@@ -17,6 +17,7 @@ import (
 
 type cli struct {
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
+	Sim     simCommand     `cmd:"" help:"Simulate the actors under faults."`
 	Bench   benchCommand   `cmd:"" help:"Time detector workloads through the actors."`
 }
 
