@@ -2,11 +2,9 @@ package drivertest
 
 import (
 	_ "embed"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/kernels"
 )
 
@@ -21,18 +19,13 @@ var (
 
 // Trap is a kernel that takes no buffers and loses the device that runs it, where Target.NVIDIA is
 // set. That can spoil the card for the whole process, so run it under [InChild].
-// Its Go form returns [devices.ErrLost].
+// Elsewhere it does nothing, so that its step can be run again on the CPU.
 var Trap = fault(1)
 
 func fault(count uint32) *kernels.Kernel {
 	return &kernels.Kernel{
 		Name: "trap", Program: program,
-		Go: func(kernels.Call) error {
-			if count == 0 {
-				return nil
-			}
-			return fmt.Errorf("%w: a kernel trapped", devices.ErrLost)
-		},
+		Go: func(kernels.Call) error { return nil },
 		Passes: func(any, kernels.Target) []kernels.Pass {
 			return []kernels.Pass{{Entry: "fault", Params: kernels.BytesOf(&count)}}
 		},

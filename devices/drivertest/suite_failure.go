@@ -188,7 +188,9 @@ func testLostDevice(r *rig) {
 	for queue := 2; queue < r.info.Queues && r.info.NVIDIA; queue++ {
 		running = append(running, start(r.driver, queue, &messages.Work{Launches: launching(churn, 10*longChurn, state)}))
 	}
-	expectLost("the trap", r.try(&messages.Work{Launches: launching(Trap, nil), Readbacks: readback(state, make([]byte, 4))}))
+	trap := *Trap
+	trap.Go = func(kernels.Call) error { return devices.ErrLost } // so that machines with no card try this too
+	expectLost("the trap", r.try(&messages.Work{Launches: launching(&trap, nil), Readbacks: readback(state, make([]byte, 4))}))
 	if stalled != nil {
 		release()
 		expectLost("work being issued", await(r, stalled).err)
