@@ -43,6 +43,7 @@ type pipeline struct {
 	packed int64
 
 	shutdown *messages.Shutdown
+	idle     bool // and has said so
 }
 
 // A job is one client's batches, through one graph.
@@ -202,7 +203,8 @@ func (p *pipeline) closeIfDone(j *job) {
 }
 
 func (p *pipeline) reportIfIdle() {
-	if p.shutdown != nil && len(p.jobs) == 0 {
+	if p.shutdown != nil && len(p.jobs) == 0 && !p.idle {
+		p.idle = true
 		p.out.Send(p.shutdown.ReplyTo, &messages.Idle{})
 	}
 }

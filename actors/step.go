@@ -112,15 +112,15 @@ func (s *step) descend(from *route, cause *messages.Shortfall) {
 	switch {
 	case panicked, from.device == messages.Host && cause.Reason == messages.WorkFailed:
 		s.fail(cause.Err)
-	case from.device != messages.Host:
-		s.report.Fallback = cause
-		s.tryWhole(messages.Host)
-	case cause.Reason == messages.OverBudget:
+	case cause.Reason == messages.OverBudget && cause.Device == s.engine.devices[messages.Host].Name:
 		// Only the scratch was compared with its room. The user is told of the whole run.
 		whole := *cause
 		whole.Limit = s.engine.config.Devices[messages.Host].Budget
 		whole.Need += whole.Limit - cause.Limit
 		s.fail(&whole)
+	case from.device != messages.Host:
+		s.report.Fallback = cause
+		s.tryWhole(messages.Host)
 	default:
 		s.fail(cause)
 	}

@@ -222,14 +222,16 @@ func (l *link) bind(stages []Stage, position, last int) error {
 // narrow shrinks each stage's region to what its consumers need, from the last to the first.
 func narrow(stages []Stage, last int, region image.Rectangle) {
 	needed := make([]image.Rectangle, len(stages))
+	alignments := slices.Repeat([]int{1}, len(stages))
 	needed[last] = region.Intersect(stages[last].Output.Bounds())
 	for i := len(stages) - 1; i > 0; i-- {
 		stage := &stages[i]
 		if stage.Traits.Tiles && !needed[i].Empty() {
-			stage.Output.Region = align(needed[i], stage.Traits.Alignment)
+			stage.Output.Region = align(needed[i], commonMultiple(alignments[i], stage.Traits.Alignment))
 		}
 		for input, area := range stage.Needs(stage.Output.Region) {
-			needed[stage.From[input]] = needed[stage.From[input]].Union(area)
+			from := stage.From[input]
+			needed[from], alignments[from] = needed[from].Union(area), commonMultiple(alignments[from], stage.Traits.Alignment)
 		}
 	}
 	for _, stage := range stages {
@@ -237,6 +239,14 @@ func narrow(stages []Stage, last int, region image.Rectangle) {
 			stage.Inputs[input] = stages[from].Output
 		}
 	}
+}
+
+func commonMultiple(a, b int) int {
+	multiple := a
+	for b > 1 && multiple%b != 0 {
+		multiple += a
+	}
+	return multiple
 }
 
 // Needs returns the area of each input that a region of the output is computed from.
