@@ -143,10 +143,7 @@ func (e *expander) row(p *Params, plane []float32, y int) []float32 {
 			e.upper[i], e.lower[i] = pixel.Mix(upper[0], upper[1], share), pixel.Mix(lower[0], lower[1], share)
 		}
 	}
-	upper, lower := e.upper[:len(e.result)], e.lower[:len(e.result)]
-	for i := range e.result {
-		e.result[i] = pixel.Mix(upper[i], lower[i], share)
-	}
+	vector.Mix(e.result, e.upper, e.lower, share)
 	return e.result
 }
 
@@ -157,9 +154,10 @@ func expandRow(p *Params, buffers [][]byte, y int, blurs []float32) {
 func contrastRow(p *Params, buffers [][]byte, y int, blurs []float32) {
 	in, out := pixel.Rows[pixel.Lab, pixel.Lab](&p.Geometry, buffers, y)
 	out, blurs = out[:len(in)], blurs[:len(in)]
-	for i, c := range in {
+	for i := vector.LocalContrast.Run(len(in), vector.Row(out), vector.Row(in), vector.Row(blurs), vector.Settings(&p.Amount)); i < len(in); i++ {
+		c := in[i]
 		detail, level := pixel.Bound(c.L-blurs[i]), pixel.Clamp(c.L*0.01, 0, 1)
-		c.L += p.Amount * (4 * level * (1 - level)) * detail / (1 + detail*detail*(1.0/(haloLimit*haloLimit)))
+		c.L += p.Amount * (4 * level * (1 - level)) * detail / (1 + float32(detail*detail*(1.0/(haloLimit*haloLimit))))
 		out[i] = c
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pixelbaton/baton/kernels/curve"
 	"github.com/pixelbaton/baton/kernels/internal/grid"
+	"github.com/pixelbaton/baton/kernels/internal/vector"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 
@@ -57,7 +58,8 @@ func transformRow(p *Params, buffers [][]byte, y int) {
 	in, out := pixel.Rows[pixel.RGB, pixel.RGB](&p.Geometry, buffers, y)
 	out = out[:len(in)]
 	m := &p.Matrix
-	for i, c := range in {
+	for i := vector.Transform.Run(len(in), vector.Row(out), vector.Row(in), vector.Settings(m)); i < len(in); i++ {
+		c := in[i]
 		out[i] = pixel.RGB{R: pixel.Bound(c.Dot(m.R)), G: pixel.Bound(c.Dot(m.G)), B: pixel.Bound(c.Dot(m.B))}
 	}
 }
@@ -66,25 +68,27 @@ func toLabRow(p *Params, buffers [][]byte, y int) {
 	in, out := pixel.Rows[pixel.RGB, pixel.Lab](&p.Geometry, buffers, y)
 	out = out[:len(in)]
 	m, root := &p.Matrix, curve.View(buffers[2])
-	for i, c := range in {
+	for i := vector.ToLab.Run(len(in), vector.Row(out), vector.Row(in), vector.Settings(m), vector.Settings(root)); i < len(in); i++ {
+		c := in[i]
 		tx, ty, tz := c.Dot(m.R), c.Dot(m.G), c.Dot(m.B)
 		fx, fy, fz := root.At(tx)+belowBlack(tx), root.At(ty)+belowBlack(ty), root.At(tz)+belowBlack(tz)
-		out[i] = pixel.Lab{L: 116*fy - 16, A: 500 * (fx - fy), B: 200 * (fy - fz)}
+		out[i] = pixel.Lab{L: float32(116*fy) - 16, A: 500 * (fx - fy), B: 200 * (fy - fz)}
 	}
 }
 
 // belowBlack carries the foot on to negative values, where the table ends.
 func belowBlack(t float32) float32 {
-	return pixel.Clamp(t, -pixel.Limit, 0) * slope
+	return float32(pixel.Clamp(t, -pixel.Limit, 0) * slope)
 }
 
 func fromLabRow(p *Params, buffers [][]byte, y int) {
 	in, out := pixel.Rows[pixel.Lab, pixel.RGB](&p.Geometry, buffers, y)
 	out = out[:len(in)]
 	m := &p.Matrix
-	for i, c := range in {
-		fy := (c.L + 16) * (1.0 / 116)
-		xyz := pixel.RGB{R: cube(fy + c.A*(1.0/500)), G: cube(fy), B: cube(fy - c.B*(1.0/200))}
+	for i := vector.FromLab.Run(len(in), vector.Row(out), vector.Row(in), vector.Settings(m)); i < len(in); i++ {
+		c := in[i]
+		fy := float32((c.L + 16) * (1.0 / 116))
+		xyz := pixel.RGB{R: cube(fy + float32(c.A*(1.0/500))), G: cube(fy), B: cube(fy - float32(c.B*(1.0/200)))}
 		out[i] = pixel.RGB{R: xyz.Dot(m.R), G: xyz.Dot(m.G), B: xyz.Dot(m.B)}
 	}
 }

@@ -42,5 +42,5 @@ func View(buffer []byte) *Table {
 func (t *Table) At(x float32) float32 {
 	position := min(max(int(int32(math.Float32bits(x+offset)))-offsetBits, 0), octaves<<23-1)
 	below := t[position>>fractionBits]
-	return below + (t[position>>fractionBits+1]-below)*(float32(uint16(position))*0x1p-16)
+	return below + float32((t[position>>fractionBits+1]-below)*(float32(uint16(position))*0x1p-16))
 }

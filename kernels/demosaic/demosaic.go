@@ -71,7 +71,7 @@ func staged[Tile any](name string, work func(*Tile, *Params, [][]byte, image.Rec
 }
 
 // The shape of a tile on the CPU, whose planes fit the second-level cache together. A plane holds
-// the tile and a margin of Overlap.
+// the tile and a margin of Overlap. The assembly's generator has the same numbers.
 const (
 	tileWidth  = 240
 	tileHeight = 96
@@ -91,13 +91,12 @@ func load(plane []float32, p *Params, input []byte, tile image.Rectangle, inside
 	left, right := max(padded.Min.X, 0), min(padded.Max.X, int(p.Width))
 	for y := padded.Min.Y; y < padded.Max.Y; y++ {
 		from, to := p.In.Index(0, inside(y, int(p.Height))), place(tile, 0, y)
-		copy(plane[to+left:to+right], mosaic[from+left:])
+		vector.Clamp(plane[to+left:to+right], mosaic[from+left:], 0, pixel.Limit)
 		for x := padded.Min.X; x < left; x++ {
-			plane[to+x] = mosaic[from+inside(x, int(p.Width))]
+			plane[to+x] = pixel.Clamp(mosaic[from+inside(x, int(p.Width))], 0, pixel.Limit)
 		}
 		for x := right; x < padded.Max.X; x++ {
-			plane[to+x] = mosaic[from+inside(x, int(p.Width))]
+			plane[to+x] = pixel.Clamp(mosaic[from+inside(x, int(p.Width))], 0, pixel.Limit)
 		}
-		vector.Clamp(plane[to+padded.Min.X:to+padded.Max.X], 0, pixel.Limit)
 	}
 }

@@ -3,6 +3,7 @@ package demosaic
 import (
 	"image"
 
+	"github.com/pixelbaton/baton/kernels/internal/vector"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 
@@ -60,18 +61,19 @@ const (
 
 // sweeps is the method. Each sweep covers the tile and the margin that later ones read.
 var sweeps = [...]struct {
-	work   sweep
-	sites  sites
-	margin int
+	work    sweep
+	vectors vector.Routine
+	sites   sites
+	margin  int
 }{
-	{(*rcdTile).axisEnergies, anySites, 7},
-	{(*rcdTile).axisLeanings, anySites, 6},
-	{(*rcdTile).brightnesses, redAndBlueSites, 7},
-	{(*rcdTile).greens, redAndBlueSites, 5},
-	{(*rcdTile).diagonalEnergies, redAndBlueSites, 5},
-	{(*rcdTile).diagonalLeanings, redAndBlueSites, 4},
-	{(*rcdTile).opposites, redAndBlueSites, 3},
-	{(*rcdTile).coloursAtGreen, greenSites, 0},
+	{(*rcdTile).axisEnergies, vector.AxisEnergies, anySites, 7},
+	{(*rcdTile).axisLeanings, vector.AxisLeanings, anySites, 6},
+	{(*rcdTile).brightnesses, vector.Brightnesses, redAndBlueSites, 7},
+	{(*rcdTile).greens, vector.Greens, redAndBlueSites, 5},
+	{(*rcdTile).diagonalEnergies, vector.DiagonalEnergies, redAndBlueSites, 5},
+	{(*rcdTile).diagonalLeanings, vector.DiagonalLeanings, redAndBlueSites, 4},
+	{(*rcdTile).opposites, vector.Opposites, redAndBlueSites, 3},
+	{(*rcdTile).coloursAtGreen, vector.ColoursAtGreen, greenSites, 0},
 }
 
 func (t *rcdTile) develop(p *Params, buffers [][]byte, tile image.Rectangle) {
@@ -83,29 +85,36 @@ func (t *rcdTile) develop(p *Params, buffers [][]byte, tile image.Rectangle) {
 			if sweep.sites != anySites && (p.Filter.At(x, y) == pixel.Green) != (sweep.sites == greenSites) {
 				x++
 			}
-			sweep.work(t, place(tile, x, y), area.Max.X-x)
+			// Rows have room to spare, so assembly does all of one or none.
+			first, count := place(tile, x, y), area.Max.X-x
+			if sweep.vectors.Run(count+vector.Group-1, vector.Row(t[raw+first:])) == 0 {
+				sweep.work(t, first, count)
+			}
 		}
 	}
 	for y := tile.Min.Y; y < tile.Max.Y; y++ {
-		out := pixel.Row[pixel.RGB](buffers[1], p.Out, pixel.WindowOf(tile), y)
-		for x := tile.Min.X; x < min(tile.Min.X+2, tile.Max.X); x++ {
-			t.gather(out[x-tile.Min.X:], place(tile, x, y), p.Filter.At(x, y), p.Filter.At(x+1, y))
-		}
+		planes := [2][3]int{planesAt(&p.Filter, tile.Min.X, y), planesAt(&p.Filter, tile.Min.X+1, y)}
+		alternate(pixel.Row[pixel.RGB](buffers[1], p.Out, pixel.WindowOf(tile), y), t[place(tile, tile.Min.X, y):], &planes)
 	}
 }
 
-// gather fills every other pixel, from sites of a colour that have another beside them.
-func (t *rcdTile) gather(out []pixel.RGB, first, colour, beside int) {
+// planesAt returns where a photosite's red, green and blue are.
+func planesAt(filter *pixel.Filter, x, y int) [3]int {
 	planes := [3]int{raw, green, opposite}
-	if colour == pixel.Green {
+	if filter.At(x, y) == pixel.Green {
 		planes = [3]int{ofRow, raw, ofColumn}
 	}
-	if colour == pixel.Blue || beside == pixel.Blue {
+	if filter.At(x, y) == pixel.Blue || filter.At(x+1, y) == pixel.Blue {
 		planes[0], planes[2] = planes[2], planes[0]
 	}
-	r, g, b := t[first+planes[0]:][:len(out)], t[first+planes[1]:][:len(out)], t[first+planes[2]:][:len(out)]
-	for i := uint(0); i < uint(len(out)); i += 2 {
-		out[i] = pixel.RGB{R: r[i], G: g[i], B: b[i]}
+	return planes
+}
+
+// alternate fills even pixels from the first three planes, and odd ones from the others.
+func alternate(out []pixel.RGB, tile []float32, planes *[2][3]int) {
+	for i := vector.Alternate.Run(len(out), vector.Row(out), vector.Row(tile), vector.Settings(planes)); i < len(out); i++ {
+		from := &planes[i&1]
+		out[i] = pixel.RGB{R: tile[from[0]+i], G: tile[from[1]+i], B: tile[from[2]+i]}
 	}
 }
 

@@ -3,7 +3,7 @@
 #endif
 
 // Between the first pass and the last, an RGB holds luma, warmth and tint.
-typedef struct { Geometry g; i32 scale; RGB thresholds; } Params;
+typedef struct { Geometry g; i32 scale; RGB energies; } Params;
 
 #define SCALES 4
 #define OVERLAP 15
@@ -33,6 +33,8 @@ FUNCTION RGB binomial(RGB a, RGB b, RGB c) {
 
 FUNCTION RGB column(GLOBAL const RGB *s, int down) { return binomial(s[-down], s[0], s[down]); }
 
+FUNCTION float noise_in(float detail, float energy) { return detail * energy / fmax(detail * detail, energy); }
+
 KERNEL denoise_shrink(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch, Params p) {
     int step = 1 << p.scale;
     Window held = widen(p.g.out, OVERLAP), area = widen(p.g.out, OVERLAP + 1 - 2 * step), o = p.g.out;
@@ -45,10 +47,10 @@ KERNEL denoise_shrink(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch
     if (!last) scratch[(1 - p.scale % 2) * plane + at(held, x, y)] = coarse;
     if (x < o.x || y < o.y || x >= o.x + o.width || y >= o.y + o.height) return;
 
-    RGB own = *fine, c = own, t = p.thresholds;
+    RGB own = *fine, c = own;
     if (p.scale > 0) c = out[at(o, x, y)];
-    c.r -= within(own.r - coarse.r, -t.r, t.r);
-    c.g -= within(own.g - coarse.g, -t.g, t.g);
-    c.b -= within(own.b - coarse.b, -t.b, t.b);
+    c.r -= noise_in(own.r - coarse.r, p.energies.r);
+    c.g -= noise_in(own.g - coarse.g, p.energies.g);
+    c.b -= noise_in(own.b - coarse.b, p.energies.b);
     out[at(o, x, y)] = last ? join(c) : c;
 }

@@ -35,8 +35,9 @@ const Overlap = 1<<Scales - 1
 type Params struct {
 	pixel.Geometry
 
-	// Thresholds is the most detail to remove, at each scale, from luma and from each chroma.
-	Thresholds [Scales][3]float32
+	// Energies is the square of the detail that counts as noise, at each scale, in luma and in each
+	// chroma. It is above 0.
+	Energies [Scales][3]float32
 }
 
 // ScratchBytes returns the size of the scratch. The CPU needs none.
@@ -59,14 +60,14 @@ func margin(scale int) int {
 func passes(params any, target kernels.Target) []kernels.Pass {
 	type stage struct {
 		pixel.Geometry
-		scale      int32
-		thresholds [3]float32
+		scale    int32
+		energies [3]float32
 	}
 	p := params.(*Params)
 	area := p.Out.Rectangle()
 	all := []kernels.Pass{grid.Pass("denoise_split", area.Inset(-Overlap), kernels.BytesOf(&stage{Geometry: p.Geometry}), target)}
-	for scale, thresholds := range p.Thresholds {
-		data := kernels.BytesOf(&stage{p.Geometry, int32(scale), thresholds})
+	for scale, energies := range p.Energies {
+		data := kernels.BytesOf(&stage{p.Geometry, int32(scale), energies})
 		all = append(all, grid.Pass("denoise_shrink", area.Inset(-margin(scale)), data, target))
 	}
 	return all
@@ -132,16 +133,19 @@ func (t *planes) shrink(p *Params, channel int, tile image.Rectangle) {
 		}
 		for y := tile.Min.Y; y < tile.Max.Y; y++ {
 			i := place(tile, tile.Min.X, y)
-			removeDetail(result[i:][:tile.Dx()], fine[i:], coarse[i:], p.Thresholds[scale][channel])
+			removeNoise(result[i:][:tile.Dx()], fine[i:], coarse[i:], p.Energies[scale][channel])
 		}
 		fine = coarse
 	}
 }
 
-func removeDetail(result, fine, coarse []float32, threshold float32) {
+// removeNoise takes away all of a detail that is weaker than the noise, and less the stronger it
+// is, so that edges keep their contrast. This is Breiman's non-negative garrote.
+func removeNoise(result, fine, coarse []float32, energy float32) {
 	fine, coarse = fine[:len(result)], coarse[:len(result)]
-	for i := range result {
-		result[i] -= pixel.Clamp(fine[i]-coarse[i], -threshold, threshold)
+	for i := vector.RemoveNoise.Run(len(result), vector.Row(result), vector.Row(fine), vector.Row(coarse), vector.Settings(&energy)); i < len(result); i++ {
+		detail := fine[i] - coarse[i]
+		result[i] -= detail * energy / max(detail*detail, energy)
 	}
 }
 
@@ -154,7 +158,8 @@ func root(light float32) float32 {
 
 func split(in []pixel.RGB, luma, warmth, tint []float32) {
 	luma, warmth, tint = luma[:len(in)], warmth[:len(in)], tint[:len(in)]
-	for i, c := range in {
+	for i := vector.SplitChroma.Run(len(in), vector.Row(in), vector.Row(luma), vector.Row(warmth), vector.Row(tint)); i < len(in); i++ {
+		c := in[i]
 		r, g, b := root(c.R), root(c.G), root(c.B)
 		ends := (r + b) * 0.5
 		luma[i], warmth[i], tint[i] = (ends+g)*0.5, (r-b)*0.5, (ends-g)*0.5
@@ -163,9 +168,9 @@ func split(in []pixel.RGB, luma, warmth, tint []float32) {
 
 func join(out []pixel.RGB, luma, warmth, tint []float32) {
 	luma, warmth, tint = luma[:len(out)], warmth[:len(out)], tint[:len(out)]
-	for i := range out {
+	for i := vector.JoinChroma.Run(len(out), vector.Row(out), vector.Row(luma), vector.Row(warmth), vector.Row(tint)); i < len(out); i++ {
 		ends := luma[i] + tint[i]
 		r, g, b := ends+warmth[i], luma[i]-tint[i], ends-warmth[i]
-		out[i] = pixel.RGB{R: r*r - pedestal, G: g*g - pedestal, B: b*b - pedestal}
+		out[i] = pixel.RGB{R: float32(r*r) - pedestal, G: float32(g*g) - pedestal, B: float32(b*b) - pedestal}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/grid"
+	"github.com/pixelbaton/baton/kernels/internal/vector"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 
@@ -53,11 +54,7 @@ func (p *Params) samples(buffers [][]byte, y int) (in, out []float32) {
 
 func clipRow(p *Params, buffers [][]byte, y int) {
 	in, out := p.samples(buffers, y)
-	out = out[:len(in)]
-	level := min(p.Saturation[0], p.Saturation[1], p.Saturation[2])
-	for i, sample := range in {
-		out[i] = pixel.Clamp(sample, 0, level)
-	}
+	vector.Clamp(out, in, 0, min(p.Saturation[0], p.Saturation[1], p.Saturation[2]))
 }
 
 func recoverRow(p *Params, buffers [][]byte, y int) {

@@ -12,7 +12,7 @@ type Matrix struct{ R, G, B RGB }
 
 // Dot returns the sum of the channels, each times its weight.
 func (p RGB) Dot(weights RGB) float32 {
-	return p.R*weights.R + p.G*weights.G + p.B*weights.B
+	return float32(p.R*weights.R) + float32(p.G*weights.G) + float32(p.B*weights.B)
 }
 
 // Limit bounds the samples that kernels compute with, so that no product or cube overflows.
@@ -20,13 +20,13 @@ const Limit = 1e9
 
 // Clamp returns the nearest value from low to high, and low for NaN.
 func Clamp(value, low, high float32) float32 {
-	if value > high {
-		return high
+	if !(value > low) {
+		value = low
 	}
-	if value >= low {
+	if value < high {
 		return value
 	}
-	return low
+	return high
 }
 
 // Bound clamps a sample to ±[Limit].
@@ -37,10 +37,10 @@ func Bound(value float32) float32 {
 // Ramp rises smoothly from 0 to 1 as t does, and stays level beyond.
 func Ramp(t float32) float32 {
 	t = Clamp(t, 0, 1)
-	return t * t * (3 - 2*t)
+	return t * t * (3 - (t + t))
 }
 
 // Mix goes from a to b as t goes from 0 to 1.
 func Mix(a, b, t float32) float32 {
-	return a + (b-a)*t
+	return a + float32((b-a)*t)
 }

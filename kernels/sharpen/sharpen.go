@@ -64,22 +64,23 @@ func (t *planes) sharpen(p *Params, buffers [][]byte, tile image.Rectangle) {
 	for y := tile.Min.Y; y < tile.Max.Y; y++ {
 		vector.Convolve(t.column[:padded.Dx()], t.lightness[(y-tile.Min.Y)*stride:], stride, weights)
 		vector.Convolve(t.blurs[:tile.Dx()], t.column[:], 1, weights)
-		addDetail(pixel.Row[pixel.Lab](buffers[1], p.Out, area, y), pixel.Row[pixel.Lab](buffers[0], p.In, area, y), t.blurs[:], p.Amount, p.Threshold)
+		p.addDetail(pixel.Row[pixel.Lab](buffers[1], p.Out, area, y), pixel.Row[pixel.Lab](buffers[0], p.In, area, y), t.blurs[:])
 	}
 }
 
 func takeLightness(out []float32, in []pixel.Lab) {
 	out = out[:len(in)]
-	for i := range in {
+	for i := vector.TakeLightness.Run(len(in), vector.Row(out), vector.Row(in)); i < len(in); i++ {
 		out[i] = in[i].L
 	}
 }
 
-func addDetail(out, in []pixel.Lab, blurs []float32, amount, threshold float32) {
+func (p *Params) addDetail(out, in []pixel.Lab, blurs []float32) {
 	out, blurs = out[:len(in)], blurs[:len(in)]
-	for i, c := range in {
+	for i := vector.Sharpen.Run(len(in), vector.Row(out), vector.Row(in), vector.Row(blurs), vector.Settings(&p.Amount)); i < len(in); i++ {
+		c := in[i]
 		detail := c.L - blurs[i]
-		c.L += amount * (detail - pixel.Clamp(detail, -threshold, threshold))
+		c.L += float32(p.Amount * (detail - pixel.Clamp(detail, -p.Threshold, p.Threshold)))
 		out[i] = c
 	}
 }

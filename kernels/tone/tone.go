@@ -6,6 +6,7 @@ import (
 
 	"github.com/pixelbaton/baton/kernels/curve"
 	"github.com/pixelbaton/baton/kernels/internal/grid"
+	"github.com/pixelbaton/baton/kernels/internal/vector"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 
@@ -37,7 +38,8 @@ func toneRow(p *Params, buffers [][]byte, y int) {
 	in, out := pixel.Rows[pixel.RGB, pixel.RGB](&p.Geometry, buffers, y)
 	out = out[:len(in)]
 	table := curve.View(buffers[2])
-	for i, c := range in {
+	for i := vector.Tone.Run(len(in), vector.Row(out), vector.Row(in), vector.Settings(&p.Luminance), vector.Settings(table)); i < len(in); i++ {
+		c := in[i]
 		grey := c.Dot(p.Luminance)
 		r := pixel.Clamp(pixel.Mix(grey, c.R, p.Saturation), 0, pixel.Limit)
 		g := pixel.Clamp(pixel.Mix(grey, c.G, p.Saturation), 0, pixel.Limit)
@@ -45,6 +47,6 @@ func toneRow(p *Params, buffers [][]byte, y int) {
 		least, most := min(r, g, b), max(r, g, b)
 		floor := table.At(least)
 		gain := (table.At(most) - floor) / (most - least + 1e-20)
-		out[i] = pixel.RGB{R: floor + (r-least)*gain, G: floor + (g-least)*gain, B: floor + (b-least)*gain}
+		out[i] = pixel.RGB{R: floor + float32((r-least)*gain), G: floor + float32((g-least)*gain), B: floor + float32((b-least)*gain)}
 	}
 }

@@ -29,13 +29,17 @@ func (d Denoise) Plan(step *modules.Step) error {
 	d = withDefaults(d)
 	// What a strength of 1 removes at each scale, in the square root of light. Demosaicing spreads
 	// the noise of colours over more pixels than that of luma.
-	luma := [denoise.Scales]float64{0.008, 0.003, 0.001, 0.0004}
-	chroma := [denoise.Scales]float64{0.008, 0.006, 0.003, 0.001}
+	luma := [denoise.Scales]float64{0.012, 0.004, 0.0015, 0.0006}
+	chroma := [denoise.Scales]float64{0.012, 0.009, 0.004, 0.0015}
 	params := &denoise.Params{Geometry: stepGeometry(step)}
-	for scale := range params.Thresholds {
-		ofChroma := float32(*d.Chroma * chroma[scale])
-		params.Thresholds[scale] = [3]float32{float32(*d.Luma * luma[scale]), ofChroma, ofChroma}
+	for scale := range params.Energies {
+		ofChroma := energyOf(*d.Chroma * chroma[scale])
+		params.Energies[scale] = [3]float32{energyOf(*d.Luma * luma[scale]), ofChroma, ofChroma}
 	}
 	step.Launch(denoise.Kernel, params, step.Inputs[0], step.Output, step.Scratch(denoise.ScratchBytes(step.Output.Region, step.Target)))
 	return nil
+}
+
+func energyOf(detail float64) float32 {
+	return float32(max(detail*detail, 1e-20))
 }

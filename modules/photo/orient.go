@@ -54,10 +54,16 @@ func (o Orient) turn(input modules.Image) view {
 
 // exifTurn returns an EXIF orientation as clockwise quarter turns and then a mirror.
 func exifTurn(orientation int) (quarters int, mirror bool) {
-	if orientation < 1 || orientation > 8 {
-		return 0, false
+	mirror = orientation == 2 || orientation == 4 || orientation == 5 || orientation == 7
+	switch orientation {
+	case 3, 4:
+		quarters = 2
+	case 5, 6:
+		quarters = 1
+	case 7, 8:
+		quarters = 3
 	}
-	return [...]int{0, 0, 2, 2, 1, 1, 3, 3}[orientation-1], [...]bool{1: true, 3: true, 4: true, 6: true, 7: false}[orientation-1]
+	return quarters, mirror
 }
 
 // A view is a picture as seen through a map.

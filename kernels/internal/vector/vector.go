@@ -1,22 +1,104 @@
-// Package vector does arithmetic on rows of floats.
+// Package vector holds the inner loops of the photo kernels in assembly, and arithmetic on rows.
+//
+// Assembly does whole groups of pixels and its Go twin the rest of a row, so the two must agree bit
+// for bit. That is why twins write float32(a*b) + c, which no compiler may fuse.
 package vector
 
-import "github.com/pixelbaton/baton/kernels/pixel"
+import (
+	"unsafe"
+
+	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/kernels/pixel"
+)
+
+//go:generate go run -C ../avogen ./photo -pkg vector -out ../vector/generated_amd64.s -stubs ../vector/generated_amd64.go
+
+// Group is how many pixels assembly takes at a time.
+const Group = 8
+
+// A Routine names a loop in assembly.
+type Routine int
+
+// The routines, each with its operands.
+const (
+	clamp    Routine = iota // out, in, the low and the high bound
+	mix                     // out, a, b, the share of b
+	convolve                // out, in, weights, their count and the step in bytes
+
+	Transform // out, in, matrix
+	ToLab     // out, in, matrix, table
+	FromLab   // out, in, matrix
+	Tone      // out, in, luminance and saturation, table
+	ToUint8   // out, in, matrix, table
+	ToUint16  // out, in, matrix, table
+
+	SplitChroma   // in, luma, warmth, tint
+	JoinChroma    // out, luma, warmth, tint
+	RemoveNoise   // result, fine, coarse, the noise's energy
+	TakeLightness // out, in
+	Sharpen       // out, in, blurs, amount and threshold
+	LocalContrast // out, in, blurs, amount
+
+	// The sweeps of RCD take the mosaic's plane of a tile.
+	AxisEnergies
+	AxisLeanings
+	Brightnesses
+	Greens
+	DiagonalEnergies
+	DiagonalLeanings
+	Opposites
+	ColoursAtGreen
+	Alternate // out, a tile, where each channel of even and then of odd pixels lies in it
+
+)
+
+// An Operand is the start of a row, or some settings.
+type Operand = *byte
+
+// Row returns the operand of a row. The caller has checked that it is long enough.
+func Row[T any](row []T) Operand { return Settings(unsafe.SliceData(row)) }
+
+// Settings returns the operand of a value, or of the fields from one on.
+func Settings[T any](value *T) Operand { return (*byte)(unsafe.Pointer(value)) }
+
+// Run works on the whole groups among count pixels, and returns how many pixels that was.
+// It is none where there is no assembly.
+func (r Routine) Run(count int, operands ...Operand) (done int) {
+	if count < Group || isa.Best() == isa.Portable {
+		return 0
+	}
+	var all [4]Operand
+	copy(all[:], operands)
+	r.call(count/Group, all[0], all[1], all[2], all[3])
+	return count / Group * Group
+}
 
 // Convolve sets out[i] to the sum, in order, of in[i + k×step] × weights[k].
 func Convolve(out, in []float32, step int, weights []float32) {
+	in = in[:len(out)+(len(weights)-1)*step]
+	done := convolve.Run(len(out), Row(out), Row(in), Row(weights), Settings(&[2]int{len(weights), 4 * step}))
+	out = out[done:]
 	clear(out)
 	for k, weight := range weights {
-		for i, sample := range in[k*step:][:len(out)] {
-			out[i] += sample * weight
+		for i, sample := range in[done+k*step:][:len(out)] {
+			out[i] += float32(sample * weight)
 		}
 	}
 }
 
 // Clamp applies [pixel.Clamp] to a row.
-func Clamp(row []float32, low, high float32) {
-	for i, sample := range row {
-		row[i] = pixel.Clamp(sample, low, high)
+func Clamp(out, in []float32, low, high float32) {
+	in = in[:len(out)]
+	for i := clamp.Run(len(out), Row(out), Row(in), Settings(&[2]float32{low, high})); i < len(out); i++ {
+		out[i] = pixel.Clamp(in[i], low, high)
+	}
+}
+
+// Mix applies [pixel.Mix] to rows.
+func Mix(out, a, b []float32, t float32) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := mix.Run(len(out), Row(out), Row(a), Row(b), Settings(&t)); i < len(out); i++ {
+		out[i] = pixel.Mix(a[i], b[i], t)
 	}
 }
 

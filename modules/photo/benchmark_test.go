@@ -1,0 +1,112 @@
+package photo_test
+
+import (
+	"context"
+	"io"
+	"math"
+	"sync"
+	"testing"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/photo"
+)
+
+func twelveMegapixels(sensor string) func() picture {
+	return sync.OnceValue(func() picture {
+		camera := usualCamera(sensor)
+		camera.Orientation = 2
+		return shoot(camera, 4000, 3000, func(x, y, c int) float64 {
+			// Grainy, with a tenth of the picture too bright for green.
+			return (0.02 + 1.3*math.Pow(float64(y)/3000, 3)) * (0.9 + 0.2*noise(x, y, c))
+		})
+	})
+}
+
+var bayerPhoto, xtransPhoto = twelveMegapixels("RGGB"), twelveMegapixels("X-Trans")
+
+func onEachBackend(b *testing.B, benchmark func(b *testing.B, backend kernels.Backend)) {
+	for _, backend := range []kernels.Backend{kernels.CPU, kernels.OpenCL, kernels.CUDA} {
+		b.Run(string(backend), func(b *testing.B) { benchmark(b, backend) })
+	}
+}
+
+// once is a source of one batch.
+type once struct{ batch *messages.Batch }
+
+func (o *once) Next(context.Context, int) (*messages.Batch, error) {
+	batch := o.batch
+	if o.batch = nil; batch == nil {
+		return nil, io.EOF
+	}
+	return batch, nil
+}
+
+// BenchmarkDevelop times one photo at a time, from its mosaic on the host to its pixels on the host.
+func BenchmarkDevelop(b *testing.B) {
+	plain := []modules.Module{photo.Levels{}, photo.Highlights{}, photo.Demosaic{}, photo.Orient{}, photo.Matrix{}, photo.Encode{Depth: 16}}
+	for _, c := range []struct {
+		name  string
+		input func() picture
+		graph []modules.Module
+	}{
+		{"default", bayerPhoto, photo.Default(photo.Choices{})}, {"xtrans", xtransPhoto, photo.Default(photo.Choices{})},
+		{"plain", bayerPhoto, plain}, {"linear", bayerPhoto, photo.Linear(photo.Choices{})},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
+				pipeline, err := systemOn(b, backend).Pipeline(c.graph...)
+				must(b, err)
+				develop := func() (steps []baton.Report) {
+					for result, err := range pipeline.Stream(b.Context(), &once{c.input().batch("")}, baton.WithOutput()) {
+						must(b, err)
+						must(b, result.Err)
+						steps = result.Steps
+					}
+					return steps
+				}
+				steps := develop()
+				for b.Loop() {
+					steps = develop()
+				}
+				reportSteps(b, steps)
+			})
+		})
+	}
+}
+
+// BenchmarkToneChange times a view of two megapixels, after a change that no cache has seen.
+func BenchmarkToneChange(b *testing.B) {
+	onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
+		editor, batch := editorOn(b, backend), bayerPhoto().batch("photo")
+		graph, contrast := photo.Default(photo.Choices{Resize: &photo.Resize{}}), 1.0
+		change := func() []baton.Report {
+			for i, module := range graph {
+				if _, ok := module.(photo.Tone); ok {
+					contrast += 1e-5
+					graph[i] = photo.Tone{Contrast: contrast}
+				}
+			}
+			result, err := editor.Render(b.Context(), batch, baton.View{Scale: math.Sqrt(2.0 / 12)}, graph...)
+			must(b, err)
+			defer result.Release()
+			must(b, result.Err)
+			return result.Steps
+		}
+		steps := change()
+		for b.Loop() {
+			steps = change()
+		}
+		reportSteps(b, steps)
+	})
+}
+
+func reportSteps(b *testing.B, steps []baton.Report) {
+	for _, step := range steps {
+		if !step.Cached {
+			b.ReportMetric(float64(step.Busy.Microseconds()), "µs/"+step.Node)
+		}
+	}
+}
