@@ -1,0 +1,148 @@
+package h5data
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/chunkindex"
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+)
+
+// maxChunkBytes bounds a decoded chunk.
+const maxChunkBytes = 1 << 30
+
+// A point is a position or extent in an array that was given leading dimensions of 1 to make four.
+type point [4]uint64
+
+const rows, columns = 2, 3
+
+func widen(dims []uint64) point {
+	p := point{1, 1, 1, 1}
+	copy(p[len(p)-len(dims):], dims)
+	return p
+}
+
+// volume returns the product of the dimensions, or the greatest uint64 if that is too small.
+func volume(dims ...uint64) uint64 {
+	product := uint64(1)
+	for _, dim := range dims {
+		high, low := bits.Mul64(product, dim)
+		if product = low; high != 0 {
+			product = math.MaxUint64
+		}
+	}
+	return product
+}
+
+// An Array describes a data set of two to four dimensions, of which the last two are a plane.
+// It holds no file open and never changes.
+type Array struct {
+	File, Path string
+	*hdf5.Dataset
+
+	// SWMR is set if a writer held the file in that mode.
+	SWMR bool
+
+	info    fs.FileInfo
+	writing bool
+	dims    point
+
+	// layout is nil if only the library can read the data.
+	layout *chunkindex.Layout
+	chunk  point
+
+	mappings []mapping
+}
+
+// Width returns the number of columns.
+func (a *Array) Width() int { return int(a.dims[columns]) }
+
+// Height returns the number of rows.
+func (a *Array) Height() int { return int(a.dims[rows]) }
+
+// Planes returns the product of the leading dimensions.
+func (a *Array) Planes() uint64 { return volume(a.dims[0], a.dims[1]) }
+
+// Shape spells the dimensions as NumPy does.
+func (a *Array) Shape() string {
+	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Dims), "[]"), " ", ", ") + ")"
+}
+
+func (a *Array) String() string { return a.File + ":" + a.Path }
+
+// ErrUnfit is wrapped by the error for a data set that is sound, but of no use as images.
+var ErrUnfit = errors.New("cannot be read as images")
+
+var errFewDimensions = errors.New("an image has 2 dimensions")
+
+func (a *Array) unfit(format string, args ...any) error {
+	return input.Damaged(a.File, fmt.Errorf("%s %w: %w", a.Path, ErrUnfit, fmt.Errorf(format, args...)))
+}
+
+// Array describes the data set at a reference.
+func (t *Tree) Array(ref Ref) (*Array, error) {
+	node, err := t.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	return node.Array()
+}
+
+// Array describes the data set.
+func (n Node) Array() (*Array, error) {
+	f := n.file
+	a := &Array{File: f.name, Path: n.Path, SWMR: f.super.SWMR, info: f.info, writing: f.super.Writing}
+	var err error
+	if a.Dataset, err = f.Dataset(n.Path); err != nil {
+		return nil, f.fault(fmt.Errorf("%s: %w", n.Path, err))
+	}
+	if len(a.Dims) < 2 {
+		return nil, a.unfit("its shape is %s, and %w", a.Shape(), errFewDimensions)
+	}
+	if len(a.Dims) > 4 {
+		return nil, a.unfit("its shape is %s, and at most 4 dimensions can be read", a.Shape())
+	}
+	a.dims = widen(a.Dims)
+	switch pixels := volume(a.dims[rows], a.dims[columns]); {
+	case pixels == 0 || pixels > frame.MaxPixels:
+		return nil, a.unfit("its shape is %s, and an image must have 1 to %d pixels", a.Shape(), frame.MaxPixels)
+	case a.Type.Class != hdf5.Integer && a.Type.Class != hdf5.Float || a.Type.Bytes > 8 || a.Type.Bytes < 1:
+		return nil, a.unfit("its elements are %v", a.Type)
+	case a.External:
+		return nil, a.unfit("it keeps its elements in external raw files")
+	case a.Virtual:
+		err = a.setMappings(n.tree)
+	default:
+		err = a.setLayout(f)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Array) setLayout(f *treeFile) error {
+	layout, err := chunkindex.ReadLayout(f.raw, f.super, a.Header, a.Dims, a.MaxDims)
+	if errors.Is(err, chunkindex.ErrUnsupported) && !f.truncated() {
+		a.chunk = point{1, 1, a.dims[rows], a.dims[columns]}
+		return nil
+	}
+	if err != nil {
+		return f.fault(err)
+	}
+	a.layout, a.chunk = layout, widen(layout.Chunk)
+	if size := a.chunkBytes(); len(a.Filters) > 0 && size > maxChunkBytes {
+		return a.unfit("its chunks decode to %d bytes, and the limit is %d", size, maxChunkBytes)
+	}
+	return nil
+}
+
+func (a *Array) chunkBytes() uint64 {
+	return volume(volume(a.chunk[:]...), uint64(a.Type.Bytes))
+}

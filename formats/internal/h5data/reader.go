@@ -1,0 +1,168 @@
+package h5data
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+
+	"github.com/pixelbaton/baton/formats/internal/chunkindex"
+	"github.com/pixelbaton/baton/formats/internal/input"
+)
+
+// A reader keeps at least keptSources data sets open. It keeps more, up to maxSources, while they
+// have served one of the last recentPlans planes, as modules and interleaved files do.
+const (
+	keptSources = 2
+	maxSources  = 256
+	recentPlans = 16
+)
+
+// A Reader plans the reading of planes, and keeps the data sets open that it used last.
+// One goroutine may use it; the plans may go to any.
+type Reader struct {
+	// Allow, if set, is asked before each file is opened.
+	Allow input.Allow
+
+	// Sparse reads chunks that were never written as the fill value, as is right for a mask.
+	Sparse bool
+
+	sources map[sourceKey]*source
+	clock   int
+}
+
+// A sourceKey names a data set by reference, or by a description that was made earlier.
+type sourceKey struct {
+	ref   Ref
+	array *Array
+}
+
+// A source is an open data set, or the failure to open it. Each piece of a plan holds it open.
+type source struct {
+	*Array
+	err      error
+	file     *os.File
+	size     int64
+	index    *chunkindex.Index
+	holders  atomic.Int32
+	lastUsed int
+
+	// slab holds the chunks at one step of the first dimension, which serve more than one piece.
+	slab     map[int64]*sharedChunk
+	slabStep uint64
+}
+
+// Array describes the data set at a reference, and keeps it open.
+func (r *Reader) Array(ref Ref) (*Array, error) {
+	s := r.source(sourceKey{ref: ref})
+	return s.Array, s.err
+}
+
+func (r *Reader) source(key sourceKey) *source {
+	s := r.sources[key]
+	if s == nil {
+		r.evict()
+		s = &source{Array: key.array}
+		s.holders.Store(1)
+		s.err = s.open(key.ref, r.Allow)
+		r.sources[key] = s
+	}
+	s.lastUsed = r.clock
+	return s
+}
+
+func (r *Reader) evict() {
+	if r.sources == nil {
+		r.sources = map[sourceKey]*source{}
+	}
+	for len(r.sources) >= keptSources {
+		var oldestKey sourceKey
+		var oldest *source
+		for key, s := range r.sources {
+			if oldest == nil || s.lastUsed < oldest.lastUsed {
+				oldestKey, oldest = key, s
+			}
+		}
+		if len(r.sources) < maxSources && oldest.lastUsed > r.clock-recentPlans {
+			return
+		}
+		delete(r.sources, oldestKey)
+		oldest.dropSlab()
+		oldest.release()
+	}
+}
+
+// Close lets go of every file, which closes once no plan needs it. The reader may be used again,
+// and then sees the files as they are by that time.
+func (r *Reader) Close() {
+	for _, s := range r.sources {
+		s.dropSlab()
+		s.release()
+	}
+	r.sources = nil
+}
+
+func (s *source) open(ref Ref, allow input.Allow) (err error) {
+	if s.Array == nil {
+		tree := Tree{Allow: allow}
+		defer tree.Close()
+		if s.Array, err = tree.Array(ref); err != nil {
+			return err
+		}
+	}
+	if s.Virtual {
+		return nil
+	}
+	file, info, err := input.Open(s.File, allow)
+	if err != nil {
+		return err
+	}
+	if s.file, s.size = file, info.Size(); !os.SameFile(info, s.info) {
+		return input.Damaged(s.File, errors.New("the file was replaced while it was being read"))
+	}
+	if s.layout != nil {
+		s.index = s.layout.Index(file)
+	}
+	return nil
+}
+
+func (s *source) release() {
+	if s.holders.Add(-1) == 0 && s.file != nil {
+		_ = s.file.Close() // nothing was written
+	}
+}
+
+// find returns the chunk that starts at a point, which has size 0 if it was never written.
+func (s *source) find(origin point) (chunkindex.Chunk, error) {
+	var position point
+	for i := range origin {
+		position[i] = origin[i] / s.chunk[i]
+	}
+	chunk, err := s.index.Find(position[len(position)-len(s.Dims):])
+	if err != nil {
+		return chunk, input.Damaged(s.File, err)
+	}
+	for i := range origin {
+		if s.layout.PlainEdges && origin[i]+s.chunk[i] > s.dims[i] {
+			chunk.Skipped = allFilters
+		}
+	}
+	// No codec makes data much longer, so a larger size is not worth the memory to find out.
+	if uint64(chunk.Size) > volume(s.chunkBytes()+1024, 4) {
+		return chunk, input.Damaged(s.File, fmt.Errorf("a chunk of %d bytes claims to be stored in %d", s.chunkBytes(), chunk.Size))
+	}
+	return chunk, nil
+}
+
+// checkEnd verifies that the file, which may be growing, reaches an offset.
+func (s *source) checkEnd(end int64) error {
+	if end > s.size {
+		if info, err := s.file.Stat(); err == nil {
+			s.size = info.Size()
+		}
+	}
+	if end > s.size {
+		return input.Damaged(s.File, fmt.Errorf("the file is cut short, at %d bytes", s.size))
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package nxmx
+
+import (
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A batch is frames that are located and not yet read.
+type batch struct {
+	meta  frame.Meta
+	slots []slot
+	size  int
+}
+
+// A slot is a frame's place in the buffer.
+type slot struct {
+	plan         h5data.Plan
+	offset, size int
+	chunk        bool
+}
+
+// add makes room for a frame, unless the buffer would be too large.
+func (b *batch) add(plan h5data.Plan) bool {
+	const alignment = messages.FrameAlignment
+	s := slot{plan: plan, offset: (b.size + alignment - 1) / alignment * alignment}
+	if s.size, s.chunk = plan.Chunk(); !s.chunk || s.size >= frame.MaxBatchBytes {
+		s.size, s.chunk = plan.Width*plan.Height*plan.Type.Bytes, false
+	}
+	if s.offset+s.size >= frame.MaxBatchBytes {
+		return false
+	}
+	b.slots, b.size = append(b.slots, s), s.offset+s.size
+	return true
+}
+
+func (b *batch) fill(buffer []byte) (errs []error) {
+	index := &b.meta.Index
+	index.Reset(index.Count, index.Pixels, index.PixelBytes)
+	for i := range b.slots {
+		if err := b.read(i, buffer); err != nil {
+			if errs == nil {
+				errs = make([]error, len(b.slots))
+			}
+			errs[i] = err
+		}
+	}
+	return errs
+}
+
+func (b *batch) read(i int, buffer []byte) error {
+	s := &b.slots[i]
+	place := buffer[s.offset:][:s.size]
+	if !s.chunk {
+		if err := s.plan.Decode(place); err != nil {
+			return err
+		}
+		b.meta.Index.SetPlain(i, s.offset)
+		return nil
+	}
+	if err := s.plan.ReadChunk(place); err != nil {
+		return err
+	}
+	if err := b.meta.Index.SetChunk(i, s.offset, place); err != nil {
+		return input.Damaged(s.plan.File, err)
+	}
+	return nil
+}
+
+func (b *batch) release() {
+	for i := range b.slots {
+		b.slots[i].plan.Release()
+	}
+	b.slots = nil // results keep the meta, and so the batch, alive
+}

@@ -1,0 +1,194 @@
+package nxmx
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A description is what Open learns. It never changes, so ranges share it.
+type description struct {
+	path    string
+	options Options
+	initial *stack
+
+	// hasData is set if some data file could be read, which gives the shape and type.
+	hasData       bool
+	width, height int
+	sample        messages.Sample
+
+	channels []channel
+	warnings []string
+	files    []string
+}
+
+type channel struct {
+	series *frame.Series
+
+	// masks is set if they differ from frame to frame.
+	masks []*h5data.Array
+}
+
+// A master is the file given to Open, while it is being read.
+type master struct {
+	*description
+	tree *h5data.Tree
+	root h5data.Node
+
+	// The paths of the groups that NXmx names, which need not exist.
+	entry, detector string
+}
+
+func describe(path string, options Options) (*description, error) {
+	m := &master{description: &description{path: path, options: options}, tree: &h5data.Tree{Allow: options.Allow}}
+	defer m.tree.Close()
+	var err error
+	if m.root, err = m.tree.Find(h5data.Ref{File: path, Path: "/"}); err != nil {
+		return nil, err
+	}
+	m.warn(m.root.Warning())
+	m.entry = m.group("/", "entry", "NXentry")
+	m.detector = m.group(m.group(m.entry, "instrument", "NXinstrument"), "detector", "NXdetector")
+	example, err := m.findFrames()
+	if err != nil {
+		return nil, err
+	}
+	if err := m.setFormat(example); err != nil {
+		return nil, err
+	}
+	if err := m.readChannels(); err != nil {
+		return nil, err
+	}
+	m.files = m.tree.Files()
+	return m.description, nil
+}
+
+// mayMend reports whether an error may pass once a writer has got further.
+func mayMend(err error) bool {
+	return (errors.Is(err, messages.ErrMissing) || errors.Is(err, messages.ErrDamaged)) &&
+		!errors.Is(err, h5data.ErrUnfit) && !errors.Is(err, fs.ErrPermission)
+}
+
+func (m *master) warn(warning string) {
+	if warning != "" && !slices.Contains(m.warnings, warning) {
+		m.warnings = append(m.warnings, warning)
+	}
+}
+
+// group returns the path of the child with the usual name, or else of the first of a NeXus class.
+func (m *master) group(parent, usual, class string) string {
+	prefix := strings.TrimSuffix(parent, "/") + "/"
+	if _, err := m.root.Find(prefix + usual); err == nil {
+		return prefix + usual
+	}
+	for _, name := range m.names(parent) {
+		if child, err := m.root.Find(prefix + name); err == nil && child.Attribute("NX_class").Text() == class {
+			return prefix + name
+		}
+	}
+	return prefix + usual
+}
+
+// names lists a group that need not exist.
+func (m *master) names(group string) []string {
+	node, err := m.root.Find(group)
+	if err != nil {
+		return nil
+	}
+	names, _ := node.Names()
+	return names
+}
+
+// value reads a setting that need not exist, and warns of one that exists and cannot be read.
+func (m *master) value(path string) (h5data.Node, hdf5.Value) {
+	node, err := m.root.Find(path)
+	var value hdf5.Value
+	if err == nil {
+		value, err = node.Value()
+	}
+	if err != nil && !errors.Is(err, h5data.ErrNoSuchName) {
+		m.warn(fmt.Sprintf("%s: %s is not used: %v", m.path, path, err))
+	}
+	return node, value
+}
+
+// setFormat takes the shape and type from stored data, since a virtual data set may claim another type.
+func (m *master) setFormat(example *h5data.Array) error {
+	m.sample = messages.Uint32
+	if example == nil {
+		return nil
+	}
+	m.width, m.height = example.Width(), example.Height()
+	stored := m.firstStored(example, 0)
+	if m.hasData = stored != nil; !m.hasData {
+		return nil
+	}
+	if node, err := m.tree.Find(h5data.Ref{File: stored.File, Path: stored.Path}); err == nil {
+		m.warn(node.Warning())
+	}
+	var err error
+	if m.sample, err = sampleOf(stored.Type); err != nil {
+		return fmt.Errorf("%v: %w", stored, err)
+	}
+	return nil
+}
+
+// firstStored returns the first source of an array that can be read, or nil.
+func (m *master) firstStored(a *h5data.Array, depth int) *h5data.Array {
+	const maxDepth = 3
+	if !a.Virtual {
+		return a
+	}
+	for _, ref := range a.Sources() {
+		if source, err := m.tree.Array(ref); err == nil && depth < maxDepth {
+			return m.firstStored(source, depth+1)
+		}
+	}
+	return nil
+}
+
+func sampleOf(t hdf5.Type) (messages.Sample, error) {
+	for sample := messages.Uint8; sample <= messages.Int32; sample++ {
+		if t.Class == hdf5.Integer && t.Bytes == sample.Bytes() && t.Signed == sample.Signed() {
+			return sample, nil
+		}
+	}
+	return 0, fmt.Errorf("the pixels are %v, and only integers of 8, 16 or 32 bits can be processed", t)
+}
+
+// channelNames names the second of four dimensions, or returns nil if that counts frames too, as
+// the columns of a scan do. The error is for colour pictures.
+func (m *master) channelNames(a *h5data.Array) ([]string, error) {
+	const maxUnnamed, leastPicture = 4, 32
+	last := a.Dims[len(a.Dims)-1]
+	colour := last == 3 || last == 4
+	if len(a.Dims) == 4 {
+		if _, names := m.value(m.entry + "/data/channel"); uint64(len(names.Texts)) == a.Dims[1] {
+			return names.Texts, nil
+		}
+	} else {
+		colour = colour && len(a.Dims) == 3 && min(a.Dims[0], a.Dims[1]) >= leastPicture
+	}
+	if node, err := m.tree.Find(h5data.Ref{File: a.File, Path: a.Path}); err == nil {
+		colour = colour || node.Attribute("IMAGE_SUBCLASS").Text() == "IMAGE_TRUECOLOR" ||
+			strings.HasPrefix(node.Attribute("interpretation").Text(), "rgb")
+	}
+	if colour {
+		return nil, fmt.Errorf("%v has the shape %s of RGB pictures, and only frames of one count a pixel can be processed", a, a.Shape())
+	}
+	var names []string
+	if len(a.Dims) == 4 && a.Dims[1] > 1 && a.Dims[1] <= maxUnnamed {
+		for i := range int(a.Dims[1]) {
+			names = append(names, strconv.Itoa(i+1))
+		}
+	}
+	return names, nil
+}

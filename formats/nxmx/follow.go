@@ -1,0 +1,59 @@
+package nxmx
+
+import (
+	"context"
+	"io"
+
+	"github.com/pixelbaton/baton/formats/internal/input"
+)
+
+// await locates the next frame, and waits for it if the data set is being followed.
+func (d *Dataset) await(ctx context.Context) (next located, err error) {
+	if err := ctx.Err(); err != nil {
+		return next, err
+	}
+	ended := func() bool { return d.frame >= d.rangeEnd(d.stack) }
+	ready := func() bool {
+		if ended() {
+			return !d.mayGrow()
+		}
+		next = d.locate(d.frame)
+		return next.err == nil || !mayMend(next.err)
+	}
+	found := ready()
+	if !found && d.options.Follow > 0 && !d.gaveUp {
+		if found, err = input.Wait(ctx, d.options.Follow, func() bool { d.refresh(); return ready() }); err != nil {
+			return next, err
+		}
+	}
+	if d.gaveUp = !found; ended() {
+		return next, io.EOF
+	}
+	return next, nil
+}
+
+// mayGrow reports whether frames may yet come after the last one known. With no plan to go by, only
+// a writer that leaves SWMR mode says that it has finished.
+func (d *Dataset) mayGrow() bool {
+	if d.options.Follow == 0 || d.end != 0 && d.frame >= d.end || d.stack.planned > 0 {
+		return false
+	}
+	last, err := d.stack.parts[0].array, error(nil)
+	if last == nil {
+		if last, err = d.reader.Array(d.stack.links[len(d.stack.links)-1]); err != nil {
+			return true
+		}
+	}
+	wasSWMR := d.sawSWMR
+	d.sawSWMR = d.sawSWMR || last.SWMR
+	return last.MaxDims[0] != last.Dims[0] && (last.SWMR || !wasSWMR)
+}
+
+// refresh looks at the files again, from the one that gave the last frame on.
+func (d *Dataset) refresh() {
+	d.reader.Close()
+	keep := d.stack.find(d.frame - 1)
+	if fresh, err := d.stack.scan(keep, nil); err == nil && (fresh.parts[keep].err == nil || d.stack.parts[keep].err != nil) {
+		d.stack = fresh
+	}
+}

@@ -1,0 +1,118 @@
+package nxmx
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"sync"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// Next announces the next frames. They are of one file and one type, and either all located or all
+// lost for one cause. Their Fill reads without libhdf5, and leaves bitshuffle-LZ4 chunks as they are.
+func (d *Dataset) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
+	if d.closed {
+		return nil, errClosed
+	}
+	first, err := d.await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &batch{meta: frame.Meta{Series: d.current[d.channel], File: first.plan.File}}
+	if first.err == nil && d.channels[d.channel].masks != nil {
+		if b.meta.Series, first.err = d.frameSeries(); first.err != nil {
+			first.plan.Release()
+		}
+	}
+	announced := &messages.Batch{Name: d.path, Sequence: int64(d.frame*len(d.channels) + d.channel), First: d.frame, Err: first.err}
+	count := d.gather(b, first, d.batchFrames(pixels, first.err))
+	announced.Image = messages.Image{
+		Sample: first.sample, Channels: 1, Width: d.width, Height: d.height, Region: image.Rect(0, 0, d.width, d.height),
+		Frames: count, Packed: int64(b.size), Meta: &b.meta,
+	}
+	b.meta.Index.Reset(count, d.width*d.height, first.sample.Bytes())
+	if first.err == nil {
+		announced.Fill, announced.Done = b.fill, sync.OnceFunc(b.release)
+	} else {
+		b.meta.File = d.path
+	}
+	if d.channel++; d.channel == len(d.channels) {
+		d.frame, d.channel = d.frame+count, 0
+	}
+	return announced, nil
+}
+
+// batchFrames returns the most frames that the next batch may have.
+func (d *Dataset) batchFrames(pixels int, lost error) int {
+	switch {
+	case len(d.channels) > 1 || d.channels[0].masks != nil:
+		return 1
+	case lost != nil:
+		return frame.MaxBatchFrames
+	}
+	return min(max(pixels/(d.width*d.height), 1), frame.MaxBatchFrames)
+}
+
+// gather adds the first frame to a batch, and up to a limit those after it that are like it.
+func (d *Dataset) gather(b *batch, first located, limit int) (count int) {
+	limit = min(limit, d.rangeEnd(d.stack)-d.frame)
+	if first.err == nil {
+		b.slots = make([]slot, 0, limit)
+		b.add(first.plan)
+	}
+	for count = 1; count < limit; count++ {
+		next := d.locate(d.frame + count)
+		if first.err != nil && next.err != nil && first.err.Error() == next.err.Error() {
+			continue
+		}
+		if first.err != nil || next.err != nil || next.sample != first.sample || next.plan.File != first.plan.File || !b.add(next.plan) {
+			next.plan.Release()
+			break
+		}
+	}
+	return count
+}
+
+type located struct {
+	plan   h5data.Plan
+	sample messages.Sample
+	err    error
+}
+
+// locate finds a frame of the current channel.
+func (d *Dataset) locate(number int) located {
+	plan, err := d.plan(number)
+	if err != nil {
+		return located{sample: d.sample, err: err}
+	}
+	sample, err := sampleOf(plan.Type)
+	if err == nil && (plan.Width != d.width || plan.Height != d.height) {
+		err = fmt.Errorf("its frames have the shape (%d, %d), and the others (%d, %d)", plan.Height, plan.Width, d.height, d.width)
+	}
+	if err != nil {
+		plan.Release()
+		return located{sample: d.sample, err: input.Damaged(plan.File, err)}
+	}
+	return located{plan: plan, sample: sample}
+}
+
+func (d *Dataset) plan(number int) (h5data.Plan, error) {
+	i := d.stack.find(number)
+	p := &d.stack.parts[i]
+	if p.err != nil {
+		return h5data.Plan{}, p.err
+	}
+	plane := uint64((number-p.first)*len(d.channels) + d.channel)
+	if p.array != nil {
+		return d.reader.Plan(p.array, plane)
+	}
+	link := d.stack.links[i]
+	if a, err := d.reader.Array(link); err == nil && d.options.Follow == 0 && d.stack.framesIn(a) > p.count {
+		return h5data.Plan{}, input.Damaged(a.File, fmt.Errorf("it holds %d frames, where there is room for %d", d.stack.framesIn(a), p.count))
+	}
+	return d.reader.PlanRef(link, plane)
+}

@@ -1,0 +1,174 @@
+// Package nxmx reads detector frames from HDF5 files: NXmx and DECTRIS masters with their data
+// files, virtual data sets, and any file with one stack of images. It needs libhdf5 at run time.
+//
+// Data that is absent gives frames that wrap messages.ErrMissing, never zeros.
+package nxmx
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
+)
+
+// MaxFrames is the most frames that a data set may hold or plan.
+const MaxFrames = 100_000_000
+
+// Options say what to read. The zero value reads every frame, as the file describes it.
+type Options struct {
+	// First and End select the frames from First up to, but without, End. An End of 0 is the last.
+	First, End int
+
+	// Mask replaces the file's mask. MaskFrom says where it came from.
+	Mask     *frame.Mask
+	MaskFrom string
+
+	// Data is the path of the frames inside the file. If it is empty, they are looked for.
+	Data string
+
+	// Follow is how long to wait for a frame that is not there yet. After a wait in vain, frames
+	// are missing at once until one is found again.
+	Follow time.Duration
+
+	// Allow, if set, is asked with the absolute path before any file is looked at or opened.
+	// A data file that it refuses gives missing frames, which wrap its error.
+	Allow func(path string) error
+}
+
+// A Dataset is a formats.Source of the frames of one data set. With several channels, each frame
+// comes once for each. Next and Close belong to one goroutine; the other methods to any.
+type Dataset struct {
+	*description
+	first, end int // as asked for
+
+	reader h5data.Reader
+	stack  *stack // replaced while following
+	closed bool
+
+	// The next frame to announce.
+	frame, channel int
+
+	// gaveUp is set from a wait in vain until a frame is found.
+	gaveUp  bool
+	sawSWMR bool
+
+	// current holds each channel's last series, which changes only if masks do.
+	current []*frame.Series
+}
+
+// Open opens a master or data file. The path may also be FILE:/path, to set Options.Data.
+func Open(path string, options Options) (*Dataset, error) {
+	return OpenContext(context.Background(), path, options)
+}
+
+// OpenContext is Open with a way to stop the wait for the first frame under Options.Follow.
+func OpenContext(ctx context.Context, path string, options Options) (*Dataset, error) {
+	if options.Data == "" {
+		path, options.Data = input.SplitPath(path, options.Allow)
+	}
+	d, err := describe(path, options)
+	if options.Follow > 0 {
+		_, stopped := input.Wait(ctx, options.Follow, func() bool {
+			if err == nil && d.hasData || err != nil && !mayMend(err) {
+				return true
+			}
+			d, err = describe(path, options)
+			return err == nil && d.hasData
+		})
+		if stopped != nil {
+			return nil, stopped
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	dataset, err := d.open(options.First, options.End)
+	if err == nil {
+		dataset.gaveUp = !d.hasData
+	}
+	return dataset, err
+}
+
+func (d *description) open(first, end int) (*Dataset, error) {
+	if first < 0 || end < 0 || end != 0 && end <= first {
+		return nil, fmt.Errorf("%s: the range of frames %d:%d is empty", d.path, first, end)
+	}
+	if d.options.Follow == 0 && first >= d.initial.frames() {
+		return nil, fmt.Errorf("%s has %d frames, counted from 0, so none from %d on", d.path, d.initial.frames(), first)
+	}
+	return &Dataset{
+		description: d, first: first, end: end, frame: first, stack: d.initial,
+		reader: h5data.Reader{Allow: d.options.Allow}, current: d.Channels(),
+	}, nil
+}
+
+// Range returns another source, of the frames from first up to end of the whole data set. It reads
+// no file, shares the mask, and is used and closed on its own, even after d is closed.
+func (d *Dataset) Range(first, end int) (*Dataset, error) {
+	return d.open(first, end)
+}
+
+// Frames returns the number of frames in the range, missing ones included, as known at Open.
+func (d *Dataset) Frames() int {
+	return max(d.rangeEnd(d.initial)-d.first, 0)
+}
+
+func (d *Dataset) rangeEnd(s *stack) int {
+	if d.end == 0 {
+		return s.frames()
+	}
+	return min(d.end, s.frames())
+}
+
+// Total returns the number of frames in the whole data set, as known at Open.
+func (d *description) Total() int {
+	return d.initial.frames()
+}
+
+// Size returns the columns and rows of a frame, or zeros if no data file could be read.
+func (d *description) Size() (width, height int) {
+	return d.width, d.height
+}
+
+// Series returns what the file says of the frames of its first channel.
+func (d *description) Series() *frame.Series {
+	return d.channels[0].series
+}
+
+// Channels returns a series for each channel. Most data sets have one.
+func (d *description) Channels() []*frame.Series {
+	all := make([]*frame.Series, len(d.channels))
+	for i, c := range d.channels {
+		all[i] = c.series
+	}
+	return all
+}
+
+// Warnings says what Open could not use, such as a length in unknown units.
+func (d *description) Warnings() []string {
+	return slices.Clone(d.warnings)
+}
+
+// Files lists the files that the data set is known to refer to, present or not.
+func (d *description) Files() []string {
+	files := slices.Clone(d.files)
+	for _, ref := range d.initial.refs() {
+		files = append(files, ref.Candidates()...)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// Close closes each file once the batches that need it are done.
+func (d *Dataset) Close() error {
+	d.closed = true
+	d.reader.Close()
+	return nil
+}
+
+var errClosed = errors.New("the data set is closed")

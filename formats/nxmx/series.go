@@ -1,0 +1,132 @@
+package nxmx
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+)
+
+// rejectBits are those of a pixel's mask that reject it. NXmx keeps the upper half for labels.
+const rejectBits = 0xFFFF
+
+func (m *master) readChannels() error {
+	geometry := m.readGeometry()
+	names := m.initial.channels
+	if names == nil {
+		names = []string{""}
+	}
+	for _, name := range names {
+		groups := []string{m.detector, m.detector + "/detectorSpecific"}
+		if name != "" {
+			groups = append([]string{m.detector + "/" + name + "_channel"}, groups...)
+		}
+		c := channel{series: &frame.Series{Name: m.path, Channel: name, Geometry: geometry}}
+		c.series.Limit, c.series.LimitFrom = m.readLimit(groups)
+		if err := m.setMask(&c, groups); err != nil {
+			return err
+		}
+		m.channels = append(m.channels, c)
+	}
+	return nil
+}
+
+func (m *master) readLimit(groups []string) (limit int64, from string) {
+	const cutoff = "/countrate_correction_count_cutoff"
+	var paths []string
+	for _, group := range groups[:len(groups)-1] {
+		paths = append(paths, group+"/saturation_value")
+	}
+	specific := groups[len(groups)-1]
+	for _, path := range append(paths, specific+cutoff, specific+"/detectorModule_000"+cutoff) {
+		_, value := m.value(path)
+		if number, ok := value.Number(); ok && number > 0 {
+			return int64(min(math.Ceil(number), 1<<62)), path
+		}
+	}
+	return 0, ""
+}
+
+func (m *master) setMask(c *channel, groups []string) error {
+	if given := m.options.Mask; given != nil {
+		c.series.Mask, c.series.MaskFrom = given, m.options.MaskFrom
+		if !m.hasData {
+			return nil
+		}
+		return input.CheckMask(given, m.options.MaskFrom, m.path, m.width, m.height)
+	}
+	masks, paths, err := m.findMasks(groups)
+	if err == nil && masks != nil && m.hasData {
+		if c.series.Mask, err = m.loadMask(masks, 0); err == nil {
+			c.series.MaskFrom = strings.Join(paths, ", ")
+		}
+		for _, mask := range masks {
+			if mask.Planes() > 1 {
+				c.masks = masks
+			}
+		}
+	}
+	if err != nil && m.hasData {
+		return fmt.Errorf("%s: its mask cannot be used (%w); give one with --mask", m.path, err)
+	}
+	return nil
+}
+
+// findMasks returns pixel_mask and every pixel_mask_N of the first group that has any.
+func (m *master) findMasks(groups []string) (masks []*h5data.Array, paths []string, err error) {
+	for _, group := range groups {
+		for _, name := range m.names(group) {
+			if _, err := strconv.Atoi(strings.TrimPrefix(name, "pixel_mask_")); name != "pixel_mask" && (err != nil || name[0] != 'p') {
+				continue
+			}
+			mask, err := m.tree.Array(h5data.Ref{File: m.path, Path: group + "/" + name})
+			if err != nil {
+				return nil, nil, err
+			}
+			masks, paths = append(masks, mask), append(paths, group+"/"+name)
+		}
+		if masks != nil {
+			break
+		}
+	}
+	return masks, paths, nil
+}
+
+// loadMask joins masks, of which each is for all frames or has a plane for each.
+func (d *description) loadMask(masks []*h5data.Array, number int) (*frame.Mask, error) {
+	reader := h5data.Reader{Allow: d.options.Allow, Sparse: true}
+	defer reader.Close()
+	bits := make([]byte, preprocess.MaskBytes(d.width*d.height))
+	for _, mask := range masks {
+		if mask.Width() != d.width || mask.Height() != d.height {
+			return nil, fmt.Errorf("%v has the shape %s, and the frames (%d, %d)", mask, mask.Shape(), d.height, d.width)
+		}
+		var plane uint64
+		if mask.Planes() > 1 {
+			plane = uint64(number)
+		}
+		if err := reader.AddMask(bits, mask, plane, rejectBits); err != nil {
+			return nil, err
+		}
+	}
+	return frame.MaskOfBits(d.width, d.height, bits), nil
+}
+
+// frameSeries returns the series of the next frame, whose mask is its own.
+func (d *Dataset) frameSeries() (*frame.Series, error) {
+	series := d.current[d.channel]
+	mask, err := d.loadMask(d.channels[d.channel].masks, d.frame)
+	if err != nil {
+		return series, fmt.Errorf("the frame's mask is %w", err)
+	}
+	if mask.Table().Key() != series.Mask.Table().Key() {
+		series = new(*series)
+		series.Mask, d.current[d.channel] = mask, series
+	}
+	return series, nil
+}
