@@ -23,16 +23,20 @@ type Table struct {
 	element reflect.Type
 	dims    []uint64
 	chunk   []uint64
+	ragged  bool
 }
 
 // A Shape describes a table.
 type Shape struct {
-	// Element is any value of the type of its elements.
+	// Element has the type of its elements, and the value of those that are never written.
 	Element any
 
 	// Row gives the dimensions after the first, and ChunkRows the rows in one chunk.
 	Row       []uint64
 	ChunkRows uint64
+
+	// Ragged lets a table of two dimensions widen to its longest row. Row is then that of a chunk.
+	Ragged bool
 
 	// Filters are applied in order. Bitshuffle, with LZ4, serves only [Table.AppendChunk].
 	Filters []int
@@ -41,7 +45,7 @@ type Shape struct {
 // Table makes a table with no rows.
 func (w *Writer) Table(path string, shape Shape) *Table {
 	t := &Table{
-		writer: w, element: reflect.TypeOf(shape.Element),
+		writer: w, element: reflect.TypeOf(shape.Element), ragged: shape.Ragged,
 		dims: append([]uint64{0}, shape.Row...), chunk: append([]uint64{shape.ChunkRows}, shape.Row...),
 	}
 	w.do(func(s *session) {
@@ -50,7 +54,15 @@ func (w *Writer) Table(path string, shape Shape) *Table {
 		for _, filter := range shape.Filters {
 			s.addFilter(properties, filter, uint32(t.element.Size()))
 		}
-		space := s.open("H5Screate_simple", len(t.dims), t.dims, append([]uint64{Unlimited}, shape.Row...))
+		if t.element.Kind() != reflect.String {
+			element, _, fill := s.encode(shape.Element)
+			s.call("H5Pset_fill_value", properties, element, fill)
+		}
+		maxDims := append([]uint64{Unlimited}, shape.Row...)
+		if shape.Ragged {
+			t.dims[1], maxDims[1] = 1, Unlimited
+		}
+		space := s.open("H5Screate_simple", len(t.dims), t.dims, maxDims)
 		t.handle = s.long("H5Dcreate2", w.file.handle, path, s.elementType(t.element), space, defaults, properties, defaults)
 		w.tables = append(w.tables, t)
 	})
@@ -81,28 +93,30 @@ func (t *Table) grow(s *session, rows uint64) []uint64 {
 	return start
 }
 
-// Append adds whole rows, from a slice of the table's elements.
-func (t *Table) Append(values any) {
+// Append adds rows from a slice of the table's elements. In a ragged table they may be of any one
+// length. An empty slice leaves them unwritten.
+func (t *Table) Append(rows int, values any) {
 	const set = 0
-	v, perRow := reflect.ValueOf(values), uint64(1)
-	for _, dim := range t.dims[1:] {
-		perRow *= dim
-	}
-	if v.Len() == 0 {
-		return
-	}
 	t.writer.do(func(s *session) {
-		if v.Type().Elem() != t.element || uint64(v.Len())%perRow != 0 {
-			s.fail(fmt.Errorf("%d values of %v are no whole rows of %d %v", v.Len(), v.Type().Elem(), perRow, t.element))
+		v, count := reflect.ValueOf(values), append([]uint64{uint64(rows)}, t.dims[1:]...)
+		if t.ragged && rows > 0 {
+			count[1] = uint64(v.Len() / rows)
+			t.dims[1] = max(t.dims[1], count[1])
+		}
+		start := t.grow(s, count[0])
+		if v.Len() == 0 {
+			return
+		}
+		memory := s.open("H5Screate_simple", len(count), count, 0)
+		if v.Type().Elem() != t.element || s.long("H5Sget_simple_extent_npoints", memory) != int64(v.Len()) {
+			s.fail(fmt.Errorf("%d values of %v are not %v of %v", v.Len(), v.Type().Elem(), count, t.element))
 		}
 		if texts, ok := values.([]string); ok {
 			values = cStrings(texts)
 		}
-		count := append([]uint64{uint64(v.Len()) / perRow}, t.dims[1:]...)
-		start := t.grow(s, count[0])
 		space := s.open("H5Dget_space", t.handle)
 		s.call("H5Sselect_hyperslab", space, set, start, 0, count, 0)
-		s.call("H5Dwrite", t.handle, s.elementType(t.element), s.open("H5Screate_simple", len(count), count, 0), space, defaults, values)
+		s.call("H5Dwrite", t.handle, s.elementType(t.element), memory, space, defaults, values)
 	})
 }
 

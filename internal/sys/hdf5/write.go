@@ -8,7 +8,7 @@ import (
 // A Writer makes a file in the oldest format, which every reader opens and which marks no file as
 // being written. After its first failure it does nothing, and Flush and Close return that failure.
 //
-// A value is a string, a number of a fixed size, or a slice of such numbers.
+// A value is a string, a number of a fixed size, or a slice of either.
 type Writer struct {
 	file   File
 	tables []*Table
@@ -102,6 +102,9 @@ func (s *session) encode(value any) (element, space id, data any) {
 	case reflect.String:
 		return s.elementType(v.Type()), s.open("H5Screate", scalar), cStrings([]string{v.String()})
 	case reflect.Slice:
+		if texts, ok := value.([]string); ok {
+			value = cStrings(texts)
+		}
 		return s.elementType(v.Type().Elem()), s.open("H5Screate_simple", 1, []uint64{uint64(v.Len())}, 0), value
 	default:
 		pointer := reflect.New(v.Type())

@@ -1,0 +1,258 @@
+package nexus
+
+import (
+	"math"
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+)
+
+// contents is the layout of the file, and how far each part has got.
+type contents struct {
+	file   *hdf5.Writer
+	tables map[string]*table
+	groups []string
+
+	frames, origins, spots, images int
+
+	// recent numbers the last few origins, since channels take turns.
+	recent map[Origin]int
+
+	imageWidth, imageHeight int
+}
+
+var nan = math.NaN()
+
+func same[T any](value T) T { return value }
+
+// known turns the 0 that stands for an unknown length into NaN.
+func known(length float64) float64 {
+	if length == 0 {
+		return nan
+	}
+	return length
+}
+
+// group makes a group unless it exists, and reports whether it is new.
+func (c *contents) group(path, class string) bool {
+	if slices.Contains(c.groups, path) {
+		return false
+	}
+	c.groups = append(c.groups, path)
+	c.file.Group(path, class)
+	return true
+}
+
+func (c *contents) begin() {
+	c.recent = map[Origin]int{}
+	c.group("/entry/frames", "NXdata")
+	c.file.Attribute("/entry/frames", "signal", "sum")
+	c.group("/entry/origins", "NXcollection")
+	c.write(nil, false)
+}
+
+// wants reports whether a group exists or any of the rows needs it.
+func (c *contents) wants(group string, rows []row, needs func(row) bool) bool {
+	return slices.Contains(c.groups, group) || slices.ContainsFunc(rows, needs)
+}
+
+func (c *contents) write(rows []row, bitshuffle bool) {
+	perFrame := func(group string) section[row] { return section[row]{c, group, rows, c.frames} }
+	c.writeOrigins(perFrame("/entry/frames"))
+	writeFrames(perFrame("/entry/frames"))
+	if c.wants("/entry/profile", rows, func(r row) bool { return r.Profile != nil }) {
+		c.writeProfiles(perFrame("/entry/profile"))
+	}
+	if c.wants("/entry/regions", rows, func(r row) bool { return len(r.Regions) > 0 }) {
+		c.writeRegions(perFrame("/entry/regions"))
+	}
+	if c.wants("/entry/spots", rows, func(r row) bool { return r.Spots != nil }) {
+		c.writeSpots(perFrame("/entry/frames"))
+		c.writePeakLists(rows)
+	}
+	if c.wants("/entry/data", rows, func(r row) bool { return r.image != nil }) {
+		c.writeImages(perFrame("/entry/frames"), bitshuffle)
+	}
+	c.frames += len(rows)
+}
+
+func writeFrames(s section[row]) {
+	column(s, "frame", "", 0, func(r *row) int64 { return int64(r.Number) })
+	column(s, "status", "", "", func(r *row) string { return r.Status })
+	column(s, "cause", "", "", func(r *row) string { return r.Cause })
+	// A frame with no statistics has counts of -1 and figures of NaN, so that it is not taken for a dark one.
+	count := func(name string, get func(*Stats) int) {
+		column(s, name, "", -1, func(r *row) int32 {
+			if r.Stats == nil {
+				return -1
+			}
+			return int32(get(r.Stats))
+		})
+	}
+	count("masked", func(s *Stats) int { return s.Masked })
+	count("error", func(s *Stats) int { return s.Error })
+	count("saturated", func(s *Stats) int { return s.Saturated })
+	count("valid", func(s *Stats) int { return s.Valid })
+	figure := func(name string, ofNone float64, get func(*Stats) int64) {
+		column(s, name, "counts", nan, func(r *row) float64 {
+			switch {
+			case r.Stats == nil:
+				return nan
+			case r.Stats.Valid == 0:
+				return ofNone
+			}
+			return float64(get(r.Stats))
+		})
+	}
+	figure("min", nan, func(s *Stats) int64 { return int64(s.Min) })
+	figure("max", nan, func(s *Stats) int64 { return int64(s.Max) })
+	figure("sum", 0, func(s *Stats) int64 { return s.Sum })
+}
+
+func (c *contents) writeOrigins(frames section[row]) {
+	const remembered = 64
+	s := section[Origin]{contents: c, group: "/entry/origins", before: c.origins}
+	column(frames, "origin", "", -1, func(r *row) int32 {
+		if _, seen := c.recent[r.Origin]; !seen {
+			if len(c.recent) == remembered {
+				clear(c.recent)
+			}
+			c.recent[r.Origin], s.items = c.origins, append(s.items, r.Origin)
+			c.origins++
+			return int32(c.origins - 1)
+		}
+		return int32(c.recent[r.Origin])
+	})
+	column(s, "series", "", "", func(o *Origin) string { return o.Series })
+	column(s, "channel", "", "", func(o *Origin) string { return o.Channel })
+	column(s, "file", "", "", func(o *Origin) string { return o.File })
+	column(s, "mask_from", "", "", func(o *Origin) string { return o.MaskFrom })
+	column(s, "limit_from", "", "", func(o *Origin) string { return o.LimitFrom })
+	column(s, "limit", "counts", 0, func(o *Origin) int64 { return o.Limit })
+	column(s, "wavelength", "angstrom", nan, func(o *Origin) float64 { return known(o.Geometry.Wavelength) })
+	column(s, "distance", "m", nan, func(o *Origin) float64 { return known(o.Geometry.Distance) })
+	column(s, "x_pixel_size", "m", nan, func(o *Origin) float64 { return known(o.Geometry.PixelX) })
+	column(s, "y_pixel_size", "m", nan, func(o *Origin) float64 { return known(o.Geometry.PixelY) })
+	column(s, "beam_center_x", "pixel", nan, func(o *Origin) float64 { return o.Geometry.BeamX })
+	column(s, "beam_center_y", "pixel", nan, func(o *Origin) float64 { return o.Geometry.BeamY })
+}
+
+func (c *contents) writeProfiles(s section[row]) {
+	if c.group(s.group, "NXdata") {
+		p := s.items[slices.IndexFunc(s.items, func(r row) bool { return r.Profile != nil })].Profile
+		centres := make([]float64, len(p.Sum))
+		for i := range centres {
+			centres[i] = p.Min + (float64(i)+0.5)*(p.Max-p.Min)/float64(len(centres))
+		}
+		axis, units := "q", "1/angstrom"
+		if p.Unit == "q_nm" {
+			units = "1/nm"
+		} else if p.Unit == "2theta" {
+			axis, units = "two_theta", "degree"
+		}
+		c.file.Quantity(s.group+"/"+axis, centres, units)
+		c.file.Attribute(s.group, "signal", "mean")
+		c.file.Attribute(s.group, "axes", []string{".", axis})
+	}
+	column(s, "min", "", nan, func(r *row) float64 { return r.profile().Min })
+	column(s, "max", "", nan, func(r *row) float64 { return r.profile().Max })
+	matrix(s, "sum", "counts", 0, func(r *row) []int64 { return r.profile().Sum }, same)
+	matrix(s, "count", "", 0, func(r *row) []int64 { return r.profile().Count }, same)
+	matrix(s, "mean", "counts", nan, func(r *row) []float64 { return r.profile().Mean }, same)
+}
+
+func (c *contents) writeRegions(s section[row]) {
+	if c.group(s.group, "NXcollection") {
+		var names []string
+		for _, region := range s.items[slices.IndexFunc(s.items, func(r row) bool { return len(r.Regions) > 0 })].Regions {
+			names = append(names, region.Name)
+		}
+		c.file.Value(s.group+"/name", names)
+	}
+	list := func(r *row) []Region { return r.Regions }
+	matrix(s, "sum", "counts", 0, list, func(r Region) int64 { return r.Sum })
+	matrix(s, "count", "", -1, list, func(r Region) int64 { return r.Count })
+	matrix(s, "saturated", "", -1, list, func(r Region) int64 { return r.Saturated })
+	matrix(s, "max", "counts", 0, list, func(r Region) int32 { return r.Max })
+	matrix(s, "x", "pixel", nan, list, func(r Region) float64 { return r.X })
+	matrix(s, "y", "pixel", nan, list, func(r Region) float64 { return r.Y })
+}
+
+func (c *contents) writeSpots(frames section[row]) {
+	c.group("/entry/spots", "NXcollection")
+	s := section[Spot]{contents: c, group: "/entry/spots", before: c.spots}
+	column(frames, "first_spot", "", 0, func(r *row) int64 {
+		first := c.spots
+		c.spots, s.items = c.spots+len(r.spots().List), append(s.items, r.spots().List...)
+		return int64(first)
+	})
+	column(frames, "spots", "", 0, func(r *row) int32 { return int32(len(r.spots().List)) })
+	column(frames, "strong", "", 0, func(r *row) int32 { return int32(r.spots().Strong) })
+	column(frames, "resolution", "angstrom", nan, func(r *row) float64 { return known(r.spots().Resolution) })
+	column(frames, "hit", "", 0, func(r *row) (hit uint8) {
+		if r.spots().Hit {
+			hit = 1
+		}
+		return hit
+	})
+	column(s, "x", "pixel", nan, func(s *Spot) float64 { return s.X })
+	column(s, "y", "pixel", nan, func(s *Spot) float64 { return s.Y })
+	column(s, "resolution", "angstrom", nan, func(s *Spot) float64 { return known(s.Resolution) })
+	column(s, "intensity", "counts", 0, func(s *Spot) int64 { return s.Intensity })
+	column(s, "pixels", "", 0, func(s *Spot) int32 { return s.Pixels })
+	column(s, "peak", "counts", 0, func(s *Spot) int32 { return s.Peak })
+}
+
+// writePeakLists writes a list for each frame, and again for each image, since CrystFEL pairs peaks
+// and images by row. It puts the first pixel's centre at (0, 0), and adds the half itself.
+func (c *contents) writePeakLists(rows []row) {
+	write := func(s section[row]) {
+		c.group(s.group, "NXcollection")
+		list := func(r *row) []Spot { return r.spots().List }
+		column(s, "nPeaks", "", 0, func(r *row) int32 { return int32(len(list(r))) })
+		matrix(s, "peakXPosRaw", "pixel", 0, list, func(s Spot) float32 { return float32(s.X - 0.5) })
+		matrix(s, "peakYPosRaw", "pixel", 0, list, func(s Spot) float32 { return float32(s.Y - 0.5) })
+		matrix(s, "peakTotalIntensity", "counts", 0, list, func(s Spot) float32 { return float32(s.Intensity) })
+	}
+	write(section[row]{c, "/entry/peaks", rows, c.frames})
+	if c.wants("/entry/data", rows, func(r row) bool { return r.image != nil }) {
+		write(section[row]{c, "/entry/image_peaks", withImages(rows), c.images})
+	}
+}
+
+func withImages(rows []row) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.image == nil })
+}
+
+// fitsImages reports whether a frame has the shape of the images, which the first one sets.
+func (c *contents) fitsImages(o Origin) bool {
+	if c.imageWidth == 0 {
+		c.imageWidth, c.imageHeight = o.Width, o.Height
+	}
+	return o.Width == c.imageWidth && o.Height == c.imageHeight
+}
+
+func (c *contents) writeImages(frames section[row], bitshuffle bool) {
+	s := section[row]{c, "/entry/data", withImages(frames.items), c.images}
+	if c.group(s.group, "NXdata") {
+		c.file.Attribute(s.group, "signal", "data")
+	}
+	shape := hdf5.Shape{
+		Element: int32(preprocess.Bad), Row: []uint64{uint64(c.imageHeight), uint64(c.imageWidth)}, ChunkRows: 1,
+		Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
+	}
+	if bitshuffle {
+		shape.Filters = []int{hdf5.FilterBitshuffle}
+	}
+	images := s.open("data", "counts", shape)
+	column(s, "frame", "", 0, func(r *row) int64 { return int64(r.Number) })
+	column(frames, "image", "", -1, func(r *row) int32 {
+		if r.image == nil {
+			return -1
+		}
+		images.AppendChunk(r.image)
+		c.images++
+		return int32(c.images - 1)
+	})
+}

@@ -1,0 +1,72 @@
+package nexus
+
+import "github.com/pixelbaton/baton/formats/frame"
+
+// A Frame is all that is known of one frame. Parts that are nil were not computed.
+type Frame struct {
+	Number int
+	Origin Origin
+
+	// Status is "ok", or says in a word what went wrong, and Cause how.
+	Status, Cause string
+
+	Stats   *Stats
+	Spots   *Spots
+	Profile *Profile
+	Regions []Region
+
+	// Pixels are the preprocessed ones, Origin.Width to a row. Leave them out of the frames, such as
+	// blanks, whose images are not to be kept.
+	Pixels []int32
+}
+
+// An Origin says where a frame came from and how it was treated.
+type Origin struct {
+	Series, Channel, File string
+	Width, Height         int
+	Geometry              frame.Geometry
+	MaskFrom, LimitFrom   string
+	Limit                 int64
+}
+
+// Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones.
+type Stats struct {
+	Masked, Error, Saturated, Valid int
+	Min, Max                        int32
+	Sum                             int64
+}
+
+// Spots is what spot finding made of a frame.
+type Spots struct {
+	Strong     int
+	Hit        bool
+	Resolution float64 // ångström, or 0
+	List       []Spot
+}
+
+// A Spot is one peak. The first pixel's centre is at (0.5, 0.5).
+type Spot struct {
+	X, Y         float64
+	Resolution   float64 // ångström, or 0
+	Intensity    int64
+	Pixels, Peak int32
+}
+
+// A Profile is a radial profile in even bins from Min to Max.
+type Profile struct {
+	// Unit is "q" (per ångström), "q_nm" or "2theta" (degrees).
+	Unit     string
+	Min, Max float64
+
+	// Mean is NaN in an empty bin.
+	Sum, Count []int64
+	Mean       []float64
+}
+
+// A Region is the measure of a part of the detector. Every frame has the same ones, in one order.
+type Region struct {
+	Name                  string
+	Sum, Count, Saturated int64
+	Max                   int32
+	X, Y                  float64
+}

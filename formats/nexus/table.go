@@ -1,0 +1,134 @@
+package nexus
+
+import (
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+)
+
+// The elements in a chunk of a column, and the rows and columns in one of a matrix.
+const (
+	columnChunk               = 1024
+	matrixRows, matrixColumns = 16, 128
+)
+
+// A row is a frame that waits for the next flush.
+type row struct {
+	Frame
+	image []byte
+}
+
+func newRow(f Frame, image []byte) row {
+	f.Pixels, f.Regions = nil, slices.Clone(f.Regions)
+	if f.Stats != nil {
+		f.Stats = new(*f.Stats)
+	}
+	if f.Spots != nil {
+		f.Spots = new(*f.Spots)
+		f.Spots.List = slices.Clone(f.Spots.List)
+	}
+	if f.Profile != nil {
+		p := *f.Profile
+		p.Sum, p.Count, p.Mean = slices.Clone(p.Sum), slices.Clone(p.Count), slices.Clone(p.Mean)
+		f.Profile = &p
+	}
+	return row{f, image}
+}
+
+func (r *row) spots() Spots     { return orZero(r.Spots) }
+func (r *row) profile() Profile { return orZero(r.Profile) }
+
+func orZero[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+// bytes bounds what the row adds to the file, but for the padding of matrices.
+func (r *row) bytes() int {
+	o := &r.Origin
+	texts := len(r.Cause) + len(o.Series) + len(o.Channel) + len(o.File) + len(o.MaskFrom) + len(o.LimitFrom)
+	return 1024 + texts + len(r.image) + 40*len(r.spots().List) + r.matrixBytes()
+}
+
+func (r *row) matrixBytes() int {
+	padded := func(count int) int { return (count + matrixColumns - 1) / matrixColumns * matrixColumns }
+	return 24*padded(len(r.spots().List)) + 24*padded(len(r.profile().Sum)) + 44*padded(len(r.Regions))
+}
+
+// storedBytes bounds what rows add to the file.
+func storedBytes(rows []row) (total int) {
+	for group := range slices.Chunk(rows, matrixRows) {
+		widest := 0
+		for i := range group {
+			total, widest = total+group[i].bytes(), max(widest, group[i].matrixBytes())
+		}
+		total += 2 * matrixRows * widest
+	}
+	return total
+}
+
+type table struct {
+	*hdf5.Table
+	rows int
+}
+
+// A section is a group whose data sets have a row for each of its items.
+type section[Item any] struct {
+	*contents
+	group string
+	items []Item
+
+	// before counts the rows that come before the items.
+	before int
+}
+
+// open returns a table with the rows that come before the items, and makes it if it is new.
+func (s section[Item]) open(name, units string, shape hdf5.Shape) *table {
+	path := s.group + "/" + name
+	t := s.tables[path]
+	if t == nil {
+		t = &table{Table: s.file.Table(path, shape)}
+		s.tables[path] = t
+		if units != "" {
+			s.file.Attribute(path, "units", units)
+		}
+	}
+	if t.rows < s.before {
+		t.Append(s.before-t.rows, []byte(nil))
+	}
+	t.rows = s.before + len(s.items)
+	return t
+}
+
+// column appends a value for each item. Rows from before its first use hold the blank.
+func column[Item, T any](s section[Item], name, units string, blank T, get func(*Item) T) {
+	values := make([]T, len(s.items))
+	for i := range s.items {
+		values[i] = get(&s.items[i])
+	}
+	s.open(name, units, hdf5.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(values), values)
+}
+
+// matrix appends a list for each item, padded with the blank to the longest in the file.
+func matrix[Item, Element, T any](s section[Item], name, units string, blank T, list func(*Item) []Element, get func(Element) T) {
+	t := s.open(name, units, hdf5.Shape{Element: blank, Row: []uint64{matrixColumns}, ChunkRows: matrixRows, Ragged: true})
+	var values []T
+	for group := range slices.Chunk(s.items, matrixRows) {
+		width := 0
+		for i := range group {
+			width = max(width, len(list(&group[i])))
+		}
+		values = values[:0]
+		for i := range group {
+			for _, element := range list(&group[i]) {
+				values = append(values, get(element))
+			}
+			for len(values) < (i+1)*width {
+				values = append(values, blank)
+			}
+		}
+		t.Append(len(group), values)
+	}
+}

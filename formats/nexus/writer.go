@@ -1,0 +1,237 @@
+// Package nexus writes the results of a run as a NeXus file, with peak lists in the CXI layout that
+// CrystFEL reads. It needs libhdf5 at run time. docs/detector-files.md lists the contents.
+package nexus
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+)
+
+// FormatVersion is stored as the attribute baton_format of the root.
+const FormatVersion = 1
+
+const versionAttribute = "baton_format"
+
+// Results reach the disk within flushAfter, or once they are so many frames or about so many bytes.
+const (
+	flushAfter  = time.Second
+	flushFrames = 1024
+	flushBytes  = 8 << 20
+)
+
+// Options describe a run.
+type Options struct {
+	// Inputs are the files that the run reads, none of which may be the output.
+	Inputs []string
+
+	// Title names the run, Command is its command line, Version the program's, and Settings the
+	// pipeline with every setting, as TOML.
+	Title, Command, Version, Settings string
+
+	// Bitshuffle compresses images with bitshuffle and LZ4 instead of gzip. That is faster, and
+	// readers need the plug-in.
+	Bitshuffle bool
+}
+
+// A Writer adds frames to a file, which is whole after each flush, so that a run that is killed
+// leaves all but its last second.
+type Writer struct {
+	path    string
+	options Options
+
+	mutex sync.Mutex
+	file  *hdf5.Writer
+	space *os.File // the same file, to reserve room in
+	timer *time.Timer
+
+	err, closeErr error
+
+	pending      []row
+	pendingBytes int
+	contents
+}
+
+// Create starts a file. It replaces only an empty file or earlier results, and never an input.
+func Create(path string, options Options) (*Writer, error) {
+	if _, err := hdf5.Version(); err != nil {
+		return nil, err
+	}
+	if err := makeWay(path, options.Inputs); err != nil {
+		return nil, err
+	}
+	space, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{path: path, options: options, space: space}
+	if err = w.reserve(0); err == nil {
+		w.file, err = hdf5.Create(path)
+	}
+	if err == nil {
+		w.begin()
+		err = w.file.Flush()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot write %s: %w", path, err), space.Close(), os.Remove(path))
+	}
+	return w, nil
+}
+
+// makeWay removes earlier results. Unlinking, unlike truncating, spares a reader that has them open.
+func makeWay(path string, inputs []string) error {
+	old, err := os.Stat(path)
+	absolute, _ := filepath.Abs(path)
+	for _, input := range inputs {
+		other, _ := filepath.Abs(input)
+		same := other == absolute
+		if !same && old != nil {
+			info, err := os.Stat(input)
+			same = err == nil && os.SameFile(old, info)
+		}
+		if same {
+			return fmt.Errorf("%s is an input, and is never overwritten", path)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if !old.Mode().IsRegular() || old.Size() > 0 && !holdsResults(path) {
+		return fmt.Errorf("%s exists and holds no earlier results, so it is not overwritten", path)
+	}
+	return os.Remove(path)
+}
+
+func holdsResults(path string) bool {
+	var tree h5data.Tree
+	defer tree.Close()
+	root, err := tree.Find(h5data.Ref{File: path, Path: "/"})
+	return err == nil && root.Attribute(versionAttribute).Numbers != nil
+}
+
+func (w *Writer) begin() {
+	f := w.file
+	f.Attribute("/", "NX_class", "NXroot")
+	f.Attribute("/", "creator", "baton")
+	f.Attribute("/", versionAttribute, int32(FormatVersion))
+	f.Attribute("/", "default", "entry")
+	f.Group("/entry", "NXentry")
+	f.Attribute("/entry", "default", "frames")
+	f.Value("/entry/title", w.options.Title)
+	f.Value("/entry/start_time", time.Now().Format(time.RFC3339))
+	f.Group("/entry/process", "NXprocess")
+	f.Value("/entry/process/program", "baton")
+	f.Value("/entry/process/version", w.options.Version)
+	f.Value("/entry/process/command", w.options.Command)
+	f.Group("/entry/process/settings", "NXnote")
+	f.Value("/entry/process/settings/type", "application/toml")
+	f.Value("/entry/process/settings/data", w.options.Settings)
+	w.contents = contents{file: f, tables: map[string]*table{}}
+	w.contents.begin()
+}
+
+// Add appends a frame, and keeps none of its memory. After an error the file still holds the frames
+// up to the last flush, and takes no more.
+func (w *Writer) Add(frame Frame) error {
+	var image []byte
+	if frame.Pixels != nil {
+		if len(frame.Pixels) != frame.Origin.Width*frame.Origin.Height || len(frame.Pixels) == 0 {
+			return fmt.Errorf("frame %d has %d pixels, not %d × %d", frame.Number, len(frame.Pixels), frame.Origin.Width, frame.Origin.Height)
+		}
+		image = compress(frame.Pixels, w.options.Bitshuffle)
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.err != nil {
+		return w.err
+	}
+	if image != nil && !w.fitsImages(frame.Origin) {
+		w.flush()
+		w.fail(fmt.Errorf("frame %d has another shape than the images before it", frame.Number))
+		return w.err
+	}
+	r := newRow(frame, image)
+	w.pending, w.pendingBytes = append(w.pending, r), w.pendingBytes+r.bytes()
+	if len(w.pending) >= flushFrames || w.pendingBytes >= flushBytes {
+		w.flush()
+	} else if w.timer == nil {
+		w.timer = time.AfterFunc(flushAfter, func() { _ = w.Flush() }) // the next call returns the error
+	}
+	return w.err
+}
+
+// Flush puts every frame so far on the disk.
+func (w *Writer) Flush() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.flush()
+	return w.err
+}
+
+func (w *Writer) flush() {
+	if w.timer != nil {
+		w.timer.Stop()
+		w.timer = nil
+	}
+	if w.err != nil || len(w.pending) == 0 {
+		return
+	}
+	if w.fail(w.reserve(storedBytes(w.pending))); w.err == nil {
+		w.write(w.pending, w.options.Bitshuffle)
+		w.fail(w.file.Flush())
+	}
+	w.pending, w.pendingBytes = slices.Delete(w.pending, 0, len(w.pending)), 0
+}
+
+func (w *Writer) fail(err error) {
+	if err != nil && w.err == nil {
+		w.err = fmt.Errorf("cannot write %s: %w", w.path, err)
+	}
+}
+
+// reserve claims room past the end of the file, because libhdf5 leaves a broken one if it runs out.
+func (w *Writer) reserve(bytes int) error {
+	const overhead = 2 << 20 // new chunks of each table, and their indexes
+	info, err := w.space.Stat()
+	if err != nil {
+		return err
+	}
+	err = unix.Fallocate(int(w.space.Fd()), unix.FALLOC_FL_KEEP_SIZE, info.Size(), int64(bytes+overhead))
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return err
+	}
+	return nil // not every file system can reserve
+}
+
+// Close finishes the file, and returns the first error since Create. It may be called again.
+func (w *Writer) Close() error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.space == nil {
+		return w.closeErr
+	}
+	if w.flush(); w.err == nil {
+		w.file.Value("/entry/end_time", time.Now().Format(time.RFC3339))
+	}
+	w.fail(w.file.Close())
+	if info, err := w.space.Stat(); err == nil {
+		w.fail(w.space.Truncate(info.Size())) // gives back what was reserved
+	}
+	w.fail(w.space.Close())
+	w.space, w.closeErr = nil, w.err
+	w.fail(os.ErrClosed)
+	return w.closeErr
+}
