@@ -104,7 +104,7 @@ func Spawn(system *actor.ActorSystem, config Config) *Engine {
 		address := e.spawn(given.Name, &shell{machine, config.Broken})
 		machines = append(machines, machine)
 		e.devices = append(e.devices, device{info, address})
-		places = append(places, cachemgr.Device{Name: given.Name, Address: address, Budget: given.Budget, MaxBuffer: info.MaxBuffer})
+		places = append(places, cachemgr.Device{Name: given.Name, Address: address, Budget: given.Budget, MaxBuffer: info.MaxBuffer, Peers: info.Peers})
 	}
 	e.Cache = e.spawn("cache", &shell{cachemgr.New(places), config.Broken})
 	for id, machine := range machines {

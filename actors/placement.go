@@ -102,6 +102,16 @@ func (p *placer) done(id messages.DeviceID, pixels int, busy time.Duration) {
 	c.samples++
 }
 
+// helpers returns the GPUs in use other than one.
+func (p *placer) helpers(of messages.DeviceID) (ids []messages.DeviceID) {
+	for _, c := range p.candidates {
+		if !c.out && c.id != of && c.id != messages.Host {
+			ids = append(ids, c.id)
+		}
+	}
+	return ids
+}
+
 func (p *placer) retire(id messages.DeviceID) {
 	if c := p.find(id); c != nil {
 		c.out = true

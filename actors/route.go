@@ -13,19 +13,22 @@ type route struct {
 	*Process
 	device   messages.DeviceID
 	needs    []messages.Need
-	pieces   []piece
+	lanes    []lane
 	tiled    bool
 	tileable bool
-
-	// lanes is how many pieces may be in flight. Each lane has buffers of its own, and
-	// slots[lane][i] is the position among needs of a plan's slot i.
-	lanes int
-	slots [][]int
 
 	// hostResult is the position among needs of where the result is read. hostInputs and
 	// hostOutput are those of the pictures that tiles are cut from and pasted into.
 	hostResult, hostOutput int
 	hostInputs             []int
+}
+
+// A lane has one piece in flight at a time, in buffers of its own. It takes whichever piece is next,
+// so a faster device takes more.
+type lane struct {
+	device messages.DeviceID
+	pieces []piece // all of the step's, as planned for that device
+	slots  []int   // the position among the route's needs of each slot of a plan
 }
 
 // A piece is the whole of a step, or one tile.
@@ -45,9 +48,8 @@ func wholeRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, cap
 		return nil, err
 	}
 	r := &route{
-		Process: p, device: id, lanes: 1, tileable: canTile(stage, plan),
-		pieces: []piece{{plan, stage.Inputs, stage.Output}},
-		needs:  make([]messages.Need, 0, len(plan.Slots)+1),
+		Process: p, device: id, tileable: canTile(stage, plan),
+		needs: make([]messages.Need, 0, len(plan.Slots)+1),
 	}
 	slots := make([]int, len(plan.Slots))
 	for i, slot := range plan.Slots {
@@ -57,11 +59,11 @@ func wholeRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, cap
 		case slot.Role == modules.RoleInput:
 			slots[i] = r.share(messages.Need{Kind: messages.NeedInput, Device: id, Key: p.Inputs[slot.Input]})
 		case slot.Role == modules.RoleTable:
-			slots[i] = r.table(slot.Table)
+			slots[i] = r.table(id, slot.Table)
 		case slot.Role == modules.RoleOutput:
 			slots[i] = r.add(messages.Need{Kind: messages.NeedOutput, Device: id, Key: p.Output, Bytes: slot.Bytes})
 		default:
-			slots[i] = r.scratch(slot.Bytes)
+			slots[i] = r.scratch(id, slot.Bytes)
 		}
 		if slot.Role == modules.RoleResult {
 			if r.hostResult = slots[i]; id != messages.Host {
@@ -69,7 +71,7 @@ func wholeRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, cap
 			}
 		}
 	}
-	r.slots = [][]int{slots}
+	r.lanes = []lane{{id, []piece{{plan, stage.Inputs, stage.Output}}, slots}}
 	return r, nil
 }
 
@@ -84,33 +86,44 @@ func (r *route) add(need messages.Need) int {
 
 // share adds a borrow, unless the route has it already.
 func (r *route) share(need messages.Need) int {
-	if at := slices.IndexFunc(r.needs, func(n messages.Need) bool { return n.Key == need.Key }); at >= 0 {
+	if at := slices.IndexFunc(r.needs, func(n messages.Need) bool { return n.Key == need.Key && n.Device == need.Device }); at >= 0 {
 		return at
 	}
 	return r.add(need)
 }
 
-func (r *route) table(table *messages.Table) int {
-	return r.share(messages.Need{Kind: messages.NeedTable, Device: r.device, Key: table.Key(), Table: table})
+func (r *route) table(device messages.DeviceID, table *messages.Table) int {
+	return r.share(messages.Need{Kind: messages.NeedTable, Device: device, Key: table.Key(), Table: table})
 }
 
-func (r *route) scratch(bytes int64) int {
-	return r.add(messages.Need{Kind: messages.NeedScratch, Device: r.device, Bytes: bytes})
+func (r *route) scratch(device messages.DeviceID, bytes int64) int {
+	return r.add(messages.Need{Kind: messages.NeedScratch, Device: device, Bytes: bytes})
 }
 
-func (r *route) declined() bool {
-	return r.device != messages.Host && slices.ContainsFunc(r.pieces, func(p piece) bool { return p.plan.Declined })
+// pieces returns the step's pieces as planned for its own device.
+func (r *route) pieces() []piece {
+	return r.lanes[0].pieces
+}
+
+// helpers returns the other devices that have a lane.
+func (r *route) helpers() (ids []messages.DeviceID) {
+	for _, l := range r.lanes {
+		if l.device != r.device && !slices.Contains(ids, l.device) {
+			ids = append(ids, l.device)
+		}
+	}
+	return ids
 }
 
 // misfit is the part of the fit check that needs no ledger: the sides of the pictures, and the
 // scratch on the host, which must stay within what the run reserved.
 func (r *route) misfit(info *messages.DeviceInfo, host string, room int64) *messages.Shortfall {
-	for _, p := range r.pieces {
+	for _, p := range r.pieces() {
 		if cause := p.tooLarge(info); cause != nil {
 			return cause
 		}
 	}
-	if need := r.scratchOn(messages.Host); need > room {
+	if need := r.bytesOn(messages.Host); need > room {
 		return &messages.Shortfall{Reason: messages.OverBudget, Device: host, Need: need, Limit: room}
 	}
 	return nil
@@ -131,38 +144,27 @@ func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
 	return nil
 }
 
-func (r *route) scratchOn(device messages.DeviceID) (bytes int64) {
+// bytesOn returns the memory of the scratch and tables on a device.
+func (r *route) bytesOn(device messages.DeviceID) (bytes int64) {
 	for _, need := range r.needs {
-		if need.Kind == messages.NeedScratch && need.Device == device {
+		switch {
+		case need.Device != device:
+		case need.Kind == messages.NeedScratch:
 			bytes += messages.Footprint(need.Bytes)
-		}
-	}
-	return bytes
-}
-
-// workingBytes returns the memory that tiling could reduce: on a GPU every buffer, on the host the scratch.
-func (r *route) workingBytes() int64 {
-	if r.tiled || r.device == messages.Host {
-		return r.scratchOn(r.device) + r.tableBytes()
-	}
-	return planBytes(r.pieces[0].plan, r.device)
-}
-
-func (r *route) tableBytes() (bytes int64) {
-	for _, need := range r.needs {
-		if need.Kind == messages.NeedTable {
+		case need.Kind == messages.NeedTable:
 			bytes += messages.Footprint(need.Table.Size())
 		}
 	}
 	return bytes
 }
 
-// planBytes returns the memory of all the buffers of a plan that take a lease.
-func planBytes(plan *modules.Plan, device messages.DeviceID) (bytes int64) {
-	for _, slot := range plan.Slots {
-		if device != messages.Host || !readOnly(slot) {
-			bytes += messages.Footprint(slot.Bytes)
-		}
+// workingBytes returns the memory that tiling could reduce: on a GPU every buffer, on the host the scratch.
+func (r *route) workingBytes() (bytes int64) {
+	if r.tiled || r.device == messages.Host {
+		return r.bytesOn(r.device)
+	}
+	for _, slot := range r.pieces()[0].plan.Slots {
+		bytes += messages.Footprint(slot.Bytes)
 	}
 	return bytes
 }

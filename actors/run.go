@@ -124,6 +124,9 @@ func (r *run) process() {
 	for i, from := range stage.From {
 		m.Inputs[i] = r.nodes[from].key
 	}
+	if stage.Traits.Tiles {
+		m.Helpers = r.placer.helpers(m.Device)
+	}
 	r.phase = processing
 	r.out.Send(r.module(r.position), m)
 }

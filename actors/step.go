@@ -3,6 +3,7 @@ package actors
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
@@ -22,8 +23,11 @@ type step struct {
 	route  *route
 	leases []messages.Lease
 
-	// uploads are those that the grant asked for, until a piece of work takes them.
-	uploads []messages.Transfer
+	// uploads are those that the grant asked for, until they are done.
+	uploads []messages.Upload
+
+	// tileBytes is the limit that the tiles were cut for.
+	tileBytes int64
 
 	nextPiece, inFlight int
 	failure             *messages.Shortfall
@@ -79,7 +83,7 @@ func (s *step) tryWhole(id messages.DeviceID) {
 	switch {
 	case err != nil:
 		s.fail(err)
-	case r.declined():
+	case id != messages.Host && r.pieces()[0].plan.Declined:
 		s.tryWhole(messages.Host)
 	default:
 		s.acquire(r)
@@ -97,16 +101,13 @@ func (s *step) acquire(r *route) {
 
 // descend moves on from a route that was denied or failed, holding no lease.
 func (s *step) descend(from *route, cause *messages.Shortfall) {
-	if limit, ok := from.tileLimit(cause); ok {
-		r, err := tiledRoute(s.Process, from.device, &s.engine.devices[from.device].DeviceInfo, limit)
-		if err != nil {
-			s.fail(err)
-			return
-		}
-		if r != nil {
-			s.acquire(r)
-			return
-		}
+	if len(from.helpers()) > 0 && cause.Device != s.engine.devices[from.device].Name {
+		// A helper's trouble is no reason to leave the step's own device.
+		s.tryTiles(from.device, s.tileBytes, nil)
+		return
+	}
+	if limit, ok := from.tileLimit(cause); ok && s.tryTiles(from.device, limit, s.Helpers) {
+		return
 	}
 	_, panicked := errors.AsType[*messages.PanicError](cause)
 	switch {
@@ -124,6 +125,24 @@ func (s *step) descend(from *route, cause *messages.Shortfall) {
 	default:
 		s.fail(cause)
 	}
+}
+
+// tryTiles reports false if no tiles fit in limit bytes.
+func (s *step) tryTiles(id messages.DeviceID, limit int64, helpers []messages.DeviceID) bool {
+	var crew []tiler
+	for _, helper := range helpers {
+		if id != messages.Host {
+			crew = append(crew, tiler{s.Process, helper, &s.engine.devices[helper].DeviceInfo, s.engine.config.Devices[helper].Budget})
+		}
+	}
+	s.tileBytes = limit
+	r, err := (&tiler{s.Process, id, &s.engine.devices[id].DeviceInfo, limit}).route(crew)
+	if err != nil {
+		s.fail(err)
+	} else if r != nil {
+		s.acquire(r)
+	}
+	return err != nil || r != nil
 }
 
 // tileLimit says whether smaller tiles could get round a cause, and how much memory they may take.
@@ -149,28 +168,32 @@ func (s *step) granted(m *messages.Granted) {
 	s.report.Allocating += m.Allocating
 	s.report.Readback += m.Fetching
 	s.nextPiece, s.failure = 0, nil
-	s.feedLanes()
+	// A device's first lane carries its uploads. The others wait, as they read what it uploads.
+	for i, l := range s.route.lanes {
+		if i == 0 || s.route.lanes[i-1].device != l.device || len(s.uploadsTo(l.device)) == 0 {
+			s.submit(i)
+		}
+	}
 }
 
-// feedLanes starts the first piece on each lane, once any uploads that they share are done.
-func (s *step) feedLanes() {
-	lanes := s.route.lanes
-	if len(s.uploads) > 0 {
-		lanes = 1
+func (s *step) uploadsTo(device messages.DeviceID) (transfers []messages.Transfer) {
+	for _, upload := range s.uploads {
+		if upload.Device == device {
+			transfers = append(transfers, upload.Transfer)
+		}
 	}
-	for lane := range lanes {
-		s.submit(lane)
-	}
+	return transfers
 }
 
 func (s *step) submit(lane int) {
-	if s.failure != nil || s.nextPiece == len(s.route.pieces) {
+	if s.failure != nil || s.nextPiece == len(s.route.pieces()) {
 		return
 	}
-	work := s.route.work(s.nextPiece, lane, s.leases, s.uploads)
+	l := &s.route.lanes[lane]
+	work := s.route.work(s.nextPiece, l, s.leases, s.uploadsTo(l.device))
 	s.nextPiece++
 	s.inFlight++
-	s.out.Send(s.engine.devices[s.route.device].address,
+	s.out.Send(s.engine.devices[l.device].address,
 		&messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: lane, Leases: s.leaseIDs(), Work: work})
 }
 
@@ -184,11 +207,14 @@ func (s *step) leaseIDs() []messages.LeaseID {
 
 func (s *step) pieceDone(lane int) {
 	s.inFlight--
-	if len(s.uploads) > 0 {
-		s.uploads = nil
-		s.feedLanes()
-	} else {
-		s.submit(lane)
+	device := s.route.lanes[lane].device
+	left := slices.DeleteFunc(s.uploads, func(upload messages.Upload) bool { return upload.Device == device })
+	uploaded := len(left) < len(s.uploads)
+	s.uploads = left
+	for i, l := range s.route.lanes {
+		if i == lane || uploaded && l.device == device {
+			s.submit(i)
+		}
 	}
 	switch {
 	case s.inFlight > 0:
@@ -212,7 +238,7 @@ func (s *step) conclude(reading modules.Reading) {
 	case reading.Rejected:
 		s.discard()
 		s.descend(r, &messages.Shortfall{Reason: messages.InputRejected, Device: name})
-	case reading.Capacity > r.pieces[0].plan.Capacity:
+	case reading.Capacity > r.pieces()[0].plan.Capacity:
 		s.discard()
 		s.grow(reading.Capacity)
 	default:
@@ -222,7 +248,10 @@ func (s *step) conclude(reading modules.Reading) {
 		})
 		s.report.Device = name
 		if r.tiled {
-			s.report.Tiles = len(r.pieces)
+			s.report.Tiles = len(r.pieces())
+		}
+		for _, helper := range r.helpers() {
+			s.report.Helpers = append(s.report.Helpers, s.engine.devices[helper].Name)
 		}
 		s.end(&messages.Processed{Values: reading.Values})
 	}
@@ -230,7 +259,7 @@ func (s *step) conclude(reading modules.Reading) {
 
 // grow reruns a step whose list overflowed.
 func (s *step) grow(items int) {
-	if most := s.route.pieces[0].plan.Capacity; most < s.items {
+	if most := s.route.pieces()[0].plan.Capacity; most < s.items {
 		s.fail(fmt.Errorf("has %d items, and room for at most %d", items, most))
 		return
 	}

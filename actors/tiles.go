@@ -23,22 +23,34 @@ func canTile(stage *modules.Stage, whole *modules.Plan) bool {
 	return stage.Traits.Tiles && whole.Read == nil && !uncut(stage.Output) && !slices.ContainsFunc(stage.Inputs, uncut)
 }
 
-// tiledRoute finds the largest tiles whose buffers fit in limit bytes. It returns nil if none do.
-func tiledRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, limit int64) (*route, error) {
-	t := tiler{Process: p, device: id, info: info, limit: limit}
-	if lanes := min(gpuLanes, info.Queues); id != messages.Host && lanes > 1 {
-		if r, err := t.search(lanes); r != nil || err != nil {
-			return r, err
-		}
-	}
-	return t.search(1)
-}
-
+// A tiler cuts a step into tiles whose buffers fit one device.
 type tiler struct {
 	*Process
 	device messages.DeviceID
 	info   *messages.DeviceInfo
 	limit  int64
+}
+
+// route finds the largest tiles that fit, and gives lanes to the helpers that can take such tiles
+// too. It returns nil if none fit.
+func (t *tiler) route(helpers []tiler) (r *route, err error) {
+	if lanes := t.mostLanes(); lanes > 1 {
+		r, err = t.search(lanes)
+	}
+	if r == nil && err == nil {
+		r, err = t.search(1)
+	}
+	for i := 0; r != nil && err == nil && i < len(helpers); i++ {
+		err = helpers[i].join(r)
+	}
+	return r, err
+}
+
+func (t *tiler) mostLanes() int {
+	if t.device == messages.Host {
+		return 1
+	}
+	return min(gpuLanes, t.info.Queues)
 }
 
 // search halves the tile until it fits. Tiles stay wide, since long rows copy faster.
@@ -61,24 +73,58 @@ func (t *tiler) search(lanes int) (*route, error) {
 	return nil, nil
 }
 
-// cut plans every tile of one size. It returns nil as soon as one does not fit.
+// cut makes the route with tiles of one size, or returns nil if they do not fit.
 func (t *tiler) cut(size image.Point, lanes int) (*route, error) {
-	r := &route{Process: t.Process, device: t.device, tiled: true, tileable: true}
 	region := t.Stage.Output.Region
+	var areas []image.Rectangle
 	for y := region.Min.Y; y < region.Max.Y; y += size.Y {
 		for x := region.Min.X; x < region.Max.X; x += size.X {
-			tile, err := t.plan(image.Rect(x, y, x+size.X, y+size.Y).Intersect(region))
-			if err != nil || !t.fits(&tile) {
-				return nil, err
-			}
-			r.pieces = append(r.pieces, tile)
+			areas = append(areas, image.Rect(x, y, x+size.X, y+size.Y).Intersect(region))
 		}
 	}
-	r.lanes = min(lanes, len(r.pieces))
-	if r.lease(); r.declined() || r.workingBytes() > t.limit {
+	tiles, err := t.planAll(areas, lanes)
+	if tiles == nil {
+		return nil, err
+	}
+	r := &route{Process: t.Process, device: t.device, tiled: true, tileable: true}
+	for _, key := range r.Inputs {
+		r.hostInputs = append(r.hostInputs, r.share(messages.Need{Kind: messages.NeedInput, Key: key}))
+	}
+	r.hostOutput = r.add(messages.Need{Kind: messages.NeedOutput, Key: r.Output, Bytes: r.Stage.Output.Bytes(), Pin: r.device != messages.Host})
+	if r.addLanes(t.device, tiles, lanes); r.bytesOn(t.device) > t.limit {
 		return nil, nil
 	}
 	return r, nil
+}
+
+// join adds as many of a helper's lanes as fit its limit.
+func (t *tiler) join(r *route) error {
+	var areas []image.Rectangle
+	for _, tile := range r.pieces() {
+		areas = append(areas, tile.output.Region)
+	}
+	tiles, err := t.planAll(areas, 1)
+	for lanes := t.mostLanes(); tiles != nil && lanes > 0; lanes-- {
+		joined := *r
+		if joined.addLanes(t.device, tiles, lanes); joined.bytesOn(t.device) <= t.limit {
+			*r = joined
+			break
+		}
+	}
+	return err
+}
+
+// planAll returns nil as soon as one tile does not fit.
+func (t *tiler) planAll(areas []image.Rectangle, lanes int) ([]piece, error) {
+	var tiles []piece
+	for _, area := range areas {
+		tile, err := t.plan(area)
+		if err != nil || !t.fits(&tile, min(lanes, len(areas))) {
+			return nil, err
+		}
+		tiles = append(tiles, tile)
+	}
+	return tiles, nil
 }
 
 func (t *tiler) plan(area image.Rectangle) (tile piece, err error) {
@@ -92,40 +138,50 @@ func (t *tiler) plan(area image.Rectangle) (tile piece, err error) {
 	return tile, err
 }
 
-func (t *tiler) fits(tile *piece) bool {
-	tooBig := func(slot modules.Slot) bool { return messages.Footprint(slot.Bytes) > t.info.MaxBuffer }
-	return tile.tooLarge(t.info) == nil && planBytes(tile.plan, t.device) <= t.limit && !slices.ContainsFunc(tile.plan.Slots, tooBig)
+func (t *tiler) fits(tile *piece, lanes int) bool {
+	var bytes int64
+	for _, slot := range tile.plan.Slots {
+		switch size := messages.Footprint(slot.Bytes); {
+		case t.device == messages.Host && readOnly(slot):
+		case size > t.info.MaxBuffer:
+			return false
+		case slot.Role == modules.RoleTable:
+			bytes += size
+		default:
+			bytes += size * int64(lanes)
+		}
+	}
+	return bytes <= t.limit && tile.tooLarge(t.info) == nil && (t.device == messages.Host || !tile.plan.Declined)
 }
 
-// lease lists what a tiled route needs: the whole pictures on the host, the tables, and for each
-// lane a set of buffers large enough for any tile.
-func (r *route) lease() {
-	for _, key := range r.Inputs {
-		r.hostInputs = append(r.hostInputs, r.share(messages.Need{Kind: messages.NeedInput, Key: key}))
+// addLanes leases a device's tables, and for each lane a set of buffers large enough for any tile.
+// There are never more lanes than tiles, so every lane gets one.
+func (r *route) addLanes(device messages.DeviceID, tiles []piece, lanes int) {
+	if lanes = min(lanes, len(tiles)-len(r.lanes)); lanes == 0 {
+		return
 	}
-	r.hostOutput = r.add(messages.Need{Kind: messages.NeedOutput, Key: r.Output, Bytes: r.Stage.Output.Bytes(), Pin: r.device != messages.Host})
 	var sizes []int64
-	for _, tile := range r.pieces {
+	for _, tile := range tiles {
 		for i, slot := range tile.plan.Slots {
 			if i == len(sizes) {
 				sizes = append(sizes, 0)
 			}
 			switch {
-			case r.device == messages.Host && readOnly(slot):
+			case device == messages.Host && readOnly(slot):
 			case slot.Role == modules.RoleTable:
-				r.table(slot.Table)
+				r.table(device, slot.Table)
 			default:
 				sizes[i] = max(sizes[i], slot.Bytes)
 			}
 		}
 	}
-	for range r.lanes {
+	for range lanes {
 		slots := make([]int, len(sizes))
 		for i, size := range sizes {
 			if slots[i] = inPlace; size > 0 {
-				slots[i] = r.scratch(size)
+				slots[i] = r.scratch(device, size)
 			}
 		}
-		r.slots = append(r.slots, slots)
+		r.lanes = append(r.lanes, lane{device, tiles, slots})
 	}
 }

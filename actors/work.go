@@ -9,12 +9,12 @@ import (
 )
 
 // work turns one piece's plan into work on the leased buffers of a lane.
-func (r *route) work(position, lane int, leases []messages.Lease, uploads []messages.Transfer) messages.Work {
-	p := &r.pieces[position]
-	work := messages.Work{Uploads: slices.Clip(uploads), Launches: make([]messages.Launch, len(p.plan.Launches))}
+func (r *route) work(position int, l *lane, leases []messages.Lease, uploads []messages.Transfer) messages.Work {
+	p := &l.pieces[position]
+	work := messages.Work{Uploads: uploads, Launches: make([]messages.Launch, len(p.plan.Launches))}
 	memories := make([]messages.Memory, len(p.plan.Slots))
 	for i, slot := range p.plan.Slots {
-		memory := r.memory(slot, r.slots[lane][i], leases)
+		memory := l.memory(slot, l.slots[i], leases)
 		memories[i] = memory
 		switch slot.Role {
 		case modules.RoleZeroed, modules.RoleResult:
@@ -50,15 +50,15 @@ func (r *route) work(position, lane int, leases []messages.Lease, uploads []mess
 	return work
 }
 
-func (r *route) memory(slot modules.Slot, need int, leases []messages.Lease) messages.Memory {
+func (l *lane) memory(slot modules.Slot, need int, leases []messages.Lease) messages.Memory {
 	switch {
-	case slot.Role == modules.RoleTable && r.device == messages.Host:
+	case slot.Role == modules.RoleTable && l.device == messages.Host:
 		return messages.Memory{Table: slot.Table, Size: slot.Bytes}
-	case slot.Role == modules.RoleConstant && r.device == messages.Host:
+	case slot.Role == modules.RoleConstant && l.device == messages.Host:
 		return messages.HostMemory(slot.Data)
 	case slot.Role == modules.RoleTable:
 		// Tiles may differ in their tables, so those are found by key.
-		need = slices.IndexFunc(leases, func(l messages.Lease) bool { return l.Key == slot.Table.Key() })
+		need = slices.IndexFunc(leases, func(held messages.Lease) bool { return held.Key == slot.Table.Key() && held.Device == l.device })
 	}
 	memory := leases[need].Memory
 	memory.Size = min(memory.Size, slot.Bytes)
@@ -80,7 +80,7 @@ func transfer(from messages.Memory, source modules.Image, to messages.Memory, ta
 
 // read has the module interpret its result buffer, if it has one.
 func (r *route) read(leases []messages.Lease) modules.Reading {
-	plan := r.pieces[0].plan
+	plan := r.pieces()[0].plan
 	if plan.Read == nil {
 		return modules.Reading{}
 	}

@@ -56,6 +56,19 @@ func (e *entry) find(s state) *replica {
 	return nil
 }
 
+// sourceFor returns the valid copy that a device can upload by itself, the host's or a peer's, or nil.
+func (e *entry) sourceFor(to *place) *replica {
+	for _, c := range e.copies {
+		if !c.is(valid) {
+			continue
+		}
+		if from := c.buffer.place; from.id == messages.Host || to.Peers != "" && from.Peers == to.Peers && from.out == nil {
+			return c
+		}
+	}
+	return nil
+}
+
 func (e *entry) on(device messages.DeviceID) *replica {
 	if e == nil {
 		return nil

@@ -17,7 +17,7 @@ type lease struct {
 	buffer *buffer
 	copy   *replica // nil for scratch
 
-	// upload is set if the holder fills the copy, from the table or from the borrowed host copy.
+	// upload is set if the holder fills the copy, from the table or from a borrowed copy.
 	upload bool
 	table  *messages.Table
 	source *lease
@@ -117,7 +117,7 @@ func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 	held := l.fill(g, e, p, false)
 	held.upload, held.table = true, need.Table
 	if need.Kind == messages.NeedInput {
-		held.source = borrow(e.copies[messages.Host])
+		held.source = borrow(e.sourceFor(p))
 	}
 	return held
 }
@@ -163,16 +163,19 @@ func (g *grant) message() *messages.Granted {
 	for i, held := range g.leases {
 		p := held.buffer.place
 		m.Leases[i] = messages.Lease{ID: held.id, Device: p.id, Key: g.request.Needs[i].Key, Memory: held.memory(), Owned: held.owned}
-		switch {
-		case held.table != nil && held.upload:
-			m.Uploads = append(m.Uploads, messages.TransferAll(messages.Memory{Table: held.table, Size: held.bytes}, held.memory()))
-			p.uploads++
-		case held.upload:
-			m.Uploads = append(m.Uploads, held.source.transferTo(held))
+		if held.upload {
+			m.Uploads = append(m.Uploads, messages.Upload{Device: p.id, Transfer: held.uploadTransfer()})
 			p.uploads++
 		}
 	}
 	return m
+}
+
+func (h *lease) uploadTransfer() messages.Transfer {
+	if h.table != nil {
+		return messages.TransferAll(messages.Memory{Table: h.table, Size: h.bytes}, h.memory())
+	}
+	return h.source.transferTo(h)
 }
 
 func (h *lease) memory() messages.Memory {

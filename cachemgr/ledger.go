@@ -21,6 +21,7 @@ type Device struct {
 	Address   messages.Address
 	Budget    int64
 	MaxBuffer int64
+	Peers     string
 }
 
 // A Ledger records every buffer, entry, lease and run. It panics, naming the lease or run, when a

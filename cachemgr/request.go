@@ -119,7 +119,7 @@ func (l *Ledger) footprint(need *messages.Need) int64 {
 }
 
 // inputsReady reports whether each borrowed copy is valid or can be uploaded. It fetches to the
-// host those that are on another GPU only.
+// host those that are only on a GPU that is no peer.
 func (l *Ledger) inputsReady(q *request) bool {
 	ready := true
 	for i := range q.Needs {
@@ -129,7 +129,7 @@ func (l *Ledger) inputsReady(q *request) bool {
 		case need.Kind != messages.NeedInput && need.Kind != messages.NeedTable, e.on(need.Device).is(valid):
 		case e.on(need.Device).is(filling):
 			ready = false
-		case need.Kind == messages.NeedInput && !e.on(messages.Host).is(valid):
+		case need.Kind == messages.NeedInput && e.sourceFor(l.places[need.Device]) == nil:
 			l.fetch(e, q)
 			ready = false
 		}
@@ -151,8 +151,13 @@ func (l *Ledger) roomFor(q *request) bool {
 			}
 		}
 		if wanted.any() && (p.blocked || !l.makeRoom(p, &wanted, q)) {
-			// Reservations let any run proceed on the host. On a GPU, younger ones must not starve this one.
-			p.blocked, room = p.id != messages.Host, false
+			room = false
+		}
+	}
+	// Reservations let any run proceed on the host. On a GPU, younger ones must not starve this one.
+	for _, need := range q.Needs {
+		if !room && need.Device != messages.Host {
+			l.places[need.Device].blocked = true
 		}
 	}
 	return room

@@ -27,10 +27,16 @@ type Granted struct {
 	Leases []Lease
 
 	// Uploads fill the borrowed copies that were not on the device. They precede any use of them.
-	Uploads []Transfer
+	Uploads []Upload
 
 	// Allocating and Fetching are the driver time spent on buffers, and on bringing inputs to the host.
 	Allocating, Fetching time.Duration
+}
+
+// An Upload is a transfer from the host or a peer, which the device that it goes to must carry out.
+type Upload struct {
+	Device DeviceID
+	Transfer
 }
 
 // Cached says that the output exists already. The run now retains it, and holds no lease.

@@ -130,6 +130,9 @@ type Process[S any] struct {
 	Device DeviceID
 	Kind   Kind
 
+	// Helpers are the other GPUs in use, which take a share of any tiles.
+	Helpers []DeviceID
+
 	// Cache keeps the output after its last consumer.
 	Cache bool
 
@@ -166,6 +169,9 @@ type Report struct {
 	// Tiles is 0 if the step ran whole. Cached says that it did not have to run.
 	Tiles  int
 	Cached bool
+
+	// Helpers names the other GPUs that computed tiles.
+	Helpers []string
 
 	// Fallback is the notice of why the step ran on the CPU and not on the GPU that it was given.
 	// It is nil where the module has no kernel for that GPU, or declined it.

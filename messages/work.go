@@ -86,4 +86,7 @@ type DeviceInfo struct {
 
 	// Queues is how many pieces of work it takes at once.
 	Queues int
+
+	// Peers, if set, names a group of devices that can each copy from the others' memory.
+	Peers string
 }

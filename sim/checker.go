@@ -250,12 +250,14 @@ func (c *checker) working(work *messages.Work, device messages.DeviceID) (finish
 }
 
 func (c *checker) accesses(work *messages.Work, submit *messages.Submit, device messages.DeviceID) (accesses []access) {
-	touch := func(memory messages.Memory, mustWrite, mayBeHost bool) {
+	touch := func(memory messages.Memory, mustWrite, copied bool) {
 		b := c.heap.find(memory)
 		if b == nil || slices.ContainsFunc(accesses, func(a access) bool { return a.block == b }) {
 			return
 		}
-		if b.freed || b.device != device && (!mayBeHost || b.device != messages.Host) {
+		peers := c.drivers[device].info.Peers
+		reachable := b.device == messages.Host || !mustWrite && peers != "" && peers == c.drivers[b.device].info.Peers
+		if b.freed || b.device != device && (!copied || !reachable) {
 			c.failf("work on device %d touches %v, which is freed or elsewhere", device, b)
 		}
 		a := access{block: b, writes: c.mayWrite(b, submit, mustWrite)}

@@ -163,7 +163,7 @@ func (d *drawing) budget(least, most float64) int64 {
 }
 
 func (d *drawing) gpu() gpu {
-	g := gpu{Queues: d.between(1, 4)}
+	g := gpu{Queues: d.between(1, 4), Peers: oneOf(d, "", "a", "a")}
 	if d.chance(0.7) {
 		g.Budget = d.budget(0.5, 10)
 	}

@@ -88,6 +88,7 @@ func newDriver(t *trial, id messages.DeviceID, g gpu) *driver {
 	d := &driver{trial: t, id: id, calls: map[string]int{}, capacity: ample, info: messages.DeviceInfo{
 		Name: "cpu", Model: "simulated", Target: kernels.Target{Backend: kernels.CPU, Units: 1},
 		Memory: ample, MaxBuffer: cmp.Or(g.MaxBuffer, ample), MaxWidth: g.MaxSide, MaxHeight: g.MaxSide, Queues: cmp.Or(g.Queues, 2),
+		Peers: g.Peers,
 	}}
 	if id != messages.Host {
 		d.info.Name = fmt.Sprint("gpu", id)
@@ -258,6 +259,10 @@ func (d *driver) execute(work *messages.Work) (err error) {
 
 func (d *driver) transfer(transfers []messages.Transfer, kind string) error {
 	for _, t := range transfers {
+		if source := d.heap.find(t.From); source != nil && d.drivers[source.device].lost {
+			d.injected(d.info.Name, "copy from a lost peer")
+			return errInjected
+		}
 		if d.strikes(kind) != nil {
 			return errInjected
 		}

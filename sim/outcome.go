@@ -72,6 +72,7 @@ func (o *Outcome) countPaths(message any) {
 		count("host write", slices.ContainsFunc(m.Needs, func(n messages.Need) bool { return n.Replaces != messages.Key{} }))
 	case *messages.Granted:
 		count("upload", len(m.Uploads) > 0)
+		count("peer copy", slices.ContainsFunc(m.Uploads, func(u messages.Upload) bool { return !u.From.OnHost() }))
 	case *messages.Copied:
 		count("fetch or spill", m.Err == nil)
 		count("fetch failed", m.Err != nil)
@@ -82,6 +83,7 @@ func (o *Outcome) countPaths(message any) {
 		if r.Fallback != nil {
 			o.Paths["fallback: "+r.Fallback.Reason.String()]++
 		}
+		count("tiled on several gpus", len(r.Helpers) > 0)
 		count("recompute", m.Lost != messages.Key{})
 		count("made meanwhile by another run", r.Cached)
 		if where := strings.TrimRight(r.Device, "0123456789"); where != "" && !r.Cached {
@@ -195,7 +197,7 @@ func describeStep(m *messages.Processed) string {
 	case r.Cached:
 		text += " was cached"
 	default:
-		text += fmt.Sprintf(" made %v on %s", r.Output, r.Device) + counted(", tiles ", r.Tiles)
+		text += fmt.Sprintf(" made %v on %s", r.Output, r.Device) + counted(", tiles ", r.Tiles) + counted(", helpers ", len(r.Helpers))
 	}
 	if r.Fallback != nil {
 		text += fmt.Sprintf(", notice: %v", r.Fallback)

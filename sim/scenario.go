@@ -40,10 +40,11 @@ type script struct {
 
 // A gpu's zero limits are ample.
 type gpu struct {
-	Budget    int64 `toml:"budget,omitempty"`
-	MaxBuffer int64 `toml:"max_buffer,omitempty"`
-	MaxSide   int   `toml:"max_side,omitempty"`
-	Queues    int   `toml:"queues,omitempty"`
+	Budget    int64  `toml:"budget,omitempty"`
+	MaxBuffer int64  `toml:"max_buffer,omitempty"`
+	MaxSide   int    `toml:"max_side,omitempty"`
+	Queues    int    `toml:"queues,omitempty"`
+	Peers     string `toml:"peers,omitempty"`
 }
 
 // A fault strikes a device's At-th call of its kind, and Repeat more.

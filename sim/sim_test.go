@@ -37,7 +37,7 @@ func TestSeeds(t *testing.T) {
 		reached(tally.Paths, "fallback: "+reason.String())
 	}
 	reached(tally.Paths, "whole on gpu", "tiled on gpu", "whole on cpu", "tiled on cpu", "recompute", "fetch or spill", "fetch failed",
-		"host write", "made meanwhile by another run", "lent on a gpu")
+		"host write", "made meanwhile by another run", "lent on a gpu", "peer copy", "tiled on several gpus")
 	reached(tally.Faults, faultKinds...)
 }
 

@@ -47,9 +47,9 @@ func (p *processor) Start(job *shell.Job) {
 	})
 }
 
+// Close leaves mapped what was never freed, as a program may still be reading a result there.
 func (p *processor) Close() error {
 	p.pool.close()
-	p.freeAll()
 	return nil
 }
 

@@ -36,16 +36,7 @@ func (m mappings) Alloc(size int64) (messages.Memory, error) {
 }
 
 func (m mappings) Free(memory messages.Memory) {
-	m.free(unsafe.SliceData(memory.Host))
-}
-
-func (m mappings) freeAll() {
-	for first := range m {
-		m.free(first)
-	}
-}
-
-func (m mappings) free(first *byte) {
+	first := unsafe.SliceData(memory.Host)
 	if mapping, ok := m[first]; ok {
 		delete(m, first)
 		_ = unix.Munmap(mapping) // fails only for what is not a mapping

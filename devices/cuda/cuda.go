@@ -89,6 +89,7 @@ func Open(ordinal int) (devices.Driver, error) {
 	}
 	return shell.New(messages.DeviceInfo{
 		Name: name(ordinal), Model: card.Name, Target: d.target, Memory: free, MaxBuffer: card.Memory, Queues: queueCount,
+		Peers: "cuda", // all cards share one address space, and the driver picks the path between two
 	}, d), nil
 }
 
