@@ -28,7 +28,7 @@ KERNEL denoise_split(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch,
 }
 
 FUNCTION RGB binomial(RGB a, RGB b, RGB c) {
-    return rgb(a.r * 0.25f + b.r * 0.5f + c.r * 0.25f, a.g * 0.25f + b.g * 0.5f + c.g * 0.25f, a.b * 0.25f + b.b * 0.5f + c.b * 0.25f);
+    return rgb(a.r + c.r + (b.r + b.r), a.g + c.g + (b.g + b.g), a.b + c.b + (b.b + b.b));
 }
 
 FUNCTION RGB column(GLOBAL const RGB *s, int down) { return binomial(s[-down], s[0], s[down]); }
@@ -42,7 +42,8 @@ KERNEL denoise_shrink(GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL RGB *scratch
     i64 plane = (i64)held.width * held.height;
     int down = step * held.width;
     GLOBAL const RGB *fine = scratch + p.scale % 2 * plane + at(held, x, y);
-    RGB coarse = binomial(column(fine - step, down), column(fine, down), column(fine + step, down));
+    RGB sum = binomial(column(fine - step, down), column(fine, down), column(fine + step, down));
+    RGB coarse = rgb(sum.r * 0x1p-4f, sum.g * 0x1p-4f, sum.b * 0x1p-4f);
     bool last = p.scale == SCALES - 1;
     if (!last) scratch[(1 - p.scale % 2) * plane + at(held, x, y)] = coarse;
     if (x < o.x || y < o.y || x >= o.x + o.width || y >= o.y + o.height) return;

@@ -84,7 +84,6 @@ const (
 type planes struct {
 	channels [3][planeSize]float32
 	blurs    [2][planeSize]float32
-	row      [stride]float32
 }
 
 func place(tile image.Rectangle, x, y int) int {
@@ -120,23 +119,37 @@ func (t *planes) load(p *Params, input []byte, tile image.Rectangle) {
 	}
 }
 
+// shrink takes each area as one run, with what lies between its rows, since long runs are quicker.
 func (t *planes) shrink(p *Params, channel int, tile image.Rectangle) {
-	weights := []float32{0.25, 0.5, 0.25}
+	run := func(area image.Rectangle) (from, to int) {
+		return place(tile, area.Min.X, area.Min.Y), place(tile, area.Max.X, area.Max.Y-1)
+	}
 	result := t.channels[channel][:]
 	fine := result
 	for scale := range Scales {
-		coarse, step, area := t.blurs[scale%2][:], 1<<scale, tile.Inset(-margin(scale))
-		for y := area.Min.Y; y < area.Max.Y; y++ {
-			i := place(tile, area.Min.X, y)
-			vector.Convolve(t.row[:area.Dx()+2*step], fine[i-step*stride-step:], step*stride, weights)
-			vector.Convolve(coarse[i:][:area.Dx()], t.row[:], step, weights)
-		}
-		for y := tile.Min.Y; y < tile.Max.Y; y++ {
-			i := place(tile, tile.Min.X, y)
-			removeNoise(result[i:][:tile.Dx()], fine[i:], coarse[i:], p.Energies[scale][channel])
-		}
+		coarse := t.blurs[scale%2][:]
+		from, to := run(tile.Inset(-margin(scale)))
+		blur(coarse[from:to], fine, from, 1<<scale)
+		from, to = run(tile)
+		removeNoise(result[from:to], fine[from:], coarse[from:], p.Energies[scale][channel])
 		fine = coarse
 	}
+}
+
+// blur applies the weights 1, 2, 1 down and across, to pixels that are a step apart.
+func blur(out, plane []float32, first, step int) {
+	rows := [3][]float32{}
+	for i := range rows {
+		rows[i] = plane[first+(i-1)*step*stride-step:][:len(out)+2*step]
+	}
+	column := func(i int) float32 { return binomial(rows[0][i], rows[1][i], rows[2][i]) }
+	for i := vector.Binomial.Run(len(out), vector.Row(out), vector.Row(rows[0]), vector.Settings(&[2]int{step, step * stride})); i < len(out); i++ {
+		out[i] = binomial(column(i), column(i+step), column(i+2*step)) * (1.0 / 16)
+	}
+}
+
+func binomial(a, b, c float32) float32 {
+	return a + c + (b + b)
 }
 
 // removeNoise takes away all of a detail that is weaker than the noise, and less the stronger it

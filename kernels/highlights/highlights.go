@@ -80,11 +80,13 @@ func recoverRow(p *Params, buffers [][]byte, y int) {
 // meansAround returns the mean of each colour in the 3×3 photosites round one.
 func (p *Params) meansAround(mosaic []float32, x, y int) [3]float32 {
 	var sums, counts [4]float32
+	left, right := max(x-1, 0), min(x+2, int(p.Width))
 	for row := max(y-1, 0); row <= min(y+1, int(p.Height)-1); row++ {
-		for column := max(x-1, 0); column <= min(x+1, int(p.Width)-1); column++ {
-			colour := p.Filter.At(column, row)
-			sums[colour] += mosaic[p.In.Index(column, row)]
-			counts[colour]++
+		colours := p.Filter.From(left, row)
+		for _, sample := range mosaic[p.In.Index(left, row):][:right-left] {
+			sums[colours&3] += sample
+			counts[colours&3]++
+			colours >>= 2
 		}
 	}
 	return [3]float32{sums[0] / max(counts[0], 1), sums[1] / max(counts[1], 1), sums[2] / max(counts[2], 1)}

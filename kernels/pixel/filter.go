@@ -26,5 +26,11 @@ func FilterOf(colour func(x, y int) int) Filter {
 
 // At returns a photosite's colour. The pattern goes on for two periods above and left of the picture.
 func (f *Filter) At(x, y int) int {
-	return int(f[uint(y+2*Period)%Period] >> (uint(x+2*Period) % Period * 2) & 3)
+	return int(f.From(x, y) & 3)
+}
+
+// From returns the colours of a period of photosites in a row, the first in the lowest two bits.
+func (f *Filter) From(x, y int) uint32 {
+	row := f[uint32(y+2*Period)%Period]
+	return (row | row<<(2*Period)) >> (uint32(x+2*Period) % Period * 2)
 }

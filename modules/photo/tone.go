@@ -12,9 +12,9 @@ import (
 // Tone fits a scene's light into what a screen can show, along an S-curve that keeps hues, and
 // sets the saturation. With a contrast of 1, grey at 0.18 and white at 1, the curve is straight.
 type Tone struct {
-	Contrast   float64      `toml:"contrast" help:"Steepness of the curve." min:"0.5" max:"3" default:"1.4"`
-	Grey       float64      `toml:"grey" help:"The light that is shown as middle grey. The sensor's white is 1." min:"0.001" max:"1" default:"0.09"`
-	White      float64      `toml:"white" help:"The light that is shown as white." min:"0.1" max:"64" default:"1.5"`
+	Contrast   float64      `toml:"contrast" help:"Steepness of the curve." min:"0.5" max:"3" default:"1.45"`
+	Grey       float64      `toml:"grey" help:"The light that is shown as middle grey. The sensor's white is 1." min:"0.001" max:"1" default:"0.08"`
+	White      float64      `toml:"white" help:"The light that is shown as white." min:"0.1" max:"64" default:"2"`
 	Saturation float64      `toml:"saturation" help:"Change of saturation: -1 gives grey, and 1 doubles it." min:"-1" max:"2"`
 	Points     [][2]float64 `toml:"points" help:"A further curve, through [input, output] pairs from 0 to 1 in sRGB's scale."`
 }

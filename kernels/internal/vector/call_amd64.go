@@ -27,6 +27,8 @@ func (r Routine) call(groups int, a, b, c, d *byte) {
 		splitChromaAVX2(groups, a, b, c, d)
 	case JoinChroma:
 		joinChromaAVX2(groups, a, b, c, d)
+	case Binomial:
+		binomialAVX2(groups, a, b, c, d)
 	case RemoveNoise:
 		removeNoiseAVX2(groups, a, b, c, d)
 	case TakeLightness:

@@ -34,6 +34,7 @@ const (
 
 	SplitChroma   // in, luma, warmth, tint
 	JoinChroma    // out, luma, warmth, tint
+	Binomial      // out, the top left tap, the steps across and down
 	RemoveNoise   // result, fine, coarse, the noise's energy
 	TakeLightness // out, in
 	Sharpen       // out, in, blurs, amount and threshold

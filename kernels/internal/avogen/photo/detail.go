@@ -25,6 +25,17 @@ func detailRoutines() {
 			return offset(square(root), -pedestal)
 		}).store(o[0])
 	})
+	routine("binomial", []int{plane, plane, settings}, func(o []Mem) {
+		across, down, top := word(o[2], 0), word(o[2], 1), Mem{Base: GP64()}
+		binomial := func(a, b, c floats) floats { return add(add(a, c), add(b, b)) }
+		var columns [3]floats
+		MOVQ(o[1].Base, top.Base)
+		for i := range columns {
+			columns[i] = binomial(top, loaded(top.Idx(down, 4)), top.Idx(down, 8))
+			LEAQ(top.Idx(across, 4), top.Base)
+		}
+		store(o[0], scale(binomial(columns[0], columns[1], columns[2]), 1.0/16))
+	})
 	routine("removeNoise", []int{plane, plane, plane, settings}, func(o []Mem) {
 		detail, energy := sub(o[1], o[2]), setting(o[3], 0)
 		store(o[0], sub(o[0], div(mul(detail, energy), most(square(detail), energy))))
