@@ -1,0 +1,63 @@
+//go:build planted
+
+package sim
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Each bug is one change to the production source, made only in the compiler's overlay.
+var planted = []struct{ name, file, right, wrong string }{
+	{"leases return before the drain", "actors/step.go", "case s.inFlight > 0:", "case s.inFlight > 0 && s.failure == nil:"},
+	{"an abort does not drain the devices", "actors/run.go", "case *messages.Aborted:\n\t\tr.drain()", "case *messages.Aborted:\n\t\tr.end()"},
+	{"a step goes on and publishes after its abort", "actors/module.go", "delete(a.steps, run)\n\t\ta.out.Send", "a.out.Send"},
+	{"an abort takes the buffer from the source", "actors/run.go", "case filling, draining, ending:", "case draining, ending:"},
+	{"a drain leaves work in the backlog", "devices/actor.go", "func(t *task) bool { return t.belongsTo(m.Run) })\n\tfor", "func(*task) bool { return false })\n\tfor"},
+	{"a host write leaves device copies valid", "cachemgr/entry.go", "state: stale}", "state: map[bool]state{true: stale, false: valid}[onHost]}"},
+	{"a failed readback counts as valid", "cachemgr/fetch.go", "l.giveBack(f.to, m.Err == nil)", "l.giveBack(f.to, true)"},
+	{"a discarded output counts as valid", "cachemgr/lease.go", "case c.state == filling && !written:", "case c.state == filling && !written && held.upload:"},
+	{"a failed upload counts as valid", "cachemgr/lease.go", "case c.state == filling && !written:", "case c.state == filling && !written && !held.upload:"},
+	{"a flush frees a borrowed copy", "cachemgr/entry.go", "if b := c.detach(); c.leases == 0 {", "if b := c.detach(); c.leases <= 1 {"},
+	{"a flush drops a last copy on the host", "cachemgr/flush.go", "onGPU && c.entry.copies[messages.Host].is(valid)", "(onGPU || !onGPU) && c.entry.copies[messages.Host].is(valid)"},
+	{"nothing is ever spilled", "cachemgr/flush.go", "l.fetch(c.entry, q)", "_ = q"},
+	{"a pinned buffer is freed", "cachemgr/buffer.go", "if len(b.pins) > 0 {", "if len(b.pins) > 1 {"},
+	{"the budget ignores buffers that are being unpinned", "cachemgr/flush.go", "return p.used+w.fresh <= p.Budget", "return p.used-p.freeing+w.fresh <= p.Budget"},
+	{"admission reserves nothing", "cachemgr/ledger.go", "l.reserved+host.kept+q.Reserve > host.Budget", "host.kept+q.Reserve > host.Budget"},
+	{"an ended run keeps its entries", "cachemgr/ledger.go", "for len(r.retained) > 0 {", "for len(r.retained) > 1 {"},
+	{"a second maker does not wait for the first", "cachemgr/request.go", "case e.has(filling):\n\t\t\treturn false", "case e.has(filling):"},
+	{"tiles do not wait for their table", "actors/step.go", "|| len(s.uploadsTo(l.device)) == 0 {", "|| true {"},
+	{"a key leaves out the region", "actors/schedule.go", "stage.Output.Region))", "0))"},
+	{"an overflowing list is cut short", "actors/step.go", "case reading.Capacity > r.pieces()[0].plan.Capacity:", "case reading.Capacity < 0:"},
+}
+
+// TestPlantedBugs shows that the simulator can fail: go test -tags planted -run Planted ./sim
+func TestPlantedBugs(t *testing.T) {
+	for _, bug := range planted {
+		t.Run(bug.name, func(t *testing.T) {
+			path, _ := filepath.Abs(filepath.Join("..", bug.file))
+			source, err := os.ReadFile(path)
+			if err != nil || strings.Count(string(source), bug.right) != 1 {
+				t.Fatalf("%s does not hold %q exactly once: %v", bug.file, bug.right, err)
+			}
+			spoilt, overlay := filepath.Join(t.TempDir(), "spoilt.go"), filepath.Join(t.TempDir(), "overlay.json")
+			mapping, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: spoilt}})
+			for name, text := range map[string]string{spoilt: strings.Replace(string(source), bug.right, bug.wrong, 1), overlay: string(mapping)} {
+				if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestSeeds$").CombinedOutput()
+			_, finding, caught := strings.Cut(string(output), ": seed ")
+			if !caught {
+				t.Fatalf("no seed caught it:\n%s", output)
+			}
+			finding, _, _ = strings.Cut(finding, "\n")
+			t.Log("seed", finding)
+		})
+	}
+}
