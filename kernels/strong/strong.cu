@@ -1,0 +1,231 @@
+// Strong pixels by DIALS's dispersion tests, which strong.go defines.
+//
+// Every pass has a grid of (part of a band, band of 16 rows, frame). strong_boxes reads the frame
+// and writes a bit a pixel: a thread slides sums down one column in registers, the group turns
+// them over in shared memory, and a thread slides their sum along 16 pixels of a row. The later
+// passes read the bit map, and touch only the few pixels that it marks.
+#ifdef __OPENCL_VERSION__
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define BAND_ROWS 16
+#define TILE_THREADS 192
+#define TILE_WORDS 11                  // of 16 pixels; the other threads cover the boxes' margins
+#define TILE_PITCH (TILE_THREADS + 1)  // odd, so that neither direction has bank conflicts
+#define GROUP_THREADS 256
+
+#define BIG (1u << 24)
+#define COUNT_SHIFT 56
+#define SQUARES (((u64)1 << COUNT_SHIFT) - 1)
+
+typedef struct {
+  double sigma_background, sigma_strong, threshold, gain;
+  i32 width, height, frames, stride;
+  i32 bands, pitch;
+  i32 radius, min_local;
+  i32 extended;
+  u32 capacity;
+  u32 slope, padding;
+} Arguments;
+
+#define BUFFERS GLOBAL const i32 *RESTRICT pixels, GLOBAL u32 *list, GLOBAL u32 *counts, GLOBAL u64 *maps
+#define BAND (GROUP_Z * a.bands + GROUP_Y)
+#define FRAME_PIXELS (pixels + (u64)GROUP_Z * a.stride)
+#define FRAME_MAP(which) (maps + (u64)((which) * a.frames + GROUP_Z) * a.bands * BAND_ROWS * a.pitch)
+#define MARKED FRAME_MAP(0)
+#define ERODED FRAME_MAP(1)
+
+FUNCTION int lowest_bit(u32 bits) { return 31 - clz(bits & (0 - bits)); }
+
+FUNCTION bool may_be_dispersed(u32 s, u64 mq, u32 slope) {
+  u32 m = (u32)(mq >> COUNT_SHIFT);
+  return m * (mq & SQUARES) > (u64)s * (s + ((m - 1) * slope >> 8));
+}
+
+FUNCTION bool keeps(i32 value, u32 s, u64 mq, Arguments a) {
+  i32 m = (i32)(mq >> COUNT_SHIFT);
+  if ((u32)value >= 0x7fffffffu || m < a.min_local) return false;
+  double expected = a.gain * (double)s, others = (double)(m - 1);
+  if (!a.extended) {
+    i64 above = (i64)m * value - (i64)s;
+    if (above <= 0 || (double)value <= a.threshold) return false;
+    if ((double)above <= a.sigma_strong * sqrt(expected * (double)m)) return false;
+  }
+  double excess = (double)((u64)m * (mq & SQUARES) - (u64)s * s) - expected * others;
+  return excess > expected * a.sigma_background * sqrt(2 * others);
+}
+
+// Leaves, for each row of the band, the sums over the box's height in this thread's column.
+FUNCTION void sum_column(GLOBAL const i32 *RESTRICT frame, LOCAL u32 *tile_s, LOCAL u64 *tile_mq, Arguments a,
+                         const int radius, const bool clipped) {
+  int x = GROUP_X * TILE_WORDS * 16 - radius + THREAD_X, top = GROUP_Y * BAND_ROWS - radius;
+  u32 limit = x >= 0 && x < a.width ? BIG : 0;
+  GLOBAL const i32 *column = frame + clamp(x, 0, a.width - 1);
+  u32 s = 0;
+  u64 mq = 0;
+#define SLIDE(sign, row)                                                        \
+  {                                                                             \
+    int y = top + (row), inside = clipped ? clamp(y, 0, a.height - 1) : y;      \
+    u32 v = (u32)column[inside * a.width];                                      \
+    bool counted = v < limit && inside == y;                                    \
+    v = counted ? v : 0;                                                        \
+    s sign v;                                                                   \
+    mq sign (u64)v * v + ((u64)(counted ? 1u << (COUNT_SHIFT - 32) : 0) << 32); \
+  }
+#pragma unroll
+  for (int row = 0; row < 2 * radius; row++) SLIDE(+=, row)
+#pragma unroll
+  for (int row = 0; row < BAND_ROWS; row++) {
+    SLIDE(+=, row + 2 * radius)
+    tile_s[row * TILE_PITCH + THREAD_X] = s;
+    tile_mq[row * TILE_PITCH + THREAD_X] = mq;
+    SLIDE(-=, row)
+  }
+}
+
+// Returns which of 16 boxes in a row pass the cheap test.
+FUNCTION u32 candidates(LOCAL const u32 *column_s, LOCAL const u64 *column_mq, u32 slope, const int radius) {
+  u32 s = 0, found = 0;
+  u64 mq = 0;
+#pragma unroll
+  for (int x = 0; x < 2 * radius; x++) s += column_s[x], mq += column_mq[x];
+#pragma unroll
+  for (int x = 0; x < 16; x++) {
+    s += column_s[x + 2 * radius], mq += column_mq[x + 2 * radius];
+    if (may_be_dispersed(s, mq, slope)) found |= 1u << x;
+    s -= column_s[x], mq -= column_mq[x];
+  }
+  return found;
+}
+
+FUNCTION void test_row(BUFFERS, LOCAL const u32 *tile_s, LOCAL const u64 *tile_mq, Arguments a, const int radius) {
+  int row = THREAD_X % BAND_ROWS, part = THREAD_X / BAND_ROWS;
+  int y = GROUP_Y * BAND_ROWS + row, word = GROUP_X * TILE_WORDS + part;
+  if (part >= TILE_WORDS || word >= 4 * a.pitch) return;
+  tile_s += row * TILE_PITCH + 16 * part;
+  tile_mq += row * TILE_PITCH + 16 * part;
+  u32 marks = 0;
+  for (u32 rest = y < a.height ? candidates(tile_s, tile_mq, a.slope, radius) : 0; rest; rest &= rest - 1) {
+    int bit = lowest_bit(rest), x = 16 * word + bit;
+    if (x >= a.width) break;
+    u32 s = 0;
+    u64 mq = 0;
+    for (int i = 0; i <= 2 * radius; i++) s += tile_s[bit + i], mq += tile_mq[bit + i];
+    if (keeps(FRAME_PIXELS[y * a.width + x], s, mq, a)) marks |= 1u << bit;
+  }
+  ((GLOBAL u16 *)MARKED)[y * 4 * a.pitch + word] = (u16)marks;
+  if (marks && !a.extended) atomic_add(&counts[BAND], (u32)popcount(marks));
+}
+
+// With a constant radius the loops unroll, and each pixel and sum is loaded once.
+#define BOXES(name, radius)                                                                    \
+  KERNEL name(BUFFERS, Arguments a) {                                                          \
+    SHARED u64 tile_mq[BAND_ROWS * TILE_PITCH];                                                \
+    SHARED u32 tile_s[BAND_ROWS * TILE_PITCH];                                                 \
+    if (GROUP_Y == 0 || (GROUP_Y + 1) * BAND_ROWS + radius > a.height)                         \
+      sum_column(FRAME_PIXELS, tile_s, tile_mq, a, radius, true);                              \
+    else                                                                                       \
+      sum_column(FRAME_PIXELS, tile_s, tile_mq, a, radius, false);                             \
+    BARRIER();                                                                                 \
+    test_row(pixels, list, counts, maps, tile_s, tile_mq, a, radius);                          \
+  }
+BOXES(strong_boxes, a.radius)
+BOXES(strong_boxes_7x7, 3)
+
+FUNCTION u64 marked_or_outside(GLOBAL const u64 *row, int word, Arguments a) {
+  if (word < 0 || word >= a.pitch) return ~(u64)0;
+  int inside = a.width - 64 * word;
+  return inside < 64 ? row[word] | ~(u64)0 << inside : row[word];
+}
+
+// A thread erodes 64 pixels.
+KERNEL strong_erode(BUFFERS, Arguments a) {
+  if (GLOBAL_X >= BAND_ROWS * a.pitch) return;
+  int y = GROUP_Y * BAND_ROWS + GLOBAL_X / a.pitch, w = GLOBAL_X % a.pitch, reach = a.radius - 1;
+  u64 kept = MARKED[y * a.pitch + w];
+  for (int other = max(y - reach, 0); kept && other <= min(y + reach, a.height - 1); other++) {
+    GLOBAL const u64 *row = MARKED + other * a.pitch;
+    u64 before = marked_or_outside(row, w - 1, a), word = marked_or_outside(row, w, a);
+    u64 after = marked_or_outside(row, w + 1, a);
+    kept &= word;
+    for (int shift = 1; shift <= reach; shift++)
+      kept &= (word << shift | before >> (64 - shift)) & (word >> shift | after << (64 - shift));
+  }
+  ERODED[y * a.pitch + w] = kept;
+}
+
+FUNCTION bool over_background(GLOBAL const i32 *RESTRICT frame, GLOBAL const u32 *eroded, int x, int y, Arguments a) {
+  int reach = a.radius + 2, left = max(x - reach, 0), right = min(x + reach, a.width - 1);
+  u32 m = 0;
+  u64 s = 0;
+  for (int other = max(y - reach, 0); other <= min(y + reach, a.height - 1); other++) {
+    GLOBAL const u32 *row = eroded + other * 2 * a.pitch;
+    u32 bits = (u32)(((u64)row[right / 32] << 32 | row[left / 32]) >> (left % 32));
+    for (int i = left; i <= right; i++, bits >>= 1) {
+      u32 v = (u32)frame[other * a.width + i];
+      if (v < BIG && !(bits & 1)) m++, s += v;
+    }
+  }
+  double value = (double)frame[y * a.width + x], mean = m >= 2 ? (double)s / (double)m : 0;
+  return value > a.threshold && value >= mean + a.sigma_strong * sqrt(a.gain * mean);
+}
+
+// A thread fetches 16 bits of the eroded map. The group then shares out the pixels that are set.
+KERNEL strong_over_background(BUFFERS, Arguments a) {
+  SHARED u16 waiting[16 * GROUP_THREADS];
+  SHARED u32 marks[GROUP_THREADS];
+  SHARED u32 queued;
+  int row_words = 4 * a.pitch, first = GROUP_Y * BAND_ROWS * row_words + GROUP_X * GROUP_THREADS;
+  bool inside = GLOBAL_X < BAND_ROWS * row_words;
+  u32 bits = inside ? ((GLOBAL const u16 *)ERODED)[first + THREAD_X] : 0;
+  marks[THREAD_X] = 0;
+  if (THREAD_X == 0) queued = 0;
+  BARRIER();
+  for (u32 at = bits ? atomic_add(&queued, (u32)popcount(bits)) : 0; bits; bits &= bits - 1)
+    waiting[at++] = (u16)(16 * THREAD_X + lowest_bit(bits));
+  BARRIER();
+  for (u32 i = THREAD_X; i < queued; i += GROUP_THREADS) {
+    int owner = waiting[i] / 16, bit = waiting[i] % 16, word = first + owner;
+    if (over_background(FRAME_PIXELS, (GLOBAL const u32 *)ERODED, word % row_words * 16 + bit, word / row_words, a))
+      atomic_or(&marks[owner], 1u << bit);
+  }
+  BARRIER();
+  if (inside) ((GLOBAL u16 *)MARKED)[first + THREAD_X] = (u16)marks[THREAD_X];
+  if (marks[THREAD_X]) atomic_add(&counts[BAND], (u32)popcount(marks[THREAD_X]));
+}
+
+// A group lists one band. Each thread takes a run of words, and starts where those before it end.
+KERNEL strong_list(BUFFERS, Arguments a) {
+  SHARED u32 of_thread[GROUP_THREADS];
+  SHARED u32 of_sixteen[GROUP_THREADS / 16];
+  SHARED u32 start;
+  if (THREAD_X < GROUP_THREADS / 16) of_sixteen[THREAD_X] = 0;
+  if (THREAD_X == 0) start = 0;
+  BARRIER();
+
+  int row_words = 2 * a.pitch, words = BAND_ROWS * row_words, run = (words + GROUP_THREADS - 1) / GROUP_THREADS;
+  int from = min(THREAD_X * run, words), to = min(from + run, words);
+  GLOBAL const u32 *band = (GLOBAL const u32 *)MARKED + GROUP_Y * words;
+  u32 earlier = 0, own = 0;
+  for (int i = THREAD_X; i < BAND; i += GROUP_THREADS) earlier += counts[i];
+  for (int i = from; i < to; i++) own += popcount(band[i]);
+  of_thread[THREAD_X] = own;
+  if (own) atomic_add(&of_sixteen[THREAD_X / 16], own);
+  if (earlier) atomic_add(&start, earlier);
+  BARRIER();
+
+  u32 end = start + counts[BAND];
+  bool fits = end <= a.capacity;
+  GLOBAL u32 *entries = list + (a.frames + 1) / 2 * 2;
+  if (THREAD_X == 0 && GROUP_Y == a.bands - 1) list[GROUP_Z] = end;
+  if (own && fits) {
+    u64 at = start;
+    for (int i = 0; i < THREAD_X / 16; i++) at += of_sixteen[i];
+    for (int i = THREAD_X / 16 * 16; i < THREAD_X; i++) at += of_thread[i];
+    for (int i = from; i < to; i++)
+      for (u32 bits = band[i]; bits; bits &= bits - 1)
+        entries[2 * at++] = (GROUP_Y * BAND_ROWS + i / row_words) * a.width + i % row_words * 32 + lowest_bit(bits);
+  }
+  BARRIER();
+  for (u64 i = start + THREAD_X; fits && i < end; i += GROUP_THREADS) entries[2 * i + 1] = (u32)FRAME_PIXELS[entries[2 * i]];
+}

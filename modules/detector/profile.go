@@ -1,0 +1,126 @@
+package detector
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/radial"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// The units of a profile's axis.
+const (
+	UnitQ        = "q"      // 4π sin θ / λ, per ångström
+	UnitQNm      = "q_nm"   // the same, per nanometre
+	UnitTwoTheta = "2theta" // degrees
+)
+
+// Profile sums preprocessed frames in rings round the beam, without splitting pixels, and gives
+// each frame a [RadialProfile]. Bad and saturated pixels count nowhere.
+type Profile struct {
+	Bins int    `toml:"bins" help:"Number of bins." min:"1" max:"65535" default:"1000"`
+	Unit string `toml:"unit" help:"The axis: q per ångström, q per nanometre, or 2θ in degrees." enum:"q,q_nm,2theta" default:"q"`
+
+	// If Min and Max are both 0, the bins cover the whole detector.
+	Min float64 `toml:"min" help:"Lower edge of the first bin." min:"0"`
+	Max float64 `toml:"max" help:"Upper edge of the last bin. By default, the far corner of the detector." min:"0"`
+
+	SolidAngle         bool    `toml:"solid_angle" help:"Correct the means for each pixel's solid angle."`
+	Polarisation       bool    `toml:"polarisation" help:"Correct the means for the beam's polarisation."`
+	PolarisationFactor float64 `toml:"polarisation_factor" help:"1 for a horizontally polarised beam, 0 for an unpolarised one, -1 for a vertical one." min:"-1" max:"1"`
+
+	Geometry Geometry `toml:"geometry" help:"Overrides the geometry of the file or stream."`
+}
+
+// A Bin holds the Sum and Count of its valid pixels. Its method Mean applies the corrections, and
+// gives NaN if the bin is empty.
+type Bin = radial.Bin
+
+// A RadialProfile is what [Profile] makes of one frame: bins of equal width from Min to Max.
+type RadialProfile struct {
+	Unit     string
+	Min, Max float64
+	Bins     []Bin
+}
+
+// Centre returns the middle of a bin on the axis.
+func (p RadialProfile) Centre(bin int) float64 {
+	return p.Min + (float64(bin)+0.5)*(p.Max-p.Min)/float64(len(p.Bins))
+}
+
+// Validate reports settings that are wrong whatever the frames.
+func (p Profile) Validate() error {
+	switch {
+	case p.Bins < 0 || p.Bins > radial.MaxBins:
+		return fmt.Errorf("a profile of %d bins: want 1 to %d", p.Bins, radial.MaxBins)
+	case p.Unit != "" && p.Unit != UnitQ && p.Unit != UnitQNm && p.Unit != UnitTwoTheta:
+		return fmt.Errorf("the profile's unit is %q: want %s, %s or %s", p.Unit, UnitQ, UnitQNm, UnitTwoTheta)
+	case !finite(p.Min, p.Max) || p.Min < 0 || p.Max != 0 && p.Max <= p.Min:
+		return fmt.Errorf("the profile's range is %g to %g: want 0 ≤ min < max", p.Min, p.Max)
+	case !(math.Abs(p.PolarisationFactor) <= 1):
+		return fmt.Errorf("the polarisation factor is %g: want -1 to 1", p.PolarisationFactor)
+	}
+	return nil
+}
+
+// Output checks the settings against the frames. Profile makes no picture.
+func (p Profile) Output(inputs []modules.Image) (modules.Image, error) {
+	frames, err := analysed(inputs)
+	if err == nil {
+		_, err = p.binning(frames)
+	}
+	return modules.Image{}, err
+}
+
+func (p Profile) binning(frames modules.Image) (*radial.Binning, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	panel, err := p.Geometry.panelOf(frames, p.Unit != UnitTwoTheta)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a profile: %w", err)
+	}
+	binning := &radial.Binning{
+		Panel: panel, Width: frames.Width, Height: frames.Height, Bins: cmp.Or(p.Bins, 1000), Min: p.Min, Max: p.Max,
+		SolidAngle: p.SolidAngle, Polarisation: p.Polarisation || p.PolarisationFactor != 0, Factor: p.PolarisationFactor,
+	}
+	switch p.Unit {
+	case UnitTwoTheta:
+	case UnitQNm:
+		binning.QScale = 40 * math.Pi / panel.Wavelength
+	default:
+		binning.QScale = 4 * math.Pi / panel.Wavelength
+	}
+	if p.Max == 0 {
+		least, greatest := binning.Span()
+		binning.Min, binning.Max = cmp.Or(p.Min, least), greatest
+	}
+	if !(binning.Min < binning.Max) {
+		return nil, fmt.Errorf("the profile starts at %g, and the detector ends at %g", binning.Min, binning.Max)
+	}
+	return binning, nil
+}
+
+// Plan implements [modules.Module].
+func (p Profile) Plan(step *modules.Step) error {
+	frames := step.Inputs[0]
+	binning, err := p.binning(frames.Image)
+	if err != nil {
+		return err
+	}
+	params := &radial.Params{Binning: binning, Frames: frames.Frames, Stride: int(frames.FrameStride() / 4)}
+	table := messages.LazyTable(messages.KeyOf(binning.Identity()), binning.TableBytes(), binning.Table)
+	result := step.Result(params.ResultBytes(), func(data []byte) modules.Reading {
+		values := make([]any, 0, params.Frames)
+		for bins := range slices.Chunk(slices.Clone(kernels.View[Bin](data)), binning.Bins) {
+			values = append(values, RadialProfile{Unit: cmp.Or(p.Unit, UnitQ), Min: binning.Min, Max: binning.Max, Bins: bins})
+		}
+		return modules.Reading{Values: values}
+	})
+	step.Launch(radial.Kernel, params, frames, step.Table(table), result)
+	return nil
+}
