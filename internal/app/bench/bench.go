@@ -127,13 +127,17 @@ func (m *measurement) check(result *baton.Result) error {
 	return nil
 }
 
+func (m *measurement) preprocess(statsOnly bool) modules.Module {
+	return detector.Preprocess{Saturation: m.workload.format.Series.Limit, StatsOnly: statsOnly}
+}
+
 func (m *measurement) checkPixels(ctx context.Context) error {
-	graph := []modules.Module{detector.Preprocess{}, detector.Checksum{}}
+	graph := []modules.Module{m.preprocess(false), detector.Checksum{}}
 	return m.each(ctx, graph, 1, func(*baton.Result) (bool, error) { return false, nil })
 }
 
 func (m *measurement) time(ctx context.Context, round time.Duration) error {
-	graph, window := []modules.Module{detector.Preprocess{StatsOnly: m.mode == Statistics}}, 0
+	graph, window := []modules.Module{m.preprocess(m.mode == Statistics)}, 0
 	switch m.mode {
 	case Analysis:
 		graph = append(graph, detector.Spots{Algorithm: "dispersion"}, detector.Profile{})
