@@ -1,0 +1,79 @@
+version: "2"
+run:
+  timeout: 10m
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, unconvert, unparam, wastedassign]
+  settings:
+    misspell:
+      ignore-rules: [colour]
+    # A package imports only from the layers before its own. See docs/architecture.md.
+    depguard:
+      rules:
+        bindings:
+          files: ["**/internal/sys/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/pixelbaton/baton/internal/sys]
+          deny: &baton [{pkg: github.com/pixelbaton/baton, desc: it is in a later layer or a sibling}]
+        kernels:
+          files: ["${base-path}/kernels/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/pixelbaton/baton/kernels]
+          deny: *baton
+        messages:
+          files: ["${base-path}/messages/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/pixelbaton/baton/kernels$]
+          deny: *baton
+        cachemgr:
+          files: ["${base-path}/cachemgr/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/pixelbaton/baton/messages]
+          deny: *baton
+        devices:
+          files: ["${base-path}/devices/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/pixelbaton/baton/internal/sys
+            - github.com/pixelbaton/baton/kernels$
+            - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/devices
+          deny: *baton
+        formats:
+          files: ["${base-path}/formats/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/pixelbaton/baton/internal/sys
+            - github.com/pixelbaton/baton/kernels
+            - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/formats
+          deny: *baton
+        modules:
+          files: ["${base-path}/modules/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/pixelbaton/baton/kernels
+            - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/formats
+            - github.com/pixelbaton/baton/modules
+          deny: *baton
+        actors:
+          files: ["${base-path}/actors/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/pixelbaton/baton/kernels$
+            - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/cachemgr
+            - github.com/pixelbaton/baton/devices$
+            - github.com/pixelbaton/baton/modules$
+            - github.com/pixelbaton/baton/actors
+          deny: *baton
+        library:
+          files: ["!**/cmd/**", "!**/internal/app/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/pixelbaton/baton/internal/app, desc: applications build on the library}]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
