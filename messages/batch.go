@@ -30,6 +30,7 @@ type Batch struct {
 
 	// Fill writes the input buffer, and may be nil if Data is ready. Several batches are filled at
 	// once. It returns nil, or for each frame nil or an error that wraps ErrMissing or ErrDamaged.
+	// Until Done it may be called again, to write the same content.
 	Fill func(buffer []byte) []error
 
 	// Done, if set, is called once, when Baton has finished with the batch and with Data.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -31,10 +32,24 @@ type Outputs struct {
 	// Publish and HTTP are addresses to listen on, and Report a file. Each may be empty.
 	Publish, HTTP, Report string
 
+	// Results, if it has a path, is the NeXus file.
+	Results Results
+
 	// Title, Grid and Geometry are for the report.
 	Title    string
 	Grid     report.Grid
 	Geometry detector.Geometry
+}
+
+// OutputsFor returns the outputs' settings that follow from a graph and its input.
+func OutputsFor(graph []modules.Module, input *Input) Outputs {
+	columns := columnsOf(graph)
+	columns.Series, columns.Channel, columns.File = input.Skipped != nil, input.Channels, input.Files
+	return Outputs{
+		Columns: columns, Total: input.Total, Skipped: input.Skipped,
+		Results: Results{Inputs: input.Paths, Graph: graph},
+		Title:   input.Title, Grid: input.Grid, Geometry: geometryOf(graph),
+	}
 }
 
 // WantsRecall reports whether the records should have Recall.
@@ -62,8 +77,10 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	stopProgress()
 	if done.Load() > 0 || o.Skipped != nil {
 		facts, warnings := tally.describe()
-		if o.Report != "" && done.Load() > 0 && closeErr == nil {
-			facts = append(facts, report.Fact{Name: "report", Value: o.Report})
+		for _, file := range []report.Fact{{Name: "results", Value: o.Results.Path}, {Name: "report", Value: o.Report}} {
+			if file.Value != "" && done.Load() > 0 && closeErr == nil {
+				facts = append(facts, file)
+			}
 		}
 		o.Console.print(summaryText(facts, warnings))
 	}
@@ -84,6 +101,13 @@ func (o *Outputs) open(tally *tally) ([]sink, error) {
 			return sinks, err
 		}
 		sinks = append(sinks, reporter)
+	}
+	if o.Results.Path != "" {
+		file, err := newResultsFile(o.Results, o.Title, o.Columns.Profile)
+		if err != nil {
+			return sinks, err
+		}
+		sinks = append(sinks, file)
 	}
 	if o.Publish != "" {
 		publisher, err := newPublisher(o.Publish, o.Columns)

@@ -99,8 +99,8 @@ type Columns struct {
 	Regions []string
 }
 
-// ColumnsOf returns the columns that a graph fills.
-func ColumnsOf(graph []modules.Module) Columns {
+// columnsOf returns the columns that a graph fills.
+func columnsOf(graph []modules.Module) Columns {
 	_, checksum := find[detector.Checksum](graph)
 	spots, hasSpots := find[detector.Spots](graph)
 	profile, hasProfile := find[detector.Profile](graph)
@@ -115,8 +115,8 @@ func ColumnsOf(graph []modules.Module) Columns {
 	return columns
 }
 
-// GeometryOf returns what a graph's spot finder or profile puts in place of the input's geometry.
-func GeometryOf(graph []modules.Module) detector.Geometry {
+// geometryOf returns what a graph's spot finder or profile puts in place of the input's geometry.
+func geometryOf(graph []modules.Module) detector.Geometry {
 	if spots, ok := find[detector.Spots](graph); ok {
 		return spots.Geometry
 	}

@@ -35,6 +35,12 @@ type Job struct {
 	Pixels, Recall bool
 }
 
+// Mask returns the graph's own mask, or nil. With one, a file's mask need not be readable.
+func (j Job) Mask() *frame.Mask {
+	preprocess, _ := find[detector.Preprocess](j.Graph)
+	return preprocess.Mask
+}
+
 // Produce gives a record for each frame, in order. An error is the last item.
 func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {

@@ -21,8 +21,8 @@ type scan struct {
 	fast, slow motor
 }
 
-// GridOf returns the grid that a master's sample positions trace, as Diamond records them, or nil.
-func GridOf(path string) report.Grid {
+// gridOf returns the grid that a master's sample positions trace, as Diamond records them, or nil.
+func gridOf(path string) report.Grid {
 	file, err := hdf5.Open(path, hdf5.ReadMode{})
 	if err != nil {
 		return nil

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+type framesCommand struct {
+	Inputs []string `arg:"" name:"input" help:"An HDF5 master or data file, CBF or TIFF files, or tcp://HOST:PORT for a live stream."`
+
+	analysisFlags
+	frameFlags
+	deviceFlags
+}
+
+func readMask(string) (*frame.Mask, error) { return nil, errors.New("--mask is not available yet") }
+
+func (c *framesCommand) Run(env *environment) error {
+	if err := c.frameFlags.check(c.Inputs); err != nil {
+		return err
+	}
+	analysis, err := c.analysis()
+	if err != nil {
+		return err
+	}
+	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.OutFrames != frames.KeepNone
+	if analysis.Report || c.OutFrames == frames.KeepHits {
+		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
+	}
+	graph, err := analysis.Graph()
+	if err != nil {
+		return usageError{err}
+	}
+	return c.withSystem(func(system *baton.System) error {
+		return c.process(env, system, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: "--saturation"}, c.Inputs)
+	})
+}
+
+// frameFlags are those of every command that passes detector frames through a graph.
+type frameFlags struct {
+	Frames        frameRange    `group:"Input" placeholder:"A:B" help:"Only the frames from A up to but not including B, counted from 0. Either may be left out."`
+	Follow        bool          `group:"Input" help:"Wait for data files that are still arriving."`
+	FollowTimeout time.Duration `group:"Input" placeholder:"TIME" help:"How long --follow waits for a frame before it is missing (1m)."`
+
+	Series        aboveZero     `group:"Live streams" placeholder:"N" help:"End after so many series. The default is to go on until Ctrl-C."`
+	Forward       string        `group:"Live streams" placeholder:"ADDRESS" help:"Pass every message on unchanged, to a writer that connects here."`
+	SeriesTimeout time.Duration `group:"Live streams" placeholder:"TIME" help:"The silence that closes a series with no end message (5m)."`
+	Backlog       byteSize      `group:"Live streams" placeholder:"SIZE" help:"How much may wait for analysis (512MiB)."`
+
+	JSON           bool        `group:"Output" xor:"format" help:"Print a JSON line for each frame, and not a table."`
+	CSV            bool        `group:"Output" xor:"format" help:"Print CSV."`
+	Out            string      `group:"Output" placeholder:"FILE.h5" help:"Write the results as NeXus, with peak lists that CrystFEL reads."`
+	OutFrames      frames.Keep `group:"Output" enum:"none,hits,all" default:"none" placeholder:"none|hits|all" help:"Which preprocessed frames that file also holds."`
+	OutCompression string      `group:"Output" enum:"gzip,bitshuffle" default:"gzip" placeholder:"gzip|bitshuffle" help:"Their compression. bitshuffle is faster, and readers need its plug-in."`
+	Publish        string      `group:"Output" placeholder:"ADDRESS" help:"Send each JSON line on a ZeroMQ PUB socket. A bare port listens on loopback."`
+	Report         string      `group:"Output" placeholder:"FILE.html" help:"Write a self-contained page of spots, counts and the best frame."`
+	HTTP           string      `group:"Output" placeholder:"ADDRESS" help:"Serve that page live, and Prometheus metrics at /metrics. A bare port listens on loopback."`
+	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Show a grid scan with so many frames to a row as a heat map."`
+	Snake          bool        `group:"Output" help:"The grid scan goes back along every second row."`
+}
+
+// check refuses flags that could not be honoured, before anything is opened.
+func (f *frameFlags) check(inputs []string) error {
+	live := slices.ContainsFunc(inputs, frames.IsStream)
+	switch {
+	case live && len(inputs) > 1:
+		return usagef("a stream must be the only input")
+	case live && (f.Frames != (frameRange{}) || f.follow() != 0):
+		return usagef("--frames and --follow are for files: a stream takes --series")
+	case !live && (f.Series != 0 || f.Forward != "" || f.SeriesTimeout != 0 || f.Backlog != 0):
+		return usagef("--series, --forward, --series-timeout and --backlog are for a stream, such as tcp://HOST:PORT")
+	case f.SeriesTimeout < 0 || f.FollowTimeout < 0:
+		return usagef("a timeout cannot be negative")
+	case f.OutFrames != frames.KeepNone && f.Out == "":
+		return usagef("--out-frames needs --out")
+	case f.Out != "" && filepath.Clean(f.Out) == filepath.Clean(f.Report):
+		return usagef("--out and --report name one file")
+	case f.Report != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.Report)), ".htm"):
+		// Else a forgotten name would make the report replace the first input.
+		return usagef("--report %s does not end in .html", f.Report)
+	case f.Snake && f.Grid == 0:
+		return usagef("--snake needs --grid")
+	case f.Grid != 0 && f.Report == "" && f.HTTP == "":
+		return usagef("--grid needs --report or --http")
+	}
+	if place, ok := strings.CutPrefix(inputs[0], "tcp://"); ok {
+		host, port, _ := net.SplitHostPort(place)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" {
+			return usagef("%s is not tcp://HOST:PORT: DECTRIS detectors use port 31001 for Stream V2 and 9999 for V1", inputs[0])
+		}
+	}
+	return nil
+}
+
+func (f *frameFlags) follow() time.Duration {
+	if f.Follow {
+		return cmp.Or(f.FollowTimeout, time.Minute)
+	}
+	return f.FollowTimeout
+}
+
+func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, console *frames.Console) (*frames.Input, error) {
+	if frames.IsStream(inputs[0]) {
+		return frames.Dial(inputs[0], stream.Options{
+			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog), Notify: console.Notify,
+		})
+	}
+	return frames.OpenFiles(ctx, inputs, frames.FileOptions{
+		First: f.Frames.first, End: f.Frames.end, Follow: f.follow(), Mask: job.Mask(), MaskFrom: job.MaskFrom,
+	})
+}
+
+func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frames.Console) frames.Outputs {
+	outputs := frames.OutputsFor(job.Graph, input)
+	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
+	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
+	outputs.Results.Command = os.Args
+	switch {
+	case f.JSON:
+		outputs.Format = frames.JSON
+	case f.CSV:
+		outputs.Format = frames.CSV
+	}
+	if f.Grid != 0 {
+		outputs.Grid = report.Raster{Columns: int(f.Grid), Snake: f.Snake}
+	}
+	return outputs
+}
+
+// process passes the inputs through a job's graph, to the outputs that the flags ask for.
+func (f *frameFlags) process(env *environment, system *baton.System, job frames.Job, inputs []string) error {
+	console := frames.NewConsole(env.stdout, env.stderr)
+	input, err := f.open(env.ctx, inputs, job, console)
+	if err != nil {
+		return err
+	}
+	for _, warning := range input.Warnings {
+		console.Notify(warning)
+	}
+	outputs := f.outputs(job, input, console)
+	job.Pixels = f.OutFrames != frames.KeepNone
+	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
+	err = frames.Consume(frames.Produce(env.ctx, system, job), outputs)
+	if closeErr := input.Close(); closeErr != nil {
+		return closeErr
+	}
+	if errors.Is(err, frames.ErrIncomplete) {
+		return errReported
+	}
+	return err
+}
+
+// A frameRange has an end of 0 if it runs to the last frame.
+type frameRange struct{ first, end int }
+
+func (r *frameRange) UnmarshalText(text []byte) error {
+	from, to, ranged := strings.Cut(string(text), ":")
+	first, firstErr := strconv.Atoi(cmp.Or(strings.TrimSpace(from), "0"))
+	end, endErr := strconv.Atoi(cmp.Or(strings.TrimSpace(to), "0"))
+	if !ranged {
+		end = first + 1
+	}
+	if firstErr != nil || endErr != nil || first < 0 || len(text) == 0 || end <= first && strings.TrimSpace(to) != "" {
+		return fmt.Errorf("%q is not a range of frames, such as 0:100, which is the first hundred", text)
+	}
+	*r = frameRange{first, end}
+	return nil
+}

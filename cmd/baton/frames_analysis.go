@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/poni"
+	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// Modules take 0 for their default, so these flags refuse a 0 that would not be honoured.
+type spotFlags struct {
+	Spots           bool      `help:"Find Bragg spots, as dials.find_spots does. Any flag of this group implies it."`
+	SpotAlgorithm   string    `placeholder:"NAME" help:"dispersion_extended (the default) or dispersion."`
+	KernelSize      aboveZero `placeholder:"N" help:"Half-width of the box round each pixel (3)."`
+	SigmaBackground positive  `placeholder:"X" help:"Standard deviations by which a box's dispersion must exceed that of noise (6)."`
+	SigmaStrong     positive  `placeholder:"X" help:"Standard deviations by which a pixel must exceed the local mean (3)."`
+	MinLocal        aboveZero `placeholder:"N" help:"Fewest usable pixels in a box (2)."`
+	GlobalThreshold float64   `placeholder:"COUNTS" help:"Counts that a strong pixel must exceed (0)."`
+	Gain            positive  `placeholder:"X" help:"Counts for one photon (1)."`
+	MinSpotSize     aboveZero `placeholder:"N" help:"Fewest pixels in a spot (3)."`
+	MaxSpotSize     aboveZero `placeholder:"N" help:"Most pixels in a spot (1000)."`
+	MaxSeparation   positive  `placeholder:"PIXELS" help:"Greatest distance from a spot's brightest pixel to its centroid (2)."`
+	DMin            float64   `name:"d-min" placeholder:"Å" help:"Drop spots of finer resolution."`
+	DMax            float64   `name:"d-max" placeholder:"Å" help:"Drop spots of coarser resolution."`
+	IceRings        bool      `help:"Drop spots on the rings of hexagonal ice."`
+	IceWidth        positive  `placeholder:"X" help:"Full width of an ice ring in 1/d² (0.002)."`
+	HitSpots        aboveZero `placeholder:"N" help:"Fewest spots that make a frame a hit (16)."`
+}
+
+func (f spotFlags) module() *detector.Spots {
+	if f == (spotFlags{}) {
+		return nil
+	}
+	return &detector.Spots{
+		Algorithm: f.SpotAlgorithm, KernelSize: int(f.KernelSize), MinLocal: int(f.MinLocal),
+		SigmaBackground: float64(f.SigmaBackground), SigmaStrong: float64(f.SigmaStrong),
+		GlobalThreshold: f.GlobalThreshold, Gain: float64(f.Gain),
+		MinSize: int(f.MinSpotSize), MaxSize: int(f.MaxSpotSize), MaxSeparation: float64(f.MaxSeparation),
+		DMin: f.DMin, DMax: f.DMax, IceRings: f.IceRings || f.IceWidth != 0, IceWidth: float64(f.IceWidth), HitSpots: int(f.HitSpots),
+	}
+}
+
+type profileFlags struct {
+	Profile      bool      `help:"Make a radial profile. Any flag of this group implies it."`
+	Bins         aboveZero `placeholder:"N" help:"The number of bins (1000)."`
+	Unit         string    `placeholder:"UNIT" help:"q (per ångström, the default), q_nm, or 2theta (degrees)."`
+	Range        pair      `placeholder:"A:B" help:"The edges of the first and last bins. The default is the whole detector."`
+	SolidAngle   bool      `help:"Add means that are corrected for solid angle."`
+	Polarisation *float64  `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical."`
+}
+
+func (f profileFlags) module() *detector.Profile {
+	if f == (profileFlags{}) {
+		return nil
+	}
+	profile := &detector.Profile{Bins: int(f.Bins), Unit: f.Unit, Min: f.Range[0], Max: f.Range[1], SolidAngle: f.SolidAngle}
+	if f.Polarisation != nil {
+		profile.Polarisation, profile.PolarisationFactor = true, *f.Polarisation
+	}
+	return profile
+}
+
+type geometryFlags struct {
+	Poni       string   `placeholder:"FILE" help:"A pyFAI calibration, in place of the input's geometry. The flags below override both."`
+	Wavelength positive `placeholder:"Å" help:"The wavelength, in ångström."`
+	Distance   length   `placeholder:"LENGTH" help:"From the sample to the detector, such as 150mm or 0.15m."`
+	PixelSize  length   `placeholder:"LENGTH" help:"The side of a pixel, such as 75um."`
+	Beam       pair     `placeholder:"X,Y" help:"The direct beam, in pixels from the outer corner of the first one."`
+}
+
+func (f geometryFlags) geometry() (g detector.Geometry, err error) {
+	const farthest, widestPixel = 50, 0.02 // metres
+	switch {
+	case f.Distance > farthest:
+		return g, usagef("--distance is %g metres: give a unit, as in %[1]gmm", f.Distance)
+	case f.PixelSize > widestPixel:
+		return g, usagef("--pixel-size is %g metres: give a unit, as in 75um", f.PixelSize)
+	case f.Wavelength != 0 && f.Wavelength < 1e-3:
+		return g, usagef("--wavelength is %g: give it in ångström", f.Wavelength)
+	}
+	g = detector.Geometry{
+		Wavelength: float64(f.Wavelength), Distance: float64(f.Distance), PixelX: float64(f.PixelSize), PixelY: float64(f.PixelSize),
+	}
+	if f.Beam != (pair{}) {
+		// To the modules 0 is unknown, and here it is the detector's edge.
+		g.BeamX, g.BeamY = cmp.Or(f.Beam[0], math.SmallestNonzeroFloat32), cmp.Or(f.Beam[1], math.SmallestNonzeroFloat32)
+	}
+	if f.Poni != "" {
+		g.Poni, err = poni.ReadFile(f.Poni)
+	}
+	return g, err
+}
+
+type analysisFlags struct {
+	Mask       string            `group:"Pixels" placeholder:"FILE" help:"A mask in place of the input's: .npy, TIFF or HDF5. Non-zero is masked."`
+	Saturation aboveZero         `group:"Pixels" placeholder:"COUNTS" help:"The least saturated value, in place of the input's."`
+	Checksum   bool              `group:"Pixels" help:"Add the CRC-32 of each preprocessed frame, and of its strong pixels."`
+	Region     []detector.Region `group:"Pixels" sep:"none" placeholder:"[NAME=]SHAPE" help:"Measure box:X0,Y0,X1,Y1 or circle:X,Y,RADIUS in pixels, or ring:D1,D2 in ångström. May be repeated."`
+
+	SpotFlags     spotFlags     `embed:"" group:"Spots"`
+	ProfileFlags  profileFlags  `embed:"" group:"Radial profile"`
+	GeometryFlags geometryFlags `embed:"" group:"Geometry"`
+}
+
+func (f *analysisFlags) analysis() (a frames.Analysis, err error) {
+	a = frames.Analysis{
+		Preprocess: detector.Preprocess{Saturation: int64(f.Saturation)}, Checksum: f.Checksum,
+		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region,
+	}
+	if a.Geometry, err = f.GeometryFlags.geometry(); err == nil && f.Mask != "" {
+		a.Preprocess.Mask, err = readMask(f.Mask)
+	}
+	return a, err
+}
+
+type aboveZero int
+
+func (n *aboveZero) UnmarshalText(text []byte) error {
+	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || value <= 0 {
+		return fmt.Errorf("%q is not a whole number above zero", text)
+	}
+	*n = aboveZero(value)
+	return nil
+}
+
+func parseFinite(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+type positive float64
+
+func (p *positive) UnmarshalText(text []byte) error {
+	value, ok := parseFinite(string(text))
+	if !ok || value <= 0 {
+		return fmt.Errorf("%q is not a number above zero, such as 2.5", text)
+	}
+	*p = positive(value)
+	return nil
+}
+
+// A length is in metres, which is also how a number with no unit is read.
+type length float64
+
+func (l *length) UnmarshalText(text []byte) error {
+	whole := strings.TrimSpace(string(text))
+	number := strings.TrimRight(whole, "cmuµμ")
+	perMetre := map[string]float64{"": 1, "m": 1, "cm": 100, "mm": 1e3, "um": 1e6, "µm": 1e6, "μm": 1e6}[whole[len(number):]]
+	value, ok := parseFinite(number)
+	if !ok || value <= 0 || perMetre == 0 {
+		return fmt.Errorf("%q is not a length above zero, such as 0.15m, 150mm or 75um", text)
+	}
+	*l = length(value / perMetre)
+	return nil
+}
+
+// A pair is two numbers, with a colon or a comma between them.
+type pair [2]float64
+
+func (p *pair) UnmarshalText(text []byte) error {
+	first, second, _ := strings.Cut(strings.Replace(string(text), ":", ",", 1), ",")
+	a, okA := parseFinite(first)
+	b, okB := parseFinite(second)
+	if !okA || !okB {
+		return fmt.Errorf("%q is not two numbers, such as 0.5:30 or 1035.5,1083", text)
+	}
+	*p = pair{a, b}
+	return nil
+}

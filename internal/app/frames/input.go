@@ -1,0 +1,71 @@
+package frames
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/internal/sys/zmq"
+)
+
+// An Input is an open source, with what the outputs should know of it.
+type Input struct {
+	formats.Source
+	io.Closer
+
+	Title string
+
+	// Paths lists the files that are read, and Warnings what could not be used of them.
+	Paths, Warnings []string
+
+	// Total is the number of results to come, or 0 if that is unknown.
+	Total int
+
+	// Channels and Files say that there are several.
+	Channels, Files bool
+
+	// Grid is set if the file records a grid scan, and Skipped if the input is a live stream.
+	Grid    report.Grid
+	Skipped func() stream.Skipped
+}
+
+// IsStream reports whether an input is named by an address and not a path.
+func IsStream(name string) bool {
+	return strings.HasPrefix(name, "tcp://") || strings.HasPrefix(name, "ipc://")
+}
+
+// Dial opens a live stream.
+func Dial(address string, options stream.Options) (*Input, error) {
+	if err := zmq.KeepFreedMemory(); err != nil {
+		return nil, err
+	}
+	source, err := stream.Dial(address, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Forward != "" {
+		options.Notify("forwarding on " + source.ForwardAddress())
+	}
+	return &Input{Source: source, Closer: source, Title: address, Channels: true, Skipped: source.Skipped}, nil
+}
+
+// FileOptions say which frames of files are read, and how.
+type FileOptions = nxmx.Options
+
+// OpenFiles opens detector files as one input.
+func OpenFiles(ctx context.Context, names []string, options FileOptions) (*Input, error) {
+	data, err := nxmx.OpenContext(ctx, names[0], options)
+	if err != nil {
+		return nil, err
+	}
+	channels := len(data.Channels())
+	return &Input{
+		Source: data, Closer: data, Title: filepath.Base(names[0]), Total: data.Frames() * channels, Channels: channels > 1,
+		Paths: data.Files(), Warnings: data.Warnings(), Grid: gridOf(names[0]),
+	}, nil
+}
