@@ -38,7 +38,9 @@ func (s *System) Pin(data []byte) (unpin func(), err error) {
 		return func() {}, nil
 	}
 	register := func(undo bool) error {
-		_, err := s.askCache(func(replyTo messages.Address) any { return &messages.Register{ReplyTo: replyTo, Data: data, Undo: undo} })
+		_, err := s.askCache(func(replyTo messages.Address) any {
+			return &messages.Register{ReplyTo: replyTo, Data: data, Undo: undo}
+		})
 		return err
 	}
 	var pinner runtime.Pinner
