@@ -10,6 +10,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -156,12 +157,7 @@ func (m *master) firstStored(a *h5data.Array, depth int) *h5data.Array {
 }
 
 func sampleOf(t hdf5.Type) (messages.Sample, error) {
-	for sample := messages.Uint8; sample <= messages.Int32; sample++ {
-		if t.Class == hdf5.Integer && t.Bytes == sample.Bytes() && t.Signed == sample.Signed() {
-			return sample, nil
-		}
-	}
-	return 0, fmt.Errorf("the pixels are %v, and only integers of 8, 16 or 32 bits can be processed", t)
+	return input.SampleOf(t.Bytes, t.Signed, t.Class == hdf5.Float)
 }
 
 // channelNames names the second of four dimensions, or returns nil if that counts frames too, as

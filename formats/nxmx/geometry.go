@@ -8,31 +8,8 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
 )
-
-const angstrom = 1e-10
-
-// metres returns the length of a unit, or 0 if it is none.
-func metres(unit string) float64 {
-	name := strings.TrimSuffix(strings.Replace(strings.ToLower(unit), "meter", "metre", 1), "s")
-	switch name {
-	case "m", "metre":
-		return 1
-	case "cm", "centimetre":
-		return 1e-2
-	case "mm", "millimetre":
-		return 1e-3
-	case "um", "µm", "μm", "micron", "micrometre":
-		return 1e-6
-	case "nm", "nanometre":
-		return 1e-9
-	case "a", "å", "angstrom", "ångström", "angstroem":
-		return angstrom
-	case "pm", "picometre":
-		return 1e-12
-	}
-	return 0
-}
 
 // quantity returns the first of some settings that holds a finite number, with its units and path.
 func (m *master) quantity(paths ...string) (number float64, unit, path string) {
@@ -55,16 +32,16 @@ func (m *master) scale(unit string, want float64, path string) float64 {
 	if unit == "" {
 		return 1
 	}
-	if metres(unit) == 0 {
+	if input.Metres(unit) == 0 {
 		m.warn(fmt.Sprintf("%s: %s is not used: its unit, %q, is no known length", m.path, path, unit))
 	}
-	return metres(unit) / want
+	return input.Metres(unit) / want
 }
 
 // pixels returns a position on the detector, which may be given as a length.
 func (m *master) pixels(path string, pixelSize float64) (position float64, ok bool) {
 	number, unit, found := m.quantity(path)
-	if unit == "" || strings.HasPrefix(strings.ToLower(unit), "p") && metres(unit) == 0 {
+	if unit == "" || strings.HasPrefix(strings.ToLower(unit), "p") && input.Metres(unit) == 0 {
 		return number, found != ""
 	}
 	if pixelSize == 0 {
@@ -80,7 +57,7 @@ func (m *master) readGeometry() frame.Geometry {
 	const maxTilt = 1 // degree
 	d, wavelength := m.detector, "/beam/incident_wavelength"
 	g := frame.Geometry{
-		Wavelength: m.length(angstrom, m.entry+"/instrument"+wavelength, m.entry+"/sample"+wavelength, m.entry+"/instrument/monochromator/wavelength"),
+		Wavelength: m.length(input.Angstrom, m.entry+"/instrument"+wavelength, m.entry+"/sample"+wavelength, m.entry+"/instrument/monochromator/wavelength"),
 		Distance:   m.length(1, d+"/distance", d+"/detector_distance"),
 		PixelX:     m.length(1, d+"/x_pixel_size", d+"/module/fast_pixel_direction"),
 		PixelY:     m.length(1, d+"/y_pixel_size", d+"/module/slow_pixel_direction"),
@@ -180,7 +157,7 @@ func (p *placement) move(node h5data.Node, amount float64, unit string) {
 		p.origin, p.fast, p.slow = p.origin.turned(axis, amount), p.fast.turned(axis, amount), p.slow.turned(axis, amount)
 		unit = "m"
 	} else {
-		p.origin = p.origin.plus(amount*metres(cmp.Or(unit, "m")), axis)
+		p.origin = p.origin.plus(amount*input.Metres(cmp.Or(unit, "m")), axis)
 	}
-	p.origin = p.origin.plus(metres(cmp.Or(node.Attribute("offset_units").Text(), unit, "m")), vectorOf(node, "offset"))
+	p.origin = p.origin.plus(input.Metres(cmp.Or(node.Attribute("offset_units").Text(), unit, "m")), vectorOf(node, "offset"))
 }

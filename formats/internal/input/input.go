@@ -18,38 +18,55 @@ import (
 // Allow says whether a file, given by its absolute path, may be opened. Nil allows all.
 type Allow = func(path string) error
 
-// Open opens a regular file for reading. Its error wraps messages.ErrMissing and the cause.
-func Open(name string, allow Allow) (*os.File, fs.FileInfo, error) {
-	file, info, err := open(name, allow)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("%w: %s: %w", messages.ErrMissing, name, err)
-	}
-	return file, info, nil
-}
-
-func open(name string, allow Allow) (*os.File, fs.FileInfo, error) {
+// Stat describes a file or folder. Its error wraps messages.ErrMissing and the cause.
+func Stat(name string, allow Allow) (fs.FileInfo, error) {
 	if allow != nil {
 		path, err := filepath.Abs(name)
+		if err == nil && path != name && !sameOrAbsent(path, name) {
+			err = errors.New("its name passes through a link and back")
+		}
 		if err == nil {
 			err = allow(path)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, missing(name, err)
 		}
-		name = path // what was allowed, whatever links and dots the name had
 	}
 	info, err := os.Stat(name)
+	return info, missing(name, err)
+}
+
+// sameOrAbsent reports whether a name leads where its cleaned path does, which link/.. need not.
+func sameOrAbsent(path, name string) bool {
+	if !strings.Contains(name, "..") {
+		return true
+	}
+	named, err := os.Stat(name)
+	cleaned, _ := os.Stat(path)
+	return err != nil || os.SameFile(named, cleaned)
+}
+
+// Open opens a regular file for reading, with errors as from Stat.
+func Open(name string, allow Allow) (*os.File, fs.FileInfo, error) {
+	info, err := Stat(name, allow)
 	if err != nil {
 		return nil, nil, err
 	}
 	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
-		return nil, nil, errors.New("not a regular file")
+		return nil, nil, missing(name, errors.New("not a regular file"))
 	}
 	file, err := os.Open(name)
-	return file, info, err
+	return file, info, missing(name, err)
+}
+
+func missing(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %w", messages.ErrMissing, name, err)
 }
 
 // SplitPath parts FILE:/path, or FILE::/path as silx spells it, unless a file has the whole name.
@@ -58,8 +75,7 @@ func SplitPath(name string, allow Allow) (file, path string) {
 	if at <= 0 {
 		return name, ""
 	}
-	if whole, _, err := open(name, allow); err == nil {
-		_ = whole.Close() // nothing was written
+	if _, err := Stat(name, allow); err == nil {
 		return name, ""
 	}
 	return strings.TrimSuffix(name[:at], ":"), name[at+1:]

@@ -1,0 +1,28 @@
+package input
+
+import "strings"
+
+// Angstrom is one ångström in metres.
+const Angstrom = 1e-10
+
+// Metres returns the length of a unit, or 0 if it is none.
+func Metres(unit string) float64 {
+	name := strings.TrimSuffix(strings.Replace(strings.ToLower(unit), "meter", "metre", 1), "s")
+	switch name {
+	case "m", "metre":
+		return 1
+	case "cm", "centimetre":
+		return 1e-2
+	case "mm", "millimetre":
+		return 1e-3
+	case "um", "µm", "μm", "micron", "micrometre":
+		return 1e-6
+	case "nm", "nanometre":
+		return 1e-9
+	case "a", "å", "angstrom", "ångström", "angstroem":
+		return Angstrom
+	case "pm", "picometre":
+		return 1e-12
+	}
+	return 0
+}

@@ -1,0 +1,135 @@
+// Package mask reads pixel masks from .npy, TIFF and HDF5 files. A pixel that is not zero is masked.
+package mask
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/chunkindex"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/imagefile"
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+)
+
+// Read reads a mask from a file, whose content says which kind it is. FILE:/path names a data set
+// in an HDF5 file; without one, the file must have an NXmx mask or only one that could be meant.
+func Read(name string) (*frame.Mask, error) {
+	mask, err := read(input.SplitPath(name, nil))
+	if err != nil {
+		return nil, fmt.Errorf("the mask is %w", err)
+	}
+	return mask, nil
+}
+
+func read(name, inside string) (*frame.Mask, error) {
+	file, info, err := input.Open(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	head := make([]byte, 16)
+	_, _ = file.ReadAt(head, 0) // a file too short for this is of no known kind
+	if _, err := chunkindex.ReadSuperblock(file, info.Size()); !errors.Is(err, chunkindex.ErrNotHDF5) {
+		return readHDF5(name, inside)
+	}
+	switch {
+	case inside != "":
+		return nil, fmt.Errorf("not usable: %s is no HDF5 file, so it has no %s", name, inside)
+	case bytes.HasPrefix(head, []byte(npyMagic)):
+		mask, err := readNPY(file, info.Size())
+		if err != nil {
+			return nil, fmt.Errorf("not usable: %s: %w", name, err)
+		}
+		return mask, nil
+	case imagefile.Known(head):
+		return readImage(name)
+	}
+	return nil, fmt.Errorf("not usable: %s is no .npy, TIFF or HDF5 file", name)
+}
+
+// valueBits returns the bits of a little-endian element that make it other than zero.
+func valueBits(elementBytes int, float bool) uint64 {
+	if float {
+		return h5data.AnyBit >> (65 - 8*elementBytes) // all but the sign
+	}
+	return h5data.AnyBit
+}
+
+func pack(width, height int, values []byte, elementBytes int, reject uint64) *frame.Mask {
+	bits := make([]byte, preprocess.MaskBytes(width*height))
+	h5data.Pack(bits, values, elementBytes, reject)
+	return frame.MaskOfBits(width, height, bits)
+}
+
+func readImage(name string) (*frame.Mask, error) {
+	file, err := imagefile.Open(name, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	image, err := file.Image(0)
+	if err != nil {
+		return nil, err
+	}
+	if image.Next != 0 {
+		return nil, fmt.Errorf("not usable: %s has several pages", name)
+	}
+	values := make([]byte, image.Size())
+	if err := file.Decode(values, image); err != nil {
+		return nil, err
+	}
+	return pack(image.Width, image.Height, values, image.Bytes, valueBits(image.Bytes, image.Float)), nil
+}
+
+func readHDF5(name, inside string) (*frame.Mask, error) {
+	var tree h5data.Tree
+	defer tree.Close()
+	array, err := findMask(&tree, name, inside)
+	if err != nil {
+		return nil, err
+	}
+	if array.Planes() != 1 {
+		return nil, fmt.Errorf("not usable: %v has the shape %s, and one image is needed", array, array.Shape())
+	}
+	reader := h5data.Reader{Sparse: true}
+	defer reader.Close()
+	bits := make([]byte, preprocess.MaskBytes(array.Width()*array.Height()))
+	if err := reader.AddMask(bits, array, 0, h5data.AnyBit); err != nil {
+		return nil, err
+	}
+	return frame.MaskOfBits(array.Width(), array.Height(), bits), nil
+}
+
+func findMask(tree *h5data.Tree, name, inside string) (*h5data.Array, error) {
+	const detector = "/entry/instrument/detector/"
+	if inside != "" {
+		return tree.Array(h5data.Ref{File: name, Path: inside})
+	}
+	for _, usual := range []string{detector + "pixel_mask", detector + "detectorSpecific/pixel_mask"} {
+		if array, err := tree.Array(h5data.Ref{File: name, Path: usual}); !errors.Is(err, h5data.ErrNoSuchName) {
+			return array, err
+		}
+	}
+	root, err := tree.Find(h5data.Ref{File: name, Path: "/"})
+	if err != nil {
+		return nil, err
+	}
+	found, _ := root.Search(func(a *h5data.Array) bool { return a.Planes() == 1 })
+	otherwiseNamed := func(a *h5data.Array) bool { return !strings.Contains(strings.ToLower(path.Base(a.Path)), "mask") }
+	if named := slices.DeleteFunc(slices.Clone(found), otherwiseNamed); len(named) > 0 {
+		found = named
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("not usable: %s holds no single image", name)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("ambiguous: %s holds %d images; choose one, as in %v or %v", name, len(found), found[0], found[1])
+}

@@ -1,0 +1,84 @@
+package mask
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/h5data"
+)
+
+const npyMagic = "\x93NUMPY"
+
+// The header is a Python dictionary. Dimensions of 1 may lead the shape.
+var (
+	npyType    = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)([biuf])([1248])['"]`)
+	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\((?:\s*1L?\s*,)*\s*(\d+)L?\s*,\s*(\d+)L?\s*,?\s*\)`)
+	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
+)
+
+func readNPY(file io.ReaderAt, size int64) (*frame.Mask, error) {
+	header, start, err := npyHeader(file)
+	if err != nil {
+		return nil, err
+	}
+	kind, shape := npyType.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
+	if kind == nil || shape == nil {
+		return nil, fmt.Errorf("two dimensions of numbers or booleans are needed, and it holds %.120q", header)
+	}
+	elementBytes := int(kind[3][0] - '0')
+	height, _ := strconv.Atoi(shape[1]) // the greatest int, if it is too large
+	width, _ := strconv.Atoi(shape[2])
+	if width < 1 || height < 1 || width > frame.MaxPixels/height {
+		return nil, fmt.Errorf("its shape is (%s, %s), and a mask must have 1 to %d pixels", shape[1], shape[2], frame.MaxPixels)
+	}
+	if want := start + int64(width*height*elementBytes); size < want {
+		return nil, fmt.Errorf("it is cut short, at %d of %d bytes", size, want)
+	}
+	values := make([]byte, width*height*elementBytes)
+	if n, err := file.ReadAt(values, start); n < len(values) {
+		return nil, err
+	}
+	reject := valueBits(elementBytes, kind[2] == "f")
+	if kind[1] == ">" && kind[2] == "f" {
+		reject = h5data.AnyBit &^ 0x80
+	}
+	mask := pack(width, height, values, elementBytes, reject)
+	if npyFortran.MatchString(header) {
+		return byRows(mask), nil
+	}
+	return mask, nil
+}
+
+func npyHeader(file io.ReaderAt) (header string, end int64, err error) {
+	const maxHeader = 1 << 16
+	var lead [12]byte
+	_, _ = file.ReadAt(lead[:], 0) // if that fails, so does the next read
+	start, size := int64(10), int64(binary.LittleEndian.Uint16(lead[8:]))
+	if major := lead[6]; major >= 2 {
+		start, size = 12, int64(binary.LittleEndian.Uint32(lead[8:]))
+	}
+	text := make([]byte, min(size, maxHeader))
+	if n, _ := file.ReadAt(text, start); int64(n) < size || size == 0 {
+		return "", 0, errors.New("its header is broken")
+	}
+	return string(text), start + size, nil
+}
+
+// byRows reorders a mask whose bits run down the columns.
+func byRows(mask *frame.Mask) *frame.Mask {
+	width, height := mask.Size()
+	from := mask.Table().Bytes()
+	to := make([]byte, len(from))
+	for i := range width * height {
+		if from[i/8]>>(i%8)&1 != 0 {
+			j := i%height*width + i/height
+			to[j/8] |= 1 << (j % 8)
+		}
+	}
+	return frame.MaskOfBits(width, height, to)
+}

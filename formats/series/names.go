@@ -1,0 +1,145 @@
+package series
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/messages"
+)
+
+const digits = "0123456789"
+
+// compareNaturally orders runs of digits by value, so that frame_2 comes before frame_10.
+func compareNaturally(a, b string) int {
+	for x, y := a, b; x != "" && y != ""; {
+		restX, restY := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
+		if restX == x || restY == y {
+			if x[0] != y[0] {
+				return cmp.Compare(x[0], y[0])
+			}
+			restX, restY = x[1:], y[1:]
+		} else {
+			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
+			if order := cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n)); order != 0 {
+				return order
+			}
+		}
+		if x, y = restX, restY; (x == "") != (y == "") {
+			return cmp.Compare(len(x), len(y))
+		}
+	}
+	return cmp.Compare(a, b)
+}
+
+// expand turns folders and patterns into files.
+func (in *inputs) expand(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return errors.New("no input is given")
+	}
+	for i, name := range names {
+		files, err := in.filesOf(name)
+		if i == len(names)-1 && in.options.Follow > 0 && errors.Is(err, os.ErrNotExist) {
+			if _, stopped := input.Wait(ctx, in.options.Follow, func() bool {
+				files, err = in.filesOf(name)
+				return err == nil
+			}); stopped != nil {
+				return stopped
+			}
+		}
+		if err != nil {
+			return err
+		}
+		in.names = append(in.names, files...)
+	}
+	return nil
+}
+
+func (in *inputs) filesOf(name string) ([]string, error) {
+	file, _ := input.SplitPath(name, in.options.Allow)
+	info, err := input.Stat(file, in.options.Allow)
+	switch {
+	case err == nil && !info.IsDir():
+		return []string{name}, nil
+	case err == nil:
+		return in.inFolder(file)
+	case !errors.Is(err, os.ErrNotExist) || !strings.ContainsAny(filepath.Base(name), "*?[#"):
+		return nil, err
+	}
+	pattern := strings.ReplaceAll(filepath.Base(name), "#", "[0-9]")
+	files, err := list(filepath.Dir(name), in.options.Allow, func(name string) bool {
+		matches, _ := filepath.Match(pattern, name)
+		return matches
+	})
+	if err == nil && files == nil {
+		err = nothingYet("no file matches " + name)
+	}
+	return files, err
+}
+
+// inFolder takes a folder's masters, or else its images, or else its other HDF5 files.
+func (in *inputs) inFolder(folder string) ([]string, error) {
+	suffix := func(suffixes ...string) func(string) bool {
+		return func(name string) bool {
+			return slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(name, s) })
+		}
+	}
+	for _, accept := range []func(string) bool{suffix("master.h5"), suffix(".nxs"), isImageName, suffix(".h5", ".hdf5")} {
+		if files, err := list(folder, in.options.Allow, accept); err != nil || files != nil {
+			return files, err
+		}
+	}
+	return nil, nothingYet("the folder " + folder + " has no HDF5, CBF or TIFF file")
+}
+
+// A nothingYet is the error of a folder or pattern with no file, which is worth waiting for.
+type nothingYet string
+
+func (e nothingYet) Error() string        { return string(e) }
+func (e nothingYet) Is(target error) bool { return target == os.ErrNotExist }
+
+// list returns the files of a folder whose names are accepted, in natural order. It leaves out
+// hidden ones, which are partial copies or macOS's resource forks.
+func list(folder string, allow input.Allow, accept func(name string) bool) (files []string, err error) {
+	if _, err := input.Stat(folder, allow); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", messages.ErrMissing, err)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && !strings.HasPrefix(name, ".") && accept(name) {
+			files = append(files, filepath.Join(folder, name))
+		}
+	}
+	slices.SortFunc(files, compareNaturally)
+	return files, nil
+}
+
+// numbered splits a file's name round the last number before its extensions.
+func numbered(name string) (prefix, number, suffix string) {
+	end := strings.LastIndexAny(strings.TrimSuffix(name, ".bz2"), digits) + 1
+	if end <= len(name)-len(filepath.Base(name)) {
+		return name, "", ""
+	}
+	prefix = strings.TrimRight(name[:end], digits)
+	return prefix, name[len(prefix):end], name[end:]
+}
+
+// successors lists the files that are named like one and numbered higher.
+func successors(file string, allow input.Allow) []string {
+	own := filepath.Base(file)
+	prefix, _, suffix := numbered(own)
+	files, _ := list(filepath.Dir(file), allow, func(name string) bool { // a folder that has gone has none
+		otherPrefix, _, otherSuffix := numbered(name)
+		return otherPrefix == prefix && otherSuffix == suffix && compareNaturally(name, own) > 0
+	})
+	return files
+}
