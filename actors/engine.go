@@ -29,7 +29,7 @@ type Device struct {
 	Driver devices.Driver
 	Budget int64
 
-	// Standby keeps runs from being placed on it. The CPU is still where steps fall back to.
+	// Standby keeps runs from being placed on the CPU. Steps still fall back to it.
 	Standby bool
 }
 

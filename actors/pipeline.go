@@ -57,11 +57,13 @@ type job struct {
 
 func newPipeline(e *Engine, number int, kind messages.Kind) *pipeline {
 	p := &pipeline{engine: e, name: fmt.Sprint("pipeline", number), number: number, kind: kind, runs: map[messages.RunID]*run{}}
-	// GPUs first, so that they win a tie with the CPU.
-	for i := range e.config.Devices {
-		if id := (i + 1) % len(e.config.Devices); !e.config.Devices[id].Standby {
-			p.placer.candidates = append(p.placer.candidates, candidate{id: messages.DeviceID(id)})
-		}
+	// The first candidate wins a tie. So GPUs come before the CPU, and each pipeline begins with another.
+	gpus := len(e.config.Devices) - 1
+	for i := range gpus {
+		p.placer.candidates = append(p.placer.candidates, candidate{id: messages.DeviceID(1 + (number-1+i)%gpus)})
+	}
+	if !e.config.Devices[messages.Host].Standby {
+		p.placer.candidates = append(p.placer.candidates, candidate{id: messages.Host})
 	}
 	return p
 }

@@ -261,6 +261,11 @@ func (c *checker) accesses(work *messages.Work, submit *messages.Submit, device 
 			c.failf("work on device %d touches %v, which is freed or elsewhere", device, b)
 		}
 		a := access{block: b, writes: c.mayWrite(b, submit, mustWrite)}
+		// Only the tiles of one output may work side by side on a buffer that is written.
+		shared := submit != nil && slices.ContainsFunc(c.leases, func(h *holding) bool { return h.block == b && h.owned && b.device == messages.Host })
+		if !shared && (b.writers > 0 || a.writes && b.readers > 0) {
+			c.failf("%v is used by two queues at once, and one writes it", b)
+		}
 		if !a.writes {
 			a.sum = maphash.Bytes(c.seed, b.data)
 		}

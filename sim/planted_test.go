@@ -35,6 +35,16 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"an overflowing list is cut short", "actors/step.go", "case reading.Capacity > r.pieces()[0].plan.Capacity:", "case reading.Capacity < 0:"},
 }
 
+// TestFirstFailure is what runs on each spoilt source. It is TestSeeds with no shrinking.
+func TestFirstFailure(t *testing.T) {
+	s := New()
+	for seed := range uint64(*runs) {
+		if err := s.run(Draw(seed), false).Err; err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 // TestPlantedBugs shows that the simulator can fail: go test -tags planted -run Planted ./sim
 func TestPlantedBugs(t *testing.T) {
 	for _, bug := range planted {
@@ -51,7 +61,7 @@ func TestPlantedBugs(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestSeeds$").CombinedOutput()
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-tags=planted", "-vet=off", "-ldflags=-s -w", "-overlay", overlay, "-run", "^TestFirstFailure$").CombinedOutput()
 			_, finding, caught := strings.Cut(string(output), ": seed ")
 			if !caught {
 				t.Fatalf("no seed caught it:\n%s", output)

@@ -102,10 +102,8 @@ func (t *trial) run(system *actor.ActorSystem) {
 	t.startEngine(system)
 	t.startClients()
 
-	for steps := 0; t.err == nil && t.step(); steps++ {
-		if steps > maxSteps {
-			t.failf("no end after %d steps", maxSteps)
-		}
+	if err := t.play(); err != nil {
+		t.failf("%s: %w", t.current, err)
 	}
 	if !t.done {
 		t.failf("no progress: every actor waits, with %d jobs open", t.open)
@@ -113,6 +111,17 @@ func (t *trial) run(system *actor.ActorSystem) {
 	t.checker.atEnd()
 	t.outcome.Err = t.err
 	t.stopActors()
+}
+
+// play steps until nothing is left to do or a checker objects. A breach may well make a client or driver panic.
+func (t *trial) play() (err error) {
+	defer messages.CatchPanic(&err)
+	for steps := 0; t.err == nil && t.step(); steps++ {
+		if steps > maxSteps {
+			t.failf("no end after %d steps", maxSteps)
+		}
+	}
+	return nil
 }
 
 func (t *trial) startEngine(system *actor.ActorSystem) {
