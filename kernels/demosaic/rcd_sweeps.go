@@ -12,7 +12,7 @@ func (s *site) gap(a, b int) float32 {
 
 // highPass gives the same response on both colours of a line of the mosaic.
 func (s *site) highPass(step int) float32 {
-	return s[raw-3*step] - s[raw-step] + (s[raw+3*step] - s[raw+step]) - 3*(s[raw-2*step]+s[raw+2*step]) + 6*s[raw]
+	return s[raw-3*step] - s[raw-step] + (s[raw+3*step] - s[raw+step]) - float32(3*(s[raw-2*step]+s[raw+2*step])) + float32(6*s[raw])
 }
 
 // share returns the first energy's part of the two.
@@ -32,7 +32,7 @@ func (s *site) decided(plane int) float32 {
 
 // smoother averages two estimates, and gives more weight to that with the lesser gradient.
 func smoother(a, gradientA, b, gradientB float32) float32 {
-	return (a*gradientB + b*gradientA) / (gradientA + gradientB)
+	return (float32(a*gradientB) + float32(b*gradientA)) / (gradientA + gradientB)
 }
 
 func (t *rcdTile) axisEnergies(first, count int) {
