@@ -99,7 +99,7 @@ type device struct {
 	modules   *shell.Programs[cu.Module]
 	functions sync.Map // from shell.Entry to cu.Function
 	queues    []*queue
-	poller    *poller
+	pollers   pollers
 
 	buffers map[uintptr]bool
 	pins    *pinning.Pins
@@ -118,7 +118,7 @@ func openDevice(card cu.Device) (*device, error) {
 	if d.pins, err = pinning.New(d.lock, queueCount); err != nil {
 		return nil, errors.Join(err, context.Release())
 	}
-	d.poller = startPoller(context)
+	d.pollers = startPollers(context)
 	if err := context.Do(d.makeQueues); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -147,11 +147,11 @@ func (d *device) load(program *kernels.Program) (module cu.Module, err error) {
 func (d *device) Start(job *shell.Job) {
 	q := d.queues[job.Queue]
 	q.job = job
-	d.poller.arrivals <- q
+	d.pollers.hand(q)
 }
 
 func (d *device) Close() error {
-	d.poller.stop()
+	d.pollers.stop()
 	for _, q := range d.queues {
 		q.slow.Close()
 	}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
@@ -15,12 +16,52 @@ const (
 
 	// yieldEvery keeps the spinning from starving other goroutines where cores are few.
 	yieldEvery = 100 * time.Microsecond
+
+	// maxPollers, with coresPerPoller, bounds the cores that a device can take.
+	maxPollers, coresPerPoller = 4, 4
+
+	// behind is how many unissued jobs a poller has when the next one is brought in.
+	behind = 2
 )
 
-// A poller is the one goroutine that issues a device's work and watches for its end. It polls,
+// pollers share the work of one device. CUDA's calls, not the card, limit small jobs, and go twice
+// as fast on four threads. While the first poller keeps up, the others sleep.
+type pollers []*poller
+
+func startPollers(context cu.Context) pollers {
+	ps := make(pollers, min(max(runtime.GOMAXPROCS(0)/coresPerPoller, 1), maxPollers))
+	for i := range ps {
+		ps[i] = startPoller(context)
+	}
+	return ps
+}
+
+// hand gives a queue to the first poller that is not behind, or else to the last.
+func (ps pollers) hand(q *queue) {
+	p := ps[0]
+	for _, next := range ps[1:] {
+		if p.unissued.Load() < behind {
+			break
+		}
+		p = next
+	}
+	p.unissued.Add(1)
+	p.arrivals <- q
+}
+
+// stop ends pollers that have no work.
+func (ps pollers) stop() {
+	for _, p := range ps {
+		close(p.arrivals)
+		<-p.ended
+	}
+}
+
+// A poller is a goroutine that issues work and watches for its end. It polls,
 // since a callback from CUDA takes longer than most frames do, and makes no call that can wait.
 type poller struct {
 	arrivals chan *queue // has room for every queue
+	unissued atomic.Int32
 	ended    chan struct{}
 	thread   *cu.Thread
 
@@ -37,12 +78,6 @@ func startPoller(context cu.Context) *poller {
 		}
 	}()
 	return p
-}
-
-// stop ends a poller that has no work.
-func (p *poller) stop() {
-	close(p.arrivals)
-	<-p.ended
 }
 
 // serve runs from one arrival until the device has been idle for a while. It is locked to a thread
@@ -73,6 +108,7 @@ func (p *poller) spin(q *queue) (busy bool) {
 			if q.begin(p.thread) {
 				p.running = append(p.running, q)
 			}
+			p.unissued.Add(-1)
 			p.pollOldest()
 			continue
 		}
@@ -114,6 +150,7 @@ func (p *poller) poll(q *queue) bool {
 // abandon fails all work when the context is gone.
 func (p *poller) abandon(arrived *queue, err error) {
 	if arrived != nil {
+		p.unissued.Add(-1)
 		p.running = append(p.running, arrived)
 	}
 	for _, q := range p.running {

@@ -19,7 +19,7 @@ const (
 	phases
 )
 
-// A queue is a stream and the job on it. It belongs to the poller, which lends it to the slow lane
+// A queue is a stream and the job on it. It belongs to one poller at a time, which lends it to the slow lane
 // to issue a job that may have to wait: for a module to load, a table, or large unpinned memory.
 type queue struct {
 	device  *device
@@ -64,7 +64,7 @@ func (q *queue) destroy(t *cu.Thread) error {
 }
 
 // begin issues the job if that is quick, and reports whether it is now to be polled.
-// If not, the slow lane issues it and the queue arrives at the poller again.
+// If not, the slow lane issues it and the queue arrives at a poller again.
 func (q *queue) begin(t *cu.Thread) bool {
 	if q.issued {
 		return true
@@ -81,7 +81,7 @@ func (q *queue) begin(t *cu.Thread) bool {
 func (q *queue) issueSlowly() {
 	err := q.device.context.Do(func(t *cu.Thread) error { return q.issue(t, true) })
 	q.issued, q.err = true, classify(err)
-	q.device.poller.arrivals <- q
+	q.device.pollers.hand(q)
 }
 
 // poll reports the job's outcome if it has ended, and returns whether it has. A query fails only if

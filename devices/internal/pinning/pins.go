@@ -52,6 +52,8 @@ func New(lock Lock, queues int) (*Pins, error) {
 
 // Pin page-locks host memory.
 func (ps *Pins) Pin(host []byte) error {
+	// NVIDIA's driver stops every queue while it pins, so take the page faults first. It is only advice.
+	_ = unix.Madvise(host, unix.MADV_POPULATE_WRITE)
 	unlock, err := ps.lock(host)
 	if err != nil {
 		return fmt.Errorf("pinning %d bytes: %w", len(host), err)
