@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/internal/app/report"
@@ -22,14 +22,12 @@ import (
 )
 
 type framesCommand struct {
-	Inputs []string `arg:"" name:"input" help:"An HDF5 master or data file, CBF or TIFF files, or tcp://HOST:PORT for a live stream."`
+	Inputs []string `arg:"" name:"input" help:"HDF5 masters or data files, CBF or TIFF files, a folder of them, or tcp://HOST:PORT for a live stream."`
 
 	analysisFlags
 	frameFlags
 	deviceFlags
 }
-
-func readMask(string) (*frame.Mask, error) { return nil, errors.New("--mask is not available yet") }
 
 func (c *framesCommand) Run(env *environment) error {
 	if err := c.frameFlags.check(c.Inputs); err != nil {
@@ -39,7 +37,7 @@ func (c *framesCommand) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.OutFrames != frames.KeepNone
+	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.keepsPixels()
 	if analysis.Report || c.OutFrames == frames.KeepHits {
 		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
 	}
@@ -87,7 +85,7 @@ func (f *frameFlags) check(inputs []string) error {
 		return usagef("--series, --forward, --series-timeout and --backlog are for a stream, such as tcp://HOST:PORT")
 	case f.SeriesTimeout < 0 || f.FollowTimeout < 0:
 		return usagef("a timeout cannot be negative")
-	case f.OutFrames != frames.KeepNone && f.Out == "":
+	case f.keepsPixels() && f.Out == "":
 		return usagef("--out-frames needs --out")
 	case f.Out != "" && filepath.Clean(f.Out) == filepath.Clean(f.Report):
 		return usagef("--out and --report name one file")
@@ -108,9 +106,13 @@ func (f *frameFlags) check(inputs []string) error {
 	return nil
 }
 
+func (f *frameFlags) keepsPixels() bool {
+	return f.OutFrames == frames.KeepHits || f.OutFrames == frames.KeepAll
+}
+
 func (f *frameFlags) follow() time.Duration {
 	if f.Follow {
-		return cmp.Or(f.FollowTimeout, time.Minute)
+		return cmp.Or(f.FollowTimeout, series.DefaultFollow)
 	}
 	return f.FollowTimeout
 }
@@ -121,7 +123,7 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog), Notify: console.Notify,
 		})
 	}
-	return frames.OpenFiles(ctx, inputs, frames.FileOptions{
+	return frames.OpenFiles(ctx, inputs, series.Options{
 		First: f.Frames.first, End: f.Frames.end, Follow: f.follow(), Mask: job.Mask(), MaskFrom: job.MaskFrom,
 	})
 }
@@ -131,6 +133,9 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
+	if job.Mask() != nil {
+		outputs.Results.Inputs = append(outputs.Results.Inputs, job.MaskFrom)
+	}
 	switch {
 	case f.JSON:
 		outputs.Format = frames.JSON
@@ -154,7 +159,7 @@ func (f *frameFlags) process(env *environment, system *baton.System, job frames.
 		console.Notify(warning)
 	}
 	outputs := f.outputs(job, input, console)
-	job.Pixels = f.OutFrames != frames.KeepNone
+	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
 	err = frames.Consume(frames.Produce(env.ctx, system, job), outputs)
 	if closeErr := input.Close(); closeErr != nil {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pixelbaton/baton/formats/mask"
 	"github.com/pixelbaton/baton/formats/poni"
 	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -113,7 +114,7 @@ func (f *analysisFlags) analysis() (a frames.Analysis, err error) {
 		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region,
 	}
 	if a.Geometry, err = f.GeometryFlags.geometry(); err == nil && f.Mask != "" {
-		a.Preprocess.Mask, err = readMask(f.Mask)
+		a.Preprocess.Mask, err = mask.Read(f.Mask)
 	}
 	return a, err
 }

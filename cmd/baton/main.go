@@ -18,6 +18,7 @@ import (
 type cli struct {
 	Frames  framesCommand  `cmd:"" help:"Process detector frames from files or a live stream."`
 	Replay  replayCommand  `cmd:"" help:"Play a file of frames as a detector would."`
+	Demo    demoCommand    `cmd:"" help:"Write a synthetic data set, process it, and leave a report."`
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
 	Sim     simCommand     `cmd:"" help:"Simulate the actors under faults."`
 	Bench   benchCommand   `cmd:"" help:"Time detector workloads through the actors."`

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/internal/app/replay"
@@ -24,7 +25,7 @@ const replayLinger = 10 * time.Minute
 
 func (c *replayCommand) Run(env *environment) error {
 	open := func() (replay.Source, int, error) {
-		input, err := frames.OpenFiles(env.ctx, c.Inputs, frames.FileOptions{})
+		input, err := frames.OpenFiles(env.ctx, c.Inputs, series.Options{})
 		if err != nil {
 			return nil, 0, err
 		}
@@ -53,12 +54,12 @@ func (c *replayCommand) play(env *environment, sender *stream.Sender, open repla
 		}
 		incomplete = errReported
 	}}
-	for series := range uint64(c.Series) {
-		outcome, err := replay.Play(env.ctx, sender, series+1, open, options)
+	for number := range uint64(c.Series) {
+		outcome, err := replay.Play(env.ctx, sender, number+1, open, options)
 		if err != nil {
 			return err
 		}
-		env.notef("series %d: sent %d of %d frames in %v", series+1, outcome.Sent, outcome.Sent+outcome.Skipped, outcome.Elapsed.Round(time.Millisecond))
+		env.notef("series %d: sent %d of %d frames in %v", number+1, outcome.Sent, outcome.Sent+outcome.Skipped, outcome.Elapsed.Round(time.Millisecond))
 	}
 	return incomplete
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"iter"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -166,6 +168,19 @@ func TestAGridIsFoundInMotorPositions(t *testing.T) {
 	helix := motor{positions: []float64{1, 2, 3, 4, 5, 6}}
 	if scanOf([]motor{helix, helix}) != nil || scanOf([]motor{still, still}) != nil {
 		t.Error("a helical scan or a still sample is taken for a grid")
+	}
+}
+
+func TestARealMastersGridIsFound(t *testing.T) {
+	if os.Getenv("BATON_CORPUS") == "" {
+		t.Skip("BATON_CORPUS is not set")
+	}
+	grid := gridOf(filepath.Join(os.Getenv("BATON_CORPUS"), "detector", "masters_only", "xrc_209_master.h5"))
+	if grid == nil {
+		t.Fatal("no grid")
+	}
+	if got := grid.Where(41); got != "column 18, row 1, sam_x 0.42944 mm, sam_y -0.35519 mm" { // h5py shows a snake of 30 columns
+		t.Errorf("frame 41 is at %s", got)
 	}
 }
 

@@ -3,11 +3,10 @@ package frames
 import (
 	"context"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/pixelbaton/baton/formats"
-	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/internal/app/report"
 	"github.com/pixelbaton/baton/internal/sys/zmq"
@@ -54,18 +53,18 @@ func Dial(address string, options stream.Options) (*Input, error) {
 	return &Input{Source: source, Closer: source, Title: address, Channels: true, Skipped: source.Skipped}, nil
 }
 
-// FileOptions say which frames of files are read, and how.
-type FileOptions = nxmx.Options
-
 // OpenFiles opens detector files as one input.
-func OpenFiles(ctx context.Context, names []string, options FileOptions) (*Input, error) {
-	data, err := nxmx.OpenContext(ctx, names[0], options)
+func OpenFiles(ctx context.Context, names []string, options series.Options) (*Input, error) {
+	files, err := series.Open(ctx, names, options)
 	if err != nil {
 		return nil, err
 	}
-	channels := len(data.Channels())
-	return &Input{
-		Source: data, Closer: data, Title: filepath.Base(names[0]), Total: data.Frames() * channels, Channels: channels > 1,
-		Paths: data.Files(), Warnings: data.Warnings(), Grid: gridOf(names[0]),
-	}, nil
+	input := &Input{
+		Source: files, Closer: files, Title: files.Title(), Paths: files.Files(), Warnings: files.Warnings(),
+		Total: files.Frames(), Channels: files.HasChannels(), Files: len(files.Names()) > 1,
+	}
+	if !input.Files {
+		input.Grid = gridOf(files.Names()[0])
+	}
+	return input, nil
 }

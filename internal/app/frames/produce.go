@@ -115,6 +115,8 @@ func fateOf(err error) (status Status, cause string) {
 		status = Missing
 	case errors.Is(err, baton.ErrDamaged):
 		status = Damaged
+	case errors.Is(err, detector.ErrNoGeometry):
+		return Failed, err.Error() + "; " + geometryAdvice
 	default:
 		status = Failed
 	}
@@ -165,6 +167,9 @@ func (p *producer) originOf(input messages.Image, meta *frame.Meta) Origin {
 	}
 	if p.preprocess.Mask != nil {
 		origin.MaskFrom = cmp.Or(p.MaskFrom, "the pipeline")
+	}
+	if series.MaskNegative {
+		origin.MaskFrom = strings.TrimPrefix(origin.MaskFrom+", and negative pixels", ", and ")
 	}
 	if p.preprocess.Saturation > 0 {
 		origin.Limit, origin.LimitFrom = p.preprocess.Saturation, cmp.Or(p.LimitFrom, "the pipeline")

@@ -10,8 +10,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/nexus"
+	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
 )
 
 // Keep says which preprocessed frames a results file holds.
@@ -39,6 +42,7 @@ type resultsFile struct {
 	writer   *nexus.Writer
 	keep     Keep
 	profiles bool
+	geometry detector.Geometry
 }
 
 func newResultsFile(results Results, title string, profiles bool) (*resultsFile, error) {
@@ -53,7 +57,7 @@ func newResultsFile(results Results, title string, profiles bool) (*resultsFile,
 		options.Version = build.Main.Version
 	}
 	writer, err := nexus.Create(results.Path, options)
-	return &resultsFile{writer: writer, keep: results.Keep, profiles: profiles}, err
+	return &resultsFile{writer: writer, keep: results.Keep, profiles: profiles, geometry: geometryOf(results.Graph)}, err
 }
 
 // shellLine quotes arguments so that a shell would read them back.
@@ -103,33 +107,45 @@ func withDefaults(settings reflect.Value) any {
 	return filled.Interface()
 }
 
+// geometryUsed applies the overrides. Tilts are only in the settings.
+func (f *resultsFile) geometryUsed(o Origin) frame.Geometry {
+	panel, err := f.geometry.Panel(o.Geometry, o.Size.X, o.Size.Y)
+	if err != nil || f.geometry == (detector.Geometry{}) {
+		return o.Geometry
+	}
+	x, y, _ := panel.Meets(geometry.Vector{Z: 1})
+	return frame.Geometry{
+		Wavelength: panel.Wavelength, Distance: panel.Foot.Length(), PixelX: panel.StepX.Length(), PixelY: panel.StepY.Length(), BeamX: x, BeamY: y,
+	}
+}
+
 func (f *resultsFile) add(r *Record) error {
 	o := r.Origin
-	frame := nexus.Frame{Number: r.Frame, Status: string(r.Status), Cause: r.Cause, Stats: (*nexus.Stats)(r.Stats), Origin: nexus.Origin{
+	row := nexus.Frame{Number: r.Frame, Status: string(r.Status), Cause: r.Cause, Stats: (*nexus.Stats)(r.Stats), Origin: nexus.Origin{
 		Series: o.Series, Channel: o.Channel, File: o.File, Width: o.Size.X, Height: o.Size.Y,
-		Geometry: o.Geometry, MaskFrom: o.MaskFrom, LimitFrom: o.LimitFrom, Limit: o.Limit,
+		Geometry: f.geometryUsed(o), MaskFrom: o.MaskFrom, LimitFrom: o.LimitFrom, Limit: o.Limit,
 	}}
 	if s := r.Spots; s != nil {
-		frame.Spots = &nexus.Spots{Strong: s.Strong, Hit: s.Hit, Resolution: s.Resolution, List: make([]nexus.Spot, len(s.Spots))}
+		row.Spots = &nexus.Spots{Strong: s.Strong, Hit: s.Hit, Resolution: s.Resolution, List: make([]nexus.Spot, len(s.Spots))}
 		for i, spot := range s.Spots {
-			frame.Spots.List[i] = nexus.Spot(spot)
+			row.Spots.List[i] = nexus.Spot(spot)
 		}
 	}
 	if p := r.Profile; p != nil && f.profiles {
-		frame.Profile = &nexus.Profile{Unit: p.Unit, Min: p.Min, Max: p.Max, Sum: p.Sum, Count: p.Count, Mean: make([]float64, len(p.Sum))}
+		row.Profile = &nexus.Profile{Unit: p.Unit, Min: p.Min, Max: p.Max, Sum: p.Sum, Count: p.Count, Mean: make([]float64, len(p.Sum))}
 		for i, sum := range p.Sum {
-			frame.Profile.Mean[i] = float64(sum) / p.Weight[i]
+			row.Profile.Mean[i] = float64(sum) / p.Weight[i]
 		}
 	}
 	for _, sum := range r.Regions {
-		frame.Regions = append(frame.Regions, nexus.Region{
+		row.Regions = append(row.Regions, nexus.Region{
 			Name: sum.Region.Label(), Sum: sum.Sum, Count: sum.Count, Saturated: sum.Saturated, Max: sum.Max, X: sum.X, Y: sum.Y,
 		})
 	}
 	if f.keep == KeepAll || f.keep == KeepHits && r.Spots != nil && r.Spots.Hit {
-		frame.Pixels = r.Pixels
+		row.Pixels = r.Pixels
 	}
-	return f.writer.Add(frame)
+	return f.writer.Add(row)
 }
 
 func (f *resultsFile) close() error { return f.writer.Close() }

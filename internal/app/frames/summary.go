@@ -16,6 +16,8 @@ import (
 // A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.
 const nearLimit, safeShare = 0.8, 0.5
 
+const geometryAdvice = "give --poni, or --distance, --wavelength, --pixel-size and --beam"
+
 func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
 
 func counted[T int | int64](number T, thing string) string {
@@ -84,11 +86,14 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 }
 
 func (t *tally) fates() string {
-	text := fmt.Sprintf("%s: %s ok", grouped(t.frames()), grouped(t.statuses[OK]))
+	text := grouped(t.statuses[OK]) + " ok"
 	for _, status := range []Status{Damaged, Missing, Failed} {
 		if count := t.statuses[status]; count > 0 {
 			text += fmt.Sprintf(", %s %s", grouped(count), status)
 		}
+	}
+	if t.statuses[OK] < t.frames() {
+		text += ", of " + grouped(t.frames())
 	}
 	return text
 }
@@ -104,8 +109,7 @@ func (t *tally) warnings() []string {
 			grouped(v.least), grouped(v.most)))
 	}
 	if t.unplacedHits > 0 {
-		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete: give --poni, or --distance, --wavelength, --pixel-size and --beam",
-			counted(t.unplacedHits, "hit")))
+		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete; %s", counted(t.unplacedHits, "hit"), geometryAdvice))
 	}
 	if t.skipped != nil {
 		if s := t.skipped(); s != (stream.Skipped{}) {

@@ -1,7 +1,6 @@
 package frames
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -177,7 +176,7 @@ func (t *tally) addSpots(r *Record) {
 }
 
 func (t *tally) frames() (total int) {
-	for count := range maps.Values(t.statuses) {
+	for _, count := range t.statuses {
 		total += count
 	}
 	return total

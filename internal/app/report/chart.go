@@ -121,8 +121,11 @@ func verticalAxis(points []point, how style) (y axis, step float64) {
 			all.merge(single(p.y))
 		}
 	}
-	if all.greatest <= all.least {
-		all.greatest = all.least + 1
+	// A range that is too narrow would blow noise up, and need long labels.
+	if lack := max(math.Abs(all.greatest)/50, 1e-3) - (all.greatest - all.least); lack > 0 {
+		if all.greatest += lack / 2; !how.fromZero {
+			all.least -= lack / 2
+		}
 	}
 	if step = roundStep(all.greatest-all.least, 5); how.wholeY {
 		step = max(step, 1)

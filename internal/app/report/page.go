@@ -28,6 +28,7 @@ type page struct {
 	Warnings      []string
 	Figures       []figure
 	Charts        []chart
+	Profile       *chart
 	Heat          *heatView
 	Picture       *pictureView
 	Earlier       [][]string
@@ -46,7 +47,7 @@ func (r *Report) Page() ([]byte, error) { return r.page(false) }
 func (r *Report) page(live bool) ([]byte, error) {
 	s, earlier := r.snapshot()
 	p := page{Title: r.options.Title, Series: s.Name, Style: template.CSS(pageStyle), Live: live} //nolint:gosec // our own file
-	p.Figures, p.Charts, p.Picture = s.figures(), s.charts(), s.picture.captioned()
+	p.Figures, p.Charts, p.Profile, p.Picture = s.figures(), s.charts(), s.profile.chart(), s.picture.captioned()
 	if r.options.Describe != nil {
 		p.Facts, p.Warnings = r.options.Describe()
 	}
@@ -101,11 +102,17 @@ func (s *series) figures() []figure {
 	for _, b := range s.timeline.buckets {
 		all.merge(b)
 	}
-	mean := func(quantity int) string { return grouped(int64(math.Round(all.values[quantity].point(0).y))) }
+	mean := func(quantity int) string {
+		value := all.values[quantity].point(0).y
+		if math.Abs(value) >= 1e6 {
+			return humanize.SIWithDigits(value, 2, "")
+		}
+		return grouped(int64(math.Round(value)))
+	}
 	figures := []figure{frames}
 	if s.Searched {
 		figures = append(figures,
-			figure{Name: "Hit rate", Value: s.hitRate(), Note: grouped(s.Hits) + " hits"},
+			figure{Name: "Hit rate", Value: s.hitRate(), Note: grouped(s.Hits) + " of " + grouped(s.analysed())},
 			figure{Name: "Spots", Value: mean(ofSpots), Note: "mean of a frame"})
 	}
 	if resolution := all.values[ofResolution]; resolution.count > 0 {
@@ -136,10 +143,6 @@ func (s *series) charts() (charts []chart) {
 		charts = append(charts, hits.draw(t.points(ofHits, reach), style{wholeX: true, fromZero: true, top: 100}))
 	}
 	byFrame("counts", "Counts", ofCounts, style{wholeY: true})
-	if points := s.profile.points(); points != nil {
-		profile := chart{Name: "profile", Title: "Radial profile", Note: "counts a pixel, mean of all frames", XLabel: s.profile.axis()}
-		charts = append(charts, profile.draw(points, style{fromZero: true}))
-	}
 	return charts
 }
 

@@ -54,7 +54,7 @@ func NewPicture(pixels []int32, size image.Point, spots []detector.Spot, panel g
 	factor := (side + pictureSide - 1) / pictureSide
 	reduced, reducedSize := reduce(pixels, size, factor)
 	view := pictureView{Size: size, Covered: reducedSize.Mul(factor), TextSize: float64(side) / 42}
-	view.Marks = circles(spots, float64(side)/150)
+	view.Marks = circles(spots, float64(side)/(130+float64(min(len(spots), maxMarks))/20))
 	if len(spots) > maxMarks {
 		view.MarksShown = fmt.Sprintf("the brightest %s", grouped(maxMarks))
 	}

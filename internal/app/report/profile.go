@@ -53,6 +53,12 @@ func (m *meanProfile) points() (points []point) {
 	return points
 }
 
-func (m *meanProfile) axis() string {
-	return map[string]string{"q": "q (Å⁻¹)", "q_nm": "q (nm⁻¹)", "2theta": "2θ (°)"}[m.unit]
+// chart returns nil if there is no profile.
+func (m *meanProfile) chart() *chart {
+	if len(m.sum) == 0 {
+		return nil
+	}
+	axis := map[string]string{"q": "q (Å⁻¹)", "q_nm": "q (nm⁻¹)", "2theta": "2θ (°)"}[m.unit]
+	c := chart{Name: "profile", Title: "Radial profile", Note: "counts a pixel, mean of all frames", XLabel: axis}
+	return new(c.draw(m.points(), style{fromZero: true}))
 }

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"path/filepath"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/internal/app/demo"
+	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+type demoCommand struct {
+	Folder string `arg:"" optional:"" default:"baton-demo" help:"Where the data set and the report go (baton-demo)."`
+
+	Small bool `help:"Use one detector module and a short scan."`
+	JSON  bool `help:"Print a JSON line for each frame, and not a table."`
+	deviceFlags
+}
+
+func (c *demoCommand) Run(env *environment) error {
+	options := demo.Options{Columns: demo.DefaultColumns}
+	if c.Small {
+		options = demo.Options{Columns: 4, Rows: 3, Across: 1, Down: 1}
+	}
+	graph, err := frames.Analysis{Spots: &detector.Spots{}, Report: true}.Graph()
+	if err != nil {
+		return err
+	}
+	flags := frameFlags{JSON: c.JSON, Report: filepath.Join(c.Folder, "report.html"), Grid: aboveZero(options.Columns)}
+	return c.withSystem(func(system *baton.System) error {
+		env.notef("writing a synthetic grid scan to %s", c.Folder)
+		master, err := demo.Write(env.ctx, c.Folder, options)
+		if err != nil {
+			return err
+		}
+		env.notef("running: baton frames %s --report %s --grid %d", master, flags.Report, flags.Grid)
+		if err := flags.process(env, system, frames.Job{Graph: graph}, []string{master}); err != nil {
+			return err
+		}
+		env.notef("open %s in a browser", flags.Report)
+		return nil
+	})
+}

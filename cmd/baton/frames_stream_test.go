@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// pyzmqDetector sends the real V2 series, and then the real V1 chunk in a series of two frames.
+const pyzmqDetector = `
+import json, pathlib, sys, zmq
+corpus = pathlib.Path(sys.argv[1])
+context = zmq.Context()
+socket = context.socket(zmq.PUSH)
+print("tcp://127.0.0.1:%d" % socket.bind_to_random_port("tcp://127.0.0.1"), flush=True)
+def send(*parts):
+    socket.send_multipart([json.dumps(p).encode() if isinstance(p, dict) else p for p in parts])
+send(b"\xff garbage")
+for name in "start", "image", "end", "image":
+    send((corpus / "stream2" / (name + ".cbor")).read_bytes())
+chunk = (corpus / "stream1" / "frame_sample").read_bytes()
+send({"htype": "dheader-1.0", "series": 4, "header_detail": "basic"}, {"nimages": 2, "ntrigger": 1})
+send({"htype": "dimage-1.0", "series": 4, "frame": 0, "hash": ""},
+     {"htype": "dimage_d-1.0", "shape": [4148, 4362], "type": "uint16", "encoding": "bs16-lz4<", "size": len(chunk)},
+     chunk, {"htype": "dconfig-1.0", "start_time": 0, "stop_time": 1, "real_time": 1})
+send({"htype": "dseries_end-1.0", "series": 4})
+socket.close(linger=-1)
+context.term()
+`
+
+func TestRealStreamMessagesGiveTheManifestsResults(t *testing.T) {
+	v2, v1 := detectorCorpus(t, "stream2/image.cbor"), detectorCorpus(t, "stream1/frame_sample")
+	onEachBackend(t, func(t *testing.T, device string) {
+		detector := startPython(t, "zmq", pyzmqDetector, filepath.Dir(filepath.Dir(v2.File)))
+		detector.Scan()
+		lines := launchBaton(t, "frames", detector.Text(), "--series", "2", "--json", "--checksum", "--device", device).
+			ends(exitFailed, "runs with no mask", "1 stray, 1 malformed", "21517, from saturation_value", "99th percentile").lines()
+		expectFrames(t, lines, []frameLine{v2.Expected.Cases[0].Frames[0], v1.Expected.Cases[0].Frames[0], {"status": "missing"}})
+		expectFrames(t, lines, []frameLine{
+			{"frame": 0.0, "series": 15614.0, "channel": "threshold_1", "device": device},
+			{"frame": 0.0, "series": 4.0, "channel": "default"},
+			{"frame": 1.0, "series": 4.0},
+		})
+	})
+}
+
+func TestAReplayThroughAForwarderEqualsItsFile(t *testing.T) {
+	master := smallDataSet(t)
+	flags := []string{"--json", "--checksum", "--spots", "--device", "cpu"}
+	fromFile := launchBaton(t, append([]string{"frames", master}, flags...)...).ends(exitDone).lines()
+	looped := append(fromFile[:len(fromFile):len(fromFile)], fromFile[0])
+	for _, line := range looped {
+		delete(line, "frame")
+	}
+
+	replay := launchBaton(t, "replay", master, "--bind", "0", "--rate", "200", "--series", "2", "--count", fmt.Sprint(len(looped)))
+	first := launchBaton(t, append([]string{"frames", replay.after("playing on "), "--series", "2", "--forward", "0"}, flags...)...)
+	second := launchBaton(t, append([]string{"frames", first.after("forwarding on "), "--series", "2"}, flags...)...)
+	expectFrames(t, first.ends(exitDone).lines(), append(looped, looped...))
+	expectFrames(t, second.ends(exitDone).lines(), append(looped, looped...))
+	replay.ends(exitDone, "series 2: sent")
+}
+
+func httpText(t *testing.T, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestALiveRunIsServedAndItsInterruptionLeavesAReport(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "live.html")
+	replay := launchBaton(t, "replay", smallDataSet(t), "--bind", "0", "--count", "3")
+	live := launchBaton(t, "frames", replay.after("playing on "), "--json", "--device", "cpu", "--http", "0", "--report", page)
+	url := live.after("the live report is at ")
+	live.await("the metrics", func() bool { return strings.Contains(httpText(t, url+"/metrics"), `baton_frames_total{status="ok"} 3`) })
+	live.await("the best frame", func() bool { return strings.Contains(httpText(t, url), `id="best"`) })
+	t.Run("browser", func(t *testing.T) { expectInBrowser(t, url, `class="live">live`, `id="best"`, "series 1") })
+	live.interrupt()
+	expectFrames(t, live.ends(exitInterrupted, " 3 ok").lines(), []frameLine{{"frame": 0.0}, {"frame": 1.0}, {"frame": 2.0}})
+	expectInFile(t, page, `id="best"`, `id="spots"`)
+}
+
+func TestTheManualsSubscriberGetsEveryLine(t *testing.T) {
+	master, address := smallDataSet(t), freeLoopbackAddress(t)
+	// The example is run as it stands, but says when it has begun to connect.
+	script := strings.Replace(manualScript(t, "streams.md"), "while True:", "print(flush=True)\nwhile True:", 1)
+	reader := startPython(t, "zmq", "import signal; signal.alarm(60)\n"+script, address)
+	reader.Scan()
+	for _, line := range launchBaton(t, "frames", master, "--json", "--spots", "--device", "cpu", "--publish", address).ends(exitDone).lines() {
+		if want := fmt.Sprint(line["frame"], " ok ", line["spots"]); !reader.Scan() || reader.Text() != want {
+			t.Fatalf("the reader printed %q, want %q", reader.Text(), want)
+		}
+	}
+}
+
+func TestReplayedCorpusFilesGiveTheManifestsResults(t *testing.T) {
+	for _, name := range []string{"eiger4m/bitshuffle.h5", "arina/test_00_master.h5", "frames/in16c_010001.cbf"} {
+		entry := detectorCorpus(t, name)
+		address := launchBaton(t, "replay", entry.File, "--bind", "0").after("playing on ")
+		lines := launchBaton(t, "frames", address, "--series", "1", "--json", "--checksum", "--device", "cpu").ends(exitDone).lines()
+		expectFrames(t, lines, entry.Expected.Cases[0].Frames)
+	}
+}
+
+func TestFramesThatAReplayCannotReadAreMissing(t *testing.T) {
+	replay := launchBaton(t, "replay", detectorCorpus(t, "masters_only/xrc_209_master.h5").File, "--bind", "0")
+	launchBaton(t, "frames", replay.after("playing on "), "--series", "1", "--device", "cpu").ends(exitFailed, "240 missing")
+	replay.ends(exitFailed, "xrc_209_000001.h5", "sent 0 of 240")
+}
