@@ -33,7 +33,7 @@ type Mask struct {
 
 	Softness *float64 `toml:"softness" help:"Width of the fade: a length for a gradient, in radii for an ellipse, in lightness for luminance." min:"0" max:"4" default:"0.25"`
 
-	Image *Stencil `toml:"image" help:"A PNG or JPEG file, which is stretched over the picture. White covers."`
+	Image *Stencil `toml:"image" type:"path" help:"A PNG or JPEG file, which is stretched over the picture. White covers."`
 
 	Invert  bool    `toml:"invert" help:"Cover the rest instead."`
 	Feather float64 `toml:"feather" help:"Blur the mask, by this standard deviation." min:"0" max:"0.05"`

@@ -1,0 +1,76 @@
+// Package pipefile reads and writes graphs of modules as TOML:
+//
+//	version = 1
+//
+//	[[node]]
+//	module = "exposure"
+//	stops = 0.5
+//
+// Beside its module's settings, a node may have a name, inputs and a blend, as a [modules.Node] has.
+package pipefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pixelbaton/baton/modules"
+)
+
+// Version is the format that this package writes, and the newest that it reads.
+const Version = 1
+
+// maxBytes holds the most nodes that a graph may have, each with dozens of settings.
+const maxBytes = 1 << 20
+
+// An Error is a fault in the content of a file.
+type Error struct {
+	Path string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.Path, e.Line, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// ReadFile returns a file's modules, in an order in which they can run.
+func ReadFile(path string, registry modules.Registry) ([]modules.Module, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Read(file, path, registry)
+}
+
+// Read is [ReadFile] for any reader. The path goes into errors, and files that settings name are
+// sought beside it.
+func Read(reader io.Reader, path string, registry modules.Registry) ([]modules.Module, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxBytes {
+		return nil, &Error{path, 1, errors.New("this is no pipeline file: one has at most 1 MiB")}
+	}
+	var document map[string]any
+	if err := toml.Unmarshal(text, &document); err != nil {
+		line := 1
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ = syntax.Position()
+		}
+		return nil, &Error{path, line, fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))}
+	}
+	graph, fault := decoder{registry: registry, folder: filepath.Dir(path)}.document(document)
+	if fault != nil {
+		return nil, &Error{path, lineOf(text, fault.at), fault.err}
+	}
+	return graph, nil
+}
