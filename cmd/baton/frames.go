@@ -22,7 +22,9 @@ import (
 )
 
 type framesCommand struct {
-	Inputs []string `arg:"" name:"input" help:"HDF5 masters or data files, CBF or TIFF files, a folder of them, or tcp://HOST:PORT for a live stream."`
+	Inputs []string `arg:"" optional:"" name:"input" help:"HDF5 masters or data files, CBF or TIFF files, a folder of them, or tcp://HOST:PORT for a live stream."`
+
+	PrintPipeline bool `help:"Print the pipeline as a file for baton run, and process nothing."`
 
 	analysisFlags
 	frameFlags
@@ -30,6 +32,12 @@ type framesCommand struct {
 }
 
 func (c *framesCommand) Run(env *environment) error {
+	if c.PrintPipeline {
+		return c.printPipeline(env)
+	}
+	if len(c.Inputs) == 0 {
+		return usagef("name the input: files, a folder or tcp://HOST:PORT (see baton frames --help)")
+	}
 	if err := c.frameFlags.check(c.Inputs); err != nil {
 		return err
 	}

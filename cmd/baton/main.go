@@ -17,6 +17,9 @@ import (
 
 type cli struct {
 	Frames  framesCommand  `cmd:"" help:"Process detector frames from files or a live stream."`
+	Develop developCommand `cmd:"" help:"Develop raw photos."`
+	Run     runCommand     `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
+	Modules modulesCommand `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
 	Replay  replayCommand  `cmd:"" help:"Play a file of frames as a detector would."`
 	Demo    demoCommand    `cmd:"" help:"Write a synthetic data set, process it, and leave a report."`
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`

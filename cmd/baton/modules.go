@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+type modulesCommand struct {
+	Names []string `arg:"" optional:"" name:"module" help:"The modules to describe, or blend. The default is all."`
+}
+
+func (c *modulesCommand) Run(env *environment) error {
+	all := registry()
+	names := c.Names
+	if names == nil {
+		for _, entry := range all.Entries {
+			names = append(names, entry.Name())
+		}
+		names = append(names, "blend")
+	}
+	var sections []string
+	for _, name := range names {
+		entry, known := all.Find(name)
+		switch {
+		case name == "blend":
+			sections = append(sections, describeSettings("blend: Mix a node's output with its input, under [node.blend].", reflect.TypeOf(all.Blend)))
+		case !known:
+			return usagef("unknown module %q: baton modules lists them all", name)
+		case modules.TraitsOf(entry.Module).BlendSpace != messages.NoSpace:
+			sections = append(sections, describeSettings(name+": "+entry.Help+" It can be blended.", entry.Type()))
+		default:
+			sections = append(sections, describeSettings(name+": "+entry.Help, entry.Type()))
+		}
+	}
+	_, err := io.WriteString(env.stdout, strings.Join(sections, "\n"))
+	return err
+}
+
+func describeSettings(heading string, kind reflect.Type) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(table, heading+"\n"+settingRows("", modules.SettingsOf(kind))) // a builder takes every write
+	_ = table.Flush()
+	return text.String()
+}
+
+func settingRows(prefix string, settings []modules.Setting) (rows string) {
+	for _, setting := range settings {
+		var facts []string
+		if allowed := setting.Range(); allowed != "" {
+			facts = append(facts, allowed)
+		}
+		if setting.Default != "" {
+			facts = append(facts, "default "+setting.Default)
+		} else if zero := reflect.Zero(setting.Field.Type); zero.Kind() <= reflect.Float64 && setting.Check(zero.Interface()) == nil {
+			facts = append(facts, fmt.Sprint("default ", zero))
+		}
+		rows += "  " + prefix + setting.Name + "\t" + setting.Help
+		if facts != nil {
+			rows += " [" + strings.Join(facts, "; ") + "]"
+		}
+		rows += "\n" + settingRows(prefix+setting.Name+".", setting.Members())
+	}
+	return rows
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/mask"
+	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/internal/app/develop"
+	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/modules/photo"
+	"github.com/pixelbaton/baton/modules/pipefile"
+)
+
+type runCommand struct {
+	Pipeline string   `arg:"" name:"pipeline.toml" help:"A pipeline file. develop and frames print theirs with --print-pipeline."`
+	Inputs   []string `arg:"" name:"input" help:"Raw photos, or what baton frames takes."`
+	Mask     string   `group:"Input" placeholder:"FILE" help:"A detector's mask in place of the input's: .npy, TIFF or HDF5. Non-zero is masked."`
+
+	frameFlags
+	pictureFlags
+	deviceFlags
+}
+
+func (*runCommand) Help() string {
+	return `A pipeline of photo modules takes --out, as a picture or a folder, and the flags under Pictures. One of detector modules takes the others.
+
+Examples:
+
+	baton run mine.toml card/*.NEF --out pictures
+	baton run spots.toml scan_master.h5 --json`
+}
+
+func registry() modules.Registry {
+	return photo.Registry().With(detector.Registry().Entries...)
+}
+
+func printPipeline(env *environment, graph []modules.Module) error {
+	return pipefile.Write(env.stdout, graph, registry())
+}
+
+func (c *runCommand) Run(env *environment) error {
+	graph, err := pipefile.ReadFile(c.Pipeline, registry())
+	if errors.As(err, new(*pipefile.Error)) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(graph, detector.Registry().Has) {
+		return c.runFrames(env, graph)
+	}
+	return c.runPhotos(env, graph)
+}
+
+func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
+	if c.Mask != "" || c.frameFlags != (frameFlags{Out: c.Out, OutFrames: frames.KeepNone, OutCompression: "gzip"}) {
+		return usagef("%s develops photos, so the flags for detector frames do not apply", c.Pipeline)
+	}
+	encode, err := develop.Encoding(graph)
+	if err != nil {
+		return usagef("%s: %w", c.Pipeline, err)
+	}
+	usual := picture.JPEG
+	if encode.Depth == 16 {
+		usual = picture.TIFF
+	}
+	destination, err := c.destination(c.Out, usual)
+	if err != nil {
+		return err
+	}
+	return developAll(env, &c.deviceFlags, graph, c.Inputs, destination)
+}
+
+func (c *runCommand) runFrames(env *environment, graph []modules.Module) (err error) {
+	if c.pictureFlags != (pictureFlags{}) || slices.ContainsFunc(graph, photo.Registry().Has) {
+		return usagef("%s processes detector frames, so the modules and flags for photos do not apply", c.Pipeline)
+	}
+	if err := c.check(c.Inputs); err != nil {
+		return err
+	}
+	var given *frame.Mask
+	if c.Mask != "" {
+		if given, err = mask.Read(c.Mask); err != nil {
+			return err
+		}
+	}
+	for i, module := range graph {
+		node := modules.AsNode(module)
+		if preprocess, ok := node.Module.(detector.Preprocess); ok {
+			// A file printed with no analysis has stats_only, which later additions contradict.
+			preprocess.Mask, preprocess.StatsOnly = given, preprocess.StatsOnly && len(graph) == 1 && !c.keepsPixels()
+			node.Module = preprocess
+			graph[i] = node
+		}
+	}
+	return c.withSystem(func(system *baton.System) error {
+		return c.process(env, system, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: c.Pipeline}, c.Inputs)
+	})
+}
+
+// printPipeline prints the analysis that the flags ask for. A mask belongs to the input, and is left out.
+func (c *framesCommand) printPipeline(env *environment) error {
+	if c.Mask != "" {
+		env.notef("a pipeline file holds no mask: give --mask to baton run")
+		c.Mask = ""
+	}
+	analysis, err := c.analysis()
+	if err != nil {
+		return err
+	}
+	graph, err := analysis.Graph()
+	if err != nil {
+		return usageError{err}
+	}
+	return printPipeline(env, graph)
+}
