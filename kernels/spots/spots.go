@@ -26,6 +26,9 @@ type Params struct {
 	// Panel has no wavelength if the geometry is unknown.
 	Panel geometry.Panel
 
+	// A frame with more than MaxStrong strong pixels gets no spots.
+	MaxStrong int
+
 	MinSize, MaxSize int
 	MaxSeparation    float64
 
@@ -56,6 +59,9 @@ type Summary struct {
 	Resolution float64
 
 	Strong, Spots, CRC32 uint32
+
+	// Flooded says that Strong is above Params.MaxStrong.
+	Flooded bool
 }
 
 // ResultBytes returns the size of a summary for each frame and room for the spots of them all.
@@ -69,8 +75,8 @@ func ViewResult(buffer []byte, frames int) (summaries []Summary, room []Spot) {
 	return kernels.View[Summary](buffer)[:frames], kernels.View[Spot](buffer[ResultBytes(frames, 0):])
 }
 
-// ScratchBytes returns the scratch that a list of the given size needs: 8 bytes a pixel, as it has.
-func ScratchBytes(listBytes int64) int64 { return listBytes }
+// ScratchBytes returns room for the links of one frame. Only as much as it has strong pixels is touched.
+func (p *Params) ScratchBytes() int64 { return 8 * int64(p.MaxStrong) }
 
 // Kernel makes the spots of a batch.
 var Kernel = &kernels.Kernel{Name: "spots", Go: run}
@@ -82,9 +88,11 @@ func run(call kernels.Call) error {
 	start := uint32(0)
 	for frame, end := range list.Ends {
 		pixels := list.Pixels[start:end]
-		found := p.find(pixels, kernels.View[link](scratch)[:len(pixels)], room)
+		summary, found := &summaries[frame], 0
+		if summary.Flooded = len(pixels) > p.MaxStrong; !summary.Flooded {
+			found = p.find(pixels, kernels.View[link](scratch)[:len(pixels)], room)
+		}
 		stored := min(found, len(room))
-		summary := &summaries[frame]
 		summary.Strong, summary.Spots = uint32(len(pixels)), uint32(found)
 		summary.Resolution = reach(room[:stored], kernels.View[float64](scratch)[:0])
 		if p.Checksum {

@@ -26,6 +26,8 @@ type Spots struct {
 	GlobalThreshold float64 `toml:"global_threshold" help:"Counts that a strong pixel must exceed." min:"0" default:"0"`
 	Gain            float64 `toml:"gain" help:"Counts for one photon." min:"0" default:"1"`
 
+	MaxStrongFraction float64 `toml:"max_strong_fraction" help:"A frame with a greater share of strong pixels gets no spots." min:"0" max:"1" default:"0.25"`
+
 	MinSize       int     `toml:"min_size" help:"Fewest pixels in a spot." min:"1" default:"3"`
 	MaxSize       int     `toml:"max_size" help:"Most pixels in a spot." min:"1" default:"1000"`
 	MaxSeparation float64 `toml:"max_separation" help:"Greatest distance from a spot's brightest pixel to its centroid, in pixels." min:"0" default:"2"`
@@ -56,6 +58,9 @@ type SpotList struct {
 
 	Hit bool
 
+	// Flooded says that there are no spots because too many pixels are strong.
+	Flooded bool
+
 	// Resolution is the spacing, in ångström, that the outermost twentieth of the spots reaches.
 	// It is 0 unless the frame is a hit and the geometry is known.
 	Resolution float64
@@ -65,7 +70,7 @@ func (s Spots) withDefaults() Spots {
 	s.Algorithm = cmp.Or(s.Algorithm, DispersionExtended)
 	s.KernelSize, s.MinLocal = cmp.Or(s.KernelSize, 3), cmp.Or(s.MinLocal, 2)
 	s.SigmaBackground, s.SigmaStrong = cmp.Or(s.SigmaBackground, 6), cmp.Or(s.SigmaStrong, 3)
-	s.Gain = cmp.Or(s.Gain, 1)
+	s.Gain, s.MaxStrongFraction = cmp.Or(s.Gain, 1), cmp.Or(s.MaxStrongFraction, 0.25)
 	s.MinSize, s.MaxSize = cmp.Or(s.MinSize, 3), cmp.Or(s.MaxSize, 1000)
 	s.MaxSeparation, s.IceWidth = cmp.Or(s.MaxSeparation, 2), cmp.Or(s.IceWidth, 0.002)
 	s.HitSpots = cmp.Or(s.HitSpots, 16)
@@ -87,6 +92,8 @@ func (s Spots) Validate() error {
 		return fmt.Errorf("spots of %d to %d pixels: want 1 ≤ min_size ≤ max_size", s.MinSize, s.MaxSize)
 	case s.DMax != 0 && s.DMax <= s.DMin:
 		return fmt.Errorf("d_min is %g and d_max %g: d_min is the finer resolution, so the smaller number", s.DMin, s.DMax)
+	case !(s.MaxStrongFraction > 0 && s.MaxStrongFraction <= 1):
+		return fmt.Errorf("max_strong_fraction is %g: want above 0 and at most 1", s.MaxStrongFraction)
 	case s.HitSpots < 1:
 		return errors.New("hit_spots must be at least 1")
 	}

@@ -3,6 +3,7 @@ package detector
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
@@ -106,16 +107,17 @@ func (m joinedSpots) Plan(step *modules.Step) error {
 	pixels := list.Frames * list.Width * list.Height
 	params := &spots.Params{
 		Width: list.Width, Height: list.Height, Frames: list.Frames, Panel: panel, Checksum: s.Checksum,
-		MinSize: s.MinSize, MaxSize: s.MaxSize, MaxSeparation: s.MaxSeparation, DMin: s.DMin, DMax: s.DMax,
+		MaxStrong: int(math.Ceil(s.MaxStrongFraction * float64(list.Width*list.Height))),
+		MinSize:   s.MinSize, MaxSize: s.MaxSize, MaxSeparation: s.MaxSeparation, DMin: s.DMin, DMax: s.DMax,
 	}
 	if s.IceRings {
 		params.IceWidth = s.IceWidth
 	}
-	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, pixels)
+	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, list.Frames*params.MaxStrong/s.MinSize)
 	result := step.Result(spots.ResultBytes(list.Frames, capacity), func(data []byte) modules.Reading {
 		return s.read(spots.ViewResult(data, params.Frames))
 	})
-	step.Launch(spots.Kernel, params, list, result, step.Scratch(spots.ScratchBytes(list.Bytes())))
+	step.Launch(spots.Kernel, params, list, result, step.Scratch(params.ScratchBytes()))
 	return nil
 }
 
@@ -131,7 +133,9 @@ func (s Spots) read(summaries []spots.Summary, room []Spot) modules.Reading {
 	values := make([]any, len(summaries))
 	for i, summary := range summaries {
 		n := int(summary.Spots)
-		list := SpotList{Strong: int(summary.Strong), StrongCRC32: summary.CRC32, Spots: rest[:n:n], Hit: n >= s.HitSpots}
+		list := SpotList{
+			Strong: int(summary.Strong), StrongCRC32: summary.CRC32, Flooded: summary.Flooded, Spots: rest[:n:n], Hit: n >= s.HitSpots,
+		}
 		if list.Hit {
 			list.Resolution = summary.Resolution
 		}
