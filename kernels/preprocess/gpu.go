@@ -14,6 +14,8 @@ var (
 	launchSource string
 	//go:embed lz4.cuh
 	lz4Source string
+	//go:embed copy.cuh
+	copySource string
 	//go:embed planes.cuh
 	planesSource string
 	//go:embed preprocess.cu
@@ -24,17 +26,16 @@ var (
 
 var program = &kernels.Program{
 	Name:   "preprocess",
-	Source: warpSource + launchSource + lz4Source + planesSource + entrySource,
+	Source: warpSource + launchSource + lz4Source + copySource + planesSource + entrySource,
 	PTX:    ptx,
 }
 
-// Sizes that the GPU source fixes.
 const (
 	lanes         = 32       // threads in a group
-	warpBytes     = 1280     // sizeof(Warp)
+	warpBytes     = 1152     // sizeof(Warp)
 	spanPixels    = 4096     // SPAN
 	overreadBytes = 16       // planes are read in whole words
-	maxFusedBytes = 64 << 10 // the largest block that decode_to_shared takes
+	maxFusedBytes = 64 << 10 // larger blocks would leave too few groups resident
 )
 
 // gpuParams mirrors Params in launch.cuh.

@@ -23,7 +23,7 @@ type gpu struct {
 	target kernels.Target
 }
 
-// Limits on shared memory that send every chunk through two passes, some, and as few as can be.
+// Limits on shared memory that send as few chunks as can be through two passes, all, and some.
 var sharedLimits = []int{1 << 30, 0, 4 << 10}
 
 func (g gpu) withShared(limit int) gpu {
@@ -37,17 +37,22 @@ func (g gpu) eachRoute(test func(g gpu)) {
 	test(g.withShared(0))
 }
 
-func (g gpu) launch(t kerneltest.Cleaner, params *preprocess.Params, buffers [][]byte) {
+func (g gpu) kernel() *kernels.Kernel {
 	kernel := *preprocess.Kernel
 	kernel.Passes = func(params any, _ kernels.Target) []kernels.Pass { return preprocess.Kernel.Passes(params, g.target) }
+	return &kernel
+}
+
+func (g gpu) launch(t kerneltest.Cleaner, params *preprocess.Params, buffers [][]byte) {
 	scratch := bytes.Repeat([]byte{0xa5}, int(preprocess.ScratchBytes(params, g.target)))
-	if err := drivertest.Launch(g.driver, &kernel, params, append(buffers[:preprocess.BufferScratch], scratch)...); err != nil {
+	if err := drivertest.Launch(g.driver, g.kernel(), params, append(buffers[:preprocess.BufferScratch], scratch)...); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func (g gpu) check(t kerneltest.Cleaner, batch *preprocesstest.Batch, without ...int) {
 	params, buffers := batch.Launch()
+	unwritten := kernels.View[int32](buffers[preprocess.BufferPixels])[0]
 	for _, buffer := range without {
 		buffers[buffer] = nil
 	}
@@ -56,8 +61,6 @@ func (g gpu) check(t kerneltest.Cleaner, batch *preprocesstest.Batch, without ..
 		t.Fatal("with ", g.target.MaxSharedBytes, " bytes of shared memory: ", err)
 	}
 	pixels := kernels.View[int32](buffers[preprocess.BufferPixels])
-	_, fresh := (&preprocesstest.Batch{Frames: []preprocesstest.Frame{{}}, Pixels: 1}).Launch()
-	unwritten := kernels.View[int32](fresh[preprocess.BufferPixels])[0]
 	for frame := range slices.Chunk(pixels, params.Stride) {
 		if slices.ContainsFunc(frame[batch.Pixels:], func(pixel int32) bool { return pixel != unwritten }) {
 			t.Fatal("pixels were written between frames")

@@ -57,8 +57,9 @@ INLINE void tally_range(Tally *tally, u32 least, u32 greatest) {
     tally->max = max(tally->max, ORDERED(greatest));
 }
 
-// Adds the tallies of all lanes to a record.
+// Adds the tallies of all lanes to a record. A warp sums them first.
 INLINE void submit(LOCAL Warp *warp, Tally tally, GLOBAL Record *record) {
+#ifdef ONE_WARP
     UNROLL for (u32 step = 1; step < LANES; step *= 2) {
         const u32 other = LANE ^ step;
         const u64 low = from_lane(warp, (u32)tally.sum, other), high = from_lane(warp, (u32)(tally.sum >> 32), other);
@@ -69,10 +70,8 @@ INLINE void submit(LOCAL Warp *warp, Tally tally, GLOBAL Record *record) {
         tally.not_min = max(tally.not_min, from_lane(warp, tally.not_min, other));
         tally.max = max(tally.max, from_lane(warp, tally.max, other));
     }
-#ifdef NO_ATOMICS
-    if (tally.sum != 123456789) return;
-#endif
     if (LANE != 0) return;
+#endif
     if (tally.sum != 0) atomic_add64(&record->sum, (u64)tally.sum);
     if (tally.masked != 0) atomic_add(&record->masked, tally.masked);
     if (tally.error != 0) atomic_add(&record->error, tally.error);

@@ -38,13 +38,15 @@ INLINE u32 column_of(u32 first, u32 block_pixels) {
         (tile).left = (block_pixels) - (first);                                                    \
     } while (0)
 
-// Returns the mask bits of this lane's pixels in the tile at `first`, in a block that begins at `start`.
-INLINE u32 load_mask(GLOBAL const u8 *mask, u32 start, u32 block_pixels, u32 first) {
-    if (!mask) return 0;
-    const u32 at = start / 8 + column_of(first, block_pixels);
-    GLOBAL const u32 *words = (GLOBAL const u32 *)mask + at / 4;
-    return at % 4 == 0 ? words[0] : straddle(words[0], words[1], at);
+// Returns the words that hold the mask bits of this lane's pixels, in the tile at `first` of a block
+// that begins at `start`. To use them is to wait for them, so that is left to mask_bits.
+INLINE uint2 load_mask(GLOBAL const u8 *mask, u32 start, u32 block_pixels, u32 first) {
+    if (!mask) return PAIR(0, 0);
+    GLOBAL const u32 *words = (GLOBAL const u32 *)mask + (start / 8 + column_of(first, block_pixels)) / 4;
+    return PAIR(words[0], words[1]);
 }
+
+INLINE u32 mask_bits(uint2 words, u32 start) { return straddle(words.x, words.y, start / 8); }
 
 // Adds the valid pixels to a tally. With its bias, if any, each must fit in the given bits.
 INLINE void tally_planes(Tally *tally, const u32 *plane, int bits, u32 bias, u32 valid) {
@@ -90,48 +92,80 @@ INLINE void transpose_bytes(u32 *word) {
     word[16] = pick_bytes(c, d, 0x5410), word[24] = pick_bytes(c, d, 0x7632);
 }
 
-// Stores a tile in which no pixel is saturated or needs more than NARROW_BITS. The eighth bit marks bad ones.
-INLINE void store_narrow(LOCAL Warp *warp, const Tile *tile, u32 valid, GLOBAL u32 *pixels) {
-    u32 word[8];
-    UNROLL for (int k = 0; k < NARROW_BITS; k++) word[k] = tile->plane[k] & valid;
-    word[NARROW_BITS] = ~valid;
-    transpose_bits(word);
+// Returns the four pixels that a byte of each word stands for: a small value, or its top bit for BAD.
+INLINE uint4 widen(uint4 words, u32 byte) {
+    const u32 picks = byte * 0x1111, keep = BAD | ((1 << NARROW_BITS) - 1);
+    return QUAD(pick_bytes(words.x, 0, picks) & keep, pick_bytes(words.y, 0, picks) & keep,
+                pick_bytes(words.z, 0, picks) & keep, pick_bytes(words.w, 0, picks) & keep);
+}
 
+INLINE uint4 quad_at(const u32 *word, int i) { return QUAD(word[4 * i], word[4 * i + 1], word[4 * i + 2], word[4 * i + 3]); }
+
+// A Quads is where a tile's pixels go, four at a time.
+typedef struct {
+    GLOBAL uint4 *at;
+    int count;
+} Quads;
+
+INLINE void put_quad(Quads quads, int lane_part, int constant_part, uint4 quad) {
+    if (constant_part < quads.count - lane_part) (quads.at + lane_part)[constant_part] = quad;
+}
+
+#ifdef ONE_WARP
+
+INLINE void put_narrow(LOCAL Warp *warp, const u32 *word, Quads quads) {
     const u32 second_half = LANES + 4;  // in other banks than the first
-    warp->use.staged[LANE] = QUAD(word[0], word[1], word[2], word[3]);
-    warp->use.staged[second_half + LANE] = QUAD(word[4], word[5], word[6], word[7]);
+    warp->staged[LANE] = quad_at(word, 0), warp->staged[second_half + LANE] = quad_at(word, 1);
     sync_lanes();
-    const u32 picks = LANE / 2 % 4 * 0x1111, keep = BAD | ((1 << NARROW_BITS) - 1);
-    GLOBAL uint4 *quads = (GLOBAL uint4 *)pixels + LANE;
-    UNROLL for (u32 row = 0; row < 8; row++) {
-        const uint4 bytes = warp->use.staged[LANE % 2 * second_half + LANE / 8 + 4 * row];
-        const uint4 quad = QUAD(pick_bytes(bytes.x, 0, picks) & keep, pick_bytes(bytes.y, 0, picks) & keep,
-                                pick_bytes(bytes.z, 0, picks) & keep, pick_bytes(bytes.w, 0, picks) & keep);
-        if ((int)(4 * LANES * row) < (int)(tile->left - 4 * LANE)) STORE(quads + LANES * row, quad);
+    UNROLL for (int row = 0; row < 8; row++) {
+        put_quad(quads, LANE, LANES * row, widen(warp->staged[LANE % 2 * second_half + LANE / 8 + 4 * row], LANE / 2 % 4));
     }
     sync_lanes();
 }
 
-// Stores any tile. Eight lanes at a time stage their pixels, since more would cost resident groups.
-INLINE void store_wide(LOCAL Warp *warp, const Tile *tile, int bits, u32 negative, u32 valid, u32 saturated, GLOBAL u32 *pixels) {
+// Eight lanes at a time stage their pixels, since more memory would cost resident groups.
+INLINE void put_wide(LOCAL Warp *warp, const u32 *word, Quads quads) {
+    UNROLL for (int turn = 0; turn < 4; turn++) {
+        UNROLL for (int i = 0; i < 8; i++) if (LANE / 8 == turn) warp->staged[LANE % 8 * 9 + i] = quad_at(word, i);
+        sync_lanes();
+        UNROLL for (int row = 0; row < 2; row++) put_quad(quads, LANE, LANES * (2 * turn + row), warp->staged[36 * row + LANE + LANE / 8]);
+        sync_lanes();
+    }
+}
+
+INLINE bool in_any_lane(LOCAL Warp *warp, bool condition) { return lanes_where(warp, condition) != 0; }
+
+#else  // barriers cost more than they save, so each lane stores its own pixels and takes its own path
+
+INLINE void put_narrow(LOCAL Warp *warp, const u32 *word, Quads quads) {
+    UNROLL for (int i = 0; i < 8; i++) put_quad(quads, 8 * LANE, i, widen(quad_at(word, i % 2), i / 2));
+}
+
+INLINE void put_wide(LOCAL Warp *warp, const u32 *word, Quads quads) {
+    UNROLL for (int i = 0; i < 8; i++) put_quad(quads, 8 * LANE, i, quad_at(word, i));
+}
+
+INLINE bool in_any_lane(LOCAL Warp *warp, bool condition) { return condition; }
+
+#endif
+
+// Stores a tile in which no pixel is saturated or needs more than NARROW_BITS.
+INLINE void store_narrow(LOCAL Warp *warp, const u32 *plane, u32 valid, Quads quads) {
+    u32 word[8];
+    UNROLL for (int k = 0; k < NARROW_BITS; k++) word[k] = plane[k] & valid;
+    word[NARROW_BITS] = ~valid;
+    transpose_bits(word);
+    put_narrow(warp, word, quads);
+}
+
+// Stores any tile. BAD and SATURATED go into the planes, so that the transposed words are finished pixels.
+INLINE void store_wide(LOCAL Warp *warp, const u32 *plane, int bits, u32 negative, u32 valid, u32 saturated, Quads quads) {
     u32 word[32];
-    UNROLL for (int k = 0; k < 31; k++) word[k] = ((k < bits ? tile->plane[k] : negative) & valid) | saturated;
+    UNROLL for (int k = 0; k < 31; k++) word[k] = ((k < bits ? plane[k] : negative) & valid) | saturated;
     word[31] = (negative | ~valid) & ~saturated;
     UNROLL for (int k = 0; k < 32; k += 8) transpose_bits(word + k);
     UNROLL for (int j = 0; j < 8; j++) transpose_bytes(word + j);
-
-    for (u32 turn = 0; turn < 4; turn++) {
-        if (LANE / 8 == turn) {
-            UNROLL for (int i = 0; i < 8; i++)
-                warp->use.staged[LANE % 8 * 9 + i] = QUAD(word[4 * i], word[4 * i + 1], word[4 * i + 2], word[4 * i + 3]);
-        }
-        sync_lanes();
-        UNROLL for (u32 row = 0; row < 2; row++) {
-            const u32 staged = row * LANES + LANE, quad = 2 * LANES * turn + staged;
-            if (4 * quad < tile->left) STORE((GLOBAL uint4 *)pixels + quad, warp->use.staged[staged + staged / 8]);
-        }
-        sync_lanes();
-    }
+    put_wide(warp, word, quads);
 }
 
 // Applies the pixel rule to a tile that begins at a pixel of the job's frame.
@@ -150,10 +184,11 @@ INLINE void finish_tile(LOCAL Warp *warp, const Tile *tile, int bits, const Job 
     u32 valid = present & ~masked & ~error;
     tally->masked += popcount(masked), tally->error += popcount(error);
 
+    const Quads quads = {(GLOBAL uint4 *)job->pixels + start / 4, (int)(tile->left / 4)};
     const bool narrow_may_saturate = params->threshold < params->bias + (1 << NARROW_BITS);
-    if (lanes_where(warp, narrow_may_saturate || ((middle | high | top) & valid) != 0) == 0) {
+    if (!in_any_lane(warp, narrow_may_saturate || ((middle | high | top) & valid) != 0)) {
         tally_planes(tally, plane, NARROW_BITS, 0, valid);
-        if (job->pixels) store_narrow(warp, tile, valid, job->pixels + start);
+        if (job->pixels) store_narrow(warp, plane, valid, quads);
         return;
     }
     const u32 saturated = valid & at_least(plane, bits, params->bias, params->threshold);
@@ -161,5 +196,5 @@ INLINE void finish_tile(LOCAL Warp *warp, const Tile *tile, int bits, const Job 
     tally->saturated += popcount(saturated);
     if (bits > 16 && ((high | top) & valid) == 0) tally_planes(tally, plane, 16, 0, valid);
     else tally_planes(tally, plane, bits, params->bias, valid);
-    if (job->pixels) store_wide(warp, tile, bits, negative, valid, saturated, job->pixels + start);
+    if (job->pixels) store_wide(warp, plane, bits, negative, valid, saturated, quads);
 }

@@ -1,8 +1,8 @@
 // Stored detector frames to int32 pixels and statistics. A group is 32 threads, and works on one part
 // of one frame of the batch. Each entry point passes over the frames that are another's.
 //
-//   fused_N             a group decodes one LZ4 block into shared memory (lz4.cuh) and finishes its
-//                       pixels from there (planes.cuh), so the bit planes never reach device memory
+//   fused_N             a group decodes one LZ4 block into shared memory (lz4.cuh, copy.cuh) and finishes
+//                       its pixels from there (planes.cuh), so the bit planes never reach device memory
 //   decode, expand_N    the same in two passes, through scratch, for blocks too large for that
 //   plain               frames that are uncompressed or absent
 //
@@ -12,6 +12,7 @@
 #include "warp.cuh"
 #include "launch.cuh"
 #include "lz4.cuh"
+#include "copy.cuh"
 #include "planes.cuh"
 #endif
 
@@ -92,25 +93,18 @@ INLINE void fuse(LOCAL Warp *warp, GLOBAL const u8 *data, GLOBAL const u32 *inde
     } else {
         LOCAL u8 *block = (LOCAL u8 *)(warp + 1);
         const u32 start = job->part * job->frame.block_pixels, count = pixels_in_block(job, job->part, params);
-        u32 masked = load_mask(job->mask, start, count, 0);  // always a tile ahead, to hide the wait
-#ifdef NO_DECODE
-        for (u32 i = LANE; i < count * bits / 128; i += 32) ((LOCAL uint4 *)block)[i] = QUAD(i < 64 ? i * 77777 : 0, 0, 0, 0);
-        sync_lanes();
-#else
+        uint2 masked = load_mask(job->mask, start, count, 0);  // always a tile ahead, to hide the wait
         if (!decode_to_shared(warp, open_block(data, index, job, params), block)) {
             reject_block(job);
             return;
         }
-#endif
-#ifndef NO_EXPAND
         for (u32 first = 0; first < count; first += TILE) {
             Tile tile;
-            tile.masked = masked;
+            tile.masked = mask_bits(masked, start);
             masked = load_mask(job->mask, start, count, first + TILE);
             LOAD_PLANES(LOCAL, tile, block, count, first, bits);
             finish_tile(warp, &tile, bits, job, start + first, params, &tally);
         }
-#endif
     }
     submit(warp, tally, job->record);
 }
@@ -124,7 +118,7 @@ INLINE void expand(LOCAL Warp *warp, GLOBAL u8 *scratch, const Job *job, const P
     Tally tally = {0};
     for (u32 first = from; first < min(count, from + SPAN); first += TILE) {
         Tile tile;
-        tile.masked = load_mask(job->mask, start, count, first);
+        tile.masked = mask_bits(load_mask(job->mask, start, count, first), start);
         LOAD_PLANES(GLOBAL, tile, block, count, first, bits);
         finish_tile(warp, &tile, bits, job, start + first, params, &tally);
     }
