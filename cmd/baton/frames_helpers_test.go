@@ -212,6 +212,6 @@ func freeLoopbackAddress(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	return "tcp://" + listener.Addr().String()
 }

@@ -121,7 +121,8 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{exitFailed, "cannot write", []string{data, "--report", nowhere}},
 		{exitFailed, "small.h5", []string{data, "--out", data}},
 		{exitFailed, "absent", []string{nowhere}},
-		{exitFailed, "120", []string{data, "--mask", everySeventh(t, 160, 120)}},
+		{exitFailed, "(160, 120)", []string{data, "--mask", everySeventh(t, 160, 120)}},
+		{exitFailed, "(120, 160)", []string{data, "--mask", everySeventh(t, 160, 120)}},
 	} {
 		if l := launchBaton(t, append([]string{"frames", "--device", "cpu"}, c.args...)...).ends(c.status, c.cause); l.stdout.String() != "" {
 			t.Errorf("%q printed %s", c.args, &l.stdout)

@@ -48,8 +48,10 @@ type series struct {
 	settings
 	queue *queue
 
-	described []*frame.Series // one a channel
-	masks     map[string]*frame.Mask
+	// Each has one for each channel. Gaps take those with no mask, so that series that are only
+	// forwarded cannot pile masks up outside the backlog.
+	described, unmasked []*frame.Series
+	masks               map[string]*frame.Mask
 
 	next    int // the first frame that has not been queued
 	waiting map[int]arrival
@@ -109,7 +111,9 @@ func (s *series) addChannel(name string) {
 	if d.Limit > 0 {
 		d.LimitFrom = s.limitName + " of the start message"
 	}
-	s.described = append(s.described, d)
+	bare := *d
+	bare.Mask = nil
+	s.described, s.unmasked = append(s.described, d), append(s.unmasked, &bare)
 }
 
 func (s *series) owns(e event) bool {
@@ -178,7 +182,7 @@ func (s *series) close() {
 }
 
 func (s *series) missUntil(end int, cause error) {
-	channels := s.described
+	channels := s.unmasked
 	if len(channels) == 0 {
 		channels = []*frame.Series{{Name: strconv.FormatUint(s.id, 10), Channel: channelV1}}
 	}
@@ -208,9 +212,9 @@ func (s *series) deliver(a arrival) {
 		p, present := a.pictures[channel.Channel]
 		switch err := s.checkPicture(p); {
 		case !present:
-			s.pushGap(s.described[i:i+1], s.next+1, errNoChannel)
+			s.pushGap(s.unmasked[i:i+1], s.next+1, errNoChannel)
 		case err != nil:
-			s.pushGap(s.described[i:i+1], s.next+1, fmt.Errorf("%w: %w", messages.ErrDamaged, err))
+			s.pushGap(s.unmasked[i:i+1], s.next+1, fmt.Errorf("%w: %w", messages.ErrDamaged, err))
 		default:
 			s.queue.push(entry{delivery: delivery{array: p.array, series: channel, number: s.next, arrived: a.time, parcel: a.parcel.share()}})
 		}

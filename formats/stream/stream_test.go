@@ -221,7 +221,7 @@ func TestForwardingNeverWaitsForAnalysis(t *testing.T) {
 	if err := errors.Join(err, writer.Connect(b.source.ForwardAddress())); err != nil {
 		t.Fatal(err)
 	}
-	defer writer.Close(0)
+	defer func() { _ = writer.Close(0) }()
 	all, lines := longSeries(100)
 	all = slices.Insert(all, 50, texts("not", "understood"))
 	b.send(all...)

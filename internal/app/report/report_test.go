@@ -132,7 +132,7 @@ func TestTheServerListensOnLoopback(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Close()
+	defer func() { _ = server.Close() }()
 	if !strings.HasPrefix(server.URL(), "http://127.0.0.1:") {
 		t.Fatalf("it listens at %s", server.URL())
 	}
@@ -140,7 +140,7 @@ func TestTheServerListensOnLoopback(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	page, _ := io.ReadAll(response.Body)
 	expectAll(t, string(page), "a run", `class="live"`)
 }

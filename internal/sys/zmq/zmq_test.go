@@ -13,7 +13,7 @@ func TestAMessageArrivesInItsPartsAndOutlivesItsSocket(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer push.Close(0)
+	defer func() { _ = push.Close(0) }()
 	pull, err := Open(Pull, Options{Queue: 4, Wait: 10 * time.Second})
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func TestErrorsKeepTheirCause(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer push.Close(0)
+	defer func() { _ = push.Close(0) }()
 	if err := push.SendBytes([]byte("to nobody")); !errors.Is(err, ErrAgain) {
 		t.Errorf("sending with no peer: %v", err)
 	}
