@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/photo"
@@ -18,9 +20,9 @@ type developCommand struct {
 	Out    string   `short:"o" group:"Pictures" placeholder:"PATH" help:"A .jpg, .png, .tif or .ppm file, or a folder in which each picture takes its raw's name."`
 	pictureFlags
 
-	Exposure      float64      `group:"Look" placeholder:"STOPS" help:"Brighten, or darken if negative."`
+	Exposure      stops        `group:"Look" placeholder:"STOPS" help:"Brighten, or darken if negative."`
 	WhiteBalance  whiteBalance `group:"Look" aliases:"wb" placeholder:"camera|daylight|KELVIN" help:"The light's colour. The default is the camera's choice."`
-	Tint          float64      `group:"Look" placeholder:"STOPS" help:"Shift from green (-1) to magenta (1)."`
+	Tint          stops        `group:"Look" placeholder:"STOPS" help:"Shift from green (-1) to magenta (1)."`
 	Size          box          `group:"Look" placeholder:"PIXELS|WxH" help:"Shrink to this longest side, or to fit this box."`
 	Linear        bool         `group:"Look" help:"Give linear 16-bit sRGB, unrotated and with no look, as dcraw -4 does."`
 	PrintPipeline bool         `help:"Print the pipeline as a file for baton run, and develop nothing."`
@@ -60,8 +62,8 @@ func (c *developCommand) Run(env *environment) error {
 }
 
 func (c *developCommand) choices(format picture.Format) (photo.Choices, error) {
-	choices := photo.Choices{Levels: photo.Levels(c.WhiteBalance), Exposure: photo.Exposure{Stops: c.Exposure}}
-	choices.Levels.Tint = c.Tint
+	choices := photo.Choices{Levels: photo.Levels(c.WhiteBalance), Exposure: photo.Exposure{Stops: float64(c.Exposure)}}
+	choices.Levels.Tint = float64(c.Tint)
 	if c.Size != (box{}) {
 		choices.Resize = new(photo.Resize(c.Size))
 	}
@@ -89,6 +91,19 @@ func checkFlag(flag string, module modules.Module, names ...string) error {
 			}
 		}
 	}
+	return nil
+}
+
+// stops may be negative, which kong would take for a short flag.
+type stops float64
+
+func (s *stops) Decode(ctx *kong.DecodeContext) error {
+	text := ctx.Scan.Pop().String()
+	value, ok := parseFinite(text)
+	if !ok {
+		return fmt.Errorf("%q is not a number, such as 0.5 or -1", text)
+	}
+	*s = stops(value)
 	return nil
 }
 

@@ -7,12 +7,13 @@ import (
 )
 
 // exifFields returns the main directory of EXIF 2.32, which is also a part of a TIFF file's.
-func (p *Picture) exifFields() ifd.Directory {
+func (p *Picture) exifFields(format Format) ifd.Directory {
 	const sRGB, uncalibrated = 1, 0xffff
 	const colourSpace = 40961
 	facts := p.Facts
 	photo := ifd.Directory{
 		36864:       ifd.Blob([]byte("0232")), // ExifVersion
+		40960:       ifd.Blob([]byte("0100")), // FlashpixVersion
 		colourSpace: ifd.Shorts(sRGB),
 	}
 	main := ifd.Directory{
@@ -22,6 +23,11 @@ func (p *Picture) exifFields() ifd.Directory {
 		296:   ifd.Shorts(2),      // the unit is an inch
 		305:   ifd.Text("Baton"),  // Software
 		34665: ifd.Child(photo),
+	}
+	if format != TIFF {
+		main[531] = ifd.Shorts(1)                   // colour samples are centred
+		photo[37121] = ifd.Blob([]byte{1, 2, 3, 0}) // Y, Cb, Cr, which the standard asks of any compressed picture
+		photo[40962], photo[40963] = ifd.Long(p.width()), ifd.Long(p.height())
 	}
 	if p.Linear {
 		photo[colourSpace] = ifd.Shorts(uncalibrated)

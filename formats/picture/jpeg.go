@@ -71,7 +71,7 @@ func (p *Picture) jpegHeader(segments [][]byte) []byte {
 	unitsInBand := (p.width() + jpegUnit - 1) / jpegUnit * (jpegBandRows / jpegUnit)
 	header := slices.Concat(
 		[]byte{0xff, markerStart},
-		jpegSegment(markerEXIF, "Exif\x00\x00", p.exifFields().Encode()),
+		jpegSegment(markerEXIF, "Exif\x00\x00", p.exifFields(JPEG).Encode()),
 		jpegSegment(markerICC, "ICC_PROFILE\x00\x01\x01", profile(p.Linear)), // part 1 of 1
 		jpegSegment(markerInterval, "", big.AppendUint16(nil, uint16(unitsInBand))),
 	)

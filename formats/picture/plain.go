@@ -12,7 +12,7 @@ import (
 
 func (p *Picture) encodeTIFF(ctx context.Context, w io.Writer) error {
 	const photometric, rgb, iccProfile = 262, 2, 34675
-	fields := p.exifFields()
+	fields := p.exifFields(TIFF)
 	fields[photometric] = ifd.Shorts(rgb)
 	fields[iccProfile] = ifd.Blob(profile(p.Linear))
 	header := fields.EncodeImage(p.width(), p.height(), channels, p.bits())

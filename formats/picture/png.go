@@ -45,7 +45,7 @@ func (p *Picture) pngHeader() []byte {
 		[]byte("\x89PNG\r\n\x1a\n"),
 		pngChunk("IHDR", append(size, byte(p.bits()), trueColour, 0, 0, 0)),
 		pngChunk("iCCP", icc.Bytes()),
-		pngChunk("eXIf", p.exifFields().Encode()),
+		pngChunk("eXIf", p.exifFields(PNG).Encode()),
 	)
 }
 

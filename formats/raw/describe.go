@@ -32,6 +32,10 @@ func describe(file *libraw.File, samples libraw.Samples) (*Meta, error) {
 	if black := slices.Max(meta.Black.Values); black >= meta.White {
 		return nil, fmt.Errorf("%w: black level %v is not below white level %v", libraw.ErrCorrupt, black, meta.White)
 	}
+	if !file.Mosaic() && !monochrome {
+		// dcraw takes the least black of four channels, and the unused one has none of its own.
+		meta.White += max(float32(min(file.Black(0, 0, Red), file.Black(0, 0, Green), file.Black(0, 0, Blue)))-float32(file.Black(0, 0, secondGreen)), 0)
+	}
 	meta.CameraBalance, meta.DaylightBalance = balances(colours, meta)
 	if monochrome {
 		meta.CameraBalance, meta.DaylightBalance = neutral, neutral

@@ -46,6 +46,8 @@ type Meta struct {
 
 	// Black is the whole black level of each sample, and White the level at which samples clip, both
 	// as the file counts. dcraw scales a sample to (sample − its black) / (White − the least black).
+	// In a linear DNG with a black for each channel it divides by the file's white alone, so there
+	// White is raised by the least black.
 	Black Levels
 	White float32
 

@@ -73,7 +73,11 @@ func TestSamplesPatternAndBlackAreThoseWritten(t *testing.T) {
 		}
 		// A linear DNG's neutral is a share of each channel's own range.
 		span := func(c int) float64 { return float64(dngtest.White - dng.BlackAt(0, 0, c)) }
-		if b := meta.CameraBalance; meta.White != dngtest.White || math.Abs(float64(b[0])-2*span(1)/span(0))+math.Abs(float64(b[2])-1.6*span(1)/span(2)) > 1e-5 {
+		white := float32(dngtest.White)
+		if channels == 3 {
+			white += float32(slices.Min(dng.Black))
+		}
+		if b := meta.CameraBalance; meta.White != white || math.Abs(float64(b[0])-2*span(1)/span(0))+math.Abs(float64(b[2])-1.6*span(1)/span(2)) > 1e-5 {
 			t.Errorf("%s: white %v, balance %v", name, meta.White, b)
 		}
 	}
