@@ -18,7 +18,8 @@ const pieceBytes = 1 << 20
 
 type processor struct {
 	mappings
-	pool *pool
+	pool   *pool
+	tables recentTables
 }
 
 // Open returns a driver that computes on at most the given number of threads, or with 0 on
@@ -42,7 +43,7 @@ func (*processor) Unpin([]byte) {}
 
 func (p *processor) Start(job *shell.Job) {
 	p.pool.start(func() {
-		r := run{job: job, pool: p.pool}
+		r := run{job: job, pool: p.pool, tables: &p.tables}
 		job.Finish(r.all())
 	})
 }
@@ -55,9 +56,10 @@ func (p *processor) Close() error {
 
 // A run is a job on its way through the pool.
 type run struct {
-	job  *shell.Job
-	pool *pool
-	stop firstError
+	job    *shell.Job
+	pool   *pool
+	tables *recentTables
+	stop   firstError
 }
 
 func (r *run) all() (timings messages.Timings, err error) {
@@ -126,6 +128,9 @@ func (r *run) copy(t messages.Transfer) {
 func (r *run) launch(launch messages.Launch) {
 	buffers := make([][]byte, len(launch.Buffers))
 	for i, memory := range launch.Buffers {
+		if memory.Table != nil {
+			memory.Table = r.tables.share(memory.Table)
+		}
 		if memory.Size > 0 {
 			buffers[i] = memory.Bytes()[:memory.Size:memory.Size]
 		}
