@@ -87,7 +87,7 @@ func Start(options ...Option) (*System, error) {
 	started := time.Now()
 	s.health = health
 	s.config = actors.Config{
-		Devices: devices, Props: s.props,
+		Devices: devices, Props: s.props, Generations: generations,
 		Clock:  func() time.Duration { return time.Since(started) },
 		Broken: func(err error) { fail(fmt.Errorf("internal fault in Baton: %w", err)) },
 	}
@@ -100,7 +100,7 @@ func Start(options ...Option) (*System, error) {
 }
 
 func (s *System) props(name string) []actor.PropsOption {
-	options := []actor.PropsOption{actor.WithDispatcher(s.loop)}
+	options := []actor.PropsOption{actor.WithMailbox(s.loop.Mailbox)}
 	if s.recorder != nil {
 		options = append(options, actor.WithReceiverMiddleware(s.recorder.Watch(name)))
 	}

@@ -21,7 +21,10 @@ const (
 	Realtime    = messages.Realtime // new input of the same name reuses the pinned and device buffers of the old
 )
 
-// An Editor renders a picture again and again with changing settings. Every module's output stays
+// generations is how many outputs of each module an editor keeps cached: enough to undo a few steps.
+const generations = 8
+
+// An Editor renders a picture again and again with changing settings. Each module's latest outputs stay
 // in a cache that all editors of a system share, so only what a change affects is computed again.
 // It is safe for concurrent use.
 type Editor struct {

@@ -192,7 +192,9 @@ func TestMixedDevicesGiveTheSameChecksums(t *testing.T) {
 	mix := func(t *testing.T, names ...string) {
 		used := map[string]int{}
 		for _, result := range s.run(t, start(t, baton.WithDevices(names...), baton.WithDeviceMemory(16<<20)), checked...) {
-			used[result.Device]++
+			if used[result.Device]++; result.Steps[0].Fallback != nil {
+				t.Fatal(result.Steps[0].Fallback)
+			}
 		}
 		if len(used) != len(names) {
 			t.Errorf("of %v, the frames ran on %v", names, used)

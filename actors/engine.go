@@ -42,6 +42,9 @@ type Config struct {
 	// Window is how many runs of a job may be under way at once. BatchPixels is the size of batch to ask for.
 	Window, BatchPixels int
 
+	// Generations is how many outputs of each step an interactive pipeline keeps cached.
+	Generations int
+
 	// Props gives the dispatcher, mailbox or middleware of the actor of that name.
 	Props func(name string) []actor.PropsOption
 

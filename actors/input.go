@@ -68,7 +68,7 @@ func (r *run) prepare(need *messages.Need) (err error) {
 	default:
 		need.Bytes = leased
 	}
-	if err := r.survey(r.engine.devices[messages.Host].Target, leased, r.engine.config.Devices[messages.Host].Budget); err != nil {
+	if err := r.survey(&r.sketch, r.engine.devices[messages.Host].Target, leased, r.engine.config.Devices[messages.Host].Budget); err != nil {
 		return err
 	}
 	r.name(need)
@@ -171,5 +171,6 @@ func (r *run) start(in *input) {
 		}
 	}
 	r.nodes[0].held = true
+	r.result.Reports = make([]messages.Report, 0, len(r.stages)-1)
 	r.advance()
 }

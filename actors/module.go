@@ -18,6 +18,9 @@ type moduleActor struct {
 	pipeline messages.Address
 	steps    map[messages.RunID]*step
 
+	// spare holds steps that have ended, whose memory serves again.
+	spare []*step
+
 	capacity, capacityAge int
 
 	// These hold for the message in hand.
@@ -64,7 +67,8 @@ func (a *moduleActor) handle(run messages.RunID, message any) (panicked error) {
 	defer messages.CatchPanic(&panicked)
 	switch m := message.(type) {
 	case *Process:
-		s := &step{moduleActor: a, Process: m, started: a.now}
+		s := a.newStep()
+		*s = step{moduleActor: a, Process: m, started: a.now, whole: s.whole}
 		a.steps[run] = s
 		s.begin()
 	case *messages.Abort:
@@ -77,6 +81,15 @@ func (a *moduleActor) handle(run messages.RunID, message any) (panicked error) {
 		}
 	}
 	return nil
+}
+
+func (a *moduleActor) newStep() (s *step) {
+	last := len(a.spare) - 1
+	if last < 0 {
+		return &step{whole: &whole{}}
+	}
+	s, a.spare = a.spare[last], a.spare[:last]
+	return s
 }
 
 // usualCapacity returns the capacity that a new step starts with.

@@ -3,9 +3,11 @@ package actors
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // ErrSuperseded ends a job of an interactive pipeline that was given a newer one.
@@ -22,13 +24,14 @@ type pipeline struct {
 	self        messages.Address
 	out         messages.Outbox
 	spawnModule func(position int) messages.Address
-	modules     []messages.Address // by position in the graph
+	children    []messages.Address // by position in the graph
 
 	jobs    []*job
 	runs    map[messages.RunID]*run
 	started int
 
 	placer placer
+	sketch modules.Plan // for sizing reservations
 
 	// home is where an interactive pipeline's cached results lie.
 	home *messages.DeviceID
@@ -38,6 +41,9 @@ type pipeline struct {
 		name string
 		key  messages.Key
 	}
+
+	// history holds the keys of an interactive pipeline's latest outputs at each position, newest last.
+	history map[int][]messages.Key
 
 	// packed is the largest packed input so far. Later ones get buffers as large, so that all share a pool.
 	packed int64
@@ -56,7 +62,7 @@ type job struct {
 }
 
 func newPipeline(e *Engine, number int, kind messages.Kind) *pipeline {
-	p := &pipeline{engine: e, name: fmt.Sprint("pipeline", number), number: number, kind: kind, runs: map[messages.RunID]*run{}}
+	p := &pipeline{engine: e, name: fmt.Sprint("pipeline", number), number: number, kind: kind, runs: map[messages.RunID]*run{}, history: map[int][]messages.Key{}}
 	// The first candidate wins a tie. So GPUs come before the CPU, and each pipeline begins with another.
 	gpus := len(e.config.Devices) - 1
 	for i := range gpus {
@@ -211,9 +217,23 @@ func (p *pipeline) reportIfIdle() {
 	}
 }
 
-func (p *pipeline) module(position int) messages.Address {
-	for len(p.modules) < position {
-		p.modules = append(p.modules, p.spawnModule(len(p.modules)+1))
+// remember notes an output that an interactive pipeline has used. Only the last few at each position
+// stay cached, so that dragging a slider reuses buffers and does not fill the whole budget.
+func (p *pipeline) remember(position int, key messages.Key) {
+	keys := append(slices.DeleteFunc(p.history[position], func(k messages.Key) bool { return k == key }), key)
+	if len(keys) > p.engine.config.Generations {
+		oldest := keys[0]
+		keys, p.history[position] = keys[1:], nil
+		if !slices.Contains(slices.Concat(slices.Collect(maps.Values(p.history))...), oldest) {
+			p.out.Send(p.engine.Cache, &messages.Forget{Keys: []messages.Key{oldest}})
+		}
 	}
-	return p.modules[position-1]
+	p.history[position] = keys
+}
+
+func (p *pipeline) module(position int) messages.Address {
+	for len(p.children) < position {
+		p.children = append(p.children, p.spawnModule(len(p.children)+1))
+	}
+	return p.children[position-1]
 }

@@ -41,17 +41,24 @@ type piece struct {
 // inPlace marks a slot that the CPU reads where it lies, with no lease.
 const inPlace = -1
 
-func wholeRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, capacity int) (*route, error) {
-	stage := p.Stage
-	plan, err := modules.NewPlan(stage.Module, stage.Inputs, stage.Output, info.Target, capacity)
-	if err != nil {
+// A whole is a route with one piece. It holds all that it points to, so that steps can reuse it.
+type whole struct {
+	route
+	plan  modules.Plan
+	lane  [1]lane
+	piece [1]piece
+}
+
+func (w *whole) remake(p *Process, id messages.DeviceID, info *messages.DeviceInfo, capacity int) (*route, error) {
+	stage, plan, r := p.Stage, &w.plan, &w.route
+	if err := plan.Remake(stage.Module, stage.Inputs, stage.Output, info.Target, capacity); err != nil {
 		return nil, err
 	}
-	r := &route{
-		Process: p, device: id, tileable: canTile(stage, plan),
-		needs: make([]messages.Need, 0, len(plan.Slots)+1),
+	*r = route{
+		Process: p, device: id, lanes: w.lane[:], tileable: canTile(stage, plan),
+		needs: make([]messages.Need, 0, len(plan.Slots)),
 	}
-	slots := make([]int, len(plan.Slots))
+	slots := slices.Grow(w.lane[0].slots[:0], len(plan.Slots))[:len(plan.Slots)]
 	for i, slot := range plan.Slots {
 		switch {
 		case id == messages.Host && readOnly(slot):
@@ -71,7 +78,7 @@ func wholeRoute(p *Process, id messages.DeviceID, info *messages.DeviceInfo, cap
 			}
 		}
 	}
-	r.lanes = []lane{{id, []piece{{plan, stage.Inputs, stage.Output}}, slots}}
+	w.piece[0], w.lane[0] = piece{plan, stage.Inputs, stage.Output}, lane{id, w.piece[:], slots}
 	return r, nil
 }
 

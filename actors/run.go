@@ -184,6 +184,9 @@ func (r *run) made(device string, values []any) {
 	if r.position == r.output && r.job.Output == messages.OutputInPlace {
 		r.outputOn = messages.DeviceID(slices.IndexFunc(r.engine.config.Devices, func(d Device) bool { return d.Name == device }))
 	}
+	if r.caches() {
+		r.remember(r.position, r.nodes[r.position].key)
+	}
 	r.release(r.schedule.finish(r.position, values))
 	r.advance()
 }

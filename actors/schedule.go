@@ -43,12 +43,12 @@ type node struct {
 }
 
 // survey finds the goals and sizes the reservation, for a source buffer of the given size.
-func (s *schedule) survey(cpu kernels.Target, sourceBytes, budget int64) error {
+// It plans each stage in turn in the memory of the given plan.
+func (s *schedule) survey(plan *modules.Plan, cpu kernels.Target, sourceBytes, budget int64) error {
 	s.nodes = make([]node, len(s.stages))
 	for i := len(s.stages) - 1; i > 0; i-- {
 		stage, n := &s.stages[i], &s.nodes[i]
-		plan, err := modules.NewPlan(stage.Module, stage.Inputs, stage.Output, cpu, math.MaxInt32)
-		if err != nil {
+		if err := plan.Remake(stage.Module, stage.Inputs, stage.Output, cpu, math.MaxInt32); err != nil {
 			return fmt.Errorf("%s: %w", stage.Name, err)
 		}
 		for _, slot := range plan.Slots {

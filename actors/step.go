@@ -21,7 +21,9 @@ type step struct {
 	items   int // the capacity to plan with
 
 	route  *route
+	whole  *whole
 	leases []messages.Lease
+	ids    []messages.LeaseID
 
 	// uploads are those that the grant asked for, until they are done.
 	uploads []messages.Upload
@@ -79,7 +81,7 @@ type product struct {
 }
 
 func (s *step) tryWhole(id messages.DeviceID) {
-	r, err := wholeRoute(s.Process, id, &s.engine.devices[id].DeviceInfo, s.items)
+	r, err := s.whole.remake(s.Process, id, &s.engine.devices[id].DeviceInfo, s.items)
 	switch {
 	case err != nil:
 		s.fail(err)
@@ -165,6 +167,10 @@ func (r *route) tileLimit(cause *messages.Shortfall) (limit int64, ok bool) {
 
 func (s *step) granted(m *messages.Granted) {
 	s.leases, s.uploads = m.Leases, m.Uploads
+	s.ids = make([]messages.LeaseID, len(s.leases))
+	for i, lease := range s.leases {
+		s.ids[i] = lease.ID
+	}
 	s.report.Allocating += m.Allocating
 	s.report.Readback += m.Fetching
 	s.nextPiece, s.failure = 0, nil
@@ -194,15 +200,7 @@ func (s *step) submit(lane int) {
 	s.nextPiece++
 	s.inFlight++
 	s.out.Send(s.engine.devices[l.device].address,
-		&messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: lane, Leases: s.leaseIDs(), Work: work})
-}
-
-func (s *step) leaseIDs() []messages.LeaseID {
-	ids := make([]messages.LeaseID, len(s.leases))
-	for i, lease := range s.leases {
-		ids[i] = lease.ID
-	}
-	return ids
+		&messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: lane, Leases: s.ids, Work: work})
 }
 
 func (s *step) pieceDone(lane int) {
@@ -227,7 +225,7 @@ func (s *step) pieceDone(lane int) {
 }
 
 func (s *step) discard() {
-	s.out.Send(s.engine.Cache, &messages.Settle{Run: s.Run, Leases: s.leaseIDs()})
+	s.out.Send(s.engine.Cache, &messages.Settle{Run: s.Run, Leases: s.ids})
 }
 
 // conclude publishes the output of work that has drained, unless its result asks for another try.
@@ -243,7 +241,7 @@ func (s *step) conclude(reading modules.Reading) {
 		s.grow(reading.Capacity)
 	default:
 		s.out.Send(s.engine.Cache, &messages.Settle{
-			Run: s.Run, Leases: s.leaseIDs(), Publish: true, Used: reading.Used,
+			Run: s.Run, Leases: s.ids, Publish: true, Used: reading.Used,
 			Value: &product{device: name, values: reading.Values},
 		})
 		s.report.Device = name
@@ -277,5 +275,6 @@ func (s *step) end(m *messages.Processed) {
 	r.Waiting = max(s.now-s.started-r.Allocating-r.Upload-r.Kernels-r.Readback, 0)
 	m.Run, m.Report = s.Run, *r
 	delete(s.steps, s.Run)
+	s.spare = append(s.spare, s)
 	s.out.Send(s.pipeline, m)
 }

@@ -12,10 +12,10 @@ import (
 func (r *route) work(position int, l *lane, leases []messages.Lease, uploads []messages.Transfer) messages.Work {
 	p := &l.pieces[position]
 	work := messages.Work{Uploads: uploads, Launches: make([]messages.Launch, len(p.plan.Launches))}
-	memories := make([]messages.Memory, len(p.plan.Slots))
+	memories := make([]messages.Memory, 0, 16)
 	for i, slot := range p.plan.Slots {
 		memory := l.memory(slot, l.slots[i], leases)
-		memories[i] = memory
+		memories = append(memories, memory)
 		switch slot.Role {
 		case modules.RoleZeroed, modules.RoleResult:
 			work.Clears = append(work.Clears, memory)

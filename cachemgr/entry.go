@@ -25,6 +25,10 @@ type replica struct {
 	buffer *buffer
 	state  state
 	leases int
+
+	// passing marks a copy that was lent to the caller. If the entry is elsewhere too, the next
+	// picture has more use for the pinned buffer than the cache has.
+	passing bool
 }
 
 type state uint8
@@ -129,6 +133,15 @@ func (l *Ledger) release(r *run, keys []messages.Key) {
 	}
 }
 
+func (l *Ledger) uncache(keys []messages.Key) {
+	for _, key := range keys {
+		if e := l.entries[key]; e != nil {
+			e.cached = false
+			l.tidy(e)
+		}
+	}
+}
+
 func (l *Ledger) letGo(r *run, e *entry) {
 	e.holders = without(e.holders, r)
 	r.retained = without(r.retained, e)
@@ -137,7 +150,13 @@ func (l *Ledger) letGo(r *run, e *entry) {
 
 // tidy removes an entry that nobody needs and that is not worth keeping.
 func (l *Ledger) tidy(e *entry) {
-	if len(e.holders) > 0 || e.leased() || e.cached && e.has(valid) || l.entries[e.key] != e {
+	if len(e.holders) > 0 || e.leased() || l.entries[e.key] != e {
+		return
+	}
+	if e.cached && e.has(valid) {
+		if c := e.copies[messages.Host]; c != nil && c.passing && slices.ContainsFunc(e.copies[1:], func(c *replica) bool { return c.is(valid) }) {
+			l.recycle(c.detach())
+		}
 		return
 	}
 	for _, c := range e.copies {

@@ -1,6 +1,10 @@
 package cachemgr
 
-import "github.com/pixelbaton/baton/messages"
+import (
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
 
 // A fetch brings an entry from a GPU to the host: for a consumer elsewhere, or to spill it.
 type fetch struct {
@@ -15,20 +19,40 @@ func (l *Ledger) fetch(e *entry, q *request) {
 		return
 	}
 	if e.copies[messages.Host] == nil {
+		l.reclaimSpareCopy(messages.Footprint(e.bytes))
 		var wanted wants
 		if wanted.add(host, messages.Footprint(e.bytes), true); !l.makeRoom(host, &wanted, q) {
 			return
 		}
 	}
 	g := &grant{request: q, fetch: &fetch{from: borrow(source), request: q}}
+	q.run.fetches++
 	g.fetch.to = l.fill(g, e, host, true)
 	g.leases = []*lease{g.fetch.to, g.fetch.from}
 	l.complete(g)
 }
 
+// reclaimSpareCopy pools the pinned buffer of an idle result that a GPU still has, unless the pool
+// has one of that size. Fetching that result again takes a tenth as long as pinning a new buffer.
+func (l *Ledger) reclaimSpareCopy(size int64) {
+	if l.host().pooled(size, true, nil) != nil {
+		return
+	}
+	for element := l.recency.Back(); element != nil; element = element.Prev() {
+		e := element.Value.(*entry)
+		c := e.copies[messages.Host]
+		idle := c.is(valid) && c.buffer.size == size && c.buffer.wantsPin && len(e.holders) == 0 && !e.leased()
+		if idle && slices.ContainsFunc(e.copies[1:], func(c *replica) bool { return c.is(valid) }) {
+			l.invalidate(c)
+			return
+		}
+	}
+}
+
 func (l *Ledger) startFetch(g *grant) {
 	if g.err != nil {
 		l.undo(g)
+		l.fetchEnded(g.request.run)
 		return
 	}
 	f := g.fetch
@@ -48,4 +72,11 @@ func (l *Ledger) copied(m *messages.Copied) {
 	}
 	l.giveBack(f.to, m.Err == nil)
 	l.giveBack(f.from, false)
+	l.fetchEnded(f.request.run)
+}
+
+func (l *Ledger) fetchEnded(r *run) {
+	if r.fetches--; r.ending != nil {
+		l.endRun(r.ending)
+	}
 }

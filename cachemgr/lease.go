@@ -2,6 +2,7 @@ package cachemgr
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
@@ -81,6 +82,7 @@ func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
 func (l *Ledger) grant(q *request) {
 	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
 	q.grant = g
+	q.run.leases = slices.Grow(q.run.leases, len(q.Needs))
 	l.grants++
 	for i := range q.Needs {
 		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))

@@ -60,8 +60,9 @@ type run struct {
 	retained []*entry
 	leases   []*lease
 	request  *request
+	fetches  int // under way on its behalf
 
-	// ending is an EndRun that waits for the drivers to finish what the run's request began.
+	// ending is an EndRun that waits for the drivers to finish what the run's requests began.
 	ending *messages.EndRun
 }
 
@@ -92,6 +93,8 @@ func (l *Ledger) Handle(message any, out messages.Outbox) {
 		l.settle(m)
 	case *messages.Release:
 		l.release(l.run(m.Run), m.Keys)
+	case *messages.Forget:
+		l.uncache(m.Keys)
 	case *messages.EndRun:
 		l.endRun(m)
 	case *messages.Return:
@@ -113,7 +116,7 @@ func (l *Ledger) Handle(message any, out messages.Outbox) {
 	case *messages.Register:
 		l.register(m)
 	case *messages.Flush:
-		l.inquiries = append(l.inquiries, &inquiry{replyTo: m.ReplyTo, flush: m})
+		l.flushAll(m)
 	case *messages.Inspect:
 		out.Send(m.ReplyTo, l.usage())
 	}
@@ -135,9 +138,12 @@ func (l *Ledger) run(id messages.RunID) *run {
 }
 
 func (l *Ledger) takeBack(id messages.LeaseID) {
-	if !l.closed {
-		l.giveBack(l.lease(id), false)
+	if l.closed {
+		return
 	}
+	held := l.lease(id)
+	held.copy.passing = true
+	l.giveBack(held, false)
 }
 
 func (l *Ledger) enqueue(m *messages.Acquire) {
@@ -186,7 +192,10 @@ func (l *Ledger) admit() {
 
 func (l *Ledger) endRun(m *messages.EndRun) {
 	if r := l.runs[m.Run]; r != nil {
-		if q := r.request; q != nil && q.grant != nil {
+		ofRun := func(q *request) bool { return q.run == r }
+		l.admitting = slices.DeleteFunc(l.admitting, ofRun)
+		l.waiting = slices.DeleteFunc(l.waiting, ofRun)
+		if q := r.request; q != nil && q.grant != nil || r.fetches > 0 {
 			r.ending = m
 			return
 		}
@@ -197,9 +206,6 @@ func (l *Ledger) endRun(m *messages.EndRun) {
 
 // forget takes back all that a run holds, but for the lease that its caller keeps.
 func (l *Ledger) forget(r *run, keep messages.LeaseID) {
-	ofRun := func(q *request) bool { return q.run == r }
-	l.admitting = slices.DeleteFunc(l.admitting, ofRun)
-	l.waiting = slices.DeleteFunc(l.waiting, ofRun)
 	for _, held := range slices.Clone(r.leases) {
 		if held.id == keep {
 			held.run, held.kept = nil, true

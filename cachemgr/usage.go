@@ -10,9 +10,8 @@ import (
 // An inquiry is answered with Usage once the drivers have caught up with it.
 type inquiry struct {
 	replyTo messages.Address
-	flush   *messages.Flush // nil once carried out
 
-	// awaited holds the buffers for which devices owed an answer when it was carried out.
+	// awaited holds the buffers for which devices owed an answer when it was made.
 	awaited []*buffer
 }
 
@@ -38,11 +37,7 @@ func (l *Ledger) register(m *messages.Register) {
 
 func (l *Ledger) answerInquiries() {
 	l.inquiries = slices.DeleteFunc(l.inquiries, func(q *inquiry) bool {
-		// A fetch may outlast the run that caused it, and a final flush must see its buffers.
-		if q.flush != nil && (!q.flush.Final || len(l.fetches)+len(l.inFlight) == 0) {
-			l.carryOut(q)
-		}
-		if q.flush != nil || slices.ContainsFunc(q.awaited, func(b *buffer) bool { return b.answers > 0 }) {
+		if slices.ContainsFunc(q.awaited, func(b *buffer) bool { return b.answers > 0 }) {
 			return false
 		}
 		l.out.Send(q.replyTo, l.usage())
@@ -50,8 +45,8 @@ func (l *Ledger) answerInquiries() {
 	})
 }
 
-func (l *Ledger) carryOut(q *inquiry) {
-	if q.flush.Final {
+func (l *Ledger) flushAll(m *messages.Flush) {
+	if m.Final {
 		l.closed = true
 		l.abandonKept()
 		for _, b := range l.registered {
@@ -63,7 +58,7 @@ func (l *Ledger) carryOut(q *inquiry) {
 	for _, p := range slices.Concat(l.places, l.places) {
 		l.flush(p)
 	}
-	q.flush, q.awaited = nil, slices.Collect(maps.Values(l.inFlight))
+	l.inquiries = append(l.inquiries, &inquiry{replyTo: m.ReplyTo, awaited: slices.Collect(maps.Values(l.inFlight))})
 }
 
 // abandonKept gives up on the results that the caller never returned. It may still be reading those

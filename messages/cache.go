@@ -80,6 +80,9 @@ type Release struct {
 	Keys []Key
 }
 
+// Forget says that cached entries are no longer worth keeping. They go once no run needs them.
+type Forget struct{ Keys []Key }
+
 // EndRun takes back all that a run holds, after its queues have drained. The answer is RunEnded.
 type EndRun struct {
 	Run     RunID

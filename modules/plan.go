@@ -45,17 +45,26 @@ type Plan struct {
 
 	// Declined says that the target cannot run the step.
 	Declined bool
+
+	step      Step
+	positions []int // holds the slots of all launches
 }
 
 // NewPlan asks a module how it computes the output's region from the inputs' regions.
 func NewPlan(module Module, inputs []Image, output Image, target kernels.Target, capacity int) (*Plan, error) {
-	plan := &Plan{Capacity: capacity, Slots: make([]Slot, 0, 8)}
-	buffers := make([]Buffer, len(inputs))
+	plan := &Plan{}
+	return plan, plan.Remake(module, inputs, output, target, capacity)
+}
+
+// Remake is NewPlan in the memory of a plan that is no longer used.
+func (p *Plan) Remake(module Module, inputs []Image, output Image, target kernels.Target, capacity int) error {
+	buffers := p.step.Inputs[:0]
+	*p = Plan{Capacity: capacity, Slots: p.Slots[:0], Launches: p.Launches[:0], positions: p.positions[:0]}
 	for i, input := range inputs {
-		buffers[i] = plan.add(input, Slot{Role: RoleInput, Input: i})
+		buffers = append(buffers, p.add(input, Slot{Role: RoleInput, Input: i}))
 	}
-	step := Step{Target: target, plan: plan}
-	return plan, step.Run(module, buffers, plan.add(output, Slot{Role: RoleOutput}))
+	p.step = Step{Inputs: buffers, Output: p.add(output, Slot{Role: RoleOutput}), Target: target, plan: p}
+	return p.step.planWith(module)
 }
 
 func (p *Plan) add(image Image, slot Slot) Buffer {

@@ -25,10 +25,10 @@ type Step struct {
 
 // Launch adds a kernel to the step. If the kernel has no form for the target, the step runs on the CPU.
 func (s *Step) Launch(kernel *kernels.Kernel, params any, buffers ...Buffer) {
-	slots := make([]int, len(buffers))
-	for i, buffer := range buffers {
-		slots[i] = buffer.slot - 1
+	for _, buffer := range buffers {
+		s.plan.positions = append(s.plan.positions, buffer.slot-1)
 	}
+	slots := s.plan.positions[len(s.plan.positions)-len(buffers):]
 	s.plan.Launches = append(s.plan.Launches, Launch{Kernel: kernel, Params: params, Slots: slots})
 	s.plan.Declined = s.plan.Declined || !kernel.RunsOn(s.Target.Backend)
 }
@@ -122,15 +122,19 @@ func (s *Step) Convert(from Buffer, space messages.Space) (Buffer, error) {
 
 // Run plans a module as a part of this step, with its first input in the colour space that it wants.
 func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
+	return (&Step{Inputs: inputs, Output: output, Target: s.Target, plan: s.plan}).planWith(module)
+}
+
+func (s *Step) planWith(module Module) error {
 	if space := TraitsOf(module).Space; space != messages.NoSpace {
-		if len(inputs) == 0 {
+		if len(s.Inputs) == 0 {
 			return errors.New("wants a colour space, but has no input")
 		}
-		first, err := s.Convert(inputs[0], space)
+		first, err := s.Convert(s.Inputs[0], space)
 		if err != nil {
 			return err
 		}
-		inputs = append([]Buffer{first}, inputs[1:]...)
+		s.Inputs = append([]Buffer{first}, s.Inputs[1:]...)
 	}
-	return module.Plan(&Step{Inputs: inputs, Output: output, Target: s.Target, plan: s.plan})
+	return module.Plan(s)
 }

@@ -29,7 +29,7 @@ func TestSeeds(t *testing.T) {
 		}
 	}
 	reached(tally.Messages, strings.Fields(`
-		Acquire Granted Cached Denied Lookup Settle Release EndRun RunEnded Return SetBudget Register Flush Inspect Usage DeviceOut
+		Acquire Granted Cached Denied Lookup Settle Release Forget EndRun RunEnded Return SetBudget Register Flush Inspect Usage DeviceOut
 		Alloc Allocated Free Freed Pin Pinned Unpin Unpinned Copy Copied Submit Completed Failed Drain Drained QueueDone
 		Open Credit Announce Fill Filled Deliver Consumed Finished End Kill Killed Closed Shutdown Idle
 		Process Processed Abort Aborted Crashed`)...)

@@ -126,7 +126,7 @@ func (t *trial) play() (err error) {
 
 func (t *trial) startEngine(system *actor.ActorSystem) {
 	config := actors.Config{
-		Window: cmp.Or(t.Window, 4), BatchPixels: 1, Props: t.props,
+		Window: cmp.Or(t.Window, 4), BatchPixels: 1, Generations: 2, Props: t.props,
 		Clock:  func() time.Duration { return t.now },
 		Broken: func(err error) { t.failf("the engine broke %w", err) },
 	}

@@ -4,15 +4,25 @@
 // thread for each would take twenty times as long.
 package dispatch
 
-import "sync"
+import (
+	"sync"
 
-// A Loop is an actor.Dispatcher.
+	"github.com/asynkron/protoactor-go/actor"
+)
+
+// A Loop delivers the messages of all its mailboxes in the order in which they were sent.
 type Loop struct {
 	mutex   sync.Mutex
 	ready   sync.Cond
-	queue   []func()
+	queue   []letter
 	stopped bool
 	done    chan struct{}
+}
+
+type letter struct {
+	to      *mailbox
+	message any
+	system  bool
 }
 
 // Start makes a loop and its goroutine.
@@ -23,20 +33,12 @@ func Start() *Loop {
 	return l
 }
 
-// Schedule queues a mailbox's turn.
-func (l *Loop) Schedule(turn func()) {
-	l.mutex.Lock()
-	l.queue = append(l.queue, turn)
-	l.mutex.Unlock()
-	l.ready.Signal()
+// Mailbox is an actor.MailboxProducer.
+func (l *Loop) Mailbox() actor.Mailbox {
+	return &mailbox{loop: l}
 }
 
-// Throughput is how many messages a mailbox handles before it yields to other goroutines.
-func (l *Loop) Throughput() int {
-	return 1000
-}
-
-// Stop waits for the queued turns and ends the goroutine.
+// Stop waits for the queued messages and ends the goroutine.
 func (l *Loop) Stop() {
 	l.mutex.Lock()
 	l.stopped = true
@@ -45,24 +47,78 @@ func (l *Loop) Stop() {
 	<-l.done
 }
 
+func (l *Loop) post(next letter) {
+	l.mutex.Lock()
+	l.queue = append(l.queue, next)
+	l.mutex.Unlock()
+	l.ready.Signal()
+}
+
 func (l *Loop) run() {
 	defer close(l.done)
-	for turns := l.take(nil); len(turns) > 0; turns = l.take(turns) {
-		for _, turn := range turns {
-			turn()
+	for letters := l.take(nil); len(letters) > 0; letters = l.take(letters) {
+		for _, next := range letters {
+			next.to.deliver(next)
 		}
 	}
 }
 
 // take swaps the queue for a spent one. It returns nothing only once the loop is stopped.
-func (l *Loop) take(spent []func()) []func() {
+func (l *Loop) take(spent []letter) []letter {
 	clear(spent)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for len(l.queue) == 0 && !l.stopped {
 		l.ready.Wait()
 	}
-	turns := l.queue
+	letters := l.queue
 	l.queue = spent[:0]
-	return turns
+	return letters
+}
+
+type mailbox struct {
+	loop    *Loop
+	invoker actor.MessageInvoker
+
+	// held keeps what arrives between an actor's panic and its supervisor's decision.
+	suspended bool
+	held      []letter
+}
+
+func (m *mailbox) PostUserMessage(message any)   { m.loop.post(letter{m, message, false}) }
+func (m *mailbox) PostSystemMessage(message any) { m.loop.post(letter{m, message, true}) }
+func (m *mailbox) Start()                        {}
+func (m *mailbox) UserMessageCount() int         { return 0 } // they wait in the loop
+
+func (m *mailbox) RegisterHandlers(invoker actor.MessageInvoker, _ actor.Dispatcher) {
+	m.invoker = invoker
+}
+
+func (m *mailbox) deliver(next letter) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			m.suspended = true
+			m.invoker.EscalateFailure(reason, next.message)
+		}
+	}()
+	if !next.system {
+		if m.suspended {
+			m.held = append(m.held, next)
+		} else {
+			m.invoker.InvokeUserMessage(next.message)
+		}
+		return
+	}
+	switch next.message.(type) {
+	case *actor.SuspendMailbox:
+		m.suspended = true
+	case *actor.ResumeMailbox:
+		held := m.held
+		m.suspended, m.held = false, nil
+		for _, waiting := range held {
+			m.deliver(waiting)
+		}
+	default:
+		m.invoker.InvokeSystemMessage(next.message)
+	}
 }

@@ -1,0 +1,114 @@
+package baton_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// instant is a GPU that takes no time and does nothing.
+type instant struct{ handles uintptr }
+
+func (*instant) Info() messages.DeviceInfo {
+	return messages.DeviceInfo{Name: "instant", Target: kernels.Target{Backend: kernels.CUDA}, Memory: 1 << 40, MaxBuffer: 1 << 40, Queues: 8}
+}
+
+func (d *instant) Alloc(size int64, done func(messages.Memory, error)) {
+	d.handles++
+	done(messages.Memory{Handle: d.handles, Size: size}, nil)
+}
+
+func (*instant) Free(_ messages.Memory, done func()) { done() }
+func (*instant) Pin(_ []byte, done func(error))      { done(nil) }
+func (*instant) Unpin(_ []byte, done func())         { done() }
+func (*instant) Cancel(int)                          {}
+func (*instant) Close() error                        { return nil }
+
+func (*instant) Submit(_ int, _ *messages.Work, done func(messages.Timings, error)) {
+	done(messages.Timings{}, nil)
+}
+
+// idle launches a kernel that does nothing.
+type idle struct{ Setting int }
+
+var idleKernel = &kernels.Kernel{Go: func(kernels.Call) error { return nil }, Program: &kernels.Program{PTX: "-"}}
+
+func (idle) Output(inputs []modules.Image) (modules.Image, error) { return inputs[0], nil }
+
+func (idle) Plan(step *modules.Step) error {
+	step.Launch(idleKernel, nil, step.Inputs[0], step.Output)
+	return nil
+}
+
+var square = modules.Image{Sample: messages.Uint8, Channels: 1, Width: 64, Height: 64}
+
+// BenchmarkEngine times the real actors alone, with one frame a run. The difference between the two
+// lengths of graph gives the host time of a step.
+func BenchmarkEngine(b *testing.B) {
+	for _, steps := range []int{1, 11} {
+		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
+			var graph []modules.Module
+			for range steps {
+				graph = append(graph, idle{})
+			}
+			pipe := pipeline(b, start(b, baton.WithDriver(&instant{}), baton.WithDriver(&instant{})), graph...)
+			batch, left := &messages.Batch{Image: square, Data: make([]byte, 64*64)}, b.N
+			b.ReportAllocs()
+			b.ResetTimer()
+			for result, err := range pipe.Stream(b.Context(), sourceFunc(func(context.Context) (*messages.Batch, error) {
+				if left--; left < 0 {
+					return nil, io.EOF
+				}
+				return batch, nil
+			})) {
+				if err != nil || result.Err != nil {
+					b.Fatal(err, result)
+				}
+			}
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
+		})
+	}
+}
+
+func TestDraggingASliderAllocatesNothing(t *testing.T) {
+	system := start(t, baton.WithDriver(&instant{}))
+	editor, err := system.Editor(baton.Interactive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := &messages.Batch{Name: "photo", Image: square, Fill: func([]byte) []error { return nil }}
+	render := func(setting int) (cached []bool) {
+		result, err := editor.Render(t.Context(), input, baton.View{}, idle{}, idle{setting}, idle{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer result.Release()
+		for _, step := range result.Steps {
+			cached = append(cached, step.Cached)
+		}
+		return cached
+	}
+	var warm []baton.Usage
+	for setting := range 100 {
+		if cached := fmt.Sprint(render(setting)); setting > 0 && cached != "[true false false]" {
+			t.Fatalf("with setting %d, the steps that were cached are %s", setting, cached)
+		}
+		if setting == 20 {
+			warm = usage(t, system.Usage)
+		}
+	}
+	for i, now := range usage(t, system.Usage) {
+		if now.Allocations != warm[i].Allocations {
+			t.Errorf("%s went from %d allocations to %d", now.Name, warm[i].Allocations, now.Allocations)
+		}
+	}
+	if cached := fmt.Sprint(render(95)); cached != "[true]" {
+		t.Errorf("undoing four changes has the cached steps %s", cached)
+	}
+}
