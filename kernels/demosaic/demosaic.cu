@@ -157,21 +157,33 @@ STAGE(xtrans_load) {
     *raw = *GREENS = *GUESS = within(in[at(p.g.in, repeat(x, p.g.width), repeat(y, p.g.height))], 0.0f, LIMIT);
 }
 
-FUNCTION float nearest_greens(Plane s, Filter f, int x, int y, int step_x, int step_y, int down) {
-    int before = colour_at(f, x - step_x, y - step_y) == GREEN ? 1 : 2;
-    int after = colour_at(f, x + step_x, y + step_y) == GREEN ? 1 : 2;
+// The colours of the 5 x 5 photosites round one, in two bits each.
+FUNCTION u64 colours_round(Filter f, int x, int y) {
+    u64 near = 0;
+    for (int row = 0; row < 5; row++) near |= (u64)(colours_from(f, x - WINDOW, y - WINDOW + row) & 0x3ff) << 10 * row;
+    return near;
+}
+
+FUNCTION int colour_in(u64 near, int dx, int dy) { return near >> (10 * (dy + WINDOW) + 2 * (dx + WINDOW)) & 3; }
+
+FUNCTION float nearest_greens(Plane s, u64 near, int step_x, int step_y, int down) {
+    int before = colour_in(near, -step_x, -step_y) == GREEN ? 1 : 2;
+    int after = colour_in(near, step_x, step_y) == GREEN ? 1 : 2;
     int step = step_y * down + step_x;
     return between(s[-before * step], s[after * step], (float)before / (float)(before + after));
 }
 
-FUNCTION float pair_energy(Plane s, Filter f, int x, int y, int step_x, int step_y, int down) {
+FUNCTION float pair_energy(Plane s, u64 near, int step_x, int step_y, int down) {
     float sum = 0;
     int pairs = 0;
+    #pragma unroll
     for (int apart = 1; apart <= 2; apart++)
+        #pragma unroll
         for (int dy = -WINDOW; dy + apart * step_y <= WINDOW; dy++)
+            #pragma unroll
             for (int dx = -WINDOW; dx + apart * step_x <= WINDOW; dx++) {
                 int far_x = dx + apart * step_x, far_y = dy + apart * step_y;
-                if (colour_at(f, x + dx, y + dy) != colour_at(f, x + far_x, y + far_y)) continue;
+                if (colour_in(near, dx, dy) != colour_in(near, far_x, far_y)) continue;
                 float d = s[dy * down + dx] - s[far_y * down + far_x];
                 sum += d * d;
                 pairs++;
@@ -181,17 +193,20 @@ FUNCTION float pair_energy(Plane s, Filter f, int x, int y, int step_x, int step
 
 STAGE(xtrans_guess) {
     SITE(2 * WINDOW);
-    if (colour_at(p.filter, x, y) == GREEN) return;
-    float column = pair_energy(raw, p.filter, x, y, 0, 1, down), row = pair_energy(raw, p.filter, x, y, 1, 0, down);
-    *GUESS = between(nearest_greens(raw, p.filter, x, y, 0, 1, down), nearest_greens(raw, p.filter, x, y, 1, 0, down),
+    u64 near = colours_round(p.filter, x, y);
+    if (colour_in(near, 0, 0) == GREEN) return;
+    float column = pair_energy(raw, near, 0, 1, down), row = pair_energy(raw, near, 1, 0, down);
+    *GUESS = between(nearest_greens(raw, near, 0, 1, down), nearest_greens(raw, near, 1, 0, down),
                      column / (column + row));
 }
 
-FUNCTION float difference(Plane raw, Plane green, Filter f, int x, int y, int colour, int down) {
+FUNCTION float difference(Plane raw, Plane green, u64 near, int colour, int down) {
     float sum = 0, total = 0, tolerance = 0.1f * fabs(*green) + 1e-4f;
+    #pragma unroll
     for (int dy = -WINDOW; dy <= WINDOW; dy++)
+        #pragma unroll
         for (int dx = -WINDOW; dx <= WINDOW; dx++) {
-            if (colour_at(f, x + dx, y + dy) != colour) continue;
+            if (colour_in(near, dx, dy) != colour) continue;
             int i = dy * down + dx;
             float weight = 1.0f / max(dx * dx + dy * dy, 1) / (tolerance + gap(green, i, 0));
             sum += weight * (raw[i] - green[i]);
@@ -202,13 +217,15 @@ FUNCTION float difference(Plane raw, Plane green, Filter f, int x, int y, int co
 
 STAGE(xtrans_refine) {
     SITE(WINDOW);
-    int colour = colour_at(p.filter, x, y);
-    if (colour != GREEN) *GREENS = between(*GUESS, *raw - difference(raw, GUESS, p.filter, x, y, colour, down), 0.8f);
+    u64 near = colours_round(p.filter, x, y);
+    int colour = colour_in(near, 0, 0);
+    if (colour != GREEN) *GREENS = between(*GUESS, *raw - difference(raw, GUESS, near, colour, down), 0.8f);
 }
 
 STAGE(xtrans_finish) {
     SITE(0);
-    int colour = colour_at(p.filter, x, y);
-    out[at(p.g.out, x, y)] = rgb(colour == RED ? *raw : *GREENS + difference(raw, GREENS, p.filter, x, y, RED, down), *GREENS,
-                                 colour == BLUE ? *raw : *GREENS + difference(raw, GREENS, p.filter, x, y, BLUE, down));
+    u64 near = colours_round(p.filter, x, y);
+    int colour = colour_in(near, 0, 0);
+    out[at(p.g.out, x, y)] = rgb(colour == RED ? *raw : *GREENS + difference(raw, GREENS, near, RED, down), *GREENS,
+                                 colour == BLUE ? *raw : *GREENS + difference(raw, GREENS, near, BLUE, down));
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/kernels"
@@ -46,18 +47,26 @@ func (o *once) Next(context.Context, int) (*messages.Batch, error) {
 
 // BenchmarkDevelop times one photo at a time, from its mosaic on the host to its pixels on the host.
 func BenchmarkDevelop(b *testing.B) {
+	usual := photo.Default(photo.Choices{})
 	plain := []modules.Module{photo.Levels{}, photo.Highlights{}, photo.Demosaic{}, photo.Orient{}, photo.Matrix{}, photo.Encode{Depth: 16}}
 	for _, c := range []struct {
-		name  string
-		input func() picture
-		graph []modules.Module
+		name   string
+		input  func() picture
+		graph  []modules.Module
+		pinned bool
 	}{
-		{"default", bayerPhoto, photo.Default(photo.Choices{})}, {"xtrans", xtransPhoto, photo.Default(photo.Choices{})},
-		{"plain", bayerPhoto, plain}, {"linear", bayerPhoto, photo.Linear(photo.Choices{})},
+		{"default", bayerPhoto, usual, false}, {"pinned", bayerPhoto, usual, true}, {"fused", bayerPhoto, photo.Fuse(usual), false},
+		{"xtrans", xtransPhoto, usual, false}, {"plain", bayerPhoto, plain, false}, {"linear", bayerPhoto, photo.Linear(photo.Choices{}), false},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
-				pipeline, err := systemOn(b, backend).Pipeline(c.graph...)
+				system := systemOn(b, backend)
+				if c.pinned {
+					unpin, err := system.Pin(c.input().data)
+					must(b, err)
+					defer unpin()
+				}
+				pipeline, err := system.Pipeline(c.graph...)
 				must(b, err)
 				develop := func() (steps []baton.Report) {
 					for result, err := range pipeline.Stream(b.Context(), &once{c.input().batch("")}, baton.WithOutput()) {
@@ -104,9 +113,12 @@ func BenchmarkToneChange(b *testing.B) {
 }
 
 func reportSteps(b *testing.B, steps []baton.Report) {
+	var allocating time.Duration
 	for _, step := range steps {
+		allocating += step.Allocating
 		if !step.Cached {
 			b.ReportMetric(float64(step.Busy.Microseconds()), "µs/"+step.Node)
 		}
 	}
+	b.ReportMetric(float64(allocating.Microseconds()), "µs/allocating")
 }

@@ -50,7 +50,7 @@ func (t Tone) curve() func(float64) float64 {
 	grey := math.Pow(t.Grey/t.White, t.Contrast)
 	odds := middleGrey / (1 - middleGrey) * (1 - grey) / grey
 	return func(light float64) float64 {
-		power := math.Pow(min(light/t.White, 1), t.Contrast)
+		power := math.Exp(t.Contrast * math.Log(min(light/t.White, 1))) // quicker than Pow
 		shown := odds * power / (odds*power + 1 - power)
 		if len(t.Points) == 0 {
 			return shown

@@ -49,9 +49,11 @@ typedef struct { u32 rows[PERIOD]; } Filter;
 
 FUNCTION u32 phase_of(int position) { return (u32)(position + 2 * PERIOD) % PERIOD; }
 
-FUNCTION int colour_at(Filter f, int x, int y) {
+FUNCTION u32 colours_from(Filter f, int x, int y) {
     // Indexing by a variable would move the rows out of registers.
     u32 i = phase_of(y);
     u32 row = i == 0 ? f.rows[0] : i == 1 ? f.rows[1] : i == 2 ? f.rows[2] : i == 3 ? f.rows[3] : i == 4 ? f.rows[4] : f.rows[5];
-    return row >> 2 * phase_of(x) & 3;
+    return (row | row << 2 * PERIOD) >> 2 * phase_of(x);
 }
+
+FUNCTION int colour_at(Filter f, int x, int y) { return colours_from(f, x, y) & 3; }
