@@ -2,7 +2,8 @@
 //
 // Every pass has a grid of (part of a band, band of 16 rows, frame). strong_boxes reads the frame
 // and writes a bit a pixel: a thread slides sums down one column in registers, the group turns
-// them over in shared memory, and a thread slides their sum along 16 pixels of a row. The later
+// them over in shared memory, and a thread slides their sum along 16 pixels of a row. Those sums
+// are of capped pixels, in 32 bits; the rare box that reaches the cap is summed again. The later
 // passes read the bit map, and touch only the few pixels that it marks.
 #ifdef __OPENCL_VERSION__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -14,9 +15,8 @@
 #define TILE_PITCH (TILE_THREADS + 1)  // odd, so that neither direction has bank conflicts
 #define GROUP_THREADS 256
 
+#define MAX_RADIUS 7
 #define BIG (1u << 24)
-#define COUNT_SHIFT 56
-#define SQUARES (((u64)1 << COUNT_SHIFT) - 1)
 
 typedef struct {
   double sigma_background, sigma_strong, threshold, gain;
@@ -37,97 +37,115 @@ typedef struct {
 
 FUNCTION int lowest_bit(u32 bits) { return 31 - clz(bits & (0 - bits)); }
 
-FUNCTION bool may_be_dispersed(u32 s, u64 mq, u32 slope) {
-  u32 m = (u32)(mq >> COUNT_SHIFT);
-  return m * (mq & SQUARES) > (u64)s * (s + ((m - 1) * slope >> 8));
+// Sums of pixels that are capped so that all arithmetic fits in 32 bits. m is in the top byte of ms.
+// They are the true sums while q is below the square of the cap.
+typedef struct __attribute__((aligned(8))) {
+  u32 ms, q;
+} Sums;
+
+#define CAP(radius) ((radius) <= 3 ? 8191u : 4095u)
+#define ADD(sums, other) (sums.ms += (other).ms, sums.q += (other).q)
+#define SUBTRACT(sums, other) (sums.ms -= (other).ms, sums.q -= (other).q)
+
+FUNCTION bool may_be_dispersed(Sums box, u32 slope, const int radius) {
+  u32 m = box.ms / BIG, s = box.ms % BIG;
+  return (box.q >= CAP(radius) * CAP(radius)) | (m * box.q > s * (s + ((m - 1) * slope >> 8)));
 }
 
-FUNCTION bool keeps(i32 value, u32 s, u64 mq, Arguments a) {
-  i32 m = (i32)(mq >> COUNT_SHIFT);
+FUNCTION bool keeps(GLOBAL const i32 *RESTRICT frame, int x, int y, Sums box, Arguments a, const int radius) {
+  i32 value = frame[y * a.width + x], m = box.ms / BIG;
   if ((u32)value >= 0x7fffffffu || m < a.min_local) return false;
+  u32 s = box.ms % BIG;
+  u64 q = box.q;
+  if (!a.extended && (i64)m * value <= (i64)s) return false;
+  if (box.q >= CAP(radius) * CAP(radius)) {
+    s = 0, q = 0;
+    for (int row = max(y - radius, 0); row <= min(y + radius, a.height - 1); row++)
+#pragma unroll
+      for (int i = -radius; i <= radius; i++) {
+        u32 v = (u32)(x + i) < (u32)a.width ? (u32)frame[row * a.width + x + i] : BIG;
+        if (v < BIG) s += v, q += (u64)v * v;
+      }
+  }
   double expected = a.gain * (double)s, others = (double)(m - 1);
   if (!a.extended) {
-    i64 above = (i64)m * value - (i64)s;
-    if (above <= 0 || (double)value <= a.threshold) return false;
-    if ((double)above <= a.sigma_strong * sqrt(expected * (double)m)) return false;
+    double above = (double)((i64)m * value - (i64)s);
+    if ((double)value <= a.threshold || above <= a.sigma_strong * sqrt(expected * (double)m)) return false;
   }
-  double excess = (double)((u64)m * (mq & SQUARES) - (u64)s * s) - expected * others;
+  double excess = (double)((u64)m * q - (u64)s * s) - expected * others;
   return excess > expected * a.sigma_background * sqrt(2 * others);
 }
 
+// Returns what one pixel adds to a box. Only bands at the top and bottom have their rows checked.
+FUNCTION Sums fetch(GLOBAL const i32 *RESTRICT column, int y, u32 limit, Arguments a, const int radius, const bool clipped) {
+  int inside = clipped ? clamp(y, 0, a.height - 1) : y;
+  u32 v = (u32)column[(i64)inside * a.width];
+  bool counted = v < limit && inside == y;
+  u32 capped = counted ? min(v, CAP(radius)) : 0;
+  Sums one = {counted ? capped + BIG : 0, capped * capped};
+  return one;
+}
+
 // Leaves, for each row of the band, the sums over the box's height in this thread's column.
-FUNCTION void sum_column(GLOBAL const i32 *RESTRICT frame, LOCAL u32 *tile_s, LOCAL u64 *tile_mq, Arguments a,
-                         const int radius, const bool clipped) {
+FUNCTION void sum_column(GLOBAL const i32 *RESTRICT frame, LOCAL Sums *tile, Arguments a, const int radius, const bool clipped) {
   int x = GROUP_X * TILE_WORDS * 16 - radius + THREAD_X, top = GROUP_Y * BAND_ROWS - radius;
   u32 limit = x >= 0 && x < a.width ? BIG : 0;
   GLOBAL const i32 *column = frame + clamp(x, 0, a.width - 1);
-  u32 s = 0;
-  u64 mq = 0;
-#define SLIDE(sign, row)                                                        \
-  {                                                                             \
-    int y = top + (row), inside = clipped ? clamp(y, 0, a.height - 1) : y;      \
-    u32 v = (u32)column[inside * a.width];                                      \
-    bool counted = v < limit && inside == y;                                    \
-    v = counted ? v : 0;                                                        \
-    s sign v;                                                                   \
-    mq sign (u64)v * v + ((u64)(counted ? 1u << (COUNT_SHIFT - 32) : 0) << 32); \
-  }
+  Sums rows[BAND_ROWS + 2 * MAX_RADIUS], sums = {0, 0};
 #pragma unroll
-  for (int row = 0; row < 2 * radius; row++) SLIDE(+=, row)
+  for (int row = 0; row < BAND_ROWS + 2 * radius; row++) rows[row] = fetch(column, top + row, limit, a, radius, clipped);
+#pragma unroll
+  for (int row = 0; row < 2 * radius; row++) ADD(sums, rows[row]);
 #pragma unroll
   for (int row = 0; row < BAND_ROWS; row++) {
-    SLIDE(+=, row + 2 * radius)
-    tile_s[row * TILE_PITCH + THREAD_X] = s;
-    tile_mq[row * TILE_PITCH + THREAD_X] = mq;
-    SLIDE(-=, row)
+    ADD(sums, rows[row + 2 * radius]);
+    tile[row * TILE_PITCH + THREAD_X] = sums;
+    SUBTRACT(sums, rows[row]);
   }
 }
 
 // Returns which of 16 boxes in a row pass the cheap test.
-FUNCTION u32 candidates(LOCAL const u32 *column_s, LOCAL const u64 *column_mq, u32 slope, const int radius) {
-  u32 s = 0, found = 0;
-  u64 mq = 0;
+FUNCTION u32 candidates(LOCAL const Sums *columns, u32 slope, const int radius) {
+  Sums box = {0, 0};
+  u32 found = 0;
 #pragma unroll
-  for (int x = 0; x < 2 * radius; x++) s += column_s[x], mq += column_mq[x];
+  for (int x = 0; x < 2 * radius; x++) ADD(box, columns[x]);
 #pragma unroll
   for (int x = 0; x < 16; x++) {
-    s += column_s[x + 2 * radius], mq += column_mq[x + 2 * radius];
-    if (may_be_dispersed(s, mq, slope)) found |= 1u << x;
-    s -= column_s[x], mq -= column_mq[x];
+    ADD(box, columns[x + 2 * radius]);
+    if (may_be_dispersed(box, slope, radius)) found |= 1u << x;
+    SUBTRACT(box, columns[x]);
   }
   return found;
 }
 
-FUNCTION void test_row(BUFFERS, LOCAL const u32 *tile_s, LOCAL const u64 *tile_mq, Arguments a, const int radius) {
+FUNCTION void test_row(BUFFERS, LOCAL const Sums *tile, Arguments a, const int radius) {
   int row = THREAD_X % BAND_ROWS, part = THREAD_X / BAND_ROWS;
   int y = GROUP_Y * BAND_ROWS + row, word = GROUP_X * TILE_WORDS + part;
   if (part >= TILE_WORDS || word >= 4 * a.pitch) return;
-  tile_s += row * TILE_PITCH + 16 * part;
-  tile_mq += row * TILE_PITCH + 16 * part;
+  LOCAL const Sums *columns = tile + row * TILE_PITCH + 16 * part;
   u32 marks = 0;
-  for (u32 rest = y < a.height ? candidates(tile_s, tile_mq, a.slope, radius) : 0; rest; rest &= rest - 1) {
+  for (u32 rest = y < a.height ? candidates(columns, a.slope, radius) : 0; rest; rest &= rest - 1) {
     int bit = lowest_bit(rest), x = 16 * word + bit;
     if (x >= a.width) break;
-    u32 s = 0;
-    u64 mq = 0;
-    for (int i = 0; i <= 2 * radius; i++) s += tile_s[bit + i], mq += tile_mq[bit + i];
-    if (keeps(FRAME_PIXELS[y * a.width + x], s, mq, a)) marks |= 1u << bit;
+    Sums box = {0, 0};
+    for (int i = 0; i <= 2 * radius; i++) ADD(box, columns[bit + i]);
+    if (keeps(FRAME_PIXELS, x, y, box, a, radius)) marks |= 1u << bit;
   }
   ((GLOBAL u16 *)MARKED)[y * 4 * a.pitch + word] = (u16)marks;
   if (marks && !a.extended) atomic_add(&counts[BAND], (u32)popcount(marks));
 }
 
 // With a constant radius the loops unroll, and each pixel and sum is loaded once.
-#define BOXES(name, radius)                                                                    \
-  KERNEL name(BUFFERS, Arguments a) {                                                          \
-    SHARED u64 tile_mq[BAND_ROWS * TILE_PITCH];                                                \
-    SHARED u32 tile_s[BAND_ROWS * TILE_PITCH];                                                 \
-    if (GROUP_Y == 0 || (GROUP_Y + 1) * BAND_ROWS + radius > a.height)                         \
-      sum_column(FRAME_PIXELS, tile_s, tile_mq, a, radius, true);                              \
-    else                                                                                       \
-      sum_column(FRAME_PIXELS, tile_s, tile_mq, a, radius, false);                             \
-    BARRIER();                                                                                 \
-    test_row(pixels, list, counts, maps, tile_s, tile_mq, a, radius);                          \
+#define BOXES(name, radius)                                            \
+  KERNEL name(BUFFERS, Arguments a) {                                  \
+    SHARED Sums tile[BAND_ROWS * TILE_PITCH];                          \
+    if (GROUP_Y == 0 || (GROUP_Y + 1) * BAND_ROWS + radius > a.height) \
+      sum_column(FRAME_PIXELS, tile, a, radius, true);                 \
+    else                                                               \
+      sum_column(FRAME_PIXELS, tile, a, radius, false);                \
+    BARRIER();                                                         \
+    test_row(pixels, list, counts, maps, tile, a, radius);             \
   }
 BOXES(strong_boxes, a.radius)
 BOXES(strong_boxes_7x7, 3)

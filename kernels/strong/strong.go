@@ -35,8 +35,9 @@ const (
 	tileThreads  = 192
 	tileColumns  = 176
 	groupThreads = 256
-	sharedBytes  = bandRows * (tileThreads + 1) * 12
+	sharedBytes  = bandRows * (tileThreads + 1) * 8
 	maxGroups    = 65535
+	maxSlope     = 8192 // keeps the cheap test within 32 bits
 )
 
 // Params describes one launch, which carries a *Params.
@@ -127,7 +128,7 @@ func (p *Params) arguments() *arguments {
 		sigmaBackground: p.SigmaBackground, sigmaStrong: p.SigmaStrong, threshold: p.Threshold, gain: p.Gain,
 		width: int32(p.Width), height: int32(p.Height), frames: int32(p.Frames), stride: int32(p.Stride),
 		bands: int32(p.bands()), pitch: int32(p.pitch()), radius: int32(p.Radius), minLocal: int32(p.MinLocal),
-		capacity: uint32(p.Capacity), slope: uint32(min(max(slope-1, 0), 1<<23)),
+		capacity: uint32(p.Capacity), slope: uint32(min(max(slope-1, 0), maxSlope)),
 	}
 	if p.Extended {
 		a.extended = 1

@@ -84,7 +84,7 @@ func drawParams(t *rapid.T) *strong.Params {
 		MinLocal: rapid.IntRange(2, 9).Draw(t, "min local"), Threshold: rapid.SampledFrom([]float64{0, 4}).Draw(t, "threshold"),
 		SigmaBackground: rapid.SampledFrom([]float64{6, 0.5}).Draw(t, "sigma background"),
 		SigmaStrong:     rapid.SampledFrom([]float64{3, 1}).Draw(t, "sigma strong"),
-		Gain:            rapid.SampledFrom([]float64{1, 0.5, 4}).Draw(t, "gain"),
+		Gain:            rapid.SampledFrom([]float64{1, 0.5, 4, 30}).Draw(t, "gain"),
 	}
 	if p.Width > 1000 {
 		p.Height = min(p.Height, 17)
@@ -95,7 +95,7 @@ func drawParams(t *rapid.T) *strong.Params {
 
 func drawPixels(t *rapid.T, count int) []int32 {
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-	level := rapid.SampledFrom([]float64{0.2, 2, 100, 8100, 8191, 1 << 20, 1<<24 - 5000}).Draw(t, "level")
+	level := rapid.SampledFrom([]float64{0.2, 2, 100, 270, 1160, 4090, 8100, 8191, 1 << 20, 1<<24 - 5000}).Draw(t, "level")
 	rarity := rapid.SampledFrom([]int{200, 3, 2000}).Draw(t, "rarity")
 	odd := []int32{math.MinInt32, math.MinInt32, math.MaxInt32, math.MaxInt32 - 1, -1, 0, 1<<24 - 1, 1 << 24, 8192, int32(2*level + 20), int32(level + 200)}
 	pixels := make([]int32, count)
