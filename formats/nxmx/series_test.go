@@ -1,0 +1,151 @@
+package nxmx_test
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/filetest"
+	"github.com/pixelbaton/baton/formats/nxmx"
+)
+
+const detector = "/entry/instrument/detector/"
+
+func TestLimitComesFromTheFirstOfThreePlaces(t *testing.T) {
+	filetest.Fixtures(t, `
+cutoff = "countrate_correction_count_cutoff"
+places = [(D + "saturation_value", 100), (DS + cutoff, [200.0]), (DS + "detectorModule_000/" + cutoff, np.uint32(300))]
+for i in range(4):
+    with run("abcd"[i], [1]) as f:
+        for path, value in places[i:]:
+            f[path] = value
+`)
+	for file, want := range map[string]frame.Series{
+		"a": {Limit: 100, LimitFrom: detector + "saturation_value"},
+		"b": {Limit: 200, LimitFrom: detector + "detectorSpecific/countrate_correction_count_cutoff"},
+		"c": {Limit: 300, LimitFrom: detector + "detectorSpecific/detectorModule_000/countrate_correction_count_cutoff"},
+		"d": {},
+	} {
+		want.Name = file + "_master.h5"
+		if got := *open(t, want.Name, nxmx.Options{}).Series(); got != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+}
+
+func TestMasks(t *testing.T) {
+	filetest.Fixtures(t, `
+shape = (3, 130, 257)
+bits = (rng.random(shape) < 0.01) << rng.integers(0, 32, shape).astype("u4")
+m, rejected = bits[0].astype("u4"), (bits & 0xFFFF != 0).astype("u1")
+def case(stem, want, *masks, path=D + "pixel_mask", **settings):
+    with run(stem, [3], shape=shape[1:]) as f:
+        for i, mask in enumerate(masks):
+            f.create_dataset(path + (f"_{i}" if i else ""), data=mask, **settings)
+    expect(stem, np.broadcast_to(want, shape))
+case("plain", rejected[0], m, path=DS + "pixel_mask")
+case("gzip", rejected[0], m, chunks=m.shape, compression="gzip")
+case("tiles", rejected[0], m.astype(">i8"), chunks=(16, 16), compression="gzip", shuffle=True)
+case("boolean", rejected[0], rejected[0] != 0)
+case("several", rejected[0] | rejected[1], m, bits[1])
+case("each_frame", rejected, bits)
+with run("sparse", [3], shape=shape[1:]) as f:
+    f.create_dataset(D + "pixel_mask", m.shape, "u1", chunks=(16, 16))[:20] = rejected[0, :20]
+    expect("sparse", np.broadcast_to(f[D + "pixel_mask"][...], shape))
+case("spoilt", rejected[0], m, chunks=m.shape, compression="gzip")
+with h5py.File("spoilt_master.h5", "r+") as f:
+    data = f[D + "pixel_mask"].id
+    data.write_direct_chunk((0, 0), data.read_direct_chunk((0, 0))[1][:-2] + b"no")
+`)
+	for _, stem := range []string{"plain", "gzip", "tiles", "boolean", "several", "each_frame", "sparse"} {
+		var got []byte
+		frames := read(t, stem+"_master.h5", "ooo")
+		for _, f := range frames {
+			got = append(got, filetest.MaskBytes(f.Series.Mask)...)
+		}
+		if want, _ := os.ReadFile(stem + ".raw"); !bytes.Equal(got, want) || !strings.HasPrefix(frames[0].Series.MaskFrom, detector) {
+			t.Errorf("%s: the mask from %q differs from NumPy's", stem, frames[0].Series.MaskFrom)
+		}
+	}
+	_, err := nxmx.Open("spoilt_master.h5", nxmx.Options{})
+	filetest.Mentions(t, err, "checksum", "--mask")
+
+	own := frame.NewMask(257, 130, make([]bool, 257*130))
+	if got := open(t, "spoilt_master.h5", nxmx.Options{Mask: own, MaskFrom: "own.npy"}).Series(); got.Mask != own || got.MaskFrom != "own.npy" {
+		t.Errorf("got %+v", got)
+	}
+	_, err = nxmx.Open("plain_master.h5", nxmx.Options{Mask: frame.NewMask(130, 257, make([]bool, 257*130))})
+	filetest.Mentions(t, err, "(257, 130)", "(130, 257)", "transposed")
+}
+
+func TestChannelsTakeTurns(t *testing.T) {
+	filetest.Fixtures(t, `
+a = counts((3, 2, 5, 7))
+layout = h5py.VirtualLayout(a.shape, a.dtype)
+with h5py.File("run.h5", "w") as f:
+    for i, name in enumerate(["threshold_1", "threshold_2"]):
+        data_file(name + ".h5", a[:, i])
+        layout[:, i] = h5py.VirtualSource(name + ".h5", DATA, (3, 5, 7))
+        f[D + name + "_channel/pixel_mask"] = np.arange(35).reshape(5, 7) == i
+    f.create_virtual_dataset(DATA, layout)
+    f["entry/data/channel"] = ["threshold_1", "threshold_2"]
+expect("run.h5", a)
+`)
+	frames := filetest.Drain(t, open(t, "run.h5", nxmx.Options{}), 1<<20)
+	for i, f := range frames {
+		if f.Number != i/2 || !f.Chunk || f.Series.Channel != "threshold_"+"12"[i%2:][:1] || bytes.IndexByte(filetest.MaskBytes(f.Series.Mask), 1) != i%2 {
+			t.Errorf("result %d is frame %d of %+v, with error %v", i, f.Number, f.Series, f.Err)
+		}
+		frames[i].Number = i
+	}
+	if filetest.Compare(t, frames, 0, "run.h5"); len(frames) != 6 {
+		t.Errorf("got %d results, want 6", len(frames))
+	}
+}
+
+func TestGeometry(t *testing.T) {
+	filetest.Fixtures(t, `
+def case(stem, fields, turn=None):
+    with run(stem, [1]) as f:
+        def put(path, value, units, **attributes):
+            f[path] = value
+            f[path].attrs.update(attributes, units=units)
+        for name, (value, units) in fields.items():
+            put("entry/sample/beam/incident_wavelength" if name == "wavelength" else D + name, value, units)
+        if turn is not None:
+            put(D + "module/fast_pixel_direction", 0.075, "mm", vector=[-1, 0, 0], depends_on="module_offset")
+            put(D + "module/slow_pixel_direction", 0.075, "mm", vector=[0, -1, 0], depends_on="module_offset")
+            put(D + "module/module_offset", 1, "mm", vector=[7.5, 15, 0], depends_on="/" + D + "z")
+            put(D + "z", [-200], "mm", vector=[0, 0, 1], transformation_type="translation", depends_on="arm")
+            put(D + "arm", turn, "deg", vector=[1, 0, 0], transformation_type="rotation", depends_on=".")
+usual = dict(x_pixel_size=(75, "um"), y_pixel_size=(np.float32(0.075), np.bytes_("mm")), wavelength=(0.1, "nm"),
+             beam_center_x=(100, "pixels"), beam_center_y=(15, "mm"))
+case("units", usual | {"distance": ([200], "mm")})
+case("negative", usual | {"detector_distance": (-0.2, "m")})
+case("zero", usual | {"distance": (0, "m")})
+case("furlong", usual | {"distance": (1, "furlong")})
+case("chain", {"wavelength": (1, "angstrom")}, 0)
+case("tilted", usual | {"distance": (0.2, "m")}, 20)
+`)
+	for stem, c := range map[string]struct {
+		distance float64
+		warning  string
+	}{"units": {0.2, ""}, "negative": {0.2, ""}, "zero": {0, ""}, "furlong": {0, "furlong"}, "chain": {0.2, ""}, "tilted": {0, "20.0°"}} {
+		dataset := open(t, stem+"_master.h5", nxmx.Options{})
+		g := dataset.Series().Geometry
+		want := []float64{1, c.distance, 75e-6, 75e-6, 100, 200}
+		for i, got := range []float64{g.Wavelength, g.Distance, g.PixelX, g.PixelY, g.BeamX, g.BeamY} {
+			if math.Abs(got-want[i]) > 1e-6*want[i] {
+				t.Errorf("%s: got %+v, want %v", stem, g, want)
+			}
+		}
+		warnings := strings.Join(dataset.Warnings(), "\n")
+		if filetest.Mentions(t, errors.New(warnings), c.warning); c.warning == "" && warnings != "" {
+			t.Errorf("%s: %s", stem, warnings)
+		}
+	}
+}
