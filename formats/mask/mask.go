@@ -20,7 +20,7 @@ import (
 // Read reads a mask from a file, whose content says which kind it is. FILE:/path names a data set
 // in an HDF5 file; without one, the file must have an NXmx mask or only one that could be meant.
 func Read(name string) (*frame.Mask, error) {
-	mask, err := read(input.SplitPath(name, nil))
+	mask, err := read(input.SplitPath(name, ""))
 	if err != nil {
 		return nil, fmt.Errorf("the mask is %w", err)
 	}
@@ -28,7 +28,7 @@ func Read(name string) (*frame.Mask, error) {
 }
 
 func read(name, inside string) (*frame.Mask, error) {
-	file, info, err := input.Open(name, nil)
+	file, info, err := input.Open(name, "")
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func pack(width, height int, values []byte, elementBytes int, reject uint64) *fr
 }
 
 func readImage(name string) (*frame.Mask, error) {
-	file, err := imagefile.Open(name, nil)
+	file, err := imagefile.Open(name, "")
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ type master struct {
 }
 
 func describe(path string, options Options) (*description, error) {
-	m := &master{description: &description{path: path, options: options}, tree: &h5data.Tree{Allow: options.Allow}}
+	m := &master{description: &description{path: path, options: options}, tree: &h5data.Tree{Root: options.Root}}
 	defer m.tree.Close()
 	var err error
 	if m.root, err = m.tree.Find(h5data.Ref{File: path, Path: "/"}); err != nil {

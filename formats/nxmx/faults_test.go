@@ -2,8 +2,8 @@ package nxmx_test
 
 import (
 	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -160,31 +160,45 @@ for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))),
 	filetest.Compare(t, filetest.Drain(t, open(t, "two.h5:/b", nxmx.Options{}), 1), 0, "two.h5_b")
 }
 
-func TestAllowConfinesLinks(t *testing.T) {
+func TestRootConfinesLinks(t *testing.T) {
 	filetest.Fixtures(t, `
-os.mkdir("root")
-with run("root/run", [2, 2], [2]) as f:
-    del f["entry/data/data_000002"]
-    f["entry/data/data_000002"] = h5py.ExternalLink("../outside.h5", DATA)
-data_file("outside.h5", counts((2, 5, 7)))
+for folder in "root", "root2":
+    os.mkdir(folder)
+os.symlink("root", "alias")
+os.symlink("../root2", "root/away")
+a = counts((2, 5, 7))
+data_file("root2/outside.h5", a)
+os.symlink("../root2/outside.h5", "root/symbolic.h5")
+targets = {"up": "../root2/outside.h5", "absolute": os.path.abspath("root2/outside.h5"), "file": "symbolic.h5", "folder": "away/outside.h5"}
+for stem, target in targets.items():
+    with run("root/" + stem, [2, 2], [2]) as f:
+        del f["entry/data/data_000002"]
+        f["entry/data/data_000002"] = h5py.ExternalLink(target, DATA)
+layout = h5py.VirtualLayout((4, 5, 7), a.dtype)
+layout[:2], layout[2:] = (h5py.VirtualSource(name, DATA, a.shape) for name in ("up_1.h5", targets["up"]))
+with h5py.File("root/virtual_master.h5", "w") as f:
+    f.create_virtual_dataset(DATA, layout)
+run("root/mask", [2], pixel_mask=h5py.ExternalLink(targets["up"], DATA)).close()
 `)
-	root, _ := filepath.Abs("root")
-	errOutside := errors.New("outside the root")
-	options := nxmx.Options{Allow: func(path string) error {
-		if !strings.HasPrefix(path, root+"/") {
-			return errOutside
+	for _, root := range []string{"root", "alias/"} {
+		options := nxmx.Options{Root: root}
+		for _, stem := range []string{"up", "absolute", "file", "folder", "virtual"} {
+			name := "root/" + stem + "_master.h5"
+			frames := filetest.Drain(t, open(t, name, options), 1)
+			if got := filetest.Statuses(frames); got != "oomm" || !errors.Is(frames[2].Err, fs.ErrPermission) {
+				t.Errorf("%s: got %s and %v", name, got, frames[2].Err)
+			}
+			if got := filetest.Statuses(filetest.Drain(t, open(t, name, nxmx.Options{}), 1)); got != "oooo" {
+				t.Errorf("%s with no root: got %s", name, got)
+			}
 		}
-		return nil
-	}}
-	frames := filetest.Drain(t, open(t, "root/run_master.h5", options), 1)
-	if got := filetest.Statuses(frames); got != "oomm" || !errors.Is(frames[2].Err, errOutside) {
-		t.Errorf("got %s and %v", got, frames[2].Err)
-	}
-	if _, err := nxmx.Open("outside.h5", options); !errors.Is(err, errOutside) {
-		t.Errorf("got %v", err)
-	}
-	if got := filetest.Statuses(filetest.Drain(t, open(t, "root/run_master.h5", nxmx.Options{}), 1)); got != "oooo" {
-		t.Errorf("with no rule, got %s", got)
+		for _, name := range []string{"root2/outside.h5", "root2/absent.h5", "root/symbolic.h5", "root/away/../root2/outside.h5", "root/mask_master.h5"} {
+			_, err := nxmx.Open(name, options)
+			filetest.Mentions(t, err, name, "outside the root")
+		}
+		if _, err := nxmx.Open("root/absent/run.h5", options); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("got %v for an absent file under the root", err)
+		}
 	}
 }
 
@@ -194,13 +208,10 @@ func TestRangesAndOpenFiles(t *testing.T) {
 		entries, _ := os.ReadDir("/proc/self/fd")
 		return len(entries)
 	}
-	before, opened := openFiles(), []string{}
-	whole := open(t, "run_master.h5", nxmx.Options{First: 3, End: 900, Allow: func(path string) error {
-		opened = append(opened, filepath.Base(path))
-		return nil
-	}})
-	if whole.Frames() != 797 || whole.Total() != 800 || slices.Contains(opened, "run_20.h5") || !slices.Contains(whole.Files(), "run_20.h5") {
-		t.Fatalf("got %d of %d frames, after opening %v", whole.Frames(), whole.Total(), opened)
+	before := openFiles()
+	whole := open(t, "run_master.h5", nxmx.Options{First: 3, End: 900})
+	if whole.Frames() != 797 || whole.Total() != 800 || !slices.Contains(whole.Files(), "run_20.h5") {
+		t.Fatalf("got %d of %d frames, in %v", whole.Frames(), whole.Total(), whole.Files())
 	}
 	frames := filetest.Drain(t, whole, 250)
 	if filetest.Compare(t, frames, 3, "run_master.h5"); filetest.Statuses(frames) != strings.Repeat("o", 797) || openFiles() > before+3 {

@@ -16,7 +16,7 @@ import (
 
 // findFrames lays out the frames, and returns an array that holds some, or nil if none can be read.
 func (m *master) findFrames() (*h5data.Array, error) {
-	s := &stack{allow: m.options.Allow}
+	s := &stack{root: m.options.Root}
 	var err error
 	if s.links, s.numbered, err = m.frameLinks(); err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (m *master) search(group h5data.Node) ([]h5data.Ref, error) {
 // or damaged and all there is.
 func (s *stack) example() (*h5data.Array, error) {
 	for _, link := range s.links {
-		tree := h5data.Tree{Allow: s.allow}
+		tree := h5data.Tree{Root: s.root}
 		array, err := tree.Array(link)
 		tree.Close()
 		if err == nil || errors.Is(err, h5data.ErrUnfit) {

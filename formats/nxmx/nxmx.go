@@ -35,9 +35,10 @@ type Options struct {
 	// are missing at once until one is found again.
 	Follow time.Duration
 
-	// Allow, if set, is asked with the absolute path before any file is looked at or opened.
-	// A data file that it refuses gives missing frames, which wrap its error.
-	Allow func(path string) error
+	// Root, if set, is the folder that every file must lie under, once symbolic links and those
+	// inside HDF5 files are followed. A master outside it is refused, and a data file outside it
+	// gives missing frames; both errors wrap fs.ErrPermission.
+	Root string
 }
 
 // A Dataset is a formats.Source of the frames of one data set. With several channels, each frame
@@ -69,7 +70,7 @@ func Open(path string, options Options) (*Dataset, error) {
 // OpenContext is Open with a way to stop the wait for the first frame under Options.Follow.
 func OpenContext(ctx context.Context, path string, options Options) (*Dataset, error) {
 	if options.Data == "" {
-		path, options.Data = input.SplitPath(path, options.Allow)
+		path, options.Data = input.SplitPath(path, options.Root)
 	}
 	d, err := describe(path, options)
 	if options.Follow > 0 {
@@ -103,7 +104,7 @@ func (d *description) open(first, end int) (*Dataset, error) {
 	}
 	return &Dataset{
 		description: d, first: first, end: end, frame: first, stack: d.initial,
-		reader: h5data.Reader{Allow: d.options.Allow}, current: d.Channels(),
+		reader: h5data.Reader{Root: d.options.Root}, current: d.Channels(),
 	}, nil
 }
 

@@ -99,7 +99,7 @@ func (m *master) findMasks(groups []string) (masks []*h5data.Array, paths []stri
 
 // loadMask joins masks, of which each is for all frames or has a plane for each.
 func (d *description) loadMask(masks []*h5data.Array, number int) (*frame.Mask, error) {
-	reader := h5data.Reader{Allow: d.options.Allow, Sparse: true}
+	reader := h5data.Reader{Root: d.options.Root, Sparse: true}
 	defer reader.Close()
 	bits := make([]byte, preprocess.MaskBytes(d.width*d.height))
 	for _, mask := range masks {

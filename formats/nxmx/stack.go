@@ -6,12 +6,11 @@ import (
 	"sort"
 
 	"github.com/pixelbaton/baton/formats/internal/h5data"
-	"github.com/pixelbaton/baton/formats/internal/input"
 )
 
 // A stack says which data set holds each frame. It never changes once it is laid out.
 type stack struct {
-	allow    input.Allow
+	root     string
 	links    []h5data.Ref
 	numbered bool
 	channels []string
@@ -79,7 +78,7 @@ func (s *stack) framesIn(a *h5data.Array) int {
 }
 
 func (s *stack) inspect(link int) (p part) {
-	tree := h5data.Tree{Allow: s.allow}
+	tree := h5data.Tree{Root: s.root}
 	defer tree.Close()
 	node, err := tree.Find(s.links[link])
 	if err == nil {

@@ -114,7 +114,7 @@ func (m *images) header(p page) (*imagefile.Image, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	file, err := imagefile.Open(p.file, m.options.Allow)
+	file, err := imagefile.Open(p.file, m.options.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -164,9 +164,9 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	meta.Index.Reset(1, h.Width*h.Height, h.Bytes)
 	batch.Image.Sample, batch.Image.Packed = sample, int64(h.Size())
 	batch.Image.Width, batch.Image.Height, batch.Image.Region = h.Width, h.Height, image.Rect(0, 0, h.Width, h.Height)
-	allow := m.options.Allow
+	root := m.options.Root
 	batch.Fill = func(buffer []byte) []error {
-		if err := decode(buffer[:h.Size()], p, h, allow); err != nil {
+		if err := decode(buffer[:h.Size()], p, h, root); err != nil {
 			return []error{err}
 		}
 		meta.Index.SetPlain(0, 0)
@@ -186,7 +186,7 @@ func (m *images) await(ctx context.Context) (found *imagefile.Image, lost, err e
 	}
 	ready, err := input.Wait(ctx, timeout, func() bool {
 		if m.next >= len(m.pages) && m.options.Follow > 0 {
-			m.add(successors(m.pages[len(m.pages)-1].file, m.options.Allow))
+			m.add(successors(m.pages[len(m.pages)-1].file, m.options.Root))
 		}
 		if m.next >= len(m.pages) {
 			return false
@@ -215,8 +215,8 @@ func (m *images) seriesOf(h imagefile.Header) *frame.Series {
 	return m.series
 }
 
-func decode(dst []byte, p page, announced imagefile.Header, allow input.Allow) error {
-	file, err := imagefile.Open(p.file, allow)
+func decode(dst []byte, p page, announced imagefile.Header, root string) error {
+	file, err := imagefile.Open(p.file, root)
 	if err != nil {
 		return err
 	}

@@ -62,8 +62,8 @@ func (in *inputs) expand(ctx context.Context, names []string) error {
 }
 
 func (in *inputs) filesOf(name string) ([]string, error) {
-	file, _ := input.SplitPath(name, in.options.Allow)
-	info, err := input.Stat(file, in.options.Allow)
+	file, _ := input.SplitPath(name, in.options.Root)
+	info, err := input.Stat(file, in.options.Root)
 	switch {
 	case err == nil && !info.IsDir():
 		return []string{name}, nil
@@ -73,7 +73,7 @@ func (in *inputs) filesOf(name string) ([]string, error) {
 		return nil, err
 	}
 	pattern := strings.ReplaceAll(filepath.Base(name), "#", "[0-9]")
-	files, err := list(filepath.Dir(name), in.options.Allow, func(name string) bool {
+	files, err := list(filepath.Dir(name), in.options.Root, func(name string) bool {
 		matches, _ := filepath.Match(pattern, name)
 		return matches
 	})
@@ -91,7 +91,7 @@ func (in *inputs) inFolder(folder string) ([]string, error) {
 		}
 	}
 	for _, accept := range []func(string) bool{suffix("master.h5"), suffix(".nxs"), isImageName, suffix(".h5", ".hdf5")} {
-		if files, err := list(folder, in.options.Allow, accept); err != nil || files != nil {
+		if files, err := list(folder, in.options.Root, accept); err != nil || files != nil {
 			return files, err
 		}
 	}
@@ -106,8 +106,8 @@ func (e nothingYet) Is(target error) bool { return target == os.ErrNotExist }
 
 // list returns the files of a folder whose names are accepted, in natural order. It leaves out
 // hidden ones, which are partial copies or macOS's resource forks.
-func list(folder string, allow input.Allow, accept func(name string) bool) (files []string, err error) {
-	if _, err := input.Stat(folder, allow); err != nil {
+func list(folder string, root string, accept func(name string) bool) (files []string, err error) {
+	if _, err := input.Stat(folder, root); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(folder)
@@ -134,10 +134,10 @@ func numbered(name string) (prefix, number, suffix string) {
 }
 
 // successors lists the files that are named like one and numbered higher.
-func successors(file string, allow input.Allow) []string {
+func successors(file string, root string) []string {
 	own := filepath.Base(file)
 	prefix, _, suffix := numbered(own)
-	files, _ := list(filepath.Dir(file), allow, func(name string) bool { // a folder that has gone has none
+	files, _ := list(filepath.Dir(file), root, func(name string) bool { // a folder that has gone has none
 		otherPrefix, _, otherSuffix := numbered(name)
 		return otherPrefix == prefix && otherSuffix == suffix && compareNaturally(name, own) > 0
 	})

@@ -97,7 +97,7 @@ func (in *inputs) isImage(name string) bool {
 	if isImageName(name) {
 		return true
 	}
-	file, _, err := input.Open(name, in.options.Allow)
+	file, _, err := input.Open(name, in.options.Root)
 	if err != nil {
 		return false
 	}
@@ -115,7 +115,7 @@ func isImageName(name string) bool {
 type dataset struct{ *nxmx.Dataset }
 
 func (in *inputs) openDataset(ctx context.Context, name string, last bool) (dataset, error) {
-	options := nxmx.Options{Mask: in.options.Mask, MaskFrom: in.options.MaskFrom, Allow: in.options.Allow}
+	options := nxmx.Options{Mask: in.options.Mask, MaskFrom: in.options.MaskFrom, Root: in.options.Root}
 	if last {
 		options.Follow = in.options.Follow
 	}

@@ -32,8 +32,11 @@ type Options struct {
 	// Follow is how long to wait for a frame that is not there yet, in the last input.
 	Follow time.Duration
 
-	// Allow, if set, is asked with the absolute path before any file is opened or folder listed.
-	Allow func(path string) error
+	// Root, if set, is the folder that every file must lie under, once symbolic links and those
+	// inside HDF5 files are followed. An input outside it is refused, and a data file outside it
+	// gives missing frames; both errors wrap fs.ErrPermission. Relative names still start from the
+	// current folder.
+	Root string
 }
 
 // A part is an HDF5 data set or a run of image files.

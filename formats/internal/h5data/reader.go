@@ -21,8 +21,8 @@ const (
 // A Reader plans the reading of planes, and keeps the data sets open that it used last.
 // One goroutine may use it; the plans may go to any.
 type Reader struct {
-	// Allow, if set, is asked before each file is opened.
-	Allow input.Allow
+	// Root, if set, is the folder that files must lie under.
+	Root string
 
 	// Sparse reads chunks that were never written as the fill value, as is right for a mask.
 	Sparse bool
@@ -64,7 +64,7 @@ func (r *Reader) source(key sourceKey) *source {
 		r.evict()
 		s = &source{Array: key.array}
 		s.holders.Store(1)
-		s.err = s.open(key.ref, r.Allow)
+		s.err = s.open(key.ref, r.Root)
 		r.sources[key] = s
 	}
 	s.lastUsed = r.clock
@@ -102,9 +102,9 @@ func (r *Reader) Close() {
 	r.sources = nil
 }
 
-func (s *source) open(ref Ref, allow input.Allow) (err error) {
+func (s *source) open(ref Ref, root string) (err error) {
 	if s.Array == nil {
-		tree := Tree{Allow: allow}
+		tree := Tree{Root: root}
 		defer tree.Close()
 		if s.Array, err = tree.Array(ref); err != nil {
 			return err
@@ -113,7 +113,7 @@ func (s *source) open(ref Ref, allow input.Allow) (err error) {
 	if s.Virtual {
 		return nil
 	}
-	file, info, err := input.Open(s.File, allow)
+	file, info, err := input.Open(s.File, root)
 	if err != nil {
 		return err
 	}

@@ -53,8 +53,8 @@ func (r Ref) Candidates() []string {
 
 // A Tree holds the files that it opens while it follows links, until Close.
 type Tree struct {
-	// Allow, if set, is asked before each file is opened.
-	Allow input.Allow
+	// Root, if set, is the folder that files must lie under.
+	Root string
 
 	files map[string]*treeFile
 	depth int
@@ -91,7 +91,7 @@ func (t *Tree) open(ref Ref) (*treeFile, error) {
 		if f := t.files[name]; f != nil {
 			return f, nil
 		}
-		raw, info, err := input.Open(name, t.Allow)
+		raw, info, err := input.Open(name, t.Root)
 		if err != nil {
 			first = cmp.Or(first, err)
 			continue

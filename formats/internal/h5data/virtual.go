@@ -154,7 +154,7 @@ func (a *Array) addNumbered(t *Tree, m mapping, given hdf5.Mapping, axis int) {
 		m.ref = a.sourceRef(given, block)
 		m.virtual[axis] = span{Start: blocks.Start + uint64(block)*blocks.Stride, Stride: 1, Count: 1, Block: blocks.Block}
 		a.mappings = append(a.mappings, m)
-		probe := Tree{Allow: t.Allow}
+		probe := Tree{Root: t.Root}
 		if _, err := probe.Find(m.ref); err == nil {
 			a.dims[axis], end = max(a.dims[axis], m.virtual[axis].last()+1), block+1+maxGap
 		}

@@ -75,8 +75,8 @@ type File struct {
 }
 
 // Open opens a file.
-func Open(name string, allow input.Allow) (*File, error) {
-	file, info, err := input.Open(name, allow)
+func Open(name string, root string) (*File, error) {
+	file, info, err := input.Open(name, root)
 	if err != nil {
 		return nil, err
 	}

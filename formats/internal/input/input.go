@@ -8,47 +8,24 @@ import (
 	"io/fs"
 	"math/bits"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/pixelbaton/baton/messages"
 )
 
-// Allow says whether a file, given by its absolute path, may be opened. Nil allows all.
-type Allow = func(path string) error
-
 // Stat describes a file or folder. Its error wraps messages.ErrMissing and the cause.
-func Stat(name string, allow Allow) (fs.FileInfo, error) {
-	if allow != nil {
-		path, err := filepath.Abs(name)
-		if err == nil && path != name && !sameOrAbsent(path, name) {
-			err = errors.New("its name passes through a link and back")
-		}
-		if err == nil {
-			err = allow(path)
-		}
-		if err != nil {
-			return nil, missing(name, err)
-		}
+func Stat(name string, root string) (fs.FileInfo, error) {
+	if err := confine(name, root); err != nil {
+		return nil, missing(name, err)
 	}
 	info, err := os.Stat(name)
 	return info, missing(name, err)
 }
 
-// sameOrAbsent reports whether a name leads where its cleaned path does, which link/.. need not.
-func sameOrAbsent(path, name string) bool {
-	if !strings.Contains(name, "..") {
-		return true
-	}
-	named, err := os.Stat(name)
-	cleaned, _ := os.Stat(path)
-	return err != nil || os.SameFile(named, cleaned)
-}
-
 // Open opens a regular file for reading, with errors as from Stat.
-func Open(name string, allow Allow) (*os.File, fs.FileInfo, error) {
-	info, err := Stat(name, allow)
+func Open(name string, root string) (*os.File, fs.FileInfo, error) {
+	info, err := Stat(name, root)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,12 +47,12 @@ func missing(name string, err error) error {
 }
 
 // SplitPath parts FILE:/path, or FILE::/path as silx spells it, unless a file has the whole name.
-func SplitPath(name string, allow Allow) (file, path string) {
+func SplitPath(name string, root string) (file, path string) {
 	at := strings.LastIndex(name, ":/")
 	if at <= 0 {
 		return name, ""
 	}
-	if _, err := Stat(name, allow); err == nil {
+	if _, err := Stat(name, root); err == nil {
 		return name, ""
 	}
 	return strings.TrimSuffix(name[:at], ":"), name[at+1:]
