@@ -25,7 +25,7 @@ func (k *Kernel) RunsOn(backend Backend) bool {
 	case k.Program == nil:
 		return false
 	case backend == CUDA:
-		return k.Program.PTX != ""
+		return k.Program.PTX != "" || k.Program.Source != ""
 	default:
 		return k.Program.Source != ""
 	}
@@ -35,10 +35,11 @@ func (k *Kernel) RunsOn(backend Backend) bool {
 type Program struct {
 	Name string
 
-	// Source is written in the dialect of [Prelude]. OpenCL compiles it at run time.
+	// Source is written in the dialect of [Prelude]. OpenCL compiles it at run time, and so does
+	// CUDA, by NVRTC, if there is no PTX. The compiler's messages give Name and the line in Source.
 	Source string
 
-	// PTX is what CUDA loads.
+	// PTX spares CUDA the need for NVRTC. It is optional.
 	PTX string
 }
 

@@ -82,6 +82,10 @@ typedef long long i64;
 #define clz __clz
 #define as_float __int_as_float
 #define as_int __float_as_int
+#ifdef __CUDACC_RTC__  // NVRTC has no headers
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fffffff)
+#endif
 #define clamp(x, low, high) min(max(x, low), high)
 
 #endif

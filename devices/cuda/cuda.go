@@ -1,5 +1,5 @@
 // Package cuda is the driver of NVIDIA's cards. It loads NVIDIA's driver on first use, and needs no
-// CUDA toolkit.
+// CUDA toolkit, but for NVRTC if a kernel comes without PTX.
 //
 // It works in the card's primary context, so a program's own CUDA code can share buffers with it:
 // a [messages.Memory]'s Handle is a device address.
@@ -94,6 +94,7 @@ func Open(ordinal int) (devices.Driver, error) {
 }
 
 type device struct {
+	card      cu.Device
 	context   cu.Context
 	target    kernels.Target
 	modules   *shell.Programs[cu.Module]
@@ -110,7 +111,7 @@ func openDevice(card cu.Device) (*device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &device{context: context, buffers: map[uintptr]bool{}, target: kernels.Target{
+	d := &device{card: card, context: context, buffers: map[uintptr]bool{}, target: kernels.Target{
 		Backend: kernels.CUDA, Units: card.Processors, MaxThreads: card.MaxThreads,
 		MaxSharedBytes: card.MaxSharedBytes, UnitSharedBytes: card.ProcessorSharedBytes, NVIDIA: true,
 	}}
@@ -134,14 +135,6 @@ func (d *device) makeQueues(t *cu.Thread) error {
 		}
 	}
 	return nil
-}
-
-func (d *device) load(program *kernels.Program) (module cu.Module, err error) {
-	err = d.context.Do(func(t *cu.Thread) error {
-		module, err = t.Load(program.PTX)
-		return err
-	})
-	return module, err
 }
 
 func (d *device) Start(job *shell.Job) {

@@ -2,7 +2,7 @@
 // on every back end for their own tests.
 //
 // Tests skip a back end that has no device. They fail instead if the environment variable
-// BATON_REQUIRE names it, as in BATON_REQUIRE=opencl,cuda.
+// BATON_REQUIRE names it, as in BATON_REQUIRE=opencl,cuda. The same goes for nvrtc.
 package drivertest
 
 import (
@@ -63,7 +63,7 @@ func open(t testing.TB, backend kernels.Backend) (driver devices.Driver, absent 
 		driver = cpu.Open(0)
 	}
 	if absent != nil {
-		if strings.Contains(strings.ToLower(os.Getenv("BATON_REQUIRE")), string(backend)) {
+		if required(string(backend)) {
 			t.Fatalf("BATON_REQUIRE names %s: %v", backend, absent)
 		}
 		return nil, absent
@@ -74,6 +74,10 @@ func open(t testing.TB, backend kernels.Backend) (driver devices.Driver, absent 
 		}
 	})
 	return driver, nil
+}
+
+func required(name string) bool {
+	return strings.Contains(strings.ToLower(os.Getenv("BATON_REQUIRE")), name)
 }
 
 func openFirst(t testing.TB, list func() ([]devices.Listing, error), open func(int) (devices.Driver, error)) (devices.Driver, error) {

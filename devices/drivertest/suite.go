@@ -38,6 +38,8 @@ func Run(t *testing.T, open func(testing.TB) devices.Driver) {
 		{"Grid", testGrid},
 		{"SharedMemory", testSharedMemory},
 		{"Floats", testFloats},
+		{"SourceAlone", testSourceAlone},
+		{"CompilerMessage", testCompilerMessage},
 		{"Timings", testTimings},
 		{"EveryQueue", testEveryQueue},
 		{"SlowWorkStallsNoOther", testSlowWorkStallsNoOther},

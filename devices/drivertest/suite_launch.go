@@ -57,7 +57,9 @@ func testSharedMemory(r *rig) {
 }
 
 // Division and square root are rounded correctly, and a product is rounded before a sum.
-func testFloats(r *rig) {
+func testFloats(r *rig) { checkFloats(r, arithmetic) }
+
+func checkFloats(r *rig, arithmetic *kernels.Kernel) {
 	random := rand.New(r.random)
 	got := make([][3]float32, 10_000)
 	for i := range got {

@@ -114,7 +114,7 @@ func (d *device) build(program *kernels.Program) (cl.Program, error) {
 	if d.properties.NVIDIA {
 		options += " -D BATON_NVIDIA"
 	}
-	return d.context.Build(kernels.Prelude+"\n#line 1\n"+program.Source, options)
+	return d.context.Build(shell.Source(program), options)
 }
 
 func (d *device) Alloc(size int64) (messages.Memory, error) {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/pixelbaton/baton/kernels"
@@ -57,6 +58,12 @@ func (p *Programs[T]) All() []T {
 		}
 	}
 	return all
+}
+
+// Source returns what a compiler is given for a program, with the lines numbered as their author has them.
+func Source(program *kernels.Program) string {
+	const byteOrderMark = "\uFEFF" // a compiler takes it only at the very start
+	return fmt.Sprintf("%s\n#line 1 %q\n%s\n", kernels.Prelude, program.Name, strings.TrimPrefix(program.Source, byteOrderMark))
 }
 
 // An Entry names an entry point of a program.

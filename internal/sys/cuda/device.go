@@ -8,6 +8,7 @@ import (
 )
 
 var (
+	cuDriverGetVersion   = declare("cuDriverGetVersion")
 	cuDeviceGetCount     = declare("cuDeviceGetCount")
 	cuDeviceGet          = declare("cuDeviceGet")
 	cuDeviceGetName      = declare("cuDeviceGetName")
@@ -56,6 +57,15 @@ func Devices() ([]Device, error) {
 		}
 	}
 	return all, nil
+}
+
+// MajorVersion returns the newest major version of CUDA that the driver knows.
+func MajorVersion() (int, error) {
+	if err := load(); err != nil {
+		return 0, err
+	}
+	version, err := get[int32](cuDriverGetVersion)
+	return int(version / 1000), err
 }
 
 func describe(ordinal int) (Device, error) {

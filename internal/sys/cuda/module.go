@@ -24,15 +24,15 @@ const (
 )
 
 type (
-	// A Module is PTX that has been compiled for the device.
+	// A Module is code that is ready to run on the device.
 	Module uintptr
 
 	// A Function is an entry point of a module.
 	Function uintptr
 )
 
-// Load compiles PTX. Its error holds the compiler's log.
-func (*Thread) Load(ptx string) (Module, error) {
+// Load takes machine code, or compiles PTX. Its error holds the compiler's log.
+func (*Thread) Load(image string) (Module, error) {
 	log := make([]byte, 8<<10)
 	var pinner runtime.Pinner
 	pinner.Pin(&log[0])
@@ -40,7 +40,7 @@ func (*Thread) Load(ptx string) (Module, error) {
 	options := [...]int32{jitErrorLog, jitErrorLogBytes}
 	values := [...]uintptr{uintptr(unsafe.Pointer(&log[0])), uintptr(len(log) - 1)}
 	var module Module
-	err := cuModuleLoadDataEx.call(uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(cString(ptx))),
+	err := cuModuleLoadDataEx.call(uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(cString(image))),
 		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
 	if err != nil {
 		return 0, fmt.Errorf("%w\n%s", err, unix.ByteSliceToString(log))

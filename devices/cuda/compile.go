@@ -1,0 +1,41 @@
+package cuda
+
+import (
+	"sync"
+
+	"github.com/pixelbaton/baton/devices/internal/shell"
+	cu "github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/internal/sys/nvrtc"
+	"github.com/pixelbaton/baton/kernels"
+)
+
+var loadCompiler = sync.OnceValues(func() (*nvrtc.Compiler, error) {
+	major, err := cu.MajorVersion()
+	if err != nil {
+		return nil, err
+	}
+	return nvrtc.Open(major)
+})
+
+func (d *device) load(program *kernels.Program) (module cu.Module, err error) {
+	image, err := d.image(program)
+	if err != nil {
+		return 0, err
+	}
+	err = d.context.Do(func(t *cu.Thread) error {
+		module, err = t.Load(image)
+		return err
+	})
+	return module, err
+}
+
+func (d *device) image(program *kernels.Program) (string, error) {
+	if program.PTX != "" {
+		return program.PTX, nil
+	}
+	compiler, err := loadCompiler()
+	if err != nil {
+		return "", err
+	}
+	return compiler.Compile(shell.Source(program), d.card.Capability)
+}
