@@ -124,6 +124,11 @@ func (e *Engine) props(name string, receiver actor.Actor) *actor.Props {
 	return actor.PropsFromProducer(func() actor.Actor { return receiver }, e.config.Props(name)...)
 }
 
+// deviceNamed returns the GPU of a name, or else the host.
+func (e *Engine) deviceNamed(name string) messages.DeviceID {
+	return messages.DeviceID(max(slices.IndexFunc(e.devices, func(d device) bool { return d.Name == name }), 0))
+}
+
 // SpawnPipeline starts a pipeline actor. Its number, from 1, must be unique in the engine.
 // To end it, send it Shutdown and stop it once it is Idle.
 func (e *Engine) SpawnPipeline(number int, kind messages.Kind) messages.Address {

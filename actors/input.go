@@ -41,7 +41,7 @@ func (r *run) begin() {
 // is never shared, as it is the caller's again when this run ends.
 func (r *run) sharesInput() bool {
 	batch := r.result.Batch
-	return batch.Data == nil && (batch.Resident || r.caches())
+	return batch.Data == nil && batch.OnDevice == nil && (batch.Resident || r.caches())
 }
 
 // caches reports whether outputs are known by their content. That of an unnamed batch is unknown.
@@ -59,10 +59,15 @@ func (r *run) prepare(need *messages.Need) (err error) {
 	need.Bytes = r.stages[0].Output.Bytes()
 	leased := r.bufferSize(need.Bytes)
 	switch {
+	case batch.OnDevice != nil:
+		// The reservation still has room for it on the host, where a step may need it.
+		if err := r.adopt(need); err != nil {
+			return err
+		}
 	case batch.Data != nil && int64(len(batch.Data)) < need.Bytes:
 		return fmt.Errorf("the batch has %d bytes of data, and its image needs %d", len(batch.Data), need.Bytes)
 	case batch.Data != nil:
-		need.Data, leased = batch.Data, 0
+		need.External, leased = new(messages.HostMemory(batch.Data)), 0
 	case batch.Fill == nil && need.Bytes > 0:
 		return errors.New("the batch has neither Data nor Fill")
 	default:
@@ -74,6 +79,19 @@ func (r *run) prepare(need *messages.Need) (err error) {
 	r.name(need)
 	// Pinning takes longer than one upload, so it pays only for buffers that are filled again.
 	need.Pin = r.kind == messages.Streaming || r.kind == messages.Realtime
+	return nil
+}
+
+// adopt has the caller's memory on a GPU stand as the input, and the run stay on that GPU.
+func (r *run) adopt(need *messages.Need) error {
+	batch := r.result.Batch
+	switch need.Device = r.engine.deviceNamed(batch.OnDevice.Device); {
+	case need.Device == messages.Host:
+		return fmt.Errorf("the batch lies on %q, which is no GPU of this system", batch.OnDevice.Device)
+	case batch.OnDevice.Handle == 0 || batch.Data != nil || batch.Fill != nil:
+		return errors.New("a batch on a device has a Handle, and neither Data nor Fill")
+	}
+	need.External, r.origin = &messages.Memory{Handle: batch.OnDevice.Handle, Size: need.Bytes}, new(need.Device)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package actors
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -40,6 +42,7 @@ type run struct {
 	inputLease messages.Lease
 	position   int // of the stage in hand
 
+	origin *messages.DeviceID // the GPU on which the caller gave the input
 	device messages.DeviceID
 	placed bool
 	busy   time.Duration
@@ -145,7 +148,7 @@ func (r *run) place() messages.DeviceID {
 	if r.losses >= maxLosses {
 		r.device = messages.Host
 	} else if !r.placed {
-		r.device, r.placed = r.placer.place(r.pixels(), r.home), true
+		r.device, r.placed = r.placer.place(r.pixels(), cmp.Or(r.origin, r.home)), true
 		if home := r.device; r.kind != messages.Streaming {
 			r.home = &home
 		}
@@ -182,7 +185,7 @@ func (r *run) processed(m *messages.Processed) {
 
 func (r *run) made(device string, values []any) {
 	if r.position == r.output && r.job.Output == messages.OutputInPlace {
-		r.outputOn = messages.DeviceID(slices.IndexFunc(r.engine.config.Devices, func(d Device) bool { return d.Name == device }))
+		r.outputOn = r.engine.deviceNamed(device)
 	}
 	if r.caches() {
 		r.remember(r.position, r.nodes[r.position].key)
@@ -198,6 +201,10 @@ func (r *run) release(keys []messages.Key) {
 }
 
 func (r *run) recompute(key messages.Key) {
+	if key == r.nodes[0].key {
+		r.fail(errors.New("the input lay only on a GPU, and can no longer be read"))
+		return
+	}
 	r.losses++
 	r.lose(key)
 	r.release([]messages.Key{key})

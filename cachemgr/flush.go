@@ -78,7 +78,7 @@ func (l *Ledger) survey(p *place, w *wants, asker *run) (evictable int64, lastCo
 	for _, e := range l.byRecency() {
 		c := e.copies[p.id]
 		switch {
-		case c == nil || c.leases > 0 || w.names(c):
+		case c == nil || c.buffer.external || c.leases > 0 || w.names(c):
 		case c.dispensable():
 			evictable += c.buffer.size
 		case p.id != messages.Host && !slices.ContainsFunc(e.holders, func(r *run) bool { return r.age < asker.age }):

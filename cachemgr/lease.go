@@ -104,11 +104,11 @@ func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 	switch {
 	case need.Kind == messages.NeedOutput:
 		e.bytes, e.used, e.cached = need.Bytes, need.Bytes, g.request.Cache
-		if need.Data != nil {
-			b := &buffer{place: p, memory: messages.HostMemory(need.Data), external: true}
+		if need.External != nil {
+			b := &buffer{place: p, memory: *need.External, external: true}
 			e.copies[p.id] = &replica{entry: e, buffer: b}
 		}
-		held := l.fill(g, e, p, need.Pin && need.Data == nil)
+		held := l.fill(g, e, p, need.Pin && need.External == nil)
 		held.owned = true
 		return held
 	case e.copies[p.id].is(valid):

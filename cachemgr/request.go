@@ -96,7 +96,7 @@ func (l *Ledger) obstacle(q *request) (*messages.Shortfall, messages.Key) {
 func (l *Ledger) misfit(q *request, p *place) *messages.Shortfall {
 	var total int64
 	for i := range q.Needs {
-		if need := &q.Needs[i]; need.Device == p.id {
+		if need := &q.Needs[i]; need.Device == p.id && !l.isExternal(need) {
 			size := l.footprint(need)
 			if size > p.MaxBuffer {
 				return &messages.Shortfall{Reason: messages.BufferTooBig, Device: p.Name, Need: size, Limit: p.MaxBuffer}
@@ -105,6 +105,11 @@ func (l *Ledger) misfit(q *request, p *place) *messages.Shortfall {
 		}
 	}
 	return p.check(total)
+}
+
+func (l *Ledger) isExternal(need *messages.Need) bool {
+	c := l.entries[need.Key].on(need.Device)
+	return need.External != nil || c != nil && c.buffer.external
 }
 
 func (l *Ledger) footprint(need *messages.Need) int64 {
@@ -146,7 +151,7 @@ func (l *Ledger) roomFor(q *request) bool {
 	for _, p := range l.places {
 		var wanted wants
 		for i := range q.Needs {
-			if need := &q.Needs[i]; need.Device == p.id && need.Data == nil && l.entries[need.Key].on(p.id) == nil {
+			if need := &q.Needs[i]; need.Device == p.id && need.External == nil && l.entries[need.Key].on(p.id) == nil {
 				wanted.add(p, l.footprint(need), need.Pin)
 			}
 		}

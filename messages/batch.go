@@ -28,15 +28,29 @@ type Batch struct {
 	// a pinned buffer.
 	Data []byte
 
+	// OnDevice is the caller's own memory on a GPU, to be used as the input buffer in place of Data.
+	// Its content is ready, so Fill is nil. If that GPU is lost, so are the batch's frames.
+	OnDevice *DeviceBuffer
+
 	// Fill writes the input buffer, and may be nil if Data is ready. Several batches are filled at
 	// once. It returns nil, or for each frame nil or an error that wraps ErrMissing or ErrDamaged.
 	// Until Done it may be called again, to write the same content.
 	Fill func(buffer []byte) []error
 
-	// Done, if set, is called once, when Baton has finished with the batch and with Data.
+	// Done, if set, is called once, when Baton has finished with the batch and with its memory.
 	Done func()
 
 	// Resident keeps the input cached, on devices too, for later batches of this name and sequence.
 	// Their Fill is then not called.
 	Resident bool
+}
+
+// A DeviceBuffer is memory on a GPU that starts at a multiple of 256 bytes, and is readable up to the
+// next multiple beyond its content.
+type DeviceBuffer struct {
+	// Device is the name that the system knows the GPU by, such as "cuda:0".
+	Device string
+
+	// Handle is a CUDA device address or an OpenCL memory object, of that device's context.
+	Handle uintptr
 }

@@ -80,8 +80,8 @@ type Need struct {
 	// Pin asks for a host buffer that is page-locked for every GPU.
 	Pin bool
 
-	// Data is the caller's memory, to stand as the host copy of an output. No budget counts it.
-	Data []byte
+	// External is the caller's memory, to stand as the first copy of an output. No budget counts it.
+	External *Memory
 
 	// Replaces names an entry that this output on the host supersedes. If nobody uses that entry,
 	// its host buffer is written again and its device copies become stale.

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -48,6 +49,25 @@ type Span struct{ Offset, Length int }
 func (f *Format) BatchInPlace(first int, buffer []byte, spans ...Span) *messages.Batch {
 	batch := f.announce(first, len(buffer), spans)
 	batch.Data = buffer
+	return batch
+}
+
+// BatchOnDevice announces uncompressed frames that lie one after another in the caller's memory on a
+// GPU, with no copy. That memory is the caller's again when the batch's Done is called.
+func (f *Format) BatchOnDevice(first, frames int, buffer messages.DeviceBuffer) *messages.Batch {
+	size, spans := f.Width*f.Height*f.Sample.Bytes(), make([]Span, max(frames, 0))
+	batch := f.announce(first, len(spans)*size, spans)
+	batch.OnDevice, batch.Fill = &buffer, nil
+	if f.Compressed {
+		batch.Err = errors.New("compressed frames must be on the host, where their blocks are located")
+	}
+	if batch.Err == nil {
+		index := &batch.Image.Meta.(*Meta).Index
+		index.Reset(frames, f.Width*f.Height, f.Sample.Bytes())
+		for i := range frames {
+			index.SetPlain(i, i*size)
+		}
+	}
 	return batch
 }
 
