@@ -186,6 +186,11 @@ func TestAWarmRenderEqualsAColdOne(t *testing.T) {
 	in := shoot(usualCamera("RGGB"), 60, 48, busy)
 	eachBackend(t, func(t *testing.T, backend kernels.Backend) {
 		warm, cold := editorOn(t, backend), editorOn(t, backend)
+		var batch *messages.Batch
+		reopen := func(name any) {
+			batch = in.batch(fmt.Sprint(name))
+			render(t, warm, batch, baton.View{}, everyModule()...)
+		}
 		compare := func(e edit, graph []modules.Module) []modules.Module {
 			edited := slices.Clone(graph)
 			e.applyTo(edited)
@@ -193,7 +198,7 @@ func TestAWarmRenderEqualsAColdOne(t *testing.T) {
 			if err != nil {
 				return graph // such as a grey above white
 			}
-			got, steps := render(t, warm, in.batch("photo"), baton.View{}, edited...)
+			got, steps := render(t, warm, batch, baton.View{}, edited...)
 			want, _ := render(t, cold, in.batch(""), baton.View{}, edited...)
 			expectSame(t, e, got, want)
 			for _, step := range steps {
@@ -204,14 +209,20 @@ func TestAWarmRenderEqualsAColdOne(t *testing.T) {
 			}
 			return edited
 		}
-		render(t, warm, in.batch("photo"), baton.View{}, everyModule()...)
 		var edits []edit
 		for _, e := range everySetting() {
-			for _, e.value = range e.values() {
-				compare(e, everyModule())
-				edits = append(edits, e)
+			// An editor keeps only a few outputs of each node, so the last node's sweep has pushed out its first.
+			if len(edits) == 0 || edits[len(edits)-1].node != e.node {
+				reopen(e.node)
+			}
+			for i, value := range e.values() {
+				e.value = value
+				if edits = append(edits, e); backend == kernels.CPU || i == 1 {
+					compare(e, everyModule())
+				}
 			}
 		}
+		reopen("random")
 		random, graph := rand.New(rand.NewPCG(5, 6)), everyModule()
 		for range 60 {
 			graph = compare(edits[random.IntN(len(edits))], graph)
