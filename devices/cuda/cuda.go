@@ -75,15 +75,37 @@ func Open(ordinal int) (devices.Driver, error) {
 	if ordinal < 0 || ordinal >= len(cards) {
 		return nil, fmt.Errorf("there is no %s: the last CUDA device is %s", name(ordinal), name(len(cards)-1))
 	}
-	card := cards[ordinal]
-	if err := checkAge(card); err != nil {
-		return nil, err
-	}
-	d, err := openDevice(card)
+	context, err := cards[ordinal].Retain()
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", name(ordinal), classify(err))
 	}
-	free, err := cu.FreeMemory(ordinal)
+	return open(ordinal, cards[ordinal], context)
+}
+
+// OpenCurrent returns a driver that works in the calling thread's current context, for a program
+// that has made its own. The context must last until every system is closed.
+func OpenCurrent() (devices.Driver, error) {
+	cards, err := find()
+	if err != nil {
+		return nil, err
+	}
+	context, ordinal, err := cu.Current(cards)
+	if err != nil {
+		return nil, fmt.Errorf("finding the thread's CUDA context: %w", err)
+	}
+	return open(ordinal, cards[ordinal], context)
+}
+
+// open takes over a reference to a context.
+func open(ordinal int, card cu.Device, context cu.Context) (devices.Driver, error) {
+	if err := checkAge(card); err != nil {
+		return nil, errors.Join(err, context.Release())
+	}
+	d, err := openDevice(card, context)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", name(ordinal), classify(err))
+	}
+	free, err := context.FreeMemory()
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", name(ordinal), classify(err)), d.Close())
 	}
@@ -106,12 +128,8 @@ type device struct {
 	pins    *pinning.Pins
 }
 
-func openDevice(card cu.Device) (*device, error) {
-	context, err := card.Retain()
-	if err != nil {
-		return nil, err
-	}
-	d := &device{card: card, context: context, buffers: map[uintptr]bool{}, target: kernels.Target{
+func openDevice(card cu.Device, context cu.Context) (d *device, err error) {
+	d = &device{card: card, context: context, buffers: map[uintptr]bool{}, target: kernels.Target{
 		Backend: kernels.CUDA, Units: card.Processors, MaxThreads: card.MaxThreads,
 		MaxSharedBytes: card.MaxSharedBytes, UnitSharedBytes: card.ProcessorSharedBytes, NVIDIA: true,
 	}}

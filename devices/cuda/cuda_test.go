@@ -23,6 +23,13 @@ func TestListSaysWhyThereIsNoCard(t *testing.T) {
 	}
 }
 
+func TestOpenCurrentNeedsAContext(t *testing.T) {
+	open(t)
+	if _, err := cuda.OpenCurrent(); err == nil || !strings.Contains(err.Error(), "thread's CUDA context") {
+		t.Errorf("OpenCurrent(): %v", err)
+	}
+}
+
 func TestOpenCLGivesACardTheSameIdentity(t *testing.T) {
 	open(t)
 	cards, _ := cuda.List()

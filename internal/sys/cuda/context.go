@@ -1,7 +1,9 @@
 package cuda
 
 import (
+	"errors"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -10,15 +12,19 @@ import (
 var (
 	cuDevicePrimaryCtxRetain  = declare("cuDevicePrimaryCtxRetain")
 	cuDevicePrimaryCtxRelease = declare("cuDevicePrimaryCtxRelease_v2")
+	cuCtxGetCurrent           = declare("cuCtxGetCurrent")
+	cuCtxGetDevice            = declare("cuCtxGetDevice")
 	cuCtxPushCurrent          = declare("cuCtxPushCurrent_v2")
 	cuCtxPopCurrent           = declare("cuCtxPopCurrent_v2")
 )
 
 // A Context is a reference to a device's primary context, which the CUDA runtime and so the rest of
-// the program use too. Baton never changes its flags, resets it or leaves it current on a thread.
+// the program use too, or to one that the program made. Baton never changes its flags, resets it or
+// leaves it current on a thread.
 type Context struct {
-	device Device
-	handle uintptr
+	device   Device
+	handle   uintptr
+	borrowed bool // its maker keeps it alive
 }
 
 // Retain takes a reference to the primary context. The first one makes it.
@@ -27,8 +33,34 @@ func (d Device) Retain() (Context, error) {
 	return Context{device: d, handle: handle}, err
 }
 
-// Release gives up the reference. The last one destroys the context.
-func (c Context) Release() error { return cuDevicePrimaryCtxRelease.call(c.device.id) }
+// Current borrows the calling thread's context, and says which of the cards it is on.
+func Current(cards []Device) (c Context, ordinal int, err error) {
+	id, err := get[int32](cuCtxGetDevice)
+	if err != nil {
+		return Context{}, 0, err
+	}
+	if ordinal = slices.IndexFunc(cards, func(card Device) bool { return card.id == uintptr(id) }); ordinal < 0 {
+		return Context{}, 0, errors.New("the current context is on an unknown card")
+	}
+	handle, err := get[uintptr](cuCtxGetCurrent)
+	return Context{device: cards[ordinal], handle: handle, borrowed: true}, ordinal, err
+}
+
+// retain takes one more reference.
+func (c Context) retain() (Context, error) {
+	if c.borrowed {
+		return c, nil
+	}
+	return c.device.Retain()
+}
+
+// Release gives up the reference. The last one destroys a primary context.
+func (c Context) Release() error {
+	if c.borrowed {
+		return nil
+	}
+	return cuDevicePrimaryCtxRelease.call(c.device.id)
+}
 
 // Do calls f with the context current.
 func (c Context) Do(f func(t *Thread) error) error {

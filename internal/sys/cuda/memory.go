@@ -16,9 +16,8 @@ var (
 
 const registerPortable = 1
 
-// FreeMemory returns how much of a card's memory no program has taken. It needs a context, so it
-// is slow unless the card is open already.
-func FreeMemory(ordinal int) (free int64, err error) {
+// FreeMemory asks in a card's primary context, so it is slow unless the card is open already.
+func FreeMemory(ordinal int) (int64, error) {
 	if err := load(); err != nil {
 		return 0, err
 	}
@@ -30,11 +29,17 @@ func FreeMemory(ordinal int) (free int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = context.Do(func(*Thread) error {
+	free, err := context.FreeMemory()
+	return free, errors.Join(err, context.Release())
+}
+
+// FreeMemory returns how much of the card's memory no program has taken.
+func (c Context) FreeMemory() (free int64, err error) {
+	err = c.Do(func(*Thread) error {
 		var total int64
 		return cuMemGetInfo.call(uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
 	})
-	return free, errors.Join(err, context.Release())
+	return free, err
 }
 
 // Alloc returns the address of new device memory.
@@ -69,7 +74,7 @@ func (c Context) Register(host []byte) error {
 		known.users++
 		return nil
 	}
-	owner, err := c.device.Retain()
+	owner, err := c.retain()
 	if err != nil {
 		return err
 	}
