@@ -2,11 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/internal/app/replay"
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
@@ -24,12 +24,16 @@ type replayCommand struct {
 const replayLinger = 10 * time.Minute
 
 func (c *replayCommand) Run(env *environment) error {
-	open := func() (replay.Source, int, error) {
-		input, err := frames.OpenFiles(env.ctx, c.Inputs, series.Options{})
-		if err != nil {
-			return nil, 0, err
-		}
-		return input, input.Total, nil
+	files, err := series.Open(env.ctx, c.Inputs, series.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = files.Close() }()
+	if files.HasChannels() {
+		return fmt.Errorf("%s has several channels, and only one can be played", files.Title())
+	}
+	for _, warning := range files.Warnings() {
+		env.notef("%s", warning)
 	}
 	if err := zmq.KeepFreedMemory(); err != nil {
 		return err
@@ -39,7 +43,7 @@ func (c *replayCommand) Run(env *environment) error {
 		return err
 	}
 	env.notef("playing on %s", sender.Address())
-	err = c.play(env, sender, open)
+	err = c.play(env, sender, files)
 	linger := replayLinger
 	if err != nil && !errors.Is(err, errReported) {
 		linger = 0
@@ -47,7 +51,7 @@ func (c *replayCommand) Run(env *environment) error {
 	return errors.Join(err, sender.Close(linger))
 }
 
-func (c *replayCommand) play(env *environment, sender *stream.Sender, open replay.Recording) (incomplete error) {
+func (c *replayCommand) play(env *environment, sender *stream.Sender, files *series.Source) (incomplete error) {
 	options := replay.Options{Rate: float64(c.Rate), Frames: int(c.Count), Skipped: func(frame int, cause error) {
 		if incomplete == nil {
 			env.notef("frame %d is not sent: %v", frame, cause)
@@ -55,7 +59,7 @@ func (c *replayCommand) play(env *environment, sender *stream.Sender, open repla
 		incomplete = errReported
 	}}
 	for number := range uint64(c.Series) {
-		outcome, err := replay.Play(env.ctx, sender, number+1, open, options)
+		outcome, err := replay.Play(env.ctx, sender, number+1, files, options)
 		if err != nil {
 			return err
 		}

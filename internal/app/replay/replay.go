@@ -1,4 +1,4 @@
-// Package replay plays a source of frames as a detector would.
+// Package replay plays files of frames as a detector would.
 package replay
 
 import (
@@ -6,13 +6,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -20,21 +19,12 @@ import (
 // readAhead is how many batches are read and encoded while another is sent.
 const readAhead = 8
 
-// A Source is a file of frames, opened at its first.
-type Source interface {
-	formats.Source
-	io.Closer
-}
-
-// A Recording opens what is played, and says how many frames it has.
-type Recording func() (source Source, frames int, err error)
-
-// Options say how a recording is played.
+// Options say how the files are played.
 type Options struct {
 	// Rate is in frames a second. With 0, frames go as fast as the reader takes them.
 	Rate float64
 
-	// Frames is the length of the series, for which the recording is cut or looped. 0 plays it once.
+	// Frames is the length of the series, for which the files are cut or looped. 0 plays them once.
 	Frames int
 
 	// Skipped, if set, is told of each frame that cannot be read. It is announced, and never sent.
@@ -57,10 +47,10 @@ type cue struct {
 }
 
 // Play sends one series.
-func Play(ctx context.Context, sender *stream.Sender, series uint64, open Recording, options Options) (Outcome, error) {
+func Play(ctx context.Context, sender *stream.Sender, id uint64, files *series.Source, options Options) (Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	reel := &reel{open: open, length: options.Frames, cues: make(chan chan []cue, readAhead)}
-	reel.series = stream.Outgoing{ID: series, UniqueID: rand.Text()}
+	reel := &reel{files: files, length: cmp.Or(options.Frames, files.Total()), cues: make(chan chan []cue, readAhead)}
+	reel.series = stream.Outgoing{ID: id, UniqueID: rand.Text()}
 	var readErr error
 	go func() {
 		defer close(reel.cues)
@@ -122,18 +112,17 @@ func (p *player) play(ctx context.Context, c cue) error {
 	return nil
 }
 
-// A reel turns a recording into cues, in order.
+// A reel turns files into cues, in order.
 type reel struct {
-	open   Recording
+	files  *series.Source
 	series stream.Outgoing
 	cues   chan chan []cue
 
 	length, next int
-	like         messages.Image
 }
 
 func (r *reel) read(ctx context.Context) error {
-	for r.next == 0 || r.next < r.length {
+	for r.next < r.length {
 		if err := r.readOnce(ctx); err != nil {
 			return err
 		}
@@ -151,7 +140,7 @@ func (r *reel) cueOne(message stream.Message, err error) error {
 }
 
 func (r *reel) readOnce(ctx context.Context) (err error) {
-	source, frames, err := r.open()
+	source, err := r.files.Range(0, 0)
 	if err != nil {
 		return err
 	}
@@ -160,8 +149,7 @@ func (r *reel) readOnce(ctx context.Context) (err error) {
 		encoders.Wait()
 		err = errors.Join(err, source.Close())
 	}()
-	r.length = cmp.Or(r.length, frames)
-	for first := r.next; r.next == first || r.next < r.length; {
+	for first := r.next; r.next < r.length; {
 		batch, err := source.Next(ctx, 1)
 		switch {
 		case errors.Is(err, io.EOF) && r.next == first:
@@ -184,16 +172,9 @@ func (r *reel) readOnce(ctx context.Context) (err error) {
 
 // announce cues the start message, which takes its settings from the first frame.
 func (r *reel) announce(image messages.Image) error {
-	meta, ok := image.Meta.(*frame.Meta)
-	if !ok {
-		return errors.New("the source does not hold detector frames")
-	}
 	if r.next > 0 {
-		if meta.Series.Channel != r.like.Meta.(*frame.Meta).Series.Channel {
-			return fmt.Errorf("%s has several channels, and only one can be played", meta.Series.Name)
-		}
 		return nil
 	}
-	r.like, r.series.Channel = image, cmp.Or(meta.Series.Channel, "threshold_1")
+	r.series.Channel = cmp.Or(image.Meta.(*frame.Meta).Series.Channel, "threshold_1")
 	return r.cueOne(r.series.Start(image, r.length))
 }
