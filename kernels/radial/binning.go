@@ -2,6 +2,8 @@ package radial
 
 import (
 	"math"
+	"runtime"
+	"sync"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/geometry"
@@ -14,6 +16,9 @@ const (
 
 	// unitWeight is the weight of a pixel that needs no correction, in fixed point.
 	unitWeight = 1 << 31
+
+	// workerPixels is the least share of a table that is worth a goroutine.
+	workerPixels = 1 << 16
 )
 
 // A Binning says which bin each pixel is in, and what it weighs. Each bin includes its lower edge.
@@ -98,7 +103,7 @@ func (b *Binning) view(data []byte) table {
 	}
 }
 
-// Table computes the table, which takes some nanoseconds a pixel.
+// Table computes the table. It uses every core, since a live stream's first frames wait for it.
 func (b *Binning) Table() []byte {
 	data := make([]byte, b.TableBytes())
 	t := b.view(data)
@@ -106,8 +111,26 @@ func (b *Binning) Table() []byte {
 	for bin := range edges {
 		edges[bin] = b.edge(bin)
 	}
+	var workers sync.WaitGroup
+	parts := make([][]total, min(runtime.GOMAXPROCS(0), b.Width*b.Height/workerPixels+1))
+	for i := range parts {
+		workers.Go(func() { parts[i] = b.place(t, edges, i*b.Height/len(parts), (i+1)*b.Height/len(parts)) })
+	}
+	workers.Wait()
+	for _, part := range parts {
+		for bin, share := range part {
+			t.totals[bin].count += share.count
+			t.totals[bin].weight += share.weight
+		}
+	}
+	return data
+}
+
+// place fills some rows of the table, and returns their totals.
+func (b *Binning) place(t table, edges []float64, top, bottom int) []total {
+	totals := make([]total, b.Bins)
 	passed := 0 // edges at or below the pixel, which differs little from its neighbour
-	for y := range b.Height {
+	for y := top; y < bottom; y++ {
 		for x := range b.Width {
 			i, position := y*b.Width+x, b.Panel.At(float64(x)+0.5, float64(y)+0.5)
 			sinSquared := position.SinSquared()
@@ -127,11 +150,11 @@ func (b *Binning) Table() []byte {
 				t.weights[i] = weight
 			}
 			t.bins[i] = uint16(passed - 1)
-			t.totals[passed-1].count++
-			t.totals[passed-1].weight += int64(weight)
+			totals[passed-1].count++
+			totals[passed-1].weight += int64(weight)
 		}
 	}
-	return data
+	return totals
 }
 
 // weight returns what a pixel would count of a uniform, unpolarised glow, from just above 0 to 1.

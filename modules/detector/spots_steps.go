@@ -12,9 +12,9 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// The room that lists get at first, which is several times what a good crystal fills.
+// The room that lists get at first, which is twice what a good crystal fills, or more.
 const (
-	pixelsPerStrong = 32
+	pixelsPerStrong = 64
 	pixelsPerSpot   = 2048
 	spareItems      = 2048
 )
