@@ -34,7 +34,7 @@ func (c *demoCommand) Run(env *environment) error {
 			return err
 		}
 		env.notef("running: baton frames %s --report %s --grid %d", master, flags.Report, flags.Grid)
-		if err := flags.process(env, system, frames.Job{Graph: graph}, []string{master}); err != nil {
+		if err := flags.process(env, system, placing{}, frames.Job{Graph: graph}, []string{master}); err != nil {
 			return err
 		}
 		env.notef("open %s in a browser", flags.Report)

@@ -27,7 +27,7 @@ type developCommand struct {
 	Linear        bool         `group:"Look" help:"Give linear 16-bit sRGB, unrotated and with no look, as dcraw -4 does."`
 	PrintPipeline bool         `help:"Print the pipeline as a file for baton run, and develop nothing."`
 
-	deviceFlags
+	placeFlags
 }
 
 func (*developCommand) Help() string {
@@ -58,7 +58,7 @@ func (c *developCommand) Run(env *environment) error {
 	if c.PrintPipeline {
 		return printPipeline(env, preset(choices))
 	}
-	return developAll(env, &c.deviceFlags, preset(choices), c.Inputs, destination)
+	return developAll(env, &c.placeFlags, preset(choices), c.Inputs, destination)
 }
 
 func (c *developCommand) choices(format picture.Format) (photo.Choices, error) {

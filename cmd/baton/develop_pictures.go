@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/internal/app/develop"
 	"github.com/pixelbaton/baton/modules"
@@ -34,18 +33,18 @@ func (f pictureFlags) destination(path string, usual picture.Format) (develop.De
 }
 
 // developAll lists the pictures on stdout as they are written, and the bad files on stderr.
-func developAll(env *environment, devices *deviceFlags, graph []modules.Module, inputs []string, destination develop.Destination) error {
+func developAll(env *environment, place *placeFlags, graph []modules.Module, inputs []string, destination develop.Destination) error {
 	if len(inputs) == 0 || destination.Path == "" {
 		return usagef("name the raw photos, and with --out a picture or a folder")
 	}
-	plan, err := destination.Plan(inputs)
+	plan, err := destination.PlanShare(inputs, place.Shard)
 	if errors.Is(err, develop.ErrExists) {
 		return err
 	} else if err != nil {
 		return usageError{err}
 	}
 	tally := pictureTally{env: env, started: time.Now(), noticed: map[string]bool{}}
-	err = devices.withSystem(func(system *baton.System) error { return plan.Run(env.ctx, system, graph, tally.add) })
+	err = place.develop(env, plan, graph, tally.add)
 	if err == nil || tally.developed+tally.failed > 0 {
 		tally.summarise(plan)
 	}

@@ -28,7 +28,7 @@ type framesCommand struct {
 
 	analysisFlags
 	frameFlags
-	deviceFlags
+	placeFlags
 }
 
 func (c *framesCommand) Run(env *environment) error {
@@ -53,9 +53,7 @@ func (c *framesCommand) Run(env *environment) error {
 	if err != nil {
 		return usageError{err}
 	}
-	return c.withSystem(func(system *baton.System) error {
-		return c.process(env, system, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: "--saturation"}, c.Inputs)
-	})
+	return c.processFrames(env, &c.frameFlags, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: "--saturation"}, c.Inputs)
 }
 
 // frameFlags are those of every command that passes detector frames through a graph.
@@ -157,11 +155,14 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 }
 
 // process passes the inputs through a job's graph, to the outputs that the flags ask for.
-func (f *frameFlags) process(env *environment, system *baton.System, job frames.Job, inputs []string) error {
+func (f *frameFlags) process(env *environment, system *baton.System, place placing, job frames.Job, inputs []string) error {
 	console := frames.NewConsole(env.stdout, env.stderr)
 	input, err := f.open(env.ctx, inputs, job, console)
 	if err != nil {
 		return err
+	}
+	if some, err := place.narrow(env, input, job); !some || err != nil {
+		return errors.Join(err, input.Close())
 	}
 	for _, warning := range input.Warnings {
 		console.Notify(warning)
@@ -169,7 +170,7 @@ func (f *frameFlags) process(env *environment, system *baton.System, job frames.
 	outputs := f.outputs(job, input, console)
 	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
-	err = frames.Consume(frames.Produce(env.ctx, system, job), outputs)
+	err = frames.Consume(place.produce(env, system, job, console), outputs)
 	if closeErr := input.Close(); closeErr != nil {
 		return closeErr
 	}

@@ -21,6 +21,7 @@ type cli struct {
 	Run     runCommand     `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
 	Modules modulesCommand `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
 	Replay  replayCommand  `cmd:"" help:"Play a file of frames as a detector would."`
+	Worker  workerCommand  `cmd:"" help:"Serve this machine's devices to frames, develop and run."`
 	Demo    demoCommand    `cmd:"" help:"Write a synthetic data set, process it, and leave a report."`
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
 	Sim     simCommand     `cmd:"" help:"Simulate the actors under faults."`

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/mask"
 	"github.com/pixelbaton/baton/formats/picture"
@@ -23,7 +22,7 @@ type runCommand struct {
 
 	frameFlags
 	pictureFlags
-	deviceFlags
+	placeFlags
 }
 
 func (*runCommand) Help() string {
@@ -72,7 +71,7 @@ func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
 	if err != nil {
 		return err
 	}
-	return developAll(env, &c.deviceFlags, graph, c.Inputs, destination)
+	return developAll(env, &c.placeFlags, graph, c.Inputs, destination)
 }
 
 func (c *runCommand) runFrames(env *environment, graph []modules.Module) (err error) {
@@ -97,9 +96,7 @@ func (c *runCommand) runFrames(env *environment, graph []modules.Module) (err er
 			graph[i] = node
 		}
 	}
-	return c.withSystem(func(system *baton.System) error {
-		return c.process(env, system, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: c.Pipeline}, c.Inputs)
-	})
+	return c.processFrames(env, &c.frameFlags, frames.Job{Graph: graph, MaskFrom: c.Mask, LimitFrom: c.Pipeline}, c.Inputs)
 }
 
 // printPipeline prints the analysis that the flags ask for. A mask belongs to the input, and is left out.

@@ -15,7 +15,8 @@ import (
 )
 
 type simCommand struct {
-	Search simSearchCommand `cmd:"" default:"withargs" help:"Try the protocol under seeded faults. This is the default."`
+	Search  simSearchCommand  `cmd:"" default:"withargs" help:"Try the protocol under seeded faults. This is the default."`
+	Cluster simClusterCommand `cmd:"" help:"Try a coordinator and its workers under delay, partitions and crashes."`
 }
 
 type simSearchCommand struct {

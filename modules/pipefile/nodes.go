@@ -14,6 +14,7 @@ var nodeKeys = []string{"module", "name", "inputs", "blend"}
 type decoder struct {
 	registry modules.Registry
 	folder   string
+	allow    func(path string) error
 }
 
 func (d decoder) document(document map[string]any) ([]modules.Module, *fault) {

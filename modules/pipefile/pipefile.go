@@ -10,12 +10,14 @@
 package pipefile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -53,6 +55,11 @@ func ReadFile(path string, registry modules.Registry) ([]modules.Module, error) 
 // Read is [ReadFile] for any reader. The path goes into errors, and files that settings name are
 // sought beside it.
 func Read(reader io.Reader, path string, registry modules.Registry) ([]modules.Module, error) {
+	return ReadAllowing(reader, path, registry, func(string) error { return nil })
+}
+
+// ReadAllowing is [Read] for a text from elsewhere. It asks allow before it looks at any file that a setting names.
+func ReadAllowing(reader io.Reader, path string, registry modules.Registry, allow func(path string) error) ([]modules.Module, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, err
@@ -62,15 +69,26 @@ func Read(reader io.Reader, path string, registry modules.Registry) ([]modules.M
 	}
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
-		line := 1
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = syntax.Position()
-		}
-		return nil, &Error{path, line, fmt.Errorf("not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))}
+		return nil, syntaxError(path, text, err)
 	}
-	graph, fault := decoder{registry: registry, folder: filepath.Dir(path)}.document(document)
+	graph, fault := decoder{registry: registry, folder: filepath.Dir(path), allow: allow}.document(document)
 	if fault != nil {
 		return nil, &Error{path, lineOf(text, fault.at), fault.err}
 	}
 	return graph, nil
+}
+
+// syntaxError names the curly quotes and no-break spaces of pasted text, of which the parser shows one byte.
+func syntaxError(path string, text []byte, err error) *Error {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "toml: ")
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		var column int
+		line, column = syntax.Position()
+		if lines := bytes.SplitN(text, []byte("\n"), line+1); line <= len(lines) && column <= len(lines[line-1]) {
+			if found, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+				cause = fmt.Sprintf("unexpected %#U: use plain quotes, spaces and minus signs", found)
+			}
+		}
+	}
+	return &Error{path, line, errors.New("not valid TOML: " + cause)}
 }

@@ -108,6 +108,9 @@ func (d decoder) locate(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(d.folder, path)
 	}
+	if err := d.allow(filepath.Clean(path)); err != nil {
+		return "", fmt.Errorf("cannot be read: %w", err)
+	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("names %s, which is not a file", path)
 	}

@@ -18,6 +18,9 @@ const DefaultAddress = "127.0.0.1:7447"
 // A Service opens the task that a job's description asks for, or says why it will not.
 type Service func(ctx context.Context, description []byte) (*Task, error)
 
+// Next waits for an assignment. Its only error is the context's.
+type Next func(context.Context) (cluster.Span, error)
+
 // A Task is a job as one worker sees it.
 type Task struct {
 	// Items and Fingerprint must equal the coordinator's.
@@ -27,10 +30,10 @@ type Task struct {
 	// Depth is how many items it works on at once.
 	Depth int
 
-	// Run takes assignments from next, which waits for one, and calls emit with the result of each
+	// Run takes assignments from next, and calls emit with the result of each
 	// of their items, in order. It returns when the context ends, or with the reason that this
 	// worker cannot go on. An item may be given to several workers, so doing it twice must be harmless.
-	Run func(ctx context.Context, next func(context.Context) (cluster.Span, error), emit func(result []byte)) error
+	Run func(ctx context.Context, next Next, emit func(result []byte)) error
 
 	// Close, if set, is called last.
 	Close func()

@@ -16,7 +16,7 @@ import (
 
 // Stat describes a file or folder. Its error wraps messages.ErrMissing and the cause.
 func Stat(name string, root string) (fs.FileInfo, error) {
-	if err := confine(name, root); err != nil {
+	if err := Confine(name, root); err != nil {
 		return nil, missing(name, err)
 	}
 	info, err := os.Stat(name)

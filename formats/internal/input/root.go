@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,15 +9,18 @@ import (
 	"strings"
 )
 
-// confine refuses a name that leads out of a root folder, in the same words whether or not anything
+// ErrRoot is wrapped by every error under a root that is itself absent or unreadable.
+var ErrRoot = errors.New("the root folder cannot be used")
+
+// Confine refuses a name that leads out of a root folder, in the same words whether or not anything
 // is there. A root of "" admits all.
-func confine(name string, root string) error {
+func Confine(name string, root string) error {
 	if root == "" {
 		return nil
 	}
 	folder, err := resolve(root)
 	if err != nil {
-		return fmt.Errorf("the root %s cannot be used: %v", root, err) //nolint:errorlint // it is not this file that is absent
+		return fmt.Errorf("%w: %s", ErrRoot, err.Error()) // not wrapped, since it is not this file that is absent
 	}
 	path, err := resolve(name)
 	if relative, _ := filepath.Rel(folder, path); !filepath.IsLocal(relative) {

@@ -56,7 +56,9 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 }
 
 // profileIfPlaced does nothing to frames whose geometry is unknown.
-type profileIfPlaced struct{ Profile detector.Profile }
+type profileIfPlaced struct {
+	Profile detector.Profile `toml:"profile"`
+}
 
 func (p profileIfPlaced) Output(inputs []modules.Image) (modules.Image, error) {
 	output, err := p.Profile.Output(inputs)

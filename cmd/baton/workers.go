@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/internal/app/develop"
+	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/internal/app/shard"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/workers"
+)
+
+// placeFlags say where a command's work is done: on this machine's devices or by workers, and
+// whether all of it or one share.
+type placeFlags struct {
+	deviceFlags
+
+	Workers       []string      `group:"Many machines" placeholder:"HOST:PORT" help:"Spread the work over these workers, separated by commas. See baton worker."`
+	Listen        string        `group:"Many machines" placeholder:"ADDRESS" help:"Where workers connect back to: a name of this machine, with or without a port. The default is loopback."`
+	WorkerTimeout time.Duration `group:"Many machines" placeholder:"TIME" help:"The silence after which a worker is given up, and how long to wait when none is left (10s)."`
+	Shard         shard.Share   `group:"Many machines" placeholder:"I/N" help:"Do only share I of N, counted from 0."`
+	tlsFlags
+}
+
+// A placing is what placeFlags come to. The zero placing is all of the work, on this machine.
+type placing struct {
+	pool  *workers.Pool
+	share shard.Share
+}
+
+func (f *placeFlags) placing() (placing, error) {
+	switch {
+	case len(f.Workers) == 0 && (f.Listen != "" || f.WorkerTimeout != 0 || f.tlsFlags != tlsFlags{}):
+		return placing{}, usagef("--listen, --worker-timeout and the flags for TLS need --workers")
+	case len(f.Workers) == 0:
+		return placing{share: f.Shard}, nil
+	case !slices.Equal(f.Device, []string{"auto"}) || f.DeviceMemory != 0 || f.HostMemory != 0 || f.Threads != 0 || f.Trace != "":
+		return placing{}, usagef("with --workers, give the flags for devices to each baton worker")
+	}
+	security, err := f.security()
+	if err != nil {
+		return placing{}, err
+	}
+	pool := &workers.Pool{Listen: withPort(f.Listen, "0"), TLS: security, Timeout: f.WorkerTimeout}
+	for _, address := range f.Workers {
+		pool.Addresses = append(pool.Addresses, withPort(address, defaultWorkerPort))
+	}
+	if err := pool.Check(); err != nil {
+		return placing{}, addressUsage(err)
+	}
+	return placing{pool, f.Shard}, nil
+}
+
+// processFrames is [frameFlags.process] in the place that the flags say.
+func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job frames.Job, inputs []string) error {
+	place, err := f.placing()
+	switch spread := place.pool != nil || !place.share.Whole(); {
+	case err != nil:
+		return err
+	case spread && (frames.IsStream(inputs[0]) || flags.follow() != 0):
+		return usagef("--workers and --shard take files that are complete, and no stream or --follow")
+	case place.pool != nil && flags.keepsPixels():
+		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers")
+	}
+	if err := cmp.Or(place.share.Claim(flags.Out), place.share.Claim(flags.Report)); errors.Is(err, shard.ErrTaken) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	devices := f.deviceFlags
+	if place.pool != nil {
+		devices.Device = []string{"cpu"} // it only draws the report's best frame
+	}
+	return devices.withSystem(func(system *baton.System) error { return flags.process(env, system, place, job, inputs) })
+}
+
+// narrow keeps the share of the input, and reports whether that has any frame.
+func (p placing) narrow(env *environment, input *frames.Input, job frames.Job) (bool, error) {
+	if p.share.Whole() {
+		return true, nil
+	}
+	some, err := input.Narrow(p.share, job.Graph)
+	if !some && err == nil {
+		env.notef("share %v has no frames", p.share)
+	}
+	return some, err
+}
+
+func (p placing) produce(env *environment, system *baton.System, job frames.Job, console *frames.Console) iter.Seq2[*frames.Record, error] {
+	if p.pool == nil {
+		return frames.Produce(env.ctx, system, job)
+	}
+	p.pool.Notify = console.Notify
+	return frames.ProduceOn(env.ctx, *p.pool, system, job)
+}
+
+func (f *placeFlags) develop(env *environment, plan *develop.Plan, graph []modules.Module, report func(develop.Outcome) error) error {
+	place, err := f.placing()
+	switch {
+	case err != nil:
+		return err
+	case place.pool == nil:
+		return f.withSystem(func(system *baton.System) error { return plan.Run(env.ctx, system, graph, report) })
+	}
+	place.pool.Notify = func(notice string) { env.notef("%s", notice) }
+	return plan.RunOn(env.ctx, *place.pool, graph, report)
+}

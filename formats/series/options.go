@@ -1,0 +1,17 @@
+package series
+
+// Options returns the options with which [Open] would give this source's frames again.
+func (s *Source) Options() Options {
+	options := s.options
+	options.First, options.End = s.first, s.end
+	return options
+}
+
+// Bounds returns the numbers of the first frame and of the one after the last, as known at Open.
+func (s *Source) Bounds() (first, end int) {
+	end = s.Total()
+	if s.end != 0 {
+		end = min(end, s.end)
+	}
+	return min(s.first, end), end
+}
