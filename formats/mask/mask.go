@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"github.com/pixelbaton/baton/formats/internal/h5data"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
 // Read reads a mask from a file, whose content says which kind it is. FILE:/path names a data set
@@ -53,18 +53,10 @@ func read(name, inside string) (*frame.Mask, error) {
 	return nil, fmt.Errorf("not usable: %s is no .npy, TIFF or HDF5 file", name)
 }
 
-// valueBits returns the bits of a little-endian element that make it other than zero.
-func valueBits(elementBytes int, float bool) uint64 {
-	if float {
-		return h5data.AnyBit >> (65 - 8*elementBytes) // all but the sign
-	}
-	return h5data.AnyBit
-}
-
 func pack(width, height int, values []byte, elementBytes int, reject uint64) *frame.Mask {
-	bits := make([]byte, preprocess.MaskBytes(width*height))
-	h5data.Pack(bits, values, elementBytes, reject)
-	return frame.MaskOfBits(width, height, bits)
+	bits := input.NewMaskBits(width, height)
+	bits.Add(0, values, elementBytes, reject)
+	return bits.Mask()
 }
 
 func readImage(name string) (*frame.Mask, error) {
@@ -84,7 +76,7 @@ func readImage(name string) (*frame.Mask, error) {
 	if err := file.Decode(values, image); err != nil {
 		return nil, err
 	}
-	return pack(image.Width, image.Height, values, image.Bytes, valueBits(image.Bytes, image.Float)), nil
+	return pack(image.Width, image.Height, values, image.Bytes, input.NonZero(image.Bytes, image.Float)), nil
 }
 
 func readHDF5(name, inside string) (*frame.Mask, error) {
@@ -99,11 +91,11 @@ func readHDF5(name, inside string) (*frame.Mask, error) {
 	}
 	reader := h5data.Reader{Sparse: true}
 	defer reader.Close()
-	bits := make([]byte, preprocess.MaskBytes(array.Width()*array.Height()))
-	if err := reader.AddMask(bits, array, 0, h5data.AnyBit); err != nil {
+	bits := input.NewMaskBits(array.Width(), array.Height())
+	if err := reader.AddMask(bits, array, 0, math.MaxUint64); err != nil {
 		return nil, err
 	}
-	return frame.MaskOfBits(array.Width(), array.Height(), bits), nil
+	return bits.Mask(), nil
 }
 
 func findMask(tree *h5data.Tree, name, inside string) (*h5data.Array, error) {

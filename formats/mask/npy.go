@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/h5data"
+	"github.com/pixelbaton/baton/formats/internal/input"
 )
 
 const npyMagic = "\x93NUMPY"
@@ -43,9 +43,9 @@ func readNPY(file io.ReaderAt, size int64) (*frame.Mask, error) {
 	if n, err := file.ReadAt(values, start); n < len(values) {
 		return nil, err
 	}
-	reject := valueBits(elementBytes, kind[2] == "f")
+	reject := input.NonZero(elementBytes, kind[2] == "f")
 	if kind[1] == ">" && kind[2] == "f" {
-		reject = h5data.AnyBit &^ 0x80
+		reject = ^uint64(0x80) // the sign comes first
 	}
 	mask := pack(width, height, values, elementBytes, reject)
 	if npyFortran.MatchString(header) {

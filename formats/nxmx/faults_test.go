@@ -26,8 +26,9 @@ run("garbage", [2, 2, 2], nimages=6).close()
 open("garbage_2.h5", "w").write("<html>Not found</html>")
 run("reshaped", [2, 2]).close()
 data_file("reshaped_2.h5", counts((2, 7, 5)))
-run("truncated", [4, 4], shape=(100, 100)).close()
-os.truncate("truncated_1.h5", os.path.getsize("truncated_1.h5") - 100)
+for stem, numbers in ("truncated", False), ("headless", True):  # the numbers move part of the header to the end
+    run(stem, [4, 4], numbers=numbers, shape=(100, 100)).close()
+    os.truncate(stem + "_1.h5", os.path.getsize(stem + "_1.h5") - 100)
 
 os.mkdir("there")
 run("there/namesake", [2, 2], [2]).close()
@@ -87,6 +88,7 @@ expect("loop.h5", a)
 		{"garbage_master.h5", "ooddoo", "garbage_2.h5: not an HDF5 file"},
 		{"reshaped_master.h5", "oodd", "(7, 5), and the others (5, 7)"},
 		{"truncated_master.h5", "ooodoooo", "truncated_1.h5: the file is cut short"},
+		{"headless_master.h5", "ddddoooo", "headless_1.h5: cut short"},
 		{"there/namesake_master.h5", "oomm", "there/namesake_2.h5"},
 		{"there/virtual.h5", "oomm", "there/namesake_2.h5"},
 		{"there/short.h5", "ooom", "there/one.h5"},

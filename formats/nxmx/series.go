@@ -9,7 +9,6 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
 // rejectBits are those of a pixel's mask that reject it. NXmx keeps the upper half for labels.
@@ -101,7 +100,7 @@ func (m *master) findMasks(groups []string) (masks []*h5data.Array, paths []stri
 func (d *description) loadMask(masks []*h5data.Array, number int) (*frame.Mask, error) {
 	reader := h5data.Reader{Root: d.options.Root, Sparse: true}
 	defer reader.Close()
-	bits := make([]byte, preprocess.MaskBytes(d.width*d.height))
+	bits := input.NewMaskBits(d.width, d.height)
 	for _, mask := range masks {
 		if mask.Width() != d.width || mask.Height() != d.height {
 			return nil, fmt.Errorf("%v has the shape %s, and the frames (%d, %d)", mask, mask.Shape(), d.height, d.width)
@@ -114,7 +113,7 @@ func (d *description) loadMask(masks []*h5data.Array, number int) (*frame.Mask, 
 			return nil, err
 		}
 	}
-	return frame.MaskOfBits(d.width, d.height, bits), nil
+	return bits.Mask(), nil
 }
 
 // frameSeries returns the series of the next frame, whose mask is its own.

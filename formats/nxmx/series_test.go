@@ -50,6 +50,10 @@ def case(stem, want, *masks, path=D + "pixel_mask", **settings):
 case("plain", rejected[0], m, path=DS + "pixel_mask")
 case("gzip", rejected[0], m, chunks=m.shape, compression="gzip")
 case("tiles", rejected[0], m.astype(">i8"), chunks=(16, 16), compression="gzip", shuffle=True)
+case("gzip_tiles", rejected[0], m, chunks=(7, 50), compression="gzip")
+case("plain_tiles", rejected[0], m, chunks=(7, 50))
+case("beyond", rejected[0], m, chunks=(200, 300), maxshape=(None, None), compression="gzip")
+case("float", rejected[0], np.where(rejected[0], 0.5, -0.0))
 case("boolean", rejected[0], rejected[0] != 0)
 case("several", rejected[0] | rejected[1], m, bits[1])
 case("each_frame", rejected, bits)
@@ -61,7 +65,7 @@ with h5py.File("spoilt_master.h5", "r+") as f:
     data = f[D + "pixel_mask"].id
     data.write_direct_chunk((0, 0), data.read_direct_chunk((0, 0))[1][:-2] + b"no")
 `)
-	for _, stem := range []string{"plain", "gzip", "tiles", "boolean", "several", "each_frame", "sparse"} {
+	for _, stem := range []string{"plain", "gzip", "tiles", "gzip_tiles", "plain_tiles", "beyond", "float", "boolean", "several", "each_frame", "sparse"} {
 		var got []byte
 		frames := read(t, stem+"_master.h5", "ooo")
 		for _, f := range frames {

@@ -76,9 +76,7 @@ func (p *Plan) Decode(dst []byte) error {
 	for i := range p.pieces {
 		c := &p.pieces[i]
 		window := dst[int(c.y)*pitch+int(c.x)*p.Type.Bytes:]
-		if c.source == nil {
-			c.fillWindow(window, pitch, p.Type)
-		} else if err := c.decode(window, pitch); err != nil {
+		if err := c.decode(window, pitch, p.Type); err != nil {
 			return input.Damaged(c.source.File, err)
 		}
 	}
@@ -108,7 +106,11 @@ func copyRows(dst []byte, dstPitch int, src []byte, srcPitch, rowBytes, count in
 }
 
 // decode writes the piece to a window whose rows lie a pitch apart.
-func (c *piece) decode(window []byte, pitch int) (err error) {
+func (c *piece) decode(window []byte, pitch int, element hdf5.Type) (err error) {
+	if c.source == nil {
+		c.fillWindow(window, pitch, element)
+		return nil
+	}
 	height, rowBytes := int(c.height), c.rowBytes()
 	switch {
 	case c.byLibrary():

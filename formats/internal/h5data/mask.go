@@ -7,114 +7,135 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
 
-// AnyBit makes [Reader.AddMask] mask every pixel that is not zero.
-const AnyBit = ^uint64(0)
-
-// Most of a mask is zeros, which are passed over in stretches of this many bytes.
-const stretch = 256
-
-var zeros [stretch]byte
-
-// AddMask sets, in a bit for each pixel, those of a plane that have any of the bits in reject.
-func (r *Reader) AddMask(packed []byte, a *Array, plane, reject uint64) error {
+// AddMask masks the pixels of a plane that have any of the bits in reject, or are floats other than
+// zero. It packs them as they are decoded, since the whole of a 16M detector's mask is 72 MB.
+func (r *Reader) AddMask(mask *input.MaskBits, a *Array, plane, reject uint64) error {
 	p, err := r.Plan(a, plane)
 	if err != nil {
 		return err
 	}
 	defer p.Release()
 	if p.Type.Class == hdf5.Float {
-		reject = AnyBit >> (65 - 8*p.Type.Bytes) // all but the sign
+		reject = input.NonZero(p.Type.Bytes, true)
 	}
-	if stream := p.stream(); stream != nil {
-		if err := packStream(packed, stream, p.Width*p.Height, p.Type.Bytes, reject); err != nil {
-			return input.Damaged(p.File, fmt.Errorf("%s does not decode: %w", a.Path, err))
-		}
-		return nil
-	}
-	values := make([]byte, p.Width*p.Height*p.Type.Bytes)
-	if err := p.Decode(values); err != nil {
+	if a.Virtual { // its pieces may cover each other
+		values := make([]byte, p.Width*p.Height*p.Type.Bytes)
+		err := p.Decode(values)
+		mask.Add(0, values, p.Type.Bytes, reject)
 		return err
 	}
-	Pack(packed, values, p.Type.Bytes, reject)
-	return nil
-}
-
-// Pack sets a bit for each little-endian value that has any of the bits in reject.
-func Pack(packed, values []byte, elementBytes int, reject uint64) {
-	var padded [8]byte
-	for first := 0; len(values) > 0; first += stretch / 8 {
-		part := values[:min(len(values), stretch/8*elementBytes)]
-		values = values[len(part):]
-		if bytes.Equal(part, zeros[:len(part)]) {
-			continue
-		}
-		for i := first; len(part) > 0; i, part = i+1, part[elementBytes:] {
-			word := part
-			if len(part) < 8 {
-				copy(padded[:], part)
-				word = padded[:]
-			}
-			if binary.LittleEndian.Uint64(word)&reject<<(64-8*elementBytes) != 0 {
-				packed[i/8] |= 1 << (i % 8)
-			}
+	var mutex sync.Mutex
+	add := func(c *piece, row int, values []byte, pitch int) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		for line := range slices.Chunk(values, pitch) {
+			mask.Add((int(c.y)+row)*p.Width+int(c.x), line[:int(c.width)*p.Type.Bytes], p.Type.Bytes, reject)
+			row++
 		}
 	}
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), len(p.pieces))
+	for worker := range workers {
+		group.Go(func() error {
+			scanner := rowScanner{element: p.Type, add: add}
+			for i := worker; i < len(p.pieces); i += workers {
+				if err := scanner.scan(&p.pieces[i]); err != nil {
+					return input.Damaged(p.File, fmt.Errorf("%s does not decode: %w", a.Path, err))
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
-// stream returns the plane as a stream if it is one chunk, plain or gzip, as large masks are.
-// Packing them on the way saves touching 72 MB for a 16M detector.
-func (p *Plan) stream() io.Reader {
-	c := &p.pieces[0]
-	if len(p.pieces) > 1 || c.source == nil || c.byLibrary() || !c.wholeChunk() || p.Type.BigEndian {
+// A rowScanner passes on the rows of pieces, a few at a time if their chunks can be streamed.
+type rowScanner struct {
+	element hdf5.Type
+	add     func(c *piece, row int, values []byte, pitch int)
+	buffer  []byte
+	zlib    sparseZlib
+}
+
+func (s *rowScanner) room(size int) []byte {
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	return s.buffer
+}
+
+func (s *rowScanner) scan(c *piece) error {
+	const window = 1 << 16
+	stream, height := s.stream(c), int(c.height)
+	if stream == nil {
+		pitch := int(c.width) * s.element.Bytes
+		err := c.decode(s.room(height*pitch), pitch, s.element)
+		s.add(c, 0, s.buffer, pitch)
+		return err
+	}
+	for row, step := 0, max(window/c.pitch(), 1); row < height; row += step {
+		if _, err := io.ReadFull(stream, s.room(min(step, height-row)*c.pitch())); err != nil {
+			return err
+		}
+		s.add(c, row, s.buffer, c.pitch())
+	}
+	if _, err := io.CopyN(io.Discard, stream, int64(c.source.chunkBytes())-int64(height*c.pitch())); err != nil {
+		return err
+	}
+	return expectEnd(stream)
+}
+
+// stream returns the decoded chunk of a piece that has it to itself, if it is plain or gzip.
+func (s *rowScanner) stream(c *piece) io.Reader {
+	if c.source == nil || c.byLibrary() || !c.aloneInChunk() || s.element.BigEndian {
 		return nil
 	}
 	stored := io.NewSectionReader(c.source.file, c.chunk.Offset, c.chunk.Size)
-	if c.unfiltered() {
+	if c.unfiltered() && c.wholeChunk() {
 		return io.LimitReader(stored, int64(c.source.chunkBytes()))
 	}
 	if filter, only := c.onlyFilter(); only && filter.ID == hdf5.FilterDeflate {
-		z := &sparseZlib{stored: bufio.NewReaderSize(stored, 1<<16), low: 1}
-		_, _ = z.stored.Discard(2) // the header; if that fails, so does the first read
-		z.plain = flate.NewReader(z.stored)
-		return z
+		s.zlib.reset(stored)
+		return &s.zlib
 	}
 	return nil
-}
-
-func packStream(packed []byte, stream io.Reader, pixels, elementBytes int, reject uint64) error {
-	const window = 1 << 14
-	buffer := make([]byte, window*elementBytes)
-	for first := 0; first < pixels; first += window {
-		values := buffer[:min(window, pixels-first)*elementBytes]
-		if _, err := io.ReadFull(stream, values); err != nil {
-			return err
-		}
-		Pack(packed[first/8:], values, elementBytes, reject)
-	}
-	return expectEnd(stream)
 }
 
 // A sparseZlib reads a zlib stream. Its Adler-32 takes a stretch of zeros in one step; the usual
 // one costs more than inflating a mask does.
 type sparseZlib struct {
-	stored    *bufio.Reader
+	stored    bufio.Reader
 	plain     io.Reader
 	low, high uint64
 }
+
+func (z *sparseZlib) reset(stored io.Reader) {
+	z.stored.Reset(stored)
+	z.low, z.high = 1, 0
+	_, _ = z.stored.Discard(2) // the header; if that fails, so does the first read
+	if z.plain == nil {
+		z.plain = flate.NewReader(&z.stored)
+	} else {
+		_ = z.plain.(flate.Resetter).Reset(&z.stored, nil) // which cannot fail
+	}
+}
+
+var zeros [256]byte
 
 func (z *sparseZlib) Read(dst []byte) (int, error) {
 	const modulus = 65521
 	n, err := z.plain.Read(dst)
 	low, high := z.low, z.high
-	for part := range slices.Chunk(dst[:n], stretch) {
+	for part := range slices.Chunk(dst[:n], len(zeros)) {
 		if bytes.Equal(part, zeros[:len(part)]) {
 			high += low * uint64(len(part))
 			continue

@@ -196,7 +196,8 @@ type Span struct {
 func (s *session) mappings(properties id) (mappings []Mapping) {
 	var count uint64
 	s.call("H5Pget_virtual_count", properties, &count)
-	for i := uint64(0); i < count && s.err == nil; i++ {
+	for i, kept := uint64(0), len(s.owned); i < count && s.err == nil; i++ {
+		s.closeFrom(kept)
 		m := Mapping{
 			File: s.mappingName("H5Pget_virtual_filename", properties, i),
 			Path: s.mappingName("H5Pget_virtual_dsetname", properties, i),

@@ -118,14 +118,20 @@ func locked(do func(s *session)) error {
 	s := &session{binding: b}
 	s.call("H5Eset_auto2", defaults, 0, 0)
 	do(s)
-	for _, handle := range slices.Backward(s.owned) {
+	s.closeFrom(0)
+	return s.err
+}
+
+// closeFrom closes all handles but the first few that were opened, even after a failure.
+func (s *session) closeFrom(kept int) {
+	for _, handle := range slices.Backward(s.owned[kept:]) {
 		first := s.err
 		s.err = nil
 		if s.call("H5Idec_ref", handle); first != nil {
 			s.err = first
 		}
 	}
-	return s.err
+	s.owned = s.owned[:kept]
 }
 
 // call calls a function that returns a C int, negative on failure.
