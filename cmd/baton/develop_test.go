@@ -126,6 +126,39 @@ func TestAPrintedPipelineRunsAsItsPresetDoes(t *testing.T) {
 	batonLine(t, "run p.toml a.dng --out x.png").ends(exitUsage, `p.toml:3: unknown module "level": did you mean "levels"?`)
 }
 
+func TestRunRefusesAPipelineThatSuitsNoPhoto(t *testing.T) {
+	amongRaws(t, "a.dng")
+	for names, notice := range map[string]string{
+		"levels tone demosaic encode":    "p.toml: tone: needs float32 RGB or Lab, from after demosaic",
+		"levels demosaic encode sharpen": "p.toml: sharpen: needs",
+		"levels demosaic tone":           `must end in a node with module = "encode"`,
+	} {
+		text := "version = 1\n"
+		for name := range strings.FieldsSeq(names) {
+			text += "[[node]]\nmodule = '" + name + "'\n"
+		}
+		putFile(t, "p.toml", text)
+		batonLine(t, "run p.toml a.dng --out out").ends(exitUsage, notice)
+	}
+	checkFolder(t, ".", "a.dng", "p.toml")
+}
+
+func FuzzDevelopFlags(f *testing.F) {
+	for _, text := range []string{"2048", "1920 × 1080", "5500K", "daylight", "-1e309"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var size box
+		if size.UnmarshalText([]byte(text)) == nil && min(size.Width, size.Height) <= 0 {
+			t.Errorf("the size is %+v", size)
+		}
+		var light whiteBalance
+		if light.UnmarshalText([]byte(text)) == nil && light.Balance == "" && !(light.Temperature > 0) {
+			t.Errorf("the white balance is %+v", light)
+		}
+	})
+}
+
 func TestRunTakesTheStoredPhotoPipeline(t *testing.T) {
 	stored, err := filepath.Abs("../../modules/pipefile/testdata/photo-v1.toml")
 	if err != nil {

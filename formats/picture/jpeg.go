@@ -38,7 +38,7 @@ func (p *Picture) encodeJPEG(ctx context.Context, w io.Writer, quality int) erro
 	if max(p.width(), p.height()) > math.MaxUint16 {
 		return errors.New("a side of the picture is longer than the 65535 pixels that a JPEG file holds")
 	}
-	options := &jpeg.Options{Quality: cmp.Or(quality, DefaultQuality)}
+	options := &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)}
 	return p.writeBands(ctx, w, jpegBandRows, func(top, bottom int) []byte {
 		var file bytes.Buffer
 		_ = jpeg.Encode(&file, p.band(top, bottom), options) // the size is checked, and a buffer takes every write

@@ -52,13 +52,13 @@ type Picture struct {
 	Facts exif.Facts
 }
 
-// DefaultQuality is the JPEG quality that a zero asks for.
-const DefaultQuality = 92
+// defaultQuality is the JPEG quality that a zero asks for.
+const defaultQuality = 92
 
 // Options say how to write a picture.
 type Options struct {
 	Format  Format
-	Quality int // of a JPEG, from 1 to 100
+	Quality int // of a JPEG, from 1 to 100; 0 stands for 92
 
 	// Replace lets Save overwrite a file.
 	Replace bool

@@ -87,7 +87,7 @@ func TestJPEGInBandsDecodesAsOneMadeWhole(t *testing.T) {
 	for _, size := range sizes {
 		p, same := noisyRamp(size.X, size.Y, messages.Uint8)
 		var whole bytes.Buffer
-		if err := jpeg.Encode(&whole, same, &jpeg.Options{Quality: picture.DefaultQuality}); err != nil {
+		if err := jpeg.Encode(&whole, same, &jpeg.Options{Quality: 92}); err != nil {
 			t.Fatal(err)
 		}
 		want, err := jpeg.Decode(&whole)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -68,19 +69,14 @@ func BenchmarkDevelop(b *testing.B) {
 				}
 				pipeline, err := system.Pipeline(c.graph...)
 				must(b, err)
-				develop := func() (steps []baton.Report) {
+				measure(b, func() (last *baton.Result) {
 					for result, err := range pipeline.Stream(b.Context(), &once{c.input().batch("")}, baton.WithOutput()) {
 						must(b, err)
 						must(b, result.Err)
-						steps = result.Steps
+						last = new(*result)
 					}
-					return steps
-				}
-				steps := develop()
-				for b.Loop() {
-					steps = develop()
-				}
-				reportSteps(b, steps)
+					return last
+				})
 			})
 		})
 	}
@@ -91,7 +87,7 @@ func BenchmarkToneChange(b *testing.B) {
 	onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
 		editor, batch := editorOn(b, backend), bayerPhoto().batch("photo")
 		graph, contrast := photo.Default(photo.Choices{Resize: &photo.Resize{}}), 1.0
-		change := func() []baton.Report {
+		measure(b, func() *baton.Result {
 			for i, module := range graph {
 				if _, ok := module.(photo.Tone); ok {
 					contrast += 1e-5
@@ -101,24 +97,30 @@ func BenchmarkToneChange(b *testing.B) {
 			result, err := editor.Render(b.Context(), batch, baton.View{Scale: math.Sqrt(2.0 / 12)}, graph...)
 			must(b, err)
 			defer result.Release()
-			must(b, result.Err)
-			return result.Steps
-		}
-		steps := change()
-		for b.Loop() {
-			steps = change()
-		}
-		reportSteps(b, steps)
+			return result
+		})
 	})
 }
 
-func reportSteps(b *testing.B, steps []baton.Report) {
-	var allocating time.Duration
-	for _, step := range steps {
-		allocating += step.Allocating
+// measure reports the median time of a warm render, and where the last one spent its time.
+func measure(b *testing.B, render func() *baton.Result) {
+	result := render()
+	var times []time.Duration
+	for b.Loop() {
+		started := time.Now()
+		result = render()
+		times = append(times, time.Since(started))
+	}
+	slices.Sort(times)
+	parts := map[string]time.Duration{"median": times[len(times)/2], "fetching": result.Fetching}
+	for _, step := range result.Steps {
 		if !step.Cached {
-			b.ReportMetric(float64(step.Busy.Microseconds()), "µs/"+step.Node)
+			parts[step.Node] += step.Kernels
+			parts["allocating"] += step.Allocating
+			parts["uploading"] += step.Upload
 		}
 	}
-	b.ReportMetric(float64(allocating.Microseconds()), "µs/allocating")
+	for name, took := range parts {
+		b.ReportMetric(float64(took.Microseconds()), "µs/"+name)
+	}
 }

@@ -27,7 +27,7 @@ func (b Blend) Around(module modules.Module) (modules.Module, error) {
 	if err := validate(b); err != nil {
 		return nil, fmt.Errorf("blend: %w", err)
 	}
-	if err := b.Mask.check(); err != nil {
+	if err := b.Mask.Validate(); err != nil {
 		return nil, fmt.Errorf("mask: %w", err)
 	}
 	space := modules.TraitsOf(module).BlendSpace

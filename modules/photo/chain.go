@@ -25,7 +25,8 @@ type link struct {
 // bind returns the links that have something to do.
 func (c chain) bind(picture modules.Image) (links []link, err error) {
 	for _, module := range c {
-		if space, ok := module.(conversion); ok && (space == conversion(messages.NoSpace) || space == conversion(picture.Space)) {
+		// What cannot be converted is left for the next module to refuse, under its own name.
+		if space, ok := module.(conversion); ok && (space == conversion(messages.NoSpace) || space == conversion(picture.Space) || !colours.accepts(picture)) {
 			continue
 		}
 		out, err := module.Output([]modules.Image{picture})

@@ -28,8 +28,8 @@ func (c Crop) Output(inputs []modules.Image) (modules.Image, error) {
 	}
 	restAcross, restDown := output.Width-c.Left, output.Height-c.Top
 	if restAcross < max(c.Width, 1) || restDown < max(c.Height, 1) {
-		return output, fmt.Errorf("%d×%d from (%d, %d) does not lie within the picture, which is %d×%d",
-			c.Width, c.Height, c.Left, c.Top, output.Width, output.Height)
+		return output, fmt.Errorf("the rectangle from (%d, %d) does not lie within the picture, which is %d×%d",
+			c.Left, c.Top, output.Width, output.Height)
 	}
 	output.Width, output.Height = cmp.Or(c.Width, restAcross), cmp.Or(c.Height, restDown)
 	return output, nil

@@ -3,13 +3,12 @@ package photo_test
 import (
 	"image"
 	"math"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/formats/raw"
+	"github.com/pixelbaton/baton/internal/dngtest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/photo"
@@ -96,11 +95,7 @@ func TestBestDemosaicBeatsBilinearOnPhotos(t *testing.T) {
 
 func corpusPhoto(t testing.TB, name string) picture {
 	t.Helper()
-	corpus := os.Getenv("BATON_CORPUS")
-	if corpus == "" {
-		t.Skip("BATON_CORPUS is not set")
-	}
-	batch, err := raw.Load(filepath.Join(corpus, "photo", name))
+	batch, err := raw.Load(dngtest.Corpus(t, name))
 	must(t, err)
 	return picture{batch.Image, batch.Data}
 }

@@ -42,7 +42,8 @@ type Mask struct {
 // Traits implements the engine's optional method.
 func (Mask) Traits() modules.Traits { return modules.Traits{Tiles: true} }
 
-func (m Mask) check() error {
+// Validate says what is wrong with the settings.
+func (m Mask) Validate() error {
 	if err := validate(m); err != nil {
 		return err
 	}
@@ -60,9 +61,6 @@ func (m Mask) Output(inputs []modules.Image) (modules.Image, error) {
 	needs := colours
 	if m.Shape == "input" {
 		needs = masks
-	}
-	if err := m.check(); err != nil {
-		return modules.Image{}, err
 	}
 	output, err := sameAs(m, needs, inputs)
 	return maskOver(output, output.Region), err

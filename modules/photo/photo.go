@@ -6,6 +6,7 @@
 package photo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -42,8 +43,10 @@ func isRaw(m modules.Image) bool {
 
 func (f form) check(input modules.Image) error {
 	switch {
-	case !f.accepts(input) || input.Packed > 0 || input.Bounds().Empty():
+	case input.Packed > 0 || input.Bounds().Empty():
 		return fmt.Errorf("needs %s, and its input is %v", f.name, input)
+	case !f.accepts(input):
+		return fmt.Errorf("needs %s, and its input has pixels of %d × %v", f.name, input.Channels, input.Sample)
 	case input.Frames > 1:
 		return errors.New("takes one picture at a time")
 	}
@@ -55,7 +58,7 @@ func sameAs(settings any, needs form, inputs []modules.Image) (modules.Image, er
 	if len(inputs) != 1 {
 		return modules.Image{}, fmt.Errorf("takes one input, and has %d", len(inputs))
 	}
-	if err := errors.Join(validate(settings), needs.check(inputs[0])); err != nil {
+	if err := cmp.Or(validateAll(settings), needs.check(inputs[0])); err != nil {
 		return modules.Image{}, err
 	}
 	output := inputs[0]

@@ -4,38 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/pixelbaton/baton/modules"
 )
 
-// validate checks each setting that is not zero against its enum, min and max tags.
+// validateAll is a module's own Validate, if it has rules beyond its tags.
+func validateAll(settings any) error {
+	if own, ok := settings.(interface{ Validate() error }); ok {
+		return own.Validate()
+	}
+	return validate(settings)
+}
+
+// validate checks each setting that is not zero against its tags.
 func validate(settings any) error {
 	var faults []error
-	for field, value := range reflect.ValueOf(settings).Fields() {
-		if value.IsZero() {
+	all := reflect.ValueOf(settings)
+	if all.IsZero() {
+		return nil
+	}
+	for _, setting := range modules.SettingsOf(all.Type()) {
+		value := all.FieldByIndex(setting.Field.Index)
+		if value.IsZero() || setting.Range() == "" {
 			continue
 		}
-		if err := validateOne(field.Tag, reflect.Indirect(value)); err != nil {
-			faults = append(faults, fmt.Errorf("%s %w", field.Tag.Get("toml"), err))
+		if err := setting.Check(reflect.Indirect(value).Interface()); err != nil {
+			faults = append(faults, fmt.Errorf("%s %w", setting.Name, err))
 		}
 	}
 	return errors.Join(faults...)
-}
-
-func validateOne(tag reflect.StructTag, value reflect.Value) error {
-	if enum, ok := tag.Lookup("enum"); ok {
-		if choices := strings.Split(enum, ","); !slices.Contains(choices, fmt.Sprint(value)) {
-			return fmt.Errorf("is %q, and must be one of %s", fmt.Sprint(value), strings.Join(choices, ", "))
-		}
-	}
-	if _, ok := tag.Lookup("min"); ok {
-		number := value.Convert(reflect.TypeFor[float64]()).Float()
-		if inRange := number >= numberIn(tag, "min") && number <= numberIn(tag, "max"); !inRange {
-			return fmt.Errorf("is %v, and must be from %s to %s", value, tag.Get("min"), tag.Get("max"))
-		}
-	}
-	return nil
 }
 
 // withDefaults replaces each zero setting by its default tag.

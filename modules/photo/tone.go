@@ -24,16 +24,20 @@ const middleGrey = 0.18
 // Traits implements the engine's optional method.
 func (Tone) Traits() modules.Traits { return pointwise(messages.RGB) }
 
-// Output implements [modules.Module].
-func (t Tone) Output(inputs []modules.Image) (modules.Image, error) {
-	output, err := sameAs(t, colours, inputs)
-	if err != nil {
-		return output, err
+// Validate says what is wrong with the settings.
+func (t Tone) Validate() error {
+	if err := validate(t); err != nil {
+		return err
 	}
 	if t = withDefaults(t); t.Grey >= t.White {
-		return output, fmt.Errorf("grey is %g, and must be below white, %g", t.Grey, t.White)
+		return fmt.Errorf("grey is %g, and must be below white, %g", t.Grey, t.White)
 	}
-	return output, spline(t.Points).check()
+	return spline(t.Points).check()
+}
+
+// Output implements [modules.Module].
+func (t Tone) Output(inputs []modules.Image) (modules.Image, error) {
+	return sameAs(t, colours, inputs)
 }
 
 // Plan implements [modules.Module].

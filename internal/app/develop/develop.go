@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -31,16 +30,6 @@ type Outcome struct {
 
 	// Fallbacks say which steps ran on the CPU instead of a GPU, and why.
 	Fallbacks []string
-}
-
-// Encoding returns the module that gives a graph's picture its integers.
-func Encoding(graph []modules.Module) (photo.Encode, error) {
-	for _, module := range slices.Backward(graph) {
-		if encode, ok := modules.AsNode(module).Module.(photo.Encode); ok {
-			return encode, nil
-		}
-	}
-	return photo.Encode{}, errors.New(`a photo's pipeline must end in a node with module = "encode"`)
 }
 
 // Run develops the jobs that are not skipped, and reports on each in order. A bad file does not stop
