@@ -54,7 +54,6 @@ func (m *master) pixels(path string, pixelSize float64) (position float64, ok bo
 // readGeometry prefers the detector's plain fields, and takes what they lack from its chain of
 // transformations. It leaves out the distance where it would give wrong resolutions.
 func (m *master) readGeometry() frame.Geometry {
-	const maxTilt = 1 // degree
 	d, wavelength := m.detector, "/beam/incident_wavelength"
 	g := frame.Geometry{
 		Wavelength: m.length(input.Angstrom, m.entry+"/instrument"+wavelength, m.entry+"/sample"+wavelength, m.entry+"/instrument/monochromator/wavelength"),
@@ -66,7 +65,7 @@ func (m *master) readGeometry() frame.Geometry {
 	g.BeamX, hasX = m.pixels(d+"/beam_center_x", g.PixelX)
 	g.BeamY, hasY = m.pixels(d+"/beam_center_y", g.PixelY)
 	placed, ok := m.placement()
-	if ok && placed.tilt() > maxTilt {
+	if ok && placed.tilt() > input.MaxTilt {
 		m.warn(fmt.Sprintf("%s: the detector is tilted by %.1f°, so its distance is not used; give its geometry with --poni", m.path, placed.tilt()))
 		g.Distance = 0
 		return g

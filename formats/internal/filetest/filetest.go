@@ -87,6 +87,14 @@ func Corpus(t testing.TB, name string) string {
 	return filepath.Join(root, "detector", name)
 }
 
+// start is the folder of the package under test, before any test leaves it.
+var start, _ = os.Getwd()
+
+// Image returns the path of a recorded CBF or TIFF file, for the tests of a package directly under formats.
+func Image(name string) string {
+	return filepath.Join(start, "../internal/imagefile/testdata", name)
+}
+
 // A Frame is what a source gave.
 type Frame struct {
 	Number int

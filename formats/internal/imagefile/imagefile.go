@@ -123,6 +123,9 @@ func (f *File) Image(page int64) (*Image, error) {
 	if err == nil && f.unpacker == nil && image.end > f.size {
 		err = fmt.Errorf("%w, at %d of %d bytes", errCutShort, f.size, image.end)
 	}
+	if err == nil && f.unpacker != nil && image.Next != 0 { // each page would unpack all those before it
+		err = errors.New("it has several pages and is compressed as a whole: unpack it first")
+	}
 	return image, f.fault(err)
 }
 

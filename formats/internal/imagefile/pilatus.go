@@ -12,6 +12,7 @@ import (
 // reports whether there were any.
 func (h *Header) readPilatus(text string) (found bool) {
 	separator := func(r rune) bool { return r <= ' ' || strings.ContainsRune("#:=,()", r) }
+	swung := false
 	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		words := strings.FieldsFunc(line, separator)
 		if !strings.HasPrefix(strings.TrimSpace(line), "#") || len(words) < 2 {
@@ -26,11 +27,16 @@ func (h *Header) readPilatus(text string) (found bool) {
 			g.Wavelength = length(values[0], values[1], input.Angstrom)
 		case "detector_distance":
 			g.Distance = length(values[0], values[1], 1)
+		case "detector_2theta":
+			swung = math.Abs(number(values[0])) > input.MaxTilt
 		case "beam_xy":
 			g.BeamX, g.BeamY = number(values[0]), number(values[1])
 		case "count_cutoff":
 			h.Limit, found = int64(min(max(number(values[0]), 0), 1<<62)), true
 		}
+	}
+	if swung {
+		h.Geometry.Distance = 0
 	}
 	return found
 }

@@ -187,5 +187,12 @@ func (d *directory) tiling(h Header, bits int) (*tiling, error) {
 	if t.offsets = t.offsets[:count]; max(slices.Max(t.offsets), slices.Max(t.sizes)) > math.MaxInt64/2 {
 		return nil, errors.New("its tiles or strips lie outside any file")
 	}
+	var stored uint64
+	for _, size := range t.sizes[:count] {
+		stored += min(size, math.MaxUint32)
+	}
+	if t.compression == uncompressed && stored < uint64(h.Width*h.Height*bits/8) {
+		return nil, fmt.Errorf("it claims %d rows of %d pixels in %d bytes", h.Height, h.Width, stored)
+	}
 	return t, nil
 }

@@ -5,6 +5,10 @@ import "strings"
 // Angstrom is one ångström in metres.
 const Angstrom = 1e-10
 
+// MaxTilt is the most degrees by which a detector may be turned and still count as facing the beam.
+// Beyond it, its distance would give wrong resolutions.
+const MaxTilt = 1
+
 // Metres returns the length of a unit, or 0 if it is none.
 func Metres(unit string) float64 {
 	name := strings.TrimSuffix(strings.Replace(strings.ToLower(unit), "meter", "metre", 1), "s")

@@ -1,0 +1,106 @@
+package mask
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pixelbaton/baton/formats/internal/filetest"
+)
+
+func TestEveryWayToSaveAMaskGivesTheSame(t *testing.T) {
+	filetest.Fixtures(t, `
+m = rng.random((37, 41)) < 0.1
+expect("want", m)
+os.mkdir("masks")
+os.chdir("masks")
+for name, dtype in dict(bool="?", u1="u1", i2="<i2", big=">i4", i8="i8", f2="f2", f4="f4", big_float=">f8").items():
+    np.save(name, np.where(m, -1, -0.0 if "f" in dtype else 0).astype(dtype))
+np.save("high_bit", m.astype("u4") << 31)
+np.save("nan", np.where(m, np.nan, 0))
+np.save("fortran", np.asfortranarray(m))
+np.save("stack_of_one", m[None])
+with open("version_3 without a suffix", "wb") as f:
+    np.lib.format.write_array(f, m, (3, 0))
+def hdf5(name, sets, **settings):
+    with h5py.File(name, "w") as f:
+        for path, data in sets.items():
+            f.create_dataset(path, data=data, **settings)
+hdf5("only.h5", {"any/name": m}, compression="gzip")
+hdf5("named.h5", {"dark": ~m, "Mask": m.astype("f4")})
+hdf5("master.h5", {DS + "pixel_mask": m.astype("u4") << 31, DS + "other_mask": ~m})
+hdf5("../two.h5", {"a": ~m, "b": m[None]})
+with h5py.File("virtual.h5", "w") as f:
+    layout = h5py.VirtualLayout(m.shape, "u1")
+    hdf5("../part.h5", {"data": m.astype("u1")})
+    layout[:9], layout[9:] = (h5py.VirtualSource("../part.h5", "data", m.shape)[rows] for rows in (slice(9), slice(9, None)))
+    f.create_virtual_dataset("mask", layout, fillvalue=1)
+`)
+	want, _ := os.ReadFile("want.raw")
+	names, _ := filepath.Glob("masks/*")
+	for _, name := range append(names, "two.h5:/b", "two.h5::/b") {
+		mask, err := Read(name)
+		if err != nil {
+			t.Error(err)
+		} else if width, height := mask.Size(); width != 41 || height != 37 || !bytes.Equal(filetest.MaskBytes(mask), want) {
+			t.Errorf("%s differs from NumPy's", name)
+		}
+	}
+}
+
+func TestTIFFMasks(t *testing.T) {
+	// NumPy's counts of the pixels that are not zero; the floats include -0.
+	for name, want := range map[string]int{"bits.tif": 131, "float.tif": 121, "big_endian.tif": 218} {
+		mask, err := Read(filetest.Image(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := bytes.Count(filetest.MaskBytes(mask), []byte{1}); got != want {
+			t.Errorf("%s masks %d pixels, want %d", name, got, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	filetest.Fixtures(t, `
+m = np.zeros((5, 7), "u1")
+for name, array in dict(line=m[0], stack=[m, m], text=m.astype("U1"), objects=m.astype(object), none=m[:0], cut=m).items():
+    np.save(name, array)
+os.truncate("cut.npy", 140)
+with open("huge.npy", "wb") as f:
+    np.lib.format.write_array_header_1_0(f, dict(descr="<u8", fortran_order=False, shape=(2**40, 2**40)))
+np.savez("zipped", m)
+np.savetxt("mask.txt", m)
+open("empty.npy", "w")
+with h5py.File("two.h5", "w") as f:
+    f["a"], f["b"], f["stack"] = m, m, [m, m]
+master("dangling", 0, pixel_mask=h5py.ExternalLink("meta.h5", "mask")).close()
+`)
+	const unknown = "no .npy, TIFF or HDF5"
+	for name, cause := range map[string]string{
+		"line.npy": "(7,)", "stack.npy": "(2, 5, 7)", "text.npy": "U1", "objects.npy": "|O", "none.npy": "(0, 7)",
+		"cut.npy": "140 of 163", "huge.npy": "268435456", "zipped.npz": unknown, "mask.txt": unknown, "empty.npy": unknown,
+		"absent.npy": "no such file", ".": "regular", "cut.npy:/a": "no HDF5 file",
+		"two.h5": "two.h5:/a or two.h5:/b", "two.h5:/c": "/c", "two.h5:/stack": "(2, 5, 7)",
+		filetest.Image("pages.tif"): "several pages", filetest.Image("rgb.tif"): "RGB",
+	} {
+		_, err := Read(name)
+		file, _, _ := strings.Cut(name, ":")
+		filetest.Mentions(t, err, "the mask", file, cause)
+	}
+	_, err := Read("dangling_master.h5")
+	filetest.Mentions(t, err, "meta.h5")
+}
+
+func FuzzNPY(f *testing.F) {
+	f.Add([]byte(npyMagic + "\x01\x00\x3a\x00{'descr': '<u2', 'fortran_order': True, 'shape': (2, 3), }" + "\x00\x00ab\x00\x00cdefgh"))
+	f.Add([]byte(npyMagic + "\x02\x00\x22\x00\x00\x00{'descr': '>f4', 'shape': (1,1,2)}" + "\x80\x00\x00\x00abcd"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		mask, err := readNPY(bytes.NewReader(content), int64(len(content)))
+		if err == nil && len(filetest.MaskBytes(mask)) > len(content) {
+			t.Error("the mask has more pixels than its file has bytes")
+		}
+	})
+}
