@@ -1,5 +1,5 @@
 // Package nexus writes the results of a run as a NeXus file, with peak lists in the CXI layout that
-// CrystFEL reads. It needs libhdf5 at run time. docs/detector-files.md lists the contents.
+// CrystFEL reads. It needs libhdf5 at run time. docs/formats.md lists the contents.
 package nexus
 
 import (
@@ -18,10 +18,8 @@ import (
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
 
-// FormatVersion is stored as the attribute baton_format of the root.
-const FormatVersion = 1
-
-const versionAttribute = "baton_format"
+// The root has an attribute with the version of the layout.
+const versionAttribute, formatVersion = "baton_format", 1
 
 // Results reach the disk within flushAfter, or once they are so many frames or about so many bytes.
 const (
@@ -126,7 +124,7 @@ func (w *Writer) begin() {
 	f := w.file
 	f.Attribute("/", "NX_class", "NXroot")
 	f.Attribute("/", "creator", "baton")
-	f.Attribute("/", versionAttribute, int32(FormatVersion))
+	f.Attribute("/", versionAttribute, int32(formatVersion))
 	f.Attribute("/", "default", "entry")
 	f.Group("/entry", "NXentry")
 	f.Attribute("/entry", "default", "frames")
@@ -208,6 +206,10 @@ func (w *Writer) reserve(bytes int) error {
 	info, err := w.space.Stat()
 	if err != nil {
 		return err
+	}
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(info.Size())+uint64(bytes+overhead) > limit.Cur {
+		return unix.EFBIG
 	}
 	err = unix.Fallocate(int(w.space.Fd()), unix.FALLOC_FL_KEEP_SIZE, info.Size(), int64(bytes+overhead))
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
