@@ -17,7 +17,7 @@ import (
 // A Mode says where the chunk starts and what is made of it.
 type Mode string
 
-// The modes. All but Statistics write the whole int32 frame.
+// The modes. All but Statistics and the limits write the whole int32 frame.
 const (
 	Resident   Mode = "resident"   // the chunk is on the device
 	Host       Mode = "host"       // it is in pinned memory
@@ -25,6 +25,11 @@ const (
 	Alone      Mode = "alone"      // as Host, one frame at a time: the latency
 	Statistics Mode = "statistics" // as Resident, with no int32 frame
 	Analysis   Mode = "analysis"   // as Host, with spots by dispersion and a radial profile
+
+	// The limits, which do one part of the work and compute nothing.
+	Upload Mode = "upload" // the chunk goes from pinned memory to a GPU
+	Write  Mode = "write"  // the device fills an int32 frame with zeros
+	Pread  Mode = "pread"  // every core reads chunks from the page cache, with no actors
 )
 
 // A Figure is one measurement.
@@ -35,6 +40,10 @@ type Figure struct {
 
 	// Micros is the median over the rounds of the time for a frame.
 	Micros float64 `json:"us"`
+
+	// Bytes is the size of the chunk, and Pixels that of the frame.
+	Bytes  int `json:"bytes"`
+	Pixels int `json:"pixels"`
 }
 
 const (
@@ -51,7 +60,10 @@ func Measure(ctx context.Context, system *baton.System, w *Workload, mode Mode, 
 		return Figure{}, err
 	}
 	m := &measurement{system: system, workload: w, mode: mode, source: source}
-	if err = m.checkPixels(ctx); err == nil {
+	if mode == Pread {
+		m.devices = []string{"cpu"}
+		m.micros, err = source.(*files).timeReads(len(w.chunk), round)
+	} else if err = m.checkPixels(ctx); err == nil {
 		err = m.time(ctx, round)
 	}
 	_, flushErr := system.Flush()
@@ -59,14 +71,18 @@ func Measure(ctx context.Context, system *baton.System, w *Workload, mode Mode, 
 		return Figure{}, fmt.Errorf("%s, %s: %w", w.Name, mode, err)
 	}
 	slices.Sort(m.micros)
-	return Figure{Workload: w.Name, Device: strings.Join(m.devices, ","), Mode: mode, Micros: m.micros[rounds/2]}, nil
+	slices.Sort(m.devices)
+	return Figure{
+		Workload: w.Name, Device: strings.Join(m.devices, ","), Mode: mode, Micros: m.micros[rounds/2],
+		Bytes: len(w.chunk), Pixels: w.format.Width * w.format.Height,
+	}, nil
 }
 
 func (w *Workload) feed(system *baton.System, mode Mode) (feed, error) {
 	switch mode {
-	case Resident, Statistics:
+	case Resident, Statistics, Write:
 		return &resident{workload: w}, nil
-	case File:
+	case File, Pread:
 		return openFiles(w)
 	default:
 		return &pinned{workload: w, system: system, single: mode == Alone}, nil
@@ -110,6 +126,9 @@ func (m *measurement) check(result *baton.Result) error {
 	if result.Err != nil {
 		return result.Err
 	}
+	if _, isLimit := baton.Value[limit](result); isLimit {
+		return nil
+	}
 	if stats, _ := baton.Value[detector.Stats](result); stats != m.workload.stats {
 		return fmt.Errorf("the statistics are %+v, and should be %+v", stats, m.workload.stats)
 	}
@@ -141,6 +160,8 @@ func (m *measurement) time(ctx context.Context, round time.Duration) error {
 	switch m.mode {
 	case Analysis:
 		graph = append(graph, detector.Spots{Algorithm: "dispersion"}, detector.Profile{})
+	case Upload, Write:
+		graph = []modules.Module{limit{Write: m.mode == Write}}
 	case Alone:
 		window = 1
 	}

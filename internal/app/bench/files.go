@@ -16,6 +16,8 @@ import (
 // The data file is larger than any processor's cache, and small enough to write in a moment.
 const fileBytes = 512 << 20
 
+const dataFile = "data.h5"
+
 // files reads a data file of one workload's frames over and over. It writes that file first, so it
 // is in the page cache.
 type files struct {
@@ -29,7 +31,7 @@ func openFiles(w *Workload) (feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, path := &files{folder: folder}, filepath.Join(folder, "data.h5")
+	f, path := &files{folder: folder}, filepath.Join(folder, dataFile)
 	if err = w.write(path); err == nil {
 		f.whole, err = nxmx.Open(path, nxmx.Options{Mask: w.format.Series.Mask})
 	}
