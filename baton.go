@@ -34,6 +34,7 @@ var (
 	ErrDamaged    = messages.ErrDamaged  // a frame's data does not decode
 	ErrSuperseded = actors.ErrSuperseded // an editor was given a newer request
 	ErrClosed     = errors.New("the pipeline or its system is closed")
+	ErrDropped    = fmt.Errorf("%w: dropped, as the pipeline was full", ErrMissing)
 	ErrDeviceName = errors.New("not a device name")
 )
 
@@ -63,6 +64,9 @@ type System struct {
 	spawned   int
 	pipelines map[*handle]struct{}
 	close     func() error
+
+	// forwarding counts the goroutines of StreamTo.
+	forwarding sync.WaitGroup
 }
 
 // Start opens the devices and starts their actors.
@@ -123,6 +127,7 @@ func (s *System) shutDown() error {
 		closing.Go(p.close)
 	}
 	closing.Wait()
+	s.forwarding.Wait()
 
 	var errs []error
 	flushed := s.request(s.engine.Cache, func(replyTo messages.Address) any { return &messages.Flush{ReplyTo: replyTo, Final: true} })

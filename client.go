@@ -23,6 +23,7 @@ type client struct {
 	events  chan any
 	credits chan struct{}
 	pixels  int
+	reducer int
 
 	// feeding ends when the job is killed. fed then carries why the source ended, or nil at its end.
 	feeding     context.Context
@@ -30,13 +31,17 @@ type client struct {
 	fed         chan error
 }
 
-// runJob passes a source through a pipeline, and calls consume with each result until it returns false.
-func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.Source, window int, consume func(*Result) bool) (err error) {
+// A consumer takes each result until it returns false. Its context ends when the job is killed.
+type consumer func(context.Context, *Result) bool
+
+// runJob passes a source through a pipeline.
+func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.Source, window int, consume consumer) (err error) {
 	s := h.system
 	if window <= 0 || window > s.config.Window {
 		window = s.config.Window
 	}
 	c := &client{handle: h, events: make(chan any, 2*window+1), credits: make(chan struct{}, window), fed: make(chan error, 1)}
+	c.reducer, _ = open.Graph.Reduction()
 	c.feeding, c.stopFeeding = context.WithCancelCause(ctx)
 	defer c.stopFeeding(nil)
 	var hangUp func()
@@ -139,7 +144,7 @@ func (c *client) fill(m *messages.Fill) {
 }
 
 // serve handles the job's events until it closes. Without consume, results are dropped.
-func (c *client) serve(consume func(*Result) bool) error {
+func (c *client) serve(consume consumer) error {
 	var cut error
 	for {
 		var event any
@@ -152,9 +157,7 @@ func (c *client) serve(consume func(*Result) bool) error {
 		case *messages.Deliver:
 			cut = cmp.Or(cut, c.deliver(m, consume))
 		case *messages.Finished:
-			if m.Batch.Done != nil {
-				m.Batch.Done()
-			}
+			finish(m.Batch)
 			c.credits <- struct{}{}
 		case *messages.Closed:
 			return cmp.Or(m.Err, <-c.fed, cut)
@@ -163,15 +166,15 @@ func (c *client) serve(consume func(*Result) bool) error {
 }
 
 // deliver hands out a batch's results, and says why if it could not hand out all.
-func (c *client) deliver(m *messages.Deliver, consume func(*Result) bool) error {
+func (c *client) deliver(m *messages.Deliver, consume consumer) error {
 	defer c.send(&messages.Consumed{Run: m.Run})
-	results, loan := c.system.resultsOf(m)
+	results, loan := c.system.resultsOf(m, c.reducer)
 	defer loan.drop()
 	for i := range results {
 		if err := context.Cause(c.feeding); err != nil {
 			return err
 		}
-		if !consume(&results[i]) {
+		if !consume(c.feeding, &results[i]) {
 			c.kill(context.Canceled)
 		}
 	}

@@ -75,7 +75,7 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 	}
 	var rendered *Result
 	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region}
-	err = e.handle.runJob(ctx, open, &single{input}, 0, func(result *Result) bool {
+	err = e.handle.runJob(ctx, open, &single{input}, 0, func(_ context.Context, result *Result) bool {
 		rendered = result
 		result.Keep()
 		return true

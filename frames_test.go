@@ -90,13 +90,17 @@ func (s *series) check(t testing.TB, result *baton.Result) {
 	if stats, _ := baton.Value[detector.Stats](result); result.Err != nil || stats != s.stats[i] {
 		t.Fatalf("frame %d: %+v, %v; want %+v", result.Frame, stats, result.Err, s.stats[i])
 	}
-	want := crc32.ChecksumIEEE(kernels.AsBytes(s.pixels[i]))
-	if sum, ok := baton.Value[detector.CRC32](result); ok && uint32(sum) != want {
+	want := crcOf(s.pixels[i])
+	if sum, ok := baton.Value[detector.CRC32](result); ok && sum != want {
 		t.Fatalf("frame %d has the checksum %08x, want %08x", result.Frame, sum, want)
 	}
-	if pixels := result.Output.Bytes; pixels != nil && crc32.ChecksumIEEE(pixels) != want {
+	if pixels := result.Output.Bytes; pixels != nil && crcOf(kernels.View[int32](pixels)) != want {
 		t.Fatalf("frame %d has the wrong pixels", result.Frame)
 	}
+}
+
+func crcOf(pixels []int32) detector.CRC32 {
+	return detector.CRC32(crc32.ChecksumIEEE(kernels.AsBytes(pixels)))
 }
 
 // run streams the series through a graph, checks every frame, and returns the results.

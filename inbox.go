@@ -10,9 +10,9 @@ import (
 // It is where the actors' world ends and that of blocking callers begins.
 type inbox func(message any)
 
-func (i inbox) SendUserMessage(_ *actor.PID, message any) { i(actor.UnwrapEnvelopeMessage(message)) }
-func (inbox) SendSystemMessage(*actor.PID, any)           {}
-func (inbox) Stop(*actor.PID)                             {}
+func (i inbox) SendUserMessage(_ *actor.PID, message any)   { i(actor.UnwrapEnvelopeMessage(message)) }
+func (i inbox) SendSystemMessage(_ *actor.PID, message any) { i(message) }
+func (inbox) Stop(*actor.PID)                               {}
 
 // listen gives an address to a function that never blocks.
 func (s *System) listen(receive inbox) (address messages.Address, hangUp func()) {

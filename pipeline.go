@@ -1,12 +1,14 @@
 package baton
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
 
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/internal/gather"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -99,14 +101,9 @@ func WithWindow(batches int) StreamOption {
 // Ending the context, or leaving the loop, aborts the stream. By the time the loop is over, every
 // queue has drained and the source is no longer used.
 func (p *Pipeline) Stream(ctx context.Context, source formats.Source, options ...StreamOption) iter.Seq2[*Result, error] {
-	var settings streamSettings
-	for _, option := range options {
-		option(&settings)
-	}
 	return func(yield func(*Result, error) bool) {
 		wanted := true
-		open := &actors.Open{Graph: p.graph, Output: settings.output}
-		err := p.handle.runJob(ctx, open, source, settings.window, func(result *Result) bool {
+		err := p.run(ctx, source, options, func(_ context.Context, result *Result) bool {
 			wanted = yield(result, nil)
 			return wanted
 		})
@@ -114,4 +111,22 @@ func (p *Pipeline) Stream(ctx context.Context, source formats.Source, options ..
 			yield(nil, err)
 		}
 	}
+}
+
+func (p *Pipeline) run(ctx context.Context, source formats.Source, options []StreamOption, consume consumer) error {
+	var settings streamSettings
+	for _, option := range options {
+		option(&settings)
+	}
+	if queue, ok := source.(*Queue); ok {
+		defer queue.abandon()
+	}
+	if _, frames := p.graph.Reduction(); frames > 0 {
+		groups := gather.New(source, frames)
+		defer groups.Abandon()
+		// A group is many batches' worth of memory and of work.
+		config := &p.handle.system.config
+		source, settings.window = groups, cmp.Or(settings.window, max(config.Window/frames, 2*len(config.Devices)))
+	}
+	return p.handle.runJob(ctx, &actors.Open{Graph: p.graph, Output: settings.output}, source, settings.window, consume)
 }

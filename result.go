@@ -15,6 +15,9 @@ type Result struct {
 	Name  string
 	Frame int
 
+	// Reduced is 0, or how many frames from Frame on a module made this one result of.
+	Reduced int
+
 	// Err is nil if the frame is whole. It wraps [ErrMissing] or [ErrDamaged] if the input was at fault.
 	Err error
 
@@ -70,9 +73,11 @@ func (r *Result) Values() []any {
 	if r.Err != nil {
 		return nil
 	}
-	values := make([]any, len(r.values))
-	for i, ofStep := range r.values {
-		values[i] = ofStep[r.Index]
+	values := make([]any, 0, len(r.values))
+	for _, ofStep := range r.values {
+		if ofStep != nil {
+			values = append(values, ofStep[r.Index])
+		}
 	}
 	return values
 }
@@ -82,7 +87,7 @@ func (r *Result) Values() []any {
 func (r *Result) Keep() {
 	if r.loan != nil && !r.kept && r.loan.holders.Load() > 0 {
 		r.kept = true
-		r.loan.holders.Add(1)
+		r.loan.hold()
 	}
 }
 
@@ -101,6 +106,12 @@ type loan struct {
 	holders atomic.Int32
 }
 
+func (l *loan) hold() {
+	if l != nil {
+		l.holders.Add(1)
+	}
+}
+
 func (l *loan) drop() {
 	if l != nil && l.holders.Add(-1) == 0 {
 		l.system.actors.Root.Send(l.system.engine.Cache, &messages.Return{Lease: l.lease})
@@ -111,8 +122,8 @@ func framesOf(batch *messages.Batch) int {
 	return max(batch.Image.Frames, 1)
 }
 
-// resultsOf splits a delivery by frame. The caller drops the loan.
-func (s *System) resultsOf(m *messages.Deliver) ([]Result, *loan) {
+// resultsOf splits a delivery by frame, unless the step at a position reduced it. The caller drops the loan.
+func (s *System) resultsOf(m *messages.Deliver, reducer int) ([]Result, *loan) {
 	shared := Result{
 		Name: m.Batch.Name, Err: m.Err, Input: m.Input, values: m.Values,
 		Steps: m.Reports, Filling: m.Filling, Fetching: m.Fetching,
@@ -127,28 +138,55 @@ func (s *System) resultsOf(m *messages.Deliver) ([]Result, *loan) {
 		shared.loan = &loan{system: s, lease: m.Lease.ID}
 		shared.loan.holders.Store(1)
 	}
-	results := make([]Result, framesOf(m.Batch))
+	frames := framesOf(m.Batch)
+	if reducer > 0 {
+		frames, shared.Reduced, shared.values = 1, frames, m.Values[min(reducer, len(m.Values)):]
+	}
+	results := make([]Result, frames)
 	for i := range results {
 		r := &results[i]
 		*r = shared
 		r.Frame, r.Index = m.Batch.First+i, i
-		if r.Err = errorOf(m, i); r.Err == nil && r.loan != nil {
-			r.Output = s.outputOf(m, i)
+		if reducer > 0 {
+			r.Err = errorOfGroup(m, reducer)
+		} else {
+			r.Err = errorOf(m, m.Values, i)
+		}
+		if r.Err == nil && r.loan != nil {
+			r.Output = s.outputOf(m, i, frames)
 		}
 	}
 	return results, shared.loan
 }
 
 // errorOf returns a frame's error: its source's, else its run's, else the first that a module found.
-func errorOf(m *messages.Deliver, frame int) error {
+func errorOf(m *messages.Deliver, values [][]any, frame int) error {
 	if m.Faults != nil && m.Faults[frame] != nil {
 		return m.Faults[frame]
 	}
 	if m.Err != nil {
 		return m.Err
 	}
-	for _, values := range m.Values {
-		if frames := framesOf(m.Batch); len(values) != frames {
+	return errorAmong(values, frame, framesOf(m.Batch))
+}
+
+// errorOfGroup returns the first error of any frame of a group, else that of the one made of them.
+func errorOfGroup(m *messages.Deliver, reducer int) error {
+	reducer = min(reducer, len(m.Values))
+	for frame := range framesOf(m.Batch) {
+		if err := errorOf(m, m.Values[:reducer], frame); err != nil {
+			return err
+		}
+	}
+	return errorAmong(m.Values[reducer:], 0, 1)
+}
+
+func errorAmong(steps [][]any, frame, frames int) error {
+	for _, values := range steps {
+		if values == nil {
+			continue
+		}
+		if len(values) != frames {
 			return fmt.Errorf("a module gave %d values for %d frames", len(values), frames)
 		}
 		if err, ok := values[frame].(error); ok {
@@ -158,10 +196,10 @@ func errorOf(m *messages.Deliver, frame int) error {
 	return nil
 }
 
-func (s *System) outputOf(m *messages.Deliver, frame int) Output {
+func (s *System) outputOf(m *messages.Deliver, frame, frames int) Output {
 	memory := m.Lease.Memory
 	output := Output{Image: m.Output, Device: s.config.Devices[m.Lease.Device].Name, Handle: memory.Handle}
-	if output.Image.Packed == 0 && output.Image.Frames == framesOf(m.Batch) {
+	if output.Image.Packed == 0 && output.Image.Frames == frames {
 		output.Image.Frames, output.Offset = 1, int64(frame)*m.Output.FrameStride()
 	}
 	if memory.OnHost() {

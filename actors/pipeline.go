@@ -59,6 +59,9 @@ type job struct {
 	live        []*run
 	ended       bool
 	killed      error
+
+	// successors holds, by position, the ordered modules as the last run to pass left them.
+	successors map[int]modules.Module
 }
 
 func newPipeline(e *Engine, number int, kind messages.Kind) *pipeline {
@@ -138,7 +141,7 @@ func (p *pipeline) open(m *Open) {
 	if p.kind != messages.Streaming {
 		p.killAll(ErrSuperseded)
 	}
-	j := &job{Open: m}
+	j := &job{Open: m, successors: map[int]modules.Module{}}
 	p.jobs = append(p.jobs, j)
 	if p.shutdown != nil {
 		p.kill(j, p.shutdown.Cause)

@@ -20,6 +20,7 @@ const (
 	admitting        // the ledger's answer for its input
 	filling          // the client
 	looking          // the ledger's answer to a Lookup
+	queued           // older runs to pass an ordered stage
 	processing       // a module actor
 	computed         // its turn to borrow the output where it lies
 	borrowing        // the ledger's answer for its output
@@ -47,6 +48,7 @@ type run struct {
 	placed bool
 	busy   time.Duration
 	losses int
+	over   bool // it will start no more steps
 
 	// outputOn is where the output is borrowed.
 	outputOn  messages.DeviceID
@@ -120,6 +122,10 @@ func (r *run) lookedUp(answer any) {
 
 func (r *run) process() {
 	stage, n := &r.stages[r.position], &r.nodes[r.position]
+	if stage.Traits.Ordered && !r.takeTurn() {
+		r.phase = queued
+		return
+	}
 	m := &Process{
 		Run: r.id, Stage: stage, Output: n.key, Inputs: make([]messages.Key, len(stage.From)),
 		Device: r.place(), Kind: r.kind, Cache: r.caches(), Room: r.reservation - n.fixed,
@@ -179,6 +185,9 @@ func (r *run) processed(m *messages.Processed) {
 	case lost:
 		r.recompute(m.Lost)
 	default:
+		if r.stages[r.position].Traits.Ordered {
+			r.passTurn(m.Next)
+		}
 		r.made(m.Report.Device, m.Values)
 	}
 }
@@ -214,11 +223,9 @@ func (r *run) recompute(key messages.Key) {
 // conclude follows the last step. A lease on a GPU is taken only at the head of the line, since
 // an older run may need that memory and could not spill it.
 func (r *run) conclude() {
-	r.result.Values = nil
-	for _, n := range r.nodes {
-		if n.values != nil {
-			r.result.Values = append(r.result.Values, n.values)
-		}
+	r.result.Values = make([][]any, len(r.nodes))
+	for i := range r.nodes {
+		r.result.Values[i] = r.nodes[i].values
 	}
 	switch {
 	case r.output == 0:
@@ -297,6 +304,8 @@ func (r *run) end() {
 	r.unplace()
 	r.phase = ending
 	r.out.Send(r.engine.Cache, &messages.EndRun{Run: r.id, ReplyTo: r.self, Keep: r.result.Lease.ID})
+	r.over = true
+	r.job.wake()
 }
 
 // ended follows the ledger's last word on a run. One that failed has yet to deliver its error.

@@ -40,6 +40,7 @@ type node struct {
 	held   bool // the run retains its output
 	looked bool // the cache was asked, and did not have it
 	values []any
+	turn   turn // of an ordered stage
 }
 
 // survey finds the goals and sizes the reservation, for a source buffer of the given size.
@@ -56,7 +57,7 @@ func (s *schedule) survey(plan *modules.Plan, cpu kernels.Target, sourceBytes, b
 				n.scratch += messages.Footprint(slot.Bytes)
 			}
 		}
-		n.goal = len(n.consumers) == 0 || plan.Read != nil || i == s.output
+		n.goal = len(n.consumers) == 0 || plan.Read != nil || stage.Traits.Ordered || i == s.output
 		for _, from := range stage.From {
 			s.nodes[from].consumers = append(s.nodes[from].consumers, i)
 		}

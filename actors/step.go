@@ -251,7 +251,7 @@ func (s *step) conclude(reading modules.Reading) {
 		for _, helper := range r.helpers() {
 			s.report.Helpers = append(s.report.Helpers, s.engine.devices[helper].Name)
 		}
-		s.end(&messages.Processed{Values: reading.Values})
+		s.end(&messages.Processed{Values: reading.Values, Next: reading.Next})
 	}
 }
 

@@ -45,6 +45,17 @@ type Batch struct {
 	Resident bool
 }
 
+// A Joiner is the Meta of batches that can be gathered into one, for a module that reduces frames.
+// Packed batches need it; others are laid frame after frame, and keep the first one's Meta.
+type Joiner interface {
+	// Continues reports whether a batch with the other Meta belongs to the same sequence of frames.
+	Continues(other any) bool
+
+	// Join returns the Meta of parts that lie at the given offsets in one buffer, and the function
+	// that completes it once they are filled.
+	Join(parts []Image, offsets []int64) (meta any, complete func(), err error)
+}
+
 // A DeviceBuffer is memory on a GPU that starts at a multiple of 256 bytes, and is readable up to the
 // next multiple beyond its content.
 type DeviceBuffer struct {

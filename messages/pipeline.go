@@ -77,7 +77,7 @@ type Deliver struct {
 	Err    error
 	Faults []error
 
-	// Values holds, for each step that measured something, a value for each frame.
+	// Values holds, by position in the graph, nil or the step's value for each frame.
 	Values  [][]any
 	Reports []Report
 
@@ -146,6 +146,9 @@ type Processed struct {
 	Values []any
 	Report Report
 	Err    error
+
+	// Next is the module that takes the job's next batch in this one's place, or nil.
+	Next any
 
 	// Lost names an input to compute again before the step is retried.
 	Lost Key

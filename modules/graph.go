@@ -18,6 +18,9 @@ const MaxNodes = 1024
 type Graph struct {
 	// links[0] stands for the source.
 	links []link
+
+	// reducer is the position of the step that reduces groups of frames, or 0.
+	reducer int
 }
 
 // A link is one step of a graph: a node, or one part of a node that expands.
@@ -110,6 +113,12 @@ func (g *Graph) add(node Node, named map[string]int) error {
 		if len(parts) > 1 {
 			name = fmt.Sprintf("%s/%d", name, i+1)
 		}
+		if TraitsOf(part).Group > 0 {
+			if g.reducer > 0 {
+				return fmt.Errorf("%s has reduced the frames already", g.links[g.reducer].name)
+			}
+			g.reducer = len(g.links)
+		}
 		g.links = append(g.links, link{
 			name: name, module: part, inputs: inputs, inner: i < len(parts)-1,
 			settings: []any{node.Module, node.Blend, i},
@@ -121,7 +130,7 @@ func (g *Graph) add(node Node, named map[string]int) error {
 
 func partsOf(node Node) ([]Module, error) {
 	if node.Blend != nil {
-		if TraitsOf(node.Module).BlendSpace == messages.NoSpace {
+		if traits := TraitsOf(node.Module); traits.BlendSpace == messages.NoSpace || traits.Ordered || traits.Group > 0 {
 			return nil, errors.New("this module cannot be blended")
 		}
 		blended, err := node.Blend.Around(node.Module)
@@ -133,6 +142,12 @@ func partsOf(node Node) ([]Module, error) {
 		}
 	}
 	return []Module{node.Module}, nil
+}
+
+// Reduction returns the position of the step that reduces frames, and how many make a group.
+// Both are 0 if there is none.
+func (g *Graph) Reduction() (position, frames int) {
+	return g.reducer, TraitsOf(g.links[g.reducer].module).Group
 }
 
 // Keyed returns the graph with each step's settings hashed, as pipelines that cache need it.

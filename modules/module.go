@@ -47,6 +47,14 @@ type Traits struct {
 
 	// CPUInPreview keeps the module off the GPU in a preview.
 	CPUInPreview bool
+
+	// Ordered has the module take a stream's batches one at a time and in order, so that it can
+	// keep state in [Reading.Next]. A batch that fails before it is left out.
+	Ordered bool
+
+	// Group, if set, says that the module reduces its input's frames to one. A stream then gathers
+	// its frames in batches of so many, and gives one result for each. A graph has one such module.
+	Group int
 }
 
 // TraitsOf returns a module's traits, or the zero Traits if it declares none.

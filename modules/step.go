@@ -81,6 +81,10 @@ type Reading struct {
 
 	// Used, if set, is how many bytes at the start of a packed output matter. Copies skip the rest.
 	Used int64
+
+	// Next, if set, stands in for an [Traits.Ordered] module from the stream's next batch on. It is a
+	// new value with the new state: a step may be tried again, and must then find the old one unchanged.
+	Next Module
 }
 
 // Result declares the step's one small buffer that is cleared beforehand and read back afterwards.

@@ -26,6 +26,8 @@ type client struct {
 	graph    *modules.Graph
 	region   image.Rectangle
 
+	successors map[string]modules.Module
+
 	orders    []*order
 	credits   int
 	delivered int
@@ -60,7 +62,7 @@ func (c *client) open() {
 	if r := c.job.Region; len(r) == 4 {
 		c.region = image.Rect(r[0], r[1], r[2], r[3])
 	}
-	c.graph, c.killIn = graph, c.job.KillAfter
+	c.graph, c.killIn, c.successors = graph, c.job.KillAfter, map[string]modules.Module{}
 	c.address = c.spawn(c.name, c.receive)
 	c.send(c.pipeline, &actors.Open{
 		Client: c.address, Graph: graph, Region: c.region, Output: messages.Delivery(slices.Index(deliveries, c.job.Output)),
@@ -134,8 +136,6 @@ func (c *client) newOrder(number int) *order {
 	if c.job.Resident {
 		sequence %= 2
 	}
-	// The answer has a batch of its own, since filling completes a batch's Meta.
-	o.answer = solveBatch(c.graph, c.workload.batch(sequence, o.flaw))
 	o.batch = c.workload.batch(sequence, o.flaw)
 	o.batch.Name = fmt.Sprint(c.job.Preset, "input", o.flaw)
 	o.batch.Sequence, o.batch.Resident = int64(sequence), c.job.Resident
@@ -182,6 +182,7 @@ func (c *client) take(m *messages.Deliver) {
 		c.failf("%s is delivered run %v twice, out of order or after its abort", c.name, m.Run)
 	}
 	c.delivered++
+	c.solve(o, m.Reports)
 	if err := c.judge(o, m); err != nil {
 		c.failf("run %v %w", m.Run, err)
 	}
@@ -211,6 +212,17 @@ func (c *client) take(m *messages.Deliver) {
 		c.consuming--
 		c.reportClosed()
 	})
+}
+
+// solve works out an order's answer, and keeps the state of the ordered steps that did succeed.
+func (c *client) solve(o *order, reports []messages.Report) {
+	// The answer has a batch of its own, since filling completes a batch's Meta.
+	o.answer = solveBatch(c.graph, c.workload.batch(int(o.batch.Sequence), o.flaw), c.successors)
+	for _, report := range reports {
+		if next := o.answer.next[report.Node]; next != nil && report.Device != "" {
+			c.successors[report.Node] = next
+		}
+	}
 }
 
 // judge says what is wrong with an outcome: a wrong value, or an error or notice with no true cause.

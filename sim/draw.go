@@ -89,7 +89,7 @@ func (d *drawing) node(before []node, frames int) node {
 		}
 	}
 	n := node{Op: toy.Op{
-		Name: oneOf(d, toy.Add, toy.Add, toy.Blur, toy.Blur, toy.Mosaic, toy.Halve, toy.Turn, toy.Mix, toy.Mix, toy.Pattern, toy.Look, toy.Sum, toy.List),
+		Name: oneOf(d, toy.Add, toy.Add, toy.Blur, toy.Blur, toy.Mosaic, toy.Halve, toy.Turn, toy.Mix, toy.Mix, toy.Pattern, toy.Look, toy.Sum, toy.Carry, toy.List),
 		N:    d.between(1, 3), Whole: d.chance(0.2), CPUOnly: d.chance(0.12), Declines: d.chance(0.04), CPUInPreview: d.chance(0.2),
 	}}
 	switch {

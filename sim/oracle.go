@@ -2,10 +2,12 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -17,13 +19,15 @@ type answer struct {
 	values [][]any
 	image  modules.Image
 	pixels []byte
+	next   map[string]modules.Module
 
 	// err is set if the graph cannot be computed even so.
 	err error
 }
 
 // solveBatch computes a batch with no actors, no faults, no tiles and no cache: each stage whole, in turn, on the CPU.
-func solveBatch(graph *modules.Graph, batch *messages.Batch) (a answer) {
+// successors holds, by name, the modules that earlier batches left in the place of ordered ones.
+func solveBatch(graph *modules.Graph, batch *messages.Batch, successors map[string]modules.Module) (a answer) {
 	defer messages.CatchPanic(&a.err)
 	input := aligned(whole(batch.Image).Bytes())
 	batch.Fill(input)
@@ -32,24 +36,34 @@ func solveBatch(graph *modules.Graph, batch *messages.Batch) (a answer) {
 		return answer{err: err}
 	}
 	pictures := make([][]byte, len(stages))
-	pictures[0] = input
+	pictures[0], a.values, a.next = input, make([][]any, len(stages)), map[string]modules.Module{}
 	for i := 1; i < len(stages); i++ {
-		var values []any
-		if pictures[i], values, err = solveStage(&stages[i], pictures); err != nil {
-			return answer{err: err}
+		// After an error, the stages that do not depend on it may still advance their state.
+		stage := &stages[i]
+		if a.err != nil && slices.ContainsFunc(stage.From, func(from int) bool { return pictures[from] == nil }) {
+			continue
 		}
-		if values != nil {
-			a.values = append(a.values, values)
+		if successor := successors[stage.Name]; successor != nil {
+			stage.Module = successor
 		}
+		var reading modules.Reading
+		pictures[i], reading, err = solveStage(stage, pictures)
+		a.values[i], a.next[stage.Name], a.err = reading.Values, reading.Next, cmp.Or(a.err, err)
 	}
 	a.image, a.pixels = stages[last].Output, pictures[last]
 	return a
 }
 
-func solveStage(stage *modules.Stage, pictures [][]byte) (output []byte, values []any, err error) {
+func solveStage(stage *modules.Stage, pictures [][]byte) (output []byte, reading modules.Reading, err error) {
+	defer func() {
+		if err != nil {
+			output = nil
+		}
+	}()
+	defer messages.CatchPanic(&err)
 	plan, err := modules.NewPlan(stage.Module, stage.Inputs, stage.Output, kernels.Target{Backend: kernels.CPU, Units: 1}, math.MaxInt32)
 	if err != nil {
-		return nil, nil, err
+		return nil, reading, err
 	}
 	buffers := make([][]byte, len(plan.Slots)+1) // the first is the empty buffer
 	var result []byte
@@ -78,13 +92,13 @@ func solveStage(stage *modules.Stage, pictures [][]byte) (output []byte, values 
 			call.Buffers = append(call.Buffers, buffers[slot+1])
 		}
 		if err := launch.Kernel.Go(call); err != nil {
-			return nil, nil, err
+			return nil, reading, err
 		}
 	}
 	if plan.Read != nil {
-		values = plan.Read(result).Values
+		reading = plan.Read(result)
 	}
-	return output, values, nil
+	return output, reading, nil
 }
 
 func aligned(size int64) []byte {

@@ -32,6 +32,8 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"a second maker does not wait for the first", "cachemgr/request.go", "case e.has(filling):\n\t\t\treturn false", "case e.has(filling):"},
 	{"tiles do not wait for their table", "actors/step.go", "|| len(s.uploadsTo(l.device)) == 0 {", "|| true {"},
 	{"a key leaves out the region", "actors/schedule.go", "stage.Output.Region))", "0))"},
+	{"an ordered step does not wait for older runs", "actors/turn.go", "!older.over && ", "false && "},
+	{"a recomputed step advances its state again", "actors/turn.go", "n.turn == taken {", "n.turn >= taken {"},
 	{"an overflowing list is cut short", "actors/step.go", "case reading.Capacity > r.pieces()[0].plan.Capacity:", "case reading.Capacity < 0:"},
 }
 

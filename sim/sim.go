@@ -129,7 +129,7 @@ func Test(t interface {
 	}
 	graph, err := modules.NewGraph(1, subject.Graph...)
 	if err == nil {
-		err = solveBatch(graph, subject.Input(0)).err
+		err = solveBatch(graph, subject.Input(0), nil).err
 	}
 	if err == nil {
 		_, err = search(context.Background(), 1, subject.Runs, 1, &subject)

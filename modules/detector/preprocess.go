@@ -68,21 +68,27 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 func (p Preprocess) Plan(step *modules.Step) error {
 	in := step.Inputs[0]
 	meta := in.Meta.(*frame.Meta)
-	params := &preprocess.Params{
-		Index: &meta.Index, Stride: int(step.Output.FrameStride() / 4), Signed: in.Sample.Signed(),
-		Limit: limitOf(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
-	}
-	var mask modules.Buffer
-	if chosen := cmp.Or(p.Mask, meta.Series.Mask); chosen != nil {
-		mask = step.Table(chosen.Table())
-	}
+	params, mask := p.rule(step)
 	onGPU := step.Target.Backend != kernels.CPU
 	records := step.Result(int64(in.Frames*len(kernels.BytesOf(&preprocess.Record{}))), func(data []byte) modules.Reading {
 		return readStats(kernels.View[preprocess.Record](data), meta, onGPU)
 	})
-	step.Launch(preprocess.Kernel, params,
-		in, step.Constant(meta.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(params, step.Target)))
+	step.Launch(preprocess.Kernel, &params,
+		in, step.Constant(meta.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
 	return nil
+}
+
+// rule returns the pixel rule for a step's input.
+func (p Preprocess) rule(step *modules.Step) (params preprocess.Params, mask modules.Buffer) {
+	in := step.Inputs[0]
+	meta := in.Meta.(*frame.Meta)
+	if chosen := cmp.Or(p.Mask, meta.Series.Mask); chosen != nil {
+		mask = step.Table(chosen.Table())
+	}
+	return preprocess.Params{
+		Index: &meta.Index, Stride: int(step.Output.FrameStride() / 4), Signed: in.Sample.Signed(),
+		Limit: limitOf(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
+	}, mask
 }
 
 // limitOf keeps a saturation limit within the type's range and int32's. A limit of 0 is unknown.

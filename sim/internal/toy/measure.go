@@ -8,7 +8,7 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// planMeasure plans Sum, and Decode, which also passes its picture on.
+// planMeasure plans Sum, and Decode and Carry, which also pass their picture on.
 func (o Op) planMeasure(step *modules.Step) {
 	in, onGPU := step.Inputs[0], step.Target.Backend != kernels.CPU
 	result := step.Result(8*int64(in.Frames), func(data []byte) (reading modules.Reading) {
@@ -23,6 +23,10 @@ func (o Op) planMeasure(step *modules.Step) {
 				reading.Values = append(reading.Values, sum)
 			}
 		}
+		if next := o; o.Name == Carry {
+			next.carried = 31*o.carried + words[0] + 1
+			reading.Next = next
+		}
 		return reading
 	})
 	// The sums go by way of a cleared buffer, so that a missed clear shows.
@@ -34,8 +38,8 @@ func (o Op) planMeasure(step *modules.Step) {
 		}
 		return nil
 	}, in, step.Zeroed(4*int64(in.Frames)), result)
-	if o.Name == Decode {
-		o.each(step, func(g []grid, f, x, y int) int32 { return *g[0].at(f, x, y) + 3 }, in, step.Output)
+	if o.Name != Sum {
+		o.each(step, func(g []grid, f, x, y int) int32 { return *g[0].at(f, x, y) + 3 + o.carried }, in, step.Output)
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 	Look    = "look"    // a shared table
 	Decode  = "decode"  // a result; rejects marked frames on a GPU
 	Sum     = "sum"     // a result, and no picture
+	Carry   = "carry"   // adds the sum of the batches before, which is its state
 	List    = "list"    // a list of unknown size, then a step on the CPU
 )
 
@@ -48,12 +49,14 @@ type Op struct {
 
 	// Panic is where it panics: "output", "plan" (on a GPU), "kernel" or "read".
 	Panic string `toml:"panic,omitempty"`
+
+	carried int32
 }
 
 // Traits implements a module's optional method.
 func (o Op) Traits() modules.Traits {
 	traits := modules.Traits{
-		Root: o.Name == Pattern, Tiles: !o.Whole && o.Name != Decode && o.Name != Sum, CPUInPreview: o.CPUInPreview,
+		Root: o.Name == Pattern, Tiles: !o.Whole && o.Name != Decode && o.Name != Sum && o.Name != Carry, Ordered: o.Name == Carry, CPUInPreview: o.CPUInPreview,
 		Space: map[string]messages.Space{"rgb": messages.RGB, "lab": messages.Lab}[o.Space],
 	}
 	switch o.Name {
@@ -89,7 +92,7 @@ func (o Op) Output(inputs []modules.Image) (modules.Image, error) {
 		out.Width, out.Height = out.Height, out.Width
 	case Sum:
 		return modules.Image{}, nil
-	case Add, Blur, Mosaic, Mix, Look, Decode:
+	case Add, Blur, Mosaic, Mix, Look, Decode, Carry:
 	default:
 		return out, fmt.Errorf("%q is no operation", o.Name)
 	}

@@ -1,0 +1,97 @@
+// Package gather joins a source's batches into groups of frames, for a module that reduces them.
+package gather
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Source gives a batch for each group of consecutive frames. A group is shorter only where its
+// sequence of frames ends. Several sequences, such as a detector's channels, may take turns.
+type Source struct {
+	source formats.Source
+	size   int
+
+	// groups holds those begun, oldest first. The first ready of them take no more frames.
+	groups []*group
+	ready  int
+
+	// rest is what is left of a batch of absent frames, and err is how the source ended.
+	rest *messages.Batch
+	err  error
+}
+
+// New gathers groups of so many frames.
+func New(source formats.Source, size int) *Source {
+	return &Source{source: source, size: size}
+}
+
+// Next implements formats.Source.
+func (s *Source) Next(ctx context.Context, _ int) (*messages.Batch, error) {
+	for s.ready == 0 && s.err == nil {
+		var batch *messages.Batch
+		if batch, s.err = s.read(ctx); s.err == nil {
+			s.add(batch)
+		}
+	}
+	if len(s.groups) == 0 {
+		return nil, s.err
+	}
+	oldest := s.groups[0]
+	s.groups, s.ready = s.groups[1:], max(s.ready-1, 0)
+	return oldest.batch(), nil
+}
+
+// read asks for one frame, since a batch with data cannot be cut at the end of a group.
+func (s *Source) read(ctx context.Context) (batch *messages.Batch, err error) {
+	if batch, s.rest = s.rest, nil; batch == nil {
+		batch, err = s.source.Next(ctx, 1)
+	}
+	if batch == nil && err == nil {
+		err = errors.New("the source gave neither a batch nor an error")
+	}
+	return batch, err
+}
+
+func (s *Source) add(batch *messages.Batch) {
+	at := slices.IndexFunc(s.groups, func(g *group) bool { return g.continuedBy(batch) })
+	if at < 0 {
+		// A break in a sequence ends its group.
+		s.ready = max(s.ready, 1+slices.IndexFunc(s.groups, func(g *group) bool { return g.sharesSequence(batch) }))
+		at, s.groups = len(s.groups), append(s.groups, &group{})
+	}
+	g := s.groups[at]
+	if room := s.size - g.frames; framesOf(batch) > room {
+		head, rest := *batch, *batch
+		if batch.Err == nil {
+			head.Err = fmt.Errorf("a batch of %d frames crosses the end of a group of %d", framesOf(batch), s.size)
+		}
+		head.Image.Frames, head.Done = room, nil
+		rest.Image.Frames, rest.First, rest.Err = framesOf(batch)-room, batch.First+room, head.Err
+		batch, s.rest = &head, &rest
+	}
+	g.parts, g.frames = append(g.parts, batch), g.frames+framesOf(batch)
+	if g.frames == s.size {
+		s.ready = at + 1
+	}
+}
+
+// Abandon gives back the batches that were read and never announced.
+func (s *Source) Abandon() {
+	if s.rest != nil {
+		s.groups = append(s.groups, &group{parts: []*messages.Batch{s.rest}})
+	}
+	for _, g := range s.groups {
+		g.done()
+	}
+	s.groups, s.rest = nil, nil
+}
+
+func framesOf(batch *messages.Batch) int {
+	return max(batch.Image.Frames, 1)
+}

@@ -1,0 +1,112 @@
+package gather
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A group is batches of consecutive frames.
+type group struct {
+	parts  []*messages.Batch
+	frames int
+
+	// offsets has the place of each part in the joined buffer, and then its size.
+	offsets  []int64
+	complete func()
+}
+
+func (g *group) sharesSequence(batch *messages.Batch) bool {
+	joiner, ok := g.parts[0].Image.Meta.(messages.Joiner)
+	return !ok || batch.Image.Meta == nil || joiner.Continues(batch.Image.Meta)
+}
+
+func (g *group) continuedBy(batch *messages.Batch) bool {
+	return batch.First == g.parts[0].First+g.frames && g.sharesSequence(batch)
+}
+
+// batch joins the parts. One without data spoils the group, as the result would be wrong without it.
+func (g *group) batch() *messages.Batch {
+	first := g.parts[0]
+	if len(g.parts) == 1 {
+		return first
+	}
+	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, Fill: g.fill, Done: g.done}
+	joined.Image.Frames = g.frames
+	joined.Err = g.layOut(&joined.Image)
+	return joined
+}
+
+func (g *group) layOut(joined *messages.Image) (err error) {
+	images := make([]messages.Image, len(g.parts))
+	g.offsets = make([]int64, len(g.parts)+1)
+	for i, part := range g.parts {
+		m := &images[i]
+		*m = part.Image
+		m.Region, m.Frames = m.Bounds(), framesOf(part)
+		switch {
+		case part.Err != nil:
+			return fmt.Errorf("%w (frame %d)", part.Err, part.First)
+		case part.Data == nil && part.Fill == nil, part.Data != nil && int64(len(part.Data)) < m.Bytes():
+			return fmt.Errorf("frame %d has no data on the host, where groups are gathered", part.First)
+		case m.Bounds() != joined.Bounds() || m.Sample != joined.Sample || m.Channels != joined.Channels || (m.Packed > 0) != (joined.Packed > 0):
+			return fmt.Errorf("frames %d and %d are of one group, and differ in shape or type", g.parts[0].First, part.First)
+		}
+		g.offsets[i+1] = g.offsets[i] + (m.Bytes()+messages.FrameAlignment-1)/messages.FrameAlignment*messages.FrameAlignment
+	}
+	if joined.Packed == 0 {
+		return nil
+	}
+	joiner, ok := joined.Meta.(messages.Joiner)
+	if !ok {
+		return errors.New("packed batches cannot be gathered unless their Meta is a Joiner")
+	}
+	joined.Packed = g.offsets[len(g.parts)]
+	joined.Meta, g.complete, err = joiner.Join(images, g.offsets)
+	return err
+}
+
+func (g *group) fill(buffer []byte) []error {
+	faults := make([]error, g.frames)
+	var filling errgroup.Group
+	filling.SetLimit(runtime.GOMAXPROCS(0))
+	for i, part := range g.parts {
+		into := buffer[g.offsets[i]:min(g.offsets[i+1], int64(len(buffer)))]
+		filling.Go(func() error {
+			fillPart(part, into, faults[part.First-g.parts[0].First:][:framesOf(part)])
+			return nil
+		})
+	}
+	_ = filling.Wait() // the faults say all
+	if g.complete != nil {
+		g.complete()
+	}
+	return faults
+}
+
+func fillPart(part *messages.Batch, into []byte, faults []error) {
+	defer messages.CatchPanic(&faults[0])
+	whole := part.Image
+	whole.Region = whole.Bounds()
+	into = into[:whole.Bytes()]
+	if copy(into, part.Data); part.Fill == nil {
+		return
+	}
+	for i, fault := range part.Fill(into) {
+		if fault != nil {
+			faults[i] = fmt.Errorf("%w (frame %d)", fault, part.First+i)
+		}
+	}
+}
+
+func (g *group) done() {
+	for _, part := range g.parts {
+		if part.Done != nil {
+			part.Done()
+		}
+	}
+}

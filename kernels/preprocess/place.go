@@ -1,0 +1,20 @@
+package preprocess
+
+// Place records that a frame is one of another index, whose data now lies shift bytes further on.
+func (x *Index) Place(frame int, from *Index, fromFrame, shift int) {
+	placed := from.Frames()[fromFrame]
+	if placed.Encoding == BitshuffleLZ4 {
+		starts := from.Words[placed.Starts:][:placed.Blocks+1]
+		placed.Starts = uint32(len(x.Words))
+		for _, start := range starts {
+			x.Words = append(x.Words, start+uint32(shift))
+		}
+	}
+	placed.Offset += uint32(shift)
+	x.Frames()[frame] = placed
+}
+
+// MostIndexBytes returns the size that the index of so many frames has with the smallest blocks.
+func MostIndexBytes(frames, pixels int) int64 {
+	return 4 * int64(frames) * int64(frameWords+pixels/8+1)
+}
