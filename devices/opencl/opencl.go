@@ -17,7 +17,7 @@ import (
 // waiting on it, which on some platforms spins.
 const queueCount = 4
 
-// List returns the devices of every platform. If there is none, its error says what to install.
+// List returns the devices of every platform, GPUs first. If there is none, its error says what to install.
 func List() ([]devices.Listing, error) {
 	found, err := find()
 	var listings []devices.Listing
@@ -104,17 +104,6 @@ func targetOf(properties cl.Device) kernels.Target {
 		target.MaxSharedBytes -= 128 // each kernel has a byte of its own, padded to its array's alignment
 	}
 	return target
-}
-
-func (d *device) build(program *kernels.Program) (cl.Program, error) {
-	options := "-w" // some compilers print their warnings
-	if d.properties.ExactDivideSqrt {
-		options += " -cl-fp32-correctly-rounded-divide-sqrt"
-	}
-	if d.properties.NVIDIA {
-		options += " -D BATON_NVIDIA"
-	}
-	return d.context.Build(shell.Source(program), options)
 }
 
 func (d *device) Alloc(size int64) (messages.Memory, error) {

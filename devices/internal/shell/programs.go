@@ -63,7 +63,12 @@ func (p *Programs[T]) All() []T {
 // Source returns what a compiler is given for a program, with the lines numbered as their author has them.
 func Source(program *kernels.Program) string {
 	const byteOrderMark = "\uFEFF" // a compiler takes it only at the very start
-	return fmt.Sprintf("%s\n#line 1 %q\n%s\n", kernels.Prelude, program.Name, strings.TrimPrefix(program.Source, byteOrderMark))
+	return Heading(program) + strings.TrimPrefix(program.Source, byteOrderMark) + "\n"
+}
+
+// Heading returns the lines that Source puts before the program's own.
+func Heading(program *kernels.Program) string {
+	return fmt.Sprintf("%s#line 1 %q\n", kernels.Prelude, program.Name)
 }
 
 // An Entry names an entry point of a program.

@@ -1,9 +1,6 @@
 package opencl
 
-import (
-	"fmt"
-	"unsafe"
-)
+import "unsafe"
 
 var (
 	clCreateContext       = declare("clCreateContext")
@@ -63,21 +60,21 @@ func (b Buffer) Release() error { return clReleaseMemObject.call(uintptr(b)) }
 // A Program is compiled source.
 type Program uintptr
 
-// Build compiles source. Its error holds the compiler's log.
-func (c Context) Build(source, options string) (Program, error) {
+// Build compiles source. With an error comes the compiler's log.
+func (c Context) Build(source, options string) (built Program, log string, err error) {
 	start := cString(source)
 	length := uintptr(len(source))
 	handle, err := clCreateProgram.create(c.handle, 1, uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&length)))
 	if err != nil {
-		return 0, err
+		return 0, "", err
 	}
 	keepSignals(func() { err = clBuildProgram.call(handle, 0, 0, uintptr(unsafe.Pointer(cString(options))), 0, 0) })
 	if err != nil {
-		log := text(clGetProgramBuildInfo, handle, c.device, programBuildLog)
+		log = text(clGetProgramBuildInfo, handle, c.device, programBuildLog)
 		_ = Program(handle).Release() // the build's error says more
-		return 0, fmt.Errorf("%w\n%s", err, log)
+		return 0, log, err
 	}
-	return Program(handle), nil
+	return Program(handle), "", nil
 }
 
 // Release gives up the program.

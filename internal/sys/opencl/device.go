@@ -1,7 +1,9 @@
 package opencl
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -49,8 +51,8 @@ type Device struct {
 	Memory, MaxBuffer               int64
 }
 
-// Devices returns the devices of every platform, in the loader's order. The list is made once,
-// since platforms start up during it and not all can do so on two threads.
+// Devices returns the devices of every platform, GPUs first and else in the loader's order. The list
+// is made once, since platforms start up during it and not all can do so on two threads.
 var Devices = sync.OnceValues(func() (all []Device, err error) {
 	if err := load(); err != nil {
 		return nil, err
@@ -62,8 +64,16 @@ var Devices = sync.OnceValues(func() (all []Device, err error) {
 			}
 		}
 	})
+	slices.SortStableFunc(all, func(a, b Device) int { return cmp.Compare(a.rank(), b.rank()) })
 	return all, nil
 })
+
+func (d Device) rank() int {
+	if d.GPU {
+		return 0
+	}
+	return 1
+}
 
 // list returns the objects that a function enumerates. Finding none is an error in OpenCL, and one
 // broken platform must not hide the others, so errors count as none.
