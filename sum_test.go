@@ -84,7 +84,7 @@ func TestSums(t *testing.T) {
 			for number := range max(2*size-1, 2) {
 				batches = append(batches, s.counted(number, &done))
 			}
-			got := s.groups(t, system, listed(batches...), detector.Sum{Frames: size}, detector.Checksum{})
+			got := s.groups(t, system, listed(batches...), detector.Preprocess{Sum: size}, detector.Checksum{})
 			if strings.Join(got, " ") != want || int(done.Load()) != len(batches) {
 				t.Errorf("sums of %d are %v, with %d batches given back", size, got, done.Load())
 			}
@@ -103,7 +103,7 @@ func TestASumLacksNoFrameInSilence(t *testing.T) {
 		batches[1] = s.format.Batch(1, chunk[:len(chunk)/2])
 		batches[4] = s.format.Batch(4, slices.Concat(chunk[:16], []byte{0, 0xff, 0xff}, chunk[19:]))
 		batches = slices.Replace(batches, 11, 14, &messages.Batch{First: 11, Image: messages.Image{Frames: 3}, Err: baton.ErrMissing})
-		got := s.groups(t, start(t, baton.WithDevices(device)), listed(batches...), detector.Sum{Frames: 3})
+		got := s.groups(t, start(t, baton.WithDevices(device)), listed(batches...), detector.Preprocess{Sum: 3})
 		if want := []string{"0+3 damaged", "3+3 damaged", "6+3", "9+3 missing", "12+3 missing", "15+3"}; !slices.Equal(got, want) {
 			t.Errorf("the sums are %v", got)
 		}
@@ -118,7 +118,7 @@ func TestChannelsAndSeriesAreSummedApart(t *testing.T) {
 	for _, number := range []int{0, 1, 2, 0, 1} {
 		batches = append(batches, low.Batch(number, s.chunks[number]), high.Batch(number, s.chunks[number]))
 	}
-	got := s.groups(t, start(t, baton.WithDevices("cpu")), listed(batches...), detector.Sum{Frames: 2})
+	got := s.groups(t, start(t, baton.WithDevices("cpu")), listed(batches...), detector.Preprocess{Sum: 2})
 	if strings.Join(got, " ") != "0+2 0+2 2+1 2+1 0+2 0+2" {
 		t.Errorf("the sums are %v", got)
 	}
@@ -128,7 +128,7 @@ func TestASumBeyondInt32IsNotValid(t *testing.T) {
 	format := frame.Format{Width: 4, Height: 1, Sample: messages.Int32}
 	pixels := kernels.AsBytes([]int32{1 << 30, -1 << 30, 1<<30 - 1, -5})
 	onEach(t, func(t *testing.T, device string) {
-		pipe := pipeline(t, start(t, baton.WithDevices(device)), detector.Sum{Frames: 2})
+		pipe := pipeline(t, start(t, baton.WithDevices(device)), detector.Preprocess{Sum: 2, StatsOnly: true})
 		got, _ := baton.Value[detector.Stats](only(t, pipe, format.Batch(0, pixels, pixels)))
 		if want := (detector.Stats{Error: 1, Saturated: 1, Valid: 2, Min: -10, Max: 1<<31 - 2, Sum: 1<<31 - 12}); got != want {
 			t.Errorf("the statistics are %+v", got)
@@ -139,7 +139,7 @@ func TestASumBeyondInt32IsNotValid(t *testing.T) {
 func TestSumUnderTheSimulator(t *testing.T) {
 	s := newSeries(30, 20, 3)
 	sim.Test(t, sim.Subject{
-		Graph: []modules.Module{detector.Sum{Frames: 3}},
+		Graph: []modules.Module{detector.Preprocess{Sum: 3}},
 		Input: func(int) *messages.Batch { return s.format.Batch(0, s.chunks...) },
 	})
 }

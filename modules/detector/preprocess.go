@@ -26,6 +26,15 @@ type Preprocess struct {
 
 	Saturation int64 `toml:"saturation" min:"0" help:"The least saturated value. 0 takes the source's, or else the type's maximum."`
 	StatsOnly  bool  `toml:"stats_only" help:"Give no picture, which is faster where no module needs one."`
+
+	// Sum holds each frame to the pixel rule: a pixel that is bad in any is bad in the sum, and else
+	// saturated if it is in any. A group with a missing or damaged frame has that error.
+	Sum int `toml:"sum" min:"0" max:"100000" help:"Add up each group of so many frames to one. The last of a series may have fewer."`
+}
+
+// Traits implements a module's optional method.
+func (p Preprocess) Traits() modules.Traits {
+	return modules.Traits{Group: min(p.Sum, maxSum)}
 }
 
 // Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones, and 0 if there is none.
@@ -51,6 +60,8 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 		return modules.Image{}, errors.New("its input is not a source of detector frames")
 	case p.Saturation < 0:
 		return modules.Image{}, fmt.Errorf("the saturation limit %d is negative", p.Saturation)
+	case p.Sum < 0 || p.Sum > maxSum:
+		return modules.Image{}, fmt.Errorf("sums up to %d frames, not %d", maxSum, p.Sum)
 	}
 	if mask := cmp.Or(p.Mask, meta.Series.Mask); mask != nil {
 		if width, height := mask.Size(); width != in.Width || height != in.Height {
@@ -58,14 +69,27 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 				height, width, in.Height, in.Width)
 		}
 	}
-	if p.StatsOnly {
+	switch {
+	case p.StatsOnly:
 		return modules.Image{}, nil
+	case p.Sum > 0:
+		return preprocessed(in, 1), nil
 	}
-	return modules.Image{Sample: messages.Int32, Channels: 1, Width: in.Width, Height: in.Height, Frames: in.Frames, Meta: meta}, nil
+	return preprocessed(in, in.Frames), nil
+}
+
+func preprocessed(stored modules.Image, frames int) modules.Image {
+	return modules.Image{
+		Sample: messages.Int32, Channels: 1, Width: stored.Width, Height: stored.Height, Region: stored.Bounds(), Frames: frames, Meta: stored.Meta,
+	}
 }
 
 // Plan implements [modules.Module].
 func (p Preprocess) Plan(step *modules.Step) error {
+	if p.Sum > 0 {
+		p.planSum(step)
+		return nil
+	}
 	in := step.Inputs[0]
 	meta := in.Meta.(*frame.Meta)
 	params, mask := p.rule(step)
@@ -86,7 +110,7 @@ func (p Preprocess) rule(step *modules.Step) (params preprocess.Params, mask mod
 		mask = step.Table(chosen.Table())
 	}
 	return preprocess.Params{
-		Index: &meta.Index, Stride: int(step.Output.FrameStride() / 4), Signed: in.Sample.Signed(),
+		Index: &meta.Index, Stride: int(preprocessed(in.Image, 1).FrameStride() / 4), Signed: in.Sample.Signed(),
 		Limit: limitOf(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
 	}, mask
 }

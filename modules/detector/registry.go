@@ -6,7 +6,6 @@ import "github.com/pixelbaton/baton/modules"
 func Registry() modules.Registry {
 	return modules.Registry{Entries: []modules.Entry{
 		{Module: Preprocess{}, Help: "Decode detector frames, mark bad and saturated pixels, and count."},
-		{Module: Sum{}, Help: "Preprocess detector frames, and add up each group of them to one."},
 		{Module: Checksum{}, Help: "Compute the CRC-32 of each frame."},
 		{Module: Spots{}, Help: "Find Bragg spots."},
 		{Module: Profile{}, Help: "Make a radial profile."},
