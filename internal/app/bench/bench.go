@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ const (
 	Resident   Mode = "resident"   // the chunk is on the device
 	Host       Mode = "host"       // it is in pinned memory
 	File       Mode = "file"       // it is in an HDF5 file in the page cache
-	Alone      Mode = "alone"      // as Host, one frame at a time: the latency
+	Alone      Mode = "alone"      // as Host, one frame at a time, from its announcement to its result
 	Statistics Mode = "statistics" // as Resident, with no int32 frame
 	Analysis   Mode = "analysis"   // as Host, with spots by dispersion and a radial profile
 
@@ -166,16 +167,21 @@ func (m *measurement) time(ctx context.Context, round time.Duration) error {
 		window = 1
 	}
 	start, batches, frames, warm := time.Now(), -3*roundBatches, 0, false
+	var latencies time.Duration
 	return m.each(ctx, graph, window, func(result *baton.Result) (bool, error) {
+		if m.mode == Alone {
+			latencies += time.Since(m.source.(*pinned).announced)
+		}
 		if !slices.Contains(m.devices, result.Device) {
 			m.devices = append(m.devices, result.Device)
 		}
 		batches, frames = batches+1, frames+result.Input.Frames
 		if took := time.Since(start); batches >= roundBatches && took >= round {
 			if warm {
+				took = cmp.Or(latencies, took)
 				m.micros = append(m.micros, took.Seconds()*1e6/float64(frames))
 			}
-			start, batches, frames, warm = time.Now(), 0, 0, true
+			start, batches, frames, latencies, warm = time.Now(), 0, 0, 0, true
 		}
 		return len(m.micros) < rounds, nil
 	})

@@ -3,6 +3,9 @@ package bench
 import (
 	"context"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
@@ -43,10 +46,14 @@ type pinned struct {
 	system   *baton.System
 	single   bool // one frame a batch
 
+	mapping []byte
 	buffers [][]byte
 	spans   []frame.Span
 	unpin   func()
 	turn    int
+
+	// announced is when the last batch was handed over.
+	announced time.Time
 }
 
 func (p *pinned) Next(_ context.Context, pixels int) (*messages.Batch, error) {
@@ -58,18 +65,27 @@ func (p *pinned) Next(_ context.Context, pixels int) (*messages.Batch, error) {
 			return nil, err
 		}
 	}
-	p.turn++
+	p.turn, p.announced = p.turn+1, time.Now()
 	return p.workload.format.BatchInPlace(p.turn*len(p.spans), p.buffers[p.turn%rotation], p.spans...), nil
 }
 
+// prepare maps its buffers with huge pages, as Baton does its own.
 func (p *pinned) prepare(frames int) (err error) {
-	const alignment = 16
+	const alignment, hugePage = 16, 2 << 20
 	chunk := p.workload.chunk
 	padded := append(slices.Clone(chunk), make([]byte, -len(chunk)&(alignment-1))...)
 	for i := range frames {
 		p.spans = append(p.spans, frame.Span{Offset: i * len(padded), Length: len(chunk)})
 	}
-	all := slices.Repeat(padded, frames*rotation)
+	size := len(padded) * frames * rotation
+	if p.mapping, err = unix.Mmap(-1, 0, size+hugePage-size%hugePage, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
+		return err
+	}
+	_ = unix.Madvise(p.mapping, unix.MADV_HUGEPAGE) // only advice
+	all := p.mapping[:size]
+	for place := range slices.Chunk(all, len(padded)) {
+		copy(place, padded)
+	}
 	p.buffers = slices.Collect(slices.Chunk(all, frames*len(padded)))
 	p.unpin, err = p.system.Pin(all)
 	return err
@@ -79,5 +95,8 @@ func (p *pinned) Close() error {
 	if p.unpin != nil {
 		p.unpin()
 	}
-	return nil
+	if p.mapping == nil {
+		return nil
+	}
+	return unix.Munmap(p.mapping)
 }
