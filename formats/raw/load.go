@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/pixelbaton/baton/internal/sys/libraw"
@@ -19,11 +20,25 @@ import (
 // same until the file changes. An error about the file names it, and wraps [messages.ErrMissing],
 // [messages.ErrDamaged] or [errors.ErrUnsupported] where one of those is the cause.
 func Load(path string) (*messages.Batch, error) {
+	batch, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Done()
+	batch.Data = make([]byte, batch.Image.Bytes())
+	batch.Fill(batch.Data)
+	batch.Fill, batch.Done = nil, nil
+	return batch, nil
+}
+
+// open returns a batch whose samples stay in LibRaw's memory until it is done, so that they are
+// copied only once, into a pinned buffer.
+func open(path string) (*messages.Batch, error) {
 	library, err := libraw.Load()
 	if err != nil {
 		return nil, err
 	}
-	batch, err := load(library, path)
+	batch, err := unpack(library, path)
 	var pathError *fs.PathError
 	switch {
 	case err == nil:
@@ -38,7 +53,7 @@ func Load(path string) (*messages.Batch, error) {
 	return nil, fmt.Errorf("%s: %w", path, err)
 }
 
-func load(library *libraw.Library, path string) (*messages.Batch, error) {
+func unpack(library *libraw.Library, path string) (*messages.Batch, error) {
 	batch, err := identify(path)
 	if err != nil {
 		return nil, err
@@ -47,18 +62,25 @@ func load(library *libraw.Library, path string) (*messages.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	if err := attach(batch, file); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return batch, nil
+}
+
+func attach(batch *messages.Batch, file *libraw.File) error {
 	samples, err := file.Samples()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	meta, err := describe(file, samples)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if file.Mosaic() {
 		if err := findHole(samples, meta); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	batch.Image = messages.Image{
@@ -66,13 +88,16 @@ func load(library *libraw.Library, path string) (*messages.Batch, error) {
 		Width: samples.Width, Height: samples.Height, Region: image.Rect(0, 0, samples.Width, samples.Height),
 		Frames: 1, Meta: meta,
 	}
-	batch.Data = make([]byte, batch.Image.Bytes())
-	pixels := kernels.View[uint16](batch.Data)
-	crop(pixels, samples, batch.Image.Channels)
-	if file.Mosaic() && file.ZeroIsDead() {
-		fillDeadPixels(pixels, samples.Width, &meta.Pattern)
+	batch.Fill = func(buffer []byte) []error {
+		pixels := kernels.View[uint16](buffer)[:samples.Width*samples.Height*meta.Black.Channels]
+		crop(pixels, samples, meta.Black.Channels)
+		if file.Mosaic() && file.ZeroIsDead() {
+			fillDeadPixels(pixels, samples.Width, &meta.Pattern)
+		}
+		return nil
 	}
-	return batch, nil
+	batch.Done = file.Close
+	return nil
 }
 
 // identify names a file's present content. It also finds the faults that LibRaw would report
@@ -106,9 +131,19 @@ func revision(info fs.FileInfo) int64 {
 	return int64(hash.Sum64() >> 1)
 }
 
-// crop packs the active area. A monochrome sensor's one sample goes to all three channels.
+// crop packs the active area. It takes several cores, as one copies more slowly than a GPU develops.
 func crop(pixels []uint16, samples libraw.Samples, channels int) {
-	for y := range samples.Height {
+	const bands = 8
+	var group sync.WaitGroup
+	for i := range bands {
+		group.Go(func() { cropRows(pixels, samples, channels, i*samples.Height/bands, (i+1)*samples.Height/bands) })
+	}
+	group.Wait()
+}
+
+// cropRows gives a monochrome sensor's one sample to all three channels.
+func cropRows(pixels []uint16, samples libraw.Samples, channels, top, bottom int) {
+	for y := top; y < bottom; y++ {
 		from, to := samples.Row(y), pixels[y*samples.Width*channels:]
 		if samples.Step == channels {
 			copy(to, from)

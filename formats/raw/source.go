@@ -49,7 +49,7 @@ func (s *Source) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 }
 
 func loadFrame(path string, frame int) *messages.Batch {
-	batch, err := Load(path)
+	batch, err := open(path)
 	if err != nil {
 		batch = &messages.Batch{Name: path, Image: messages.Image{Frames: 1}, Err: err}
 	}

@@ -4,30 +4,25 @@ import (
 	"context"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/raw"
+	"github.com/pixelbaton/baton/internal/dngtest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/photo"
 )
 
-func twelveMegapixels(sensor string) func() picture {
-	return sync.OnceValue(func() picture {
-		camera := usualCamera(sensor)
-		camera.Orientation = 2
-		return shoot(camera, 4000, 3000, func(x, y, c int) float64 {
-			// Grainy, with a tenth of the picture too bright for green.
-			return (0.02 + 1.3*math.Pow(float64(y)/3000, 3)) * (0.9 + 0.2*noise(x, y, c))
-		})
-	})
+// twelveMegapixels returns the path of a raw file.
+func twelveMegapixels(b *testing.B, pattern string) string {
+	dng := dngtest.DNG{Width: 4000, Height: 3000, Pattern: pattern, Black: []int{512}, Orientation: 2}
+	return dng.Write(b, filepath.Join(b.TempDir(), "photo.dng"))
 }
-
-var bayerPhoto, xtransPhoto = twelveMegapixels("RGGB"), twelveMegapixels("X-Trans")
 
 func onEachBackend(b *testing.B, benchmark func(b *testing.B, backend kernels.Backend)) {
 	for _, backend := range []kernels.Backend{kernels.CPU, kernels.OpenCL, kernels.CUDA} {
@@ -46,31 +41,29 @@ func (o *once) Next(context.Context, int) (*messages.Batch, error) {
 	return batch, nil
 }
 
-// BenchmarkDevelop times one photo at a time, from its mosaic on the host to its pixels on the host.
+// BenchmarkDevelop times one photo at a time, from the mosaic that LibRaw has unpacked to its pixels on the host.
 func BenchmarkDevelop(b *testing.B) {
 	usual := photo.Default(photo.Choices{})
-	plain := []modules.Module{photo.Levels{}, photo.Highlights{}, photo.Demosaic{}, photo.Orient{}, photo.Matrix{}, photo.Encode{Depth: 16}}
 	for _, c := range []struct {
-		name   string
-		input  func() picture
-		graph  []modules.Module
-		pinned bool
+		name, pattern string
+		graph         []modules.Module
 	}{
-		{"default", bayerPhoto, usual, false}, {"pinned", bayerPhoto, usual, true}, {"fused", bayerPhoto, photo.Fuse(usual), false},
-		{"xtrans", xtransPhoto, usual, false}, {"plain", bayerPhoto, plain, false}, {"linear", bayerPhoto, photo.Linear(photo.Choices{}), false},
+		{"default", "RGGB", usual}, {"fused", "RGGB", photo.Fuse(usual)},
+		{"xtrans", dngtest.XTrans, usual}, {"linear", "RGGB", photo.Linear(photo.Choices{})},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			source, err := raw.Open(twelveMegapixels(b, c.pattern))
+			must(b, err)
+			batch, err := source.Next(b.Context(), 0)
+			must(b, err)
+			must(b, batch.Err)
+			defer batch.Done()
+			batch.Done = nil
 			onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
-				system := systemOn(b, backend)
-				if c.pinned {
-					unpin, err := system.Pin(c.input().data)
-					must(b, err)
-					defer unpin()
-				}
-				pipeline, err := system.Pipeline(c.graph...)
+				pipeline, err := systemOn(b, backend).Pipeline(c.graph...)
 				must(b, err)
 				measure(b, func() (last *baton.Result) {
-					for result, err := range pipeline.Stream(b.Context(), &once{c.input().batch("")}, baton.WithOutput()) {
+					for result, err := range pipeline.Stream(b.Context(), &once{new(*batch)}, baton.WithOutput()) {
 						must(b, err)
 						must(b, result.Err)
 						last = new(*result)
@@ -84,8 +77,10 @@ func BenchmarkDevelop(b *testing.B) {
 
 // BenchmarkToneChange times a view of two megapixels, after a change that no cache has seen.
 func BenchmarkToneChange(b *testing.B) {
+	batch, err := raw.Load(twelveMegapixels(b, "RGGB"))
+	must(b, err)
 	onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
-		editor, batch := editorOn(b, backend), bayerPhoto().batch("photo")
+		editor := editorOn(b, backend)
 		graph, contrast := photo.Default(photo.Choices{Resize: &photo.Resize{}}), 1.0
 		measure(b, func() *baton.Result {
 			for i, module := range graph {
@@ -112,7 +107,7 @@ func measure(b *testing.B, render func() *baton.Result) {
 		times = append(times, time.Since(started))
 	}
 	slices.Sort(times)
-	parts := map[string]time.Duration{"median": times[len(times)/2], "fetching": result.Fetching}
+	parts := map[string]time.Duration{"median": times[len(times)/2], "filling": result.Filling, "fetching": result.Fetching}
 	for _, step := range result.Steps {
 		if !step.Cached {
 			parts[step.Node] += step.Kernels

@@ -5,9 +5,21 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"sync"
 
 	"github.com/pixelbaton/baton/modules"
 )
+
+// declared holds each type's settings, since every render would otherwise parse the tags many times.
+var declared sync.Map
+
+func settingsOf(kind reflect.Type) []modules.Setting {
+	settings, known := declared.Load(kind)
+	if !known {
+		settings, _ = declared.LoadOrStore(kind, modules.SettingsOf(kind))
+	}
+	return settings.([]modules.Setting)
+}
 
 // validateAll is a module's own Validate, if it has rules beyond its tags.
 func validateAll(settings any) error {
@@ -21,10 +33,7 @@ func validateAll(settings any) error {
 func validate(settings any) error {
 	var faults []error
 	all := reflect.ValueOf(settings)
-	if all.IsZero() {
-		return nil
-	}
-	for _, setting := range modules.SettingsOf(all.Type()) {
+	for _, setting := range settingsOf(all.Type()) {
 		value := all.FieldByIndex(setting.Field.Index)
 		if value.IsZero() || setting.Range() == "" {
 			continue
@@ -38,9 +47,10 @@ func validate(settings any) error {
 
 // withDefaults replaces each zero setting by its default tag.
 func withDefaults[Settings any](settings Settings) Settings {
-	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
-		text, ok := field.Tag.Lookup("default")
-		if !ok || !value.IsZero() {
+	all := reflect.ValueOf(&settings).Elem()
+	for _, setting := range settingsOf(all.Type()) {
+		value := all.FieldByIndex(setting.Field.Index)
+		if setting.Default == "" || !value.IsZero() {
 			continue
 		}
 		if value.Kind() == reflect.Pointer {
@@ -48,18 +58,14 @@ func withDefaults[Settings any](settings Settings) Settings {
 			value = value.Elem()
 		}
 		if value.Kind() == reflect.String {
-			value.SetString(text)
-		} else {
-			value.Set(reflect.ValueOf(numberIn(field.Tag, "default")).Convert(value.Type()))
+			value.SetString(setting.Default)
+			continue
 		}
+		number, err := strconv.ParseFloat(setting.Default, 64)
+		if err != nil {
+			panic(fmt.Sprintf("the default of the setting %s: %v", setting.Name, err))
+		}
+		value.Set(reflect.ValueOf(number).Convert(value.Type()))
 	}
 	return settings
-}
-
-func numberIn(tag reflect.StructTag, key string) float64 {
-	number, err := strconv.ParseFloat(tag.Get(key), 64)
-	if err != nil {
-		panic(fmt.Sprintf("the %s of the setting %s: %v", key, tag.Get("toml"), err))
-	}
-	return number
 }

@@ -53,12 +53,18 @@ func (t Tone) Plan(step *modules.Step) error {
 func (t Tone) curve() func(float64) float64 {
 	grey := math.Pow(t.Grey/t.White, t.Contrast)
 	odds := middleGrey / (1 - middleGrey) * (1 - grey) / grey
-	return func(light float64) float64 {
-		power := math.Exp(t.Contrast * math.Log(min(light/t.White, 1))) // quicker than Pow
-		shown := odds * power / (odds*power + 1 - power)
+	finish := func(shown float64) float64 {
 		if len(t.Points) == 0 {
 			return shown
 		}
 		return fromSRGB(spline(t.Points).at(toSRGB(shown)))
+	}
+	white := finish(1)
+	return func(light float64) float64 {
+		if light >= t.White {
+			return white
+		}
+		power := math.Exp(t.Contrast * math.Log(light/t.White)) // quicker than Pow
+		return finish(odds * power / (odds*power + 1 - power))
 	}
 }

@@ -86,10 +86,11 @@ func (l *Library) Version() string {
 	return l.version()
 }
 
-// A File is an unpacked raw file, held in LibRaw's memory until Close.
+// A File is an unpacked raw file, held in LibRaw's memory until Close, or until it is garbage.
 type File struct {
 	library *Library
 	data    unsafe.Pointer // libraw_data_t
+	cleanup runtime.Cleanup
 }
 
 // Unpack reads and decodes a file.
@@ -98,6 +99,7 @@ func (l *Library) Unpack(path string) (*File, error) {
 	if f.data == nil {
 		return nil, errors.New("LibRaw is out of memory")
 	}
+	f.cleanup = runtime.AddCleanup(f, l.close, f.data)
 	if err := f.decode(path); err != nil {
 		f.Close()
 		return nil, err
@@ -107,7 +109,9 @@ func (l *Library) Unpack(path string) (*File, error) {
 
 // Close frees the file's memory, with its samples.
 func (f *File) Close() {
+	f.cleanup.Stop()
 	f.library.close(f.data)
+	runtime.KeepAlive(f) // or the cleanup could be queued before it is stopped
 }
 
 func (f *File) decode(path string) error {
