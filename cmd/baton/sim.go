@@ -17,6 +17,7 @@ import (
 type simCommand struct {
 	Search  simSearchCommand  `cmd:"" default:"withargs" help:"Try the protocol under seeded faults. This is the default."`
 	Cluster simClusterCommand `cmd:"" help:"Try a coordinator and its workers under delay, partitions and crashes."`
+	Plan    simPlanCommand    `cmd:"" help:"Predict how many GPUs a detector needs, from the output of baton bench."`
 }
 
 type simSearchCommand struct {

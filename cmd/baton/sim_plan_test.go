@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestSimPlanAnswersItsQuestions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var bench strings.Builder
+	for mode, us := range map[string]int{"resident": 80, "upload": 100, "pread": 125, "alone": 300, "host": 110, "file": 150} {
+		fmt.Fprintf(&bench, `{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
+	}
+	putFile(t, "bench.json", bench.String())
+	for flags, want := range map[string]string{
+		"":                                  "w 8 1 80000 400.0 100% 300µs the GPUs' buses w 64 8 640000",
+		"--compare":                         "w host 100.0 110.0 +10.0% the GPUs' buses w file 125.0 150.0 +20.0% the page cache",
+		"--rate 95000":                      "w 10 2 100000",
+		"--gpus 8 --host-bandwidth 200GB":   "w 8 1 40000 200.0 50% 325µs the host's memory",
+		"--gpus 4 --from file --workload w": "w 4 1 8000 40.0 25%",
+	} {
+		if got := strings.Join(strings.Fields(batonLine(t, "sim plan bench.json "+flags).ends(exitDone).stdout.String()), " "); !strings.Contains(got, want) {
+			t.Errorf("%s gives %s, want %s", flags, got, want)
+		}
+	}
+	batonLine(t, "sim plan bench.json --from file --rate 1e6").ends(exitFailed, "limited by the coordinator")
+	batonLine(t, "sim plan bench.json --workload x").ends(exitUsage, "calibrates w, and no x")
+	batonLine(t, "sim plan bench.json --gpus 9").ends(exitUsage, "evenly")
+}
+
+func TestSimClusterRunsSeeds(t *testing.T) {
+	if text := batonLine(t, "sim cluster --runs 5").ends(exitDone).stdout.String(); !strings.Contains(text, "5 runs from seed 1 passed") {
+		t.Error(text)
+	}
+	if text := batonLine(t, "sim cluster --seed 3 --messages").ends(exitDone).stdout.String(); !strings.Contains(text, "opens epoch") {
+		t.Error(text)
+	}
+}
