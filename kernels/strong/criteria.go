@@ -9,6 +9,9 @@ const (
 	// A box's m is kept in the top byte of its q, so that one addition serves both.
 	countShift = 56
 	squares    = 1<<countShift - 1
+
+	// Likewise, a background's m is kept above its s.
+	backgroundShift = 40
 )
 
 func usable(value int32) bool { return uint32(value) < math.MaxInt32 }
@@ -26,19 +29,20 @@ func (a *arguments) keeps(value int32, s uint32, mq uint64) bool {
 	if !usable(value) || m < uint64(a.minLocal) {
 		return false
 	}
-	sum, others := float64(s), float64(m-1)
-	expected := a.gain * sum
-	excess := float64(m*(mq&squares)-uint64(s)*uint64(s)) - float64(expected*others)
-	if excess <= expected*a.sigmaBackground*math.Sqrt(2*others) {
-		return false
+	expected, others := a.gain*float64(s), float64(m-1)
+	if a.extended == 0 {
+		above := float64(int64(m)*int64(value) - int64(s))
+		if above <= a.sigmaStrong*math.Sqrt(expected*float64(m)) || float64(value) <= a.threshold {
+			return false
+		}
 	}
-	return a.extended != 0 || float64(value) > a.threshold &&
-		float64(int64(m)*int64(value)-int64(s)) > a.sigmaStrong*math.Sqrt(expected*float64(m))
+	excess := float64(m*(mq&squares)-uint64(s)*uint64(s)) - float64(expected*others)
+	return excess > expected*a.sigmaBackground*math.Sqrt(2*others)
 }
 
 // overBackground is the last test of the extended algorithm, given the background's m and s.
-func (a *arguments) overBackground(value int32, m, s uint64) bool {
-	mean := 0.0
+func (a *arguments) overBackground(value int32, ms uint64) bool {
+	m, s, mean := ms>>backgroundShift, ms&(1<<backgroundShift-1), 0.0
 	if m >= 2 {
 		mean = float64(s) / float64(m)
 	}

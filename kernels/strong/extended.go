@@ -34,29 +34,44 @@ func (f *plane) testBackground(top, bottom int) {
 		marks := f.row(f.marked, y)
 		for w, word := range f.row(f.eroded, y) {
 			marks[w] = 0
-			for ; word != 0; word &= word - 1 {
-				x := 64*w + bits.TrailingZeros64(word)
-				if m, s := f.background(x, y); f.overBackground(f.pixels[y*int(f.width)+x], m, s) {
-					marks[w] |= word & -word
-				}
+			for word != 0 {
+				first := bits.TrailingZeros64(word)
+				length := min(bits.TrailingZeros64(^(word >> first)), maxRun)
+				marks[w] |= f.testRun(64*w+first, y, length) << first
+				word &^= (1<<length - 1) << first
 			}
 		}
 	}
 }
 
-func (f *plane) background(x, y int) (m, s uint64) {
+// maxRun is the most neighbours that share the sums of their columns. With margins, they fit a word.
+const maxRun = 64 - 2*(MaxRadius+2)
+
+// testRun returns which of some neighbours in a row stand above their backgrounds.
+func (f *plane) testRun(x, y, length int) (marks uint64) {
 	width, reach := int(f.width), int(f.radius)+2
-	left, right := max(x-reach, 0), min(x+reach+1, width)
+	left, right := max(x-reach, 0), min(x+length+reach, width)
+	var columns [64]uint64
+	inside := columns[left-(x-reach):][:right-left]
 	for near := max(y-reach, 0); near <= min(y+reach, int(f.height)-1); near++ {
 		row := f.row(f.eroded, near)
 		eroded := row[left/64]>>(left%64) | row[(right-1)/64]<<(64-left%64)
-		for _, value := range f.pixels[near*width+left : near*width+right] {
+		for i, value := range f.pixels[near*width+left:][:len(inside)] {
 			if uint32(value) < big {
-				counted := ^eroded & 1
-				m, s = m+counted, s+counted*uint64(value)
+				inside[i] += (^eroded & 1) * (uint64(value) + 1<<backgroundShift)
 			}
 			eroded >>= 1
 		}
 	}
-	return m, s
+	var box uint64
+	for _, column := range columns[:2*reach] {
+		box += column
+	}
+	for i, value := range f.pixels[y*width+x:][:length] {
+		if box += columns[i+2*reach]; f.overBackground(value, box) {
+			marks |= 1 << i
+		}
+		box -= columns[i]
+	}
+	return marks
 }

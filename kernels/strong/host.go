@@ -6,17 +6,15 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 )
 
-// stripColumns is how many columns are summed at once, so that their sums stay in the cache.
-const stripColumns = 1536
-
 // A plane is one frame with its bit maps.
 type plane struct {
 	*arguments
 	pixels         []int32
 	marked, eroded []uint64
+	assembly       bool
 }
 
-func run(call kernels.Call) error {
+func run(call kernels.Call, assembly bool) error {
 	p := call.Params.(*Params)
 	a, bands, words := p.arguments(), p.bands(), p.mapWords()/p.Frames
 	pixels, maps := kernels.View[int32](call.Buffers[BufferPixels]), kernels.View[uint64](call.Buffers[BufferScratch])
@@ -28,7 +26,7 @@ func run(call kernels.Call) error {
 			for from < to {
 				frame := from / bands
 				end := min(to, (frame+1)*bands)
-				f := plane{arguments: a, pixels: pixels[frame*p.Stride:][:p.Width*p.Height], marked: maps[frame*words:][:words]}
+				f := plane{arguments: a, assembly: assembly, pixels: pixels[frame*p.Stride:][:p.Width*p.Height], marked: maps[frame*words:][:words]}
 				if p.Extended {
 					f.eroded = maps[(p.Frames+frame)*words:][:words]
 				}
@@ -65,94 +63,6 @@ func run(call kernels.Call) error {
 
 func (f *plane) row(bitMap []uint64, y int) []uint64 {
 	return bitMap[y*int(f.pitch):][:f.pitch]
-}
-
-// testBoxes marks the pixels whose boxes pass. Sums of columns slide down, and their sum slides across.
-func (f *plane) testBoxes(top, bottom int) {
-	width, height, radius := int(f.width), int(f.height), int(f.radius)
-	clear(f.marked[top*int(f.pitch) : bottom*int(f.pitch)])
-	for left := 0; left < width; left += stripColumns {
-		var (
-			s  [stripColumns + 2*MaxRadius]uint32
-			mq [stripColumns + 2*MaxRadius]uint64
-		)
-		columns := min(stripColumns, width-left)
-		from, to := max(left-radius, 0), min(left+columns+radius, width)
-		inset := from - (left - radius)
-		for y := max(top-radius, 0); y < min(top+radius, height); y++ {
-			enter(f.pixels[y*width+from:y*width+to], s[inset:], mq[inset:])
-		}
-		for y := top; y < bottom; y++ {
-			if below := y + radius; below < height {
-				enter(f.pixels[below*width+from:below*width+to], s[inset:], mq[inset:])
-			}
-			f.testRow(y, left, s[:columns+2*radius], mq[:columns+2*radius])
-			if above := y - radius; above >= 0 {
-				leave(f.pixels[above*width+from:above*width+to], s[inset:], mq[inset:])
-			}
-		}
-	}
-}
-
-//go:noinline
-func enter(row []int32, s []uint32, mq []uint64) {
-	s, mq = s[:len(row)], mq[:len(row)]
-	for x, value := range row {
-		if v := uint64(uint32(value)); v < big {
-			s[x] += uint32(v)
-			mq[x] += v*v + 1<<countShift
-		}
-	}
-}
-
-//go:noinline
-func leave(row []int32, s []uint32, mq []uint64) {
-	s, mq = s[:len(row)], mq[:len(row)]
-	for x, value := range row {
-		if v := uint64(uint32(value)); v < big {
-			s[x] -= uint32(v)
-			mq[x] -= v*v + 1<<countShift
-		}
-	}
-}
-
-func (f *plane) testRow(y, left int, s []uint32, mq []uint64) {
-	span, marks, pixels := 2*int(f.radius), f.row(f.marked, y), f.pixels[y*int(f.width):]
-	var (
-		boxS  uint32
-		boxMQ uint64
-	)
-	for x := range span {
-		boxS, boxMQ = boxS+s[x], boxMQ+mq[x]
-	}
-	for x := 0; ; x++ {
-		var skipped int
-		skipped, boxS, boxMQ = nextCandidate(s[x:], mq[x:], span, boxS, boxMQ, f.slope)
-		if x += skipped; x+span == len(s) {
-			return
-		}
-		if f.keeps(pixels[left+x], boxS, boxMQ) {
-			marks[(left+x)/64] |= 1 << ((left + x) % 64)
-		}
-		boxS, boxMQ = boxS-s[x], boxMQ-mq[x]
-	}
-}
-
-// nextCandidate slides a box, of which it is given all but the last column, until it may be
-// dispersed. It is the hot loop, and keeps its values in registers because it calls nothing.
-//
-//go:noinline
-func nextCandidate(s []uint32, mq []uint64, span int, boxS uint32, boxMQ uint64, slope uint32) (int, uint32, uint64) {
-	lastS := s[span:]
-	s, lastMQ, mq := s[:len(lastS)], mq[span:][:len(lastS)], mq[:len(lastS)]
-	for x := range lastS {
-		boxS, boxMQ = boxS+lastS[x], boxMQ+lastMQ[x]
-		if mayBeDispersed(boxS, boxMQ, slope) {
-			return x, boxS, boxMQ
-		}
-		boxS, boxMQ = boxS-s[x], boxMQ-mq[x]
-	}
-	return len(lastS), boxS, boxMQ
 }
 
 func (f *plane) count(top, bottom int, counts []uint32) {

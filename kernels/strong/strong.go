@@ -16,6 +16,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // The buffers of a launch, in order.
@@ -146,7 +147,7 @@ var (
 // Kernel lists the strong pixels of a batch.
 var Kernel = &kernels.Kernel{
 	Name:    "strong",
-	Go:      run,
+	Go:      func(call kernels.Call) error { return run(call, isa.Best() != isa.Portable) },
 	Program: &kernels.Program{Name: "strong", Source: source, PTX: ptx},
 	Passes:  passes,
 }

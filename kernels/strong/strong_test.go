@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
@@ -120,11 +121,15 @@ func TestEveryDeviceListsWhatTheDefinitionsSay(t *testing.T) {
 		}
 		listed += len(want.Pixels)
 		p.Capacity = len(want.Pixels) / rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "shortfall")
-		for _, driver := range drivers {
-			name, size := driver.Info().Name, strong.ListBytes(p.Frames, p.Capacity)
+		for i, driver := range append([]devices.Driver{drivers[0]}, drivers...) {
+			kernel := strong.Kernel
+			if i == 0 {
+				kernel = strong.Portable
+			}
+			name, size := kernel.Name+" on "+driver.Info().Name, strong.ListBytes(p.Frames, p.Capacity)
 			poison := func(size int64) []byte { return bytes.Repeat([]byte{0xa5}, int(size)) }
 			list, counts := poison(size+64), make([]byte, p.CountsBytes())
-			if err := drivertest.Launch(driver, strong.Kernel, p, kernels.AsBytes(pixels), list, counts, poison(p.ScratchBytes())); err != nil {
+			if err := drivertest.Launch(driver, kernel, p, kernels.AsBytes(pixels), list, counts, poison(p.ScratchBytes())); err != nil {
 				t.Fatal(err)
 			}
 			if total := strong.Total(counts); total != len(want.Pixels) {
