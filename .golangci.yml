@@ -5,6 +5,9 @@ linters:
   default: standard
   enable: [depguard, errorlint, misspell, unconvert, unparam, wastedassign]
   settings:
+    errcheck:
+      # Close reports loans that were never returned. An example that makes none has no use for that.
+      exclude-functions: ["(*github.com/pixelbaton/baton.System).Close"]
     misspell:
       ignore-rules: [colour]
     # A package imports only from the layers before its own. See docs/architecture.md.

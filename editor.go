@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"io"
 
 	"github.com/pixelbaton/baton/actors"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -75,7 +75,7 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 	}
 	var rendered *Result
 	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region}
-	err = e.handle.runJob(ctx, open, &single{input}, 0, func(_ context.Context, result *Result) bool {
+	err = e.handle.runJob(ctx, open, formats.Batches(input), 0, func(_ context.Context, result *Result) bool {
 		rendered = result
 		result.Keep()
 		return true
@@ -88,16 +88,4 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 		return nil, rendered.Err
 	}
 	return rendered, nil
-}
-
-// single is a source of one batch.
-type single struct{ batch *messages.Batch }
-
-func (s *single) Next(context.Context, int) (*messages.Batch, error) {
-	batch := s.batch
-	if batch == nil {
-		return nil, io.EOF
-	}
-	s.batch = nil
-	return batch, nil
 }

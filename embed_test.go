@@ -13,6 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -179,10 +180,7 @@ func TestInputIsLostWithItsDevice(t *testing.T) {
 
 func only(t *testing.T, pipe *baton.Pipeline, batch *messages.Batch) (last *baton.Result) {
 	t.Helper()
-	queue := baton.NewQueue(1, baton.Block)
-	_ = queue.Push(t.Context(), batch)
-	queue.Close()
-	for result, err := range pipe.Stream(t.Context(), queue) {
+	for result, err := range pipe.Stream(t.Context(), formats.Batches(batch)) {
 		if last = result; err != nil {
 			t.Fatal(err)
 		}

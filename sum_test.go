@@ -1,10 +1,8 @@
 package baton_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -44,7 +43,7 @@ func (s *series) summed(first, frames int) *series {
 }
 
 // groups checks each whole sum, and returns a line for every result.
-func (s *series) groups(t *testing.T, system *baton.System, source sourceFunc, graph ...modules.Module) (lines []string) {
+func (s *series) groups(t *testing.T, system *baton.System, source formats.Source, graph ...modules.Module) (lines []string) {
 	t.Helper()
 	for result, err := range pipeline(t, system, graph...).Stream(t.Context(), source, baton.WithOutput()) {
 		if err != nil {
@@ -63,16 +62,6 @@ func (s *series) groups(t *testing.T, system *baton.System, source sourceFunc, g
 	return lines
 }
 
-func listed(batches ...*messages.Batch) sourceFunc {
-	return func(context.Context) (batch *messages.Batch, err error) {
-		if len(batches) == 0 {
-			return nil, io.EOF
-		}
-		batch, batches = batches[0], batches[1:]
-		return batch, nil
-	}
-}
-
 func TestSums(t *testing.T) {
 	s := newSeries(133, 31, 7)
 	onEach(t, func(t *testing.T, device string) {
@@ -84,7 +73,7 @@ func TestSums(t *testing.T) {
 			for number := range max(2*size-1, 2) {
 				batches = append(batches, s.counted(number, &done))
 			}
-			got := s.groups(t, system, listed(batches...), detector.Preprocess{Sum: size}, detector.Checksum{})
+			got := s.groups(t, system, formats.Batches(batches...), detector.Preprocess{Sum: size}, detector.Checksum{})
 			if strings.Join(got, " ") != want || int(done.Load()) != len(batches) {
 				t.Errorf("sums of %d are %v, with %d batches given back", size, got, done.Load())
 			}
@@ -103,7 +92,7 @@ func TestASumLacksNoFrameInSilence(t *testing.T) {
 		batches[1] = s.format.Batch(1, chunk[:len(chunk)/2])
 		batches[4] = s.format.Batch(4, slices.Concat(chunk[:16], []byte{0, 0xff, 0xff}, chunk[19:]))
 		batches = slices.Replace(batches, 11, 14, &messages.Batch{First: 11, Image: messages.Image{Frames: 3}, Err: baton.ErrMissing})
-		got := s.groups(t, start(t, baton.WithDevices(device)), listed(batches...), detector.Preprocess{Sum: 3})
+		got := s.groups(t, start(t, baton.WithDevices(device)), formats.Batches(batches...), detector.Preprocess{Sum: 3})
 		if want := []string{"0+3 damaged", "3+3 damaged", "6+3", "9+3 missing", "12+3 missing", "15+3"}; !slices.Equal(got, want) {
 			t.Errorf("the sums are %v", got)
 		}
@@ -118,7 +107,7 @@ func TestChannelsAndSeriesAreSummedApart(t *testing.T) {
 	for _, number := range []int{0, 1, 2, 0, 1} {
 		batches = append(batches, low.Batch(number, s.chunks[number]), high.Batch(number, s.chunks[number]))
 	}
-	got := s.groups(t, start(t, baton.WithDevices("cpu")), listed(batches...), detector.Preprocess{Sum: 2})
+	got := s.groups(t, start(t, baton.WithDevices("cpu")), formats.Batches(batches...), detector.Preprocess{Sum: 2})
 	if strings.Join(got, " ") != "0+2 0+2 2+1 2+1 0+2 0+2" {
 		t.Errorf("the sums are %v", got)
 	}
@@ -175,7 +164,7 @@ func TestAUsersReducer(t *testing.T) {
 		batches = append(batches, &messages.Batch{First: number, Data: []byte(pixels), Image: modules.Image{Sample: messages.Uint8, Channels: 1, Width: 2, Height: 1}})
 	}
 	var got []string
-	for result, err := range pipeline(t, start(t, baton.WithDevices("cpu")), brightest{}).Stream(t.Context(), listed(batches...), baton.WithOutput()) {
+	for result, err := range pipeline(t, start(t, baton.WithDevices("cpu")), brightest{}).Stream(t.Context(), formats.Batches(batches...), baton.WithOutput()) {
 		if err != nil || result.Err != nil {
 			t.Fatal(err, result)
 		}

@@ -3,6 +3,7 @@ package formats
 
 import (
 	"context"
+	"io"
 
 	"github.com/pixelbaton/baton/messages"
 )
@@ -14,4 +15,20 @@ type Source interface {
 	// the given number of pixels, and never waits for more; it has at least one frame.
 	// Any other error ends the stream, after the results of the batches before it.
 	Next(ctx context.Context, pixels int) (*messages.Batch, error)
+}
+
+// Batches returns a source of the given batches.
+func Batches(batches ...*messages.Batch) Source {
+	return new(list(batches))
+}
+
+type list []*messages.Batch
+
+func (l *list) Next(context.Context, int) (*messages.Batch, error) {
+	if len(*l) == 0 {
+		return nil, io.EOF
+	}
+	first := (*l)[0]
+	*l = (*l)[1:]
+	return first, nil
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -47,16 +48,11 @@ func (c *Case) stream(ctx context.Context, system *baton.System, visit func(*bat
 		return err
 	}
 	defer pipe.Close()
-	queue := baton.NewQueue(1, baton.Block)
-	if err := queue.Push(ctx, c.batch()); err != nil {
-		return err
-	}
-	queue.Close()
 	var options []baton.StreamOption
 	if c.givesPicture() {
 		options = append(options, baton.WithOutput())
 	}
-	for result, err := range pipe.Stream(ctx, queue, options...) {
+	for result, err := range pipe.Stream(ctx, formats.Batches(c.batch()), options...) {
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"unsafe"
 
@@ -17,6 +16,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/devices/gorgonia"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -42,7 +42,7 @@ func main() {
 	check(cu.Synchronize())
 	batch := format.BatchOnDevice(0, 1, gorgonia.Buffer(driver, input))
 
-	for result, err := range pipe.Stream(context.Background(), &once{batch}, baton.WithOutputInPlace()) {
+	for result, err := range pipe.Stream(context.Background(), formats.Batches(batch), baton.WithOutputInPlace()) {
 		check(err)
 		check(result.Err)
 		var first int32
@@ -53,16 +53,6 @@ func main() {
 	check(system.Close())
 	check(cu.MemFree(input))
 	check(gpu.Destroy())
-}
-
-// once is a source of one batch.
-type once struct{ batch *messages.Batch }
-
-func (o *once) Next(context.Context, int) (batch *messages.Batch, err error) {
-	if batch, o.batch = o.batch, nil; batch == nil {
-		return nil, io.EOF
-	}
-	return batch, nil
 }
 
 func check(err error) {
