@@ -44,22 +44,25 @@ func ReadFile(path string) (Calibration, error) {
 		return Calibration{}, err
 	}
 	defer func() { _ = file.Close() }()
-	calibration, err := Read(file)
+	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return Calibration{}, err
+	}
+	calibration, err := parse(text)
 	if err != nil {
 		return Calibration{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return calibration, nil
 }
 
-// Read parses the text of a .poni file. Where a key is repeated the last value counts, since pyFAI
-// appends each new calibration to the file.
-func Read(reader io.Reader) (Calibration, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+// parse takes the last value of a repeated key, since pyFAI appends each new calibration to the file.
+func parse(data []byte) (Calibration, error) {
+	if len(data) > maxBytes {
+		return Calibration{}, errors.New("not a .poni file: larger than 1 MiB")
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return Calibration{}, err
-	}
-	if len(text) > maxBytes {
-		return Calibration{}, errors.New("not a .poni file: larger than 1 MiB")
 	}
 	parsed := parser{seen: map[string]bool{}}
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
