@@ -95,6 +95,7 @@ type heatView struct {
 	Frame           int
 	Least, Greatest string
 	MarkRadius      float64
+	Flat            bool // every position has the same score
 }
 
 func (h *heat) view(grid Grid, best Frame) (*heatView, error) {
@@ -114,7 +115,7 @@ func (h *heat) view(grid Grid, best Frame) (*heatView, error) {
 	view := &heatView{
 		Size: size, Extent: h.extent, Best: grid.Cell(best.Number).Div(1 << h.shift), Where: grid.Where(best.Number), Frame: best.Number,
 		Measure: "counts", Least: grouped(int64(scores.least)), Greatest: grouped(int64(scores.greatest)),
-		MarkRadius: max(0.32, float64(max(size.X, size.Y))/70),
+		MarkRadius: max(0.32, float64(max(size.X, size.Y))/70), Flat: scores.least == scores.greatest,
 	}
 	if best.Searched {
 		view.Measure = "spots"

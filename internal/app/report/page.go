@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 var (
@@ -85,7 +86,7 @@ func (t totals) bestFrame() string {
 
 func (f Frame) merit() string {
 	if f.Searched {
-		return grouped(f.Spots) + " spots"
+		return grouped(f.Spots) + " " + english.PluralWord(f.Spots, "spot", "")
 	}
 	return grouped(f.Counts) + " counts"
 }

@@ -78,7 +78,7 @@ func TestFewFramesOrNoneStillMakeAPage(t *testing.T) {
 	r.Add(Frame{Lost: true})
 	pageOf(t, r)
 	r.Add(Frame{Number: 1, Searched: true, Profile: &Profile{Unit: "q", Max: 1, Sum: []int64{0}, Weight: []float64{0}}})
-	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`, `id="grid"`)
+	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`, `id="grid"`, "no position stands out")
 }
 
 func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
