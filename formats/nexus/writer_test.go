@@ -130,7 +130,7 @@ with h5py.File("old.h5") as old, h5py.File("results.h5") as new:
 }
 
 func images(t *testing.T, name string) (all [][]int32) {
-	dataset, err := nxmx.Open(name, nxmx.Options{})
+	dataset, err := nxmx.Open(t.Context(), name, nxmx.Options{})
 	check(t, err)
 	defer func() { _ = dataset.Close() }()
 	for _, f := range filetest.Drain(t, dataset, 1) {

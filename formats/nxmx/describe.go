@@ -44,12 +44,16 @@ type master struct {
 	tree *h5data.Tree
 	root h5data.Node
 
+	// chosen is the path of the frames, if the user gave one.
+	chosen string
+
 	// The paths of the groups that NXmx names, which need not exist.
 	entry, detector string
 }
 
-func describe(path string, options Options) (*description, error) {
-	m := &master{description: &description{path: path, options: options}, tree: &h5data.Tree{Root: options.Root}}
+func describe(name string, options Options) (*description, error) {
+	path, chosen := input.SplitPath(name, options.Root)
+	m := &master{description: &description{path: path, options: options}, chosen: chosen, tree: &h5data.Tree{Root: options.Root}}
 	defer m.tree.Close()
 	var err error
 	if m.root, err = m.tree.Find(h5data.Ref{File: path, Path: "/"}); err != nil {

@@ -141,6 +141,12 @@ with h5py.File("loop.h5", "w") as f:
 open("empty.h5", "w")
 open("notes.txt", "w").write("hello" * 1000)
 open("stump.h5", "wb").write(open("two.h5", "rb").read(300))
+with h5py.File("rotten.h5", "w", libver="latest") as f:
+    direct(f, counts((2, 5, 7)))
+    header = h5py.h5o.get_info(f["entry"].id).addr
+with open("rotten.h5", "r+b") as f:
+    f.seek(header + 12)
+    f.write(b"rot")
 os.mkfifo("pipe.h5")
 for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))), ("dangling", h5py.ExternalLink("meta.h5", "mask")):
     run(stem, [2], pixel_mask=mask).close()
@@ -152,11 +158,11 @@ for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))),
 		"wide.h5": {"2147483648", "268435456"}, "long.h5": {"100000000"}, "planned_master.h5": {"100000000"},
 		"external.h5": {"external"}, "two.h5": {"/a, /b", "two.h5:/a"}, "settings.h5": {"no frames"}, "loop.h5": {"loop"},
 		"empty.h5": {"not an HDF5 file"}, "notes.txt": {"not an HDF5 file"}, "stump.h5": {"cut short"},
-		"pipe.h5": {"regular"}, "absent.h5": {"no such file"},
+		"rotten.h5": {"damaged", "checksum"}, "pipe.h5": {"regular"}, "absent.h5": {"no such file"},
 		"shape_master.h5": {"(5, 8)", "(5, 7)"}, "transposed_master.h5": {"(7, 5)", "(5, 7)"},
 		"dangling_master.h5": {"meta.h5", "--mask"},
 	} {
-		_, err := nxmx.Open(file, nxmx.Options{})
+		_, err := nxmx.Open(t.Context(), file, nxmx.Options{})
 		filetest.Mentions(t, err, append(words, file)...)
 	}
 	filetest.Compare(t, filetest.Drain(t, open(t, "two.h5:/b", nxmx.Options{}), 1), 0, "two.h5_b")
@@ -195,10 +201,10 @@ run("root/mask", [2], pixel_mask=h5py.ExternalLink(targets["up"], DATA)).close()
 			}
 		}
 		for _, name := range []string{"root2/outside.h5", "root2/absent.h5", "root/symbolic.h5", "root/away/../root2/outside.h5", "root/mask_master.h5"} {
-			_, err := nxmx.Open(name, options)
+			_, err := nxmx.Open(t.Context(), name, options)
 			filetest.Mentions(t, err, name, "outside the root")
 		}
-		if _, err := nxmx.Open("root/absent/run.h5", options); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := nxmx.Open(t.Context(), "root/absent/run.h5", options); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("got %v for an absent file under the root", err)
 		}
 	}
@@ -211,9 +217,9 @@ func TestRangesAndOpenFiles(t *testing.T) {
 		return len(entries)
 	}
 	before := openFiles()
-	whole := open(t, "run_master.h5", nxmx.Options{First: 3, End: 900})
-	if whole.Frames() != 797 || whole.Total() != 800 || !slices.Contains(whole.Files(), "run_20.h5") {
-		t.Fatalf("got %d of %d frames, in %v", whole.Frames(), whole.Total(), whole.Files())
+	whole := rangeOf(t, open(t, "run_master.h5", nxmx.Options{}), 3, 900)
+	if whole.Total() != 800 || !slices.Contains(whole.Files(), "run_20.h5") {
+		t.Fatalf("got %d frames, in %v", whole.Total(), whole.Files())
 	}
 	frames := filetest.Drain(t, whole, 250)
 	if filetest.Compare(t, frames, 3, "run_master.h5"); filetest.Statuses(frames) != strings.Repeat("o", 797) || openFiles() > before+3 {
@@ -222,15 +228,10 @@ func TestRangesAndOpenFiles(t *testing.T) {
 	if _ = whole.Close(); openFiles() != before {
 		t.Errorf("%d files stay open", openFiles()-before)
 	}
-	part, err := whole.Range(15, 47)
-	if err != nil {
-		t.Fatal(err)
-	}
-	frames = filetest.Drain(t, part, 1<<20)
+	frames = filetest.Drain(t, rangeOf(t, whole, 15, 47), 1<<20)
 	if filetest.Compare(t, frames, 15, "run_master.h5"); filetest.Statuses(frames) != strings.Repeat("o", 32) {
 		t.Errorf("got %s", filetest.Statuses(frames))
 	}
-	_ = part.Close()
-	_, err = whole.Range(800, 0)
+	_, err := whole.Range(800, 0)
 	filetest.Mentions(t, err, "has 800 frames")
 }

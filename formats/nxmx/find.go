@@ -31,7 +31,7 @@ func (m *master) findFrames() (*h5data.Array, error) {
 		}
 	}
 	// A virtual data set is its own plan; some masters that have one count their triggers twice.
-	if m.options.Data == "" && (s.numbered || example == nil || !example.Virtual) {
+	if m.chosen == "" && (s.numbered || example == nil || !example.Virtual) {
 		s.planned = m.plannedFrames()
 	}
 	if m.initial, err = s.scan(0, example); err != nil {
@@ -45,8 +45,8 @@ func (m *master) findFrames() (*h5data.Array, error) {
 
 // frameLinks returns the data sets that hold the frames, and whether they are a detector's numbered ones.
 func (m *master) frameLinks() (links []h5data.Ref, numbered bool, err error) {
-	if m.options.Data != "" {
-		node, err := m.root.Find(m.options.Data)
+	if m.chosen != "" {
+		node, err := m.root.Find(m.chosen)
 		if err != nil {
 			return nil, false, err
 		}
@@ -146,5 +146,5 @@ func (m *master) plannedFrames() int {
 		}
 		return otherwise
 	}
-	return int(min(count("nimages", 0)*min(count("ntrigger", 1), MaxFrames+1), MaxFrames+1))
+	return int(min(count("nimages", 0)*min(count("ntrigger", 1), maxFrames+1), maxFrames+1))
 }

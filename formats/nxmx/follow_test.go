@@ -86,7 +86,7 @@ func TestFollowGivesUpAndCanBeStopped(t *testing.T) {
 	follow(t, "run_master.h5", 60*time.Millisecond, "oommoomm")
 	ctx, cancel := context.WithTimeout(t.Context(), 60*time.Millisecond)
 	defer cancel()
-	if _, err := open(t, "run_master.h5", nxmx.Options{First: 2, Follow: time.Hour}).Next(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := rangeOf(t, open(t, "run_master.h5", nxmx.Options{Follow: time.Hour}), 2, 0).Next(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -109,7 +109,7 @@ pause()
 		filetest.Mentions(t, errors.New(strings.Join(open(t, name, nxmx.Options{}).Warnings(), "")), name, "writer", "--follow")
 		step()
 	}
-	_, err := nxmx.Open("new.h5", nxmx.Options{})
+	_, err := nxmx.Open(t.Context(), "new.h5", nxmx.Options{})
 	filetest.Mentions(t, err, "new.h5", "writer", "--follow")
 
 	filetest.Drain(t, open(t, "closed.h5", nxmx.Options{}), 1) // and it stays open

@@ -23,7 +23,7 @@ var layouts string
 
 func open(t *testing.T, name string, options nxmx.Options) *nxmx.Dataset {
 	t.Helper()
-	dataset, err := nxmx.Open(name, options)
+	dataset, err := nxmx.Open(t.Context(), name, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,13 +31,23 @@ func open(t *testing.T, name string, options nxmx.Options) *nxmx.Dataset {
 	return dataset
 }
 
+func rangeOf(t *testing.T, whole *nxmx.Dataset, first, end int) *nxmx.Dataset {
+	t.Helper()
+	part, err := whole.Range(first, end)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = part.Close() })
+	return part
+}
+
 // read checks the status of each frame of a file, and the pixels of those that are there.
 func read(t *testing.T, name, statuses string) []filetest.Frame {
 	t.Helper()
 	dataset := open(t, name, nxmx.Options{})
 	frames := filetest.Drain(t, dataset, 1<<20)
-	if got := filetest.Statuses(frames); got != statuses || dataset.Frames() != len(frames) {
-		t.Fatalf("%s: got %s of %d frames, want %s; the last error is %v", name, got, dataset.Frames(), statuses, frames[len(frames)-1].Err)
+	if got := filetest.Statuses(frames); got != statuses || dataset.Total() != len(frames) {
+		t.Fatalf("%s: got %s of %d frames, want %s; the last error is %v", name, got, dataset.Total(), statuses, frames[len(frames)-1].Err)
 	}
 	filetest.Compare(t, frames, 0, name)
 	return frames
@@ -71,7 +81,7 @@ func TestLayoutsEqualH5py(t *testing.T) {
 // fillAtOnce announces every batch, closes the data set, and only then fills them, all together.
 func fillAtOnce(t *testing.T, dataset *nxmx.Dataset, pixels int) []filetest.Frame {
 	var batches []*messages.Batch
-	for count := 0; count < dataset.Frames(); {
+	for count := 0; count < dataset.Total(); {
 		batch, err := dataset.Next(t.Context(), pixels)
 		if err != nil {
 			t.Fatal(err)
@@ -137,7 +147,7 @@ func TestRealMasterWithoutData(t *testing.T) {
 		Wavelength: 0.9762535307519975, Distance: 0.39122841671600006, PixelX: 7.5e-05, PixelY: 7.5e-05,
 		BeamX: 1005.4534100738988, BeamY: 1050.7523981426666,
 	}
-	if series := dataset.Series(); series.Geometry != want || series.Limit != 46051 {
+	if series := dataset.Channels()[0]; series.Geometry != want || series.Limit != 46051 {
 		t.Errorf("got %+v", series)
 	}
 }

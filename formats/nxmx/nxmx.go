@@ -16,20 +16,14 @@ import (
 	"github.com/pixelbaton/baton/formats/internal/input"
 )
 
-// MaxFrames is the most frames that a data set may hold or plan.
-const MaxFrames = 100_000_000
+// maxFrames bounds the frames that a data set holds or plans.
+const maxFrames = 100_000_000
 
 // Options say what to read. The zero value reads every frame, as the file describes it.
 type Options struct {
-	// First and End select the frames from First up to, but without, End. An End of 0 is the last.
-	First, End int
-
 	// Mask replaces the file's mask. MaskFrom says where it came from.
 	Mask     *frame.Mask
 	MaskFrom string
-
-	// Data is the path of the frames inside the file. If it is empty, they are looked for.
-	Data string
 
 	// Follow is how long to wait for a frame that is not there yet. After a wait in vain, frames
 	// are missing at once until one is found again.
@@ -62,23 +56,16 @@ type Dataset struct {
 	current []*frame.Series
 }
 
-// Open opens a master or data file. The path may also be FILE:/path, to set Options.Data.
-func Open(path string, options Options) (*Dataset, error) {
-	return OpenContext(context.Background(), path, options)
-}
-
-// OpenContext is Open with a way to stop the wait for the first frame under Options.Follow.
-func OpenContext(ctx context.Context, path string, options Options) (*Dataset, error) {
-	if options.Data == "" {
-		path, options.Data = input.SplitPath(path, options.Root)
-	}
-	d, err := describe(path, options)
+// Open opens a master or data file. With FILE:/path, the frames are at that path inside the file;
+// otherwise they are looked for. The context stops the wait for the first frame under Options.Follow.
+func Open(ctx context.Context, name string, options Options) (*Dataset, error) {
+	d, err := describe(name, options)
 	if options.Follow > 0 {
 		_, stopped := input.Wait(ctx, options.Follow, func() bool {
 			if err == nil && d.hasData || err != nil && !mayMend(err) {
 				return true
 			}
-			d, err = describe(path, options)
+			d, err = describe(name, options)
 			return err == nil && d.hasData
 		})
 		if stopped != nil {
@@ -88,7 +75,7 @@ func OpenContext(ctx context.Context, path string, options Options) (*Dataset, e
 	if err != nil {
 		return nil, err
 	}
-	dataset, err := d.open(options.First, options.End)
+	dataset, err := d.open(0, 0)
 	if err == nil {
 		dataset.gaveUp = !d.hasData
 	}
@@ -108,15 +95,10 @@ func (d *description) open(first, end int) (*Dataset, error) {
 	}, nil
 }
 
-// Range returns another source, of the frames from first up to end of the whole data set. It reads
-// no file, shares the mask, and is used and closed on its own, even after d is closed.
+// Range returns another source, of the frames from first up to end of the whole data set, or to the
+// last if end is 0. It reads no file, and is used and closed on its own, even after d is closed.
 func (d *Dataset) Range(first, end int) (*Dataset, error) {
 	return d.open(first, end)
-}
-
-// Frames returns the number of frames in the range, missing ones included, as known at Open.
-func (d *Dataset) Frames() int {
-	return max(d.rangeEnd(d.initial)-d.first, 0)
 }
 
 func (d *Dataset) rangeEnd(s *stack) int {
@@ -126,19 +108,9 @@ func (d *Dataset) rangeEnd(s *stack) int {
 	return min(d.end, s.frames())
 }
 
-// Total returns the number of frames in the whole data set, as known at Open.
+// Total returns the number of frames in the whole data set, missing ones included, as known at Open.
 func (d *description) Total() int {
 	return d.initial.frames()
-}
-
-// Size returns the columns and rows of a frame, or zeros if no data file could be read.
-func (d *description) Size() (width, height int) {
-	return d.width, d.height
-}
-
-// Series returns what the file says of the frames of its first channel.
-func (d *description) Series() *frame.Series {
-	return d.channels[0].series
 }
 
 // Channels returns a series for each channel. Most data sets have one.

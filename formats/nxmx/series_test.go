@@ -31,7 +31,7 @@ for i in range(4):
 		"d": {},
 	} {
 		want.Name = file + "_master.h5"
-		if got := *open(t, want.Name, nxmx.Options{}).Series(); got != want {
+		if got := *open(t, want.Name, nxmx.Options{}).Channels()[0]; got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
@@ -75,14 +75,14 @@ with h5py.File("spoilt_master.h5", "r+") as f:
 			t.Errorf("%s: the mask from %q differs from NumPy's", stem, frames[0].Series.MaskFrom)
 		}
 	}
-	_, err := nxmx.Open("spoilt_master.h5", nxmx.Options{})
+	_, err := nxmx.Open(t.Context(), "spoilt_master.h5", nxmx.Options{})
 	filetest.Mentions(t, err, "checksum", "--mask")
 
 	own := frame.NewMask(257, 130, make([]bool, 257*130))
-	if got := open(t, "spoilt_master.h5", nxmx.Options{Mask: own, MaskFrom: "own.npy"}).Series(); got.Mask != own || got.MaskFrom != "own.npy" {
+	if got := open(t, "spoilt_master.h5", nxmx.Options{Mask: own, MaskFrom: "own.npy"}).Channels()[0]; got.Mask != own || got.MaskFrom != "own.npy" {
 		t.Errorf("got %+v", got)
 	}
-	_, err = nxmx.Open("plain_master.h5", nxmx.Options{Mask: frame.NewMask(130, 257, make([]bool, 257*130))})
+	_, err = nxmx.Open(t.Context(), "plain_master.h5", nxmx.Options{Mask: frame.NewMask(130, 257, make([]bool, 257*130))})
 	filetest.Mentions(t, err, "(257, 130)", "(130, 257)", "transposed")
 }
 
@@ -140,7 +140,7 @@ case("tilted", usual | {"distance": (0.2, "m")}, 20)
 		warning  string
 	}{"units": {0.2, ""}, "negative": {0.2, ""}, "zero": {0, ""}, "furlong": {0, "furlong"}, "chain": {0.2, ""}, "tilted": {0, "20.0°"}} {
 		dataset := open(t, stem+"_master.h5", nxmx.Options{})
-		g := dataset.Series().Geometry
+		g := dataset.Channels()[0].Geometry
 		want := []float64{1, c.distance, 75e-6, 75e-6, 100, 200}
 		for i, got := range []float64{g.Wavelength, g.Distance, g.PixelX, g.PixelY, g.BeamX, g.BeamY} {
 			if math.Abs(got-want[i]) > 1e-6*want[i] {

@@ -67,14 +67,14 @@ func (s *stack) scan(keep int, example *h5data.Array) (*stack, error) {
 		}
 	}
 	fresh.layOut(keep)
-	if fresh.frames() > MaxFrames {
-		return nil, fmt.Errorf("claims more frames than the limit of %d", MaxFrames)
+	if fresh.frames() > maxFrames {
+		return nil, fmt.Errorf("claims more frames than the limit of %d", maxFrames)
 	}
 	return &fresh, nil
 }
 
 func (s *stack) framesIn(a *h5data.Array) int {
-	return int(min(a.Planes()/uint64(s.channelCount()), MaxFrames+1))
+	return int(min(a.Planes()/uint64(s.channelCount()), maxFrames+1))
 }
 
 func (s *stack) inspect(link int) (p part) {
@@ -145,7 +145,7 @@ func (s *stack) honourNumber(from, i int) {
 		if known.number == 0 {
 			continue
 		}
-		if first := known.first + p.number - known.number; first >= before.first+max(before.held, 1) && first < MaxFrames {
+		if first := known.first + p.number - known.number; first >= before.first+max(before.held, 1) && first < maxFrames {
 			p.first, before.count = first, first-before.first
 		}
 		return

@@ -119,7 +119,7 @@ func (in *inputs) openDataset(ctx context.Context, name string, last bool) (data
 	if last {
 		options.Follow = in.options.Follow
 	}
-	opened, err := nxmx.OpenContext(ctx, name, options)
+	opened, err := nxmx.Open(ctx, name, options)
 	if err != nil {
 		return dataset{}, err
 	}

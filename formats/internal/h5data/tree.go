@@ -231,18 +231,18 @@ func (n Node) Ref() Ref {
 }
 
 // Names lists a group, sorted. A data set has no names.
-func (n Node) Names() ([]string, error) {
-	if !n.IsGroup() {
-		return nil, nil
+func (n Node) Names() (names []string, err error) {
+	group, err := n.file.IsGroup(n.Path)
+	if group && err == nil {
+		names, err = n.file.Names(n.Path)
 	}
-	names, err := n.file.Names(n.Path)
 	if err != nil {
 		return nil, n.file.fault(err)
 	}
 	return names, nil
 }
 
-// IsGroup reports whether the node is a group.
+// IsGroup reports whether the node is a group that can be read.
 func (n Node) IsGroup() bool {
 	group, err := n.file.IsGroup(n.Path)
 	return group && err == nil

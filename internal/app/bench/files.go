@@ -33,7 +33,7 @@ func openFiles(w *Workload) (feed, error) {
 	}
 	f, path := &files{folder: folder}, filepath.Join(folder, dataFile)
 	if err = w.write(path); err == nil {
-		f.whole, err = nxmx.Open(path, nxmx.Options{Mask: w.format.Series.Mask})
+		f.whole, err = nxmx.Open(context.Background(), path, nxmx.Options{Mask: w.format.Series.Mask})
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", w.Name, err), os.RemoveAll(folder))

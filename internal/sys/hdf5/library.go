@@ -22,8 +22,8 @@ import (
 	"github.com/pixelbaton/baton/internal/sys/library"
 )
 
-// LibraryVariable names the environment variable that gives the path of another libhdf5.
-const LibraryVariable = "BATON_HDF5_LIBRARY"
+// libraryVariable names the environment variable that gives the path of another libhdf5.
+const libraryVariable = "BATON_HDF5_LIBRARY"
 
 // An id is an hid_t.
 type id = int64
@@ -43,7 +43,7 @@ type binding struct {
 var load = sync.OnceValues(func() (*binding, error) {
 	loaded, err := library.Open("HDF5", "libhdf5-dev", sonames()...)
 	if err != nil {
-		return nil, fmt.Errorf("%w, or set %s to the library's path", err, LibraryVariable)
+		return nil, fmt.Errorf("%w, or set %s to the library's path", err, libraryVariable)
 	}
 	b := &binding{library: loaded, symbols: map[string]uintptr{}}
 	b.onError = purego.NewCallback(func(_ uint32, entry *errorEntry, _ uintptr) int32 {
@@ -65,7 +65,7 @@ var load = sync.OnceValues(func() (*binding, error) {
 
 // sonames lists Debian's serial builds, then those of conda and other distributions, newest first.
 func sonames() []string {
-	if path := os.Getenv(LibraryVariable); path != "" {
+	if path := os.Getenv(libraryVariable); path != "" {
 		return []string{path}
 	}
 	var names []string
