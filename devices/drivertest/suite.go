@@ -29,6 +29,7 @@ func Run(t *testing.T, open func(testing.TB) devices.Driver) {
 		{"Alloc", testAlloc},
 		{"MemoryCallsKeepOrder", testMemoryCallsKeepOrder},
 		{"OpenedTwice", testOpenedTwice},
+		{"PinnedTwiceAtOnce", testPinnedTwiceAtOnce},
 		{"Clears", testClears},
 		{"WholeTransfers", testWholeTransfers},
 		{"Rectangles", testRectangles},

@@ -87,7 +87,7 @@ func testTimings(r *rig) {
 	}
 }
 
-// Every queue runs many works of its own at once, and none sees another's data.
+// Every queue runs many works of its own at once, each is timed, and none sees another's data.
 func testEveryQueue(r *rig) {
 	const count, rounds = 2000, 50
 	type slot struct {
@@ -103,7 +103,10 @@ func testEveryQueue(r *rig) {
 		for queue := range slots {
 			s := &slots[queue]
 			if round > 0 {
-				r.must(await(r, s.done).err)
+				result := await(r, s.done)
+				if r.must(result.err); result.timings.Kernels <= 0 {
+					r.Fatalf("queue %d, round %d: timings %+v", queue, round, result.timings)
+				}
 				want := slices.Clone(kernels.View[uint64](s.in))
 				for i := range want {
 					want[i] = want[i]*uint64(round-1) + uint64(queue)

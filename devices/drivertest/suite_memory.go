@@ -89,6 +89,25 @@ func testOpenedTwice(r *rig) {
 	same(r, "unpinned", r.content(r.holding(r.fill(host.Host))), host.Host)
 }
 
+// The cache manager pins a buffer for all its GPUs at once.
+func testPinnedTwiceAtOnce(r *rig) {
+	const size = 1 << 20
+	rigs := []*rig{r, newRig(r, r.open)}
+	for range 10 {
+		host, err := Alloc(r.host, size)
+		r.must(err)
+		r.fill(host.Host)
+		pinned := make(chan error, len(rigs))
+		for _, each := range rigs {
+			each.driver.Pin(host.Host, func(err error) { pinned <- err })
+		}
+		r.must(errors.Join(await(r, pinned), await(r, pinned)))
+		for _, each := range rigs {
+			same(r, "content", each.content(each.holding(host.Host)), host.Host)
+		}
+	}
+}
+
 func testClears(r *rig) {
 	for _, size := range []int{0, 1, 64, 1001, 3<<20 + 2} {
 		want := r.unpinned(size + 100)

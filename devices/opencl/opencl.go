@@ -124,7 +124,10 @@ func (d *device) touch(buffer cl.Buffer) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.memoryQueue.Finish(), event.Err(), event.Release())
+	if err = d.memoryQueue.Finish(); err == nil {
+		err = event.Outcome()
+	}
+	return errors.Join(err, event.Release())
 }
 
 func (d *device) Free(memory messages.Memory) {

@@ -81,7 +81,7 @@ func (q *queue) enqueue(work *messages.Work) (uploaded, launched int, err error)
 func (q *queue) drain() error {
 	err := q.commands.Finish()
 	for i := 0; err == nil && i < len(q.events); i++ {
-		err = q.events[i].Err()
+		err = q.events[i].Outcome()
 	}
 	if err = classify(err); err == nil || errors.Is(err, devices.ErrOutOfMemory) || errors.Is(err, devices.ErrLost) {
 		return err

@@ -17,6 +17,10 @@ import (
 // A Lock page-locks host memory for a device.
 type Lock func(host []byte) (unlock func() error, err error)
 
+// locking lets one driver at a time lock or unlock memory. If two contexts of NVIDIA's lock the same
+// range at once, both succeed, and the first transfer of it loses the card for the whole process.
+var locking sync.Mutex
+
 // Pins is the host memory that one driver has pinned.
 type Pins struct {
 	lock    Lock
@@ -34,6 +38,8 @@ type pin struct {
 
 func (p *pin) release() error {
 	defer p.pinner.Unpin()
+	locking.Lock()
+	defer locking.Unlock()
 	return p.unlock()
 }
 
@@ -54,7 +60,9 @@ func New(lock Lock, queues int) (*Pins, error) {
 func (ps *Pins) Pin(host []byte) error {
 	// NVIDIA's driver stops every queue while it pins, so take the page faults first. It is only advice.
 	_ = unix.Madvise(host, unix.MADV_POPULATE_WRITE)
+	locking.Lock()
 	unlock, err := ps.lock(host)
+	locking.Unlock()
 	if err != nil {
 		return fmt.Errorf("pinning %d bytes: %w", len(host), err)
 	}

@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"fmt"
+	"runtime"
 	"time"
 	"unsafe"
 )
@@ -26,6 +27,7 @@ var (
 const (
 	queueProfiling       = 1 << 1
 	eventExecutionStatus = 0x11D3
+	complete             = 0
 	profilingStart       = 0x1282
 	profilingEnd         = 0x1283
 )
@@ -121,13 +123,20 @@ func (q Queue) Launch(kernel Kernel, global, local [3]int) (Event, error) {
 // An Event is the record of one command.
 type Event uintptr
 
-// Err returns the error with which a finished command ended.
-func (e Event) Err() error {
-	status, err := query[Status](clGetEventInfo, uintptr(e), eventExecutionStatus)
-	if err == nil && status < 0 {
-		return fmt.Errorf("a command failed: %w", status)
+// Outcome returns the error with which a command ended. It follows a Finish that succeeded.
+//
+// With several queues busy, NVIDIA's Finish can return while another thread has yet to mark the
+// events complete and give them their times. Outcome waits for that.
+func (e Event) Outcome() error {
+	for {
+		switch status, err := query[Status](clGetEventInfo, uintptr(e), eventExecutionStatus); {
+		case err != nil || status == complete:
+			return err
+		case status < complete:
+			return fmt.Errorf("a command failed: %w", status)
+		}
+		runtime.Gosched()
 	}
-	return err
 }
 
 // Span returns the time from the start of one finished command to the end of another, or 0 if
