@@ -55,10 +55,10 @@ INLINE void copy_literals(LOCAL Warp *warp, GLOBAL const u8 *data, const Sequenc
     UNROLL for (u32 i = 0; i < SHORT_LITERALS; i++) if (i < own) bytes[i] = from[i];
     UNROLL for (u32 i = 0; i < SHORT_LITERALS; i++) if (i < own) block[sequence->to + i] = bytes[i];
 
-    warp->decoding.copies[LANE] = QUAD(sequence->from, sequence->to, sequence->literals, 0);
+    warp->turn.copies[LANE] = QUAD(sequence->from, sequence->to, sequence->literals, 0);
     sync_lanes();
     for (u32 lanes = lanes_where(warp, own != sequence->literals); lanes != 0; lanes &= lanes - 1) {
-        const uint4 copy = warp->decoding.copies[first_lane(lanes)];
+        const uint4 copy = warp->turn.copies[first_lane(lanes)];
         copy_long_literals(data, copy.x, block, copy.y, copy.z);
     }
     sync_lanes();
@@ -70,7 +70,7 @@ typedef struct {
 } Match;
 
 INLINE Match match_of(LOCAL Warp *warp, u32 lane) {
-    const uint4 copy = warp->decoding.copies[lane];
+    const uint4 copy = warp->turn.copies[lane];
     const Match match = {copy.x, copy.y, copy.z, copy.w};
     return match;
 }
@@ -90,22 +90,27 @@ INLINE void copy_short_match(LOCAL u8 *block, Match match) {
     sync_lanes();
 }
 
+INLINE uint2 unit_at(LOCAL const u8 *block, u32 from) {
+    LOCAL const u32 *source = (LOCAL const u32 *)block + from / 4;
+    const u32 words[3] = {source[0], source[1], source[2]};
+    return unit_from(words, from);
+}
+
 INLINE void copy_long_rows(LOCAL u8 *block, u32 to, u32 length, u32 offset) {
-    const u32 from = to - offset, stride = ROW % offset;
-    u32 i = first_unit(to) - to, phase = i % offset;
-    if (stride == 0) {  // as in a run of one value: all rows are alike
-        LOCAL const u32 *source = (LOCAL const u32 *)block + (from + phase) / 4;
-        const u32 words[3] = {source[0], source[1], source[2]};
-        const uint2 unit = unit_from(words, from + phase);
-        ROLLED for (u32 done = EDGE; done < length; done += 4 * ROW) {
-            UNROLL for (int row = 0; row < 4; row++, i += ROW) if (i + EDGE < length) *(LOCAL uint2 *)(block + to + i) = unit;
+    const u32 stride = ROW % offset;
+    const bool rows_repeat = 4 * ROW % offset == 0;  // as in a run of one value, or of one plane
+    u32 i = first_unit(to) - to, phase = i % offset, done = EDGE;
+    ROLLED do {
+        uint2 units[4];
+        UNROLL for (int row = 0; row < 4; row++) {
+            units[row] = unit_at(block, to - offset + phase);
+            phase = min(phase + stride, phase + stride - offset);
         }
-        return;
-    }
-    ROLLED for (u32 done = EDGE; done < length; done += ROW, i += ROW) {
-        move_unit_if(i + EDGE < length, block, to + i, from + phase);
-        phase = min(phase + stride, phase + stride - offset);
-    }
+        ROLLED do {
+            UNROLL for (int row = 0; row < 4; row++, i += ROW) if (i + EDGE < length) *(LOCAL uint2 *)(block + to + i) = units[row];
+            done += 4 * ROW;
+        } while (rows_repeat && done < length);
+    } while (done < length);
 }
 
 // Copies a match if it is a long one.
@@ -119,7 +124,7 @@ INLINE void copy_long_match(LOCAL u8 *block, u32 to, u32 length, u32 offset) {
 
 INLINE void copy_matches(LOCAL Warp *warp, const Sequence *sequence, u32 count, LOCAL u8 *block) {
     const u32 length = sequence->match <= SHORT_MATCH ? sequence->match : 0, offset = sequence->offset;
-    warp->decoding.copies[LANE] = QUAD(sequence->to + sequence->literals, length, -offset, (1 << POINT) / offset + 1);
+    warp->turn.copies[LANE] = QUAD(sequence->to + sequence->literals, length, -offset, (1 << POINT) / offset + 1);
     sync_lanes();
     const u32 need_rows = lanes_where(warp, length > LANES);
     u32 first = 0;
@@ -146,6 +151,7 @@ INLINE bool decode_to_shared(LOCAL Warp *warp, Decoder decoder, LOCAL u8 *block)
         Sequence sequence;
         const u32 count = next_batch(warp, &decoder, &sequence);
         copy_literals(warp, decoder.data, &sequence, block);
+        look_ahead(&decoder);
         copy_matches(warp, &sequence, count, block);
     }
     return succeeded(&decoder);
@@ -156,6 +162,7 @@ INLINE bool decode_to_global(LOCAL Warp *warp, Decoder decoder, GLOBAL u8 *block
     while (unfinished(&decoder)) {
         Sequence sequence;
         const u32 count = next_batch(warp, &decoder, &sequence);
+        look_ahead(&decoder);
         u32 lane = 0;
         do {
             const u32 from = from_lane(warp, sequence.from, lane), to = from_lane(warp, sequence.to, lane);

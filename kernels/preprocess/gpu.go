@@ -32,11 +32,24 @@ var program = &kernels.Program{
 
 const (
 	lanes         = 32       // threads in a group
-	warpBytes     = 1152     // sizeof(Warp)
 	spanPixels    = 4096     // SPAN
 	overreadBytes = 16       // planes are read in whole words
 	maxFusedBytes = 64 << 10 // larger blocks would leave too few groups resident
 )
+
+// warpBytes returns sizeof(Warp).
+func warpBytes(target kernels.Target) int {
+	if target.NVIDIA {
+		return 512
+	}
+	return 640
+}
+
+// sharedBlockBytes returns the shared memory for a decoded block. Rounding up to whole words of each
+// plane leaves room for what a shorter plane's last word reads.
+func sharedBlockBytes(pixels, pixelBytes int) int {
+	return (pixels + 31) &^ 31 * pixelBytes
+}
 
 // gpuParams mirrors Params in launch.cuh.
 type gpuParams struct {
@@ -58,13 +71,13 @@ type routes struct {
 
 func chooseRoutes(index *Index, target kernels.Target) routes {
 	var r routes
-	room := min(target.MaxSharedBytes-warpBytes-overreadBytes, maxFusedBytes)
+	room := min(target.MaxSharedBytes-warpBytes(target), maxFusedBytes)
 	for _, frame := range index.Frames() {
 		blocks, blockPixels := int(frame.Blocks), int(frame.BlockPixels)
 		switch {
 		case frame.Encoding != BitshuffleLZ4:
 			r.plainGroups = kernels.GroupsFor(index.Pixels, spanPixels)
-		case blockPixels*index.PixelBytes <= room:
+		case sharedBlockBytes(blockPixels, index.PixelBytes) <= room:
 			r.fusedGroups = max(r.fusedGroups, blocks+1)
 			r.fusedPixels = max(r.fusedPixels, blockPixels)
 		default:
@@ -96,10 +109,10 @@ func passes(launch any, target kernels.Target) []kernels.Pass {
 		own.groups = uint32(groups)
 		list = append(list, kernels.Pass{
 			Entry: entry, Groups: [3]int{groups * index.Count}, Threads: [3]int{lanes},
-			SharedBytes: warpBytes + blockBytes, Params: kernels.BytesOf(&own),
+			SharedBytes: warpBytes(target) + blockBytes, Params: kernels.BytesOf(&own),
 		})
 	}
-	add("fused_"+bits, r.fusedGroups, r.fusedPixels*index.PixelBytes+overreadBytes)
+	add("fused_"+bits, r.fusedGroups, sharedBlockBytes(r.fusedPixels, index.PixelBytes))
 	add("decode", r.decodeGroups, 0)
 	add("expand_"+bits, r.expandGroups, 0)
 	add("plain", r.plainGroups, 0)

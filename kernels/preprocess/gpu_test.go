@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"testing"
 
 	"github.com/pierrec/lz4/v4"
@@ -22,6 +23,8 @@ type gpu struct {
 	driver devices.Driver
 	target kernels.Target
 }
+
+const t4SharedBytes = 64 << 10
 
 // Limits on shared memory that send as few chunks as can be through two passes, all, and some.
 var sharedLimits = []int{1 << 30, 0, 4 << 10}
@@ -69,6 +72,10 @@ func (g gpu) check(t kerneltest.Cleaner, batch *preprocesstest.Batch, without ..
 }
 
 // The tests share a driver, since each driver compiles the program anew.
+//
+// After a change to the kernel, check it with each TOOL of memcheck and racecheck:
+//
+//	go test -exec 'compute-sanitizer --error-exitcode 1 --tool TOOL' -run GPU/cuda ./kernels/preprocess
 func TestGPU(t *testing.T) {
 	for _, backend := range []kernels.Backend{kernels.OpenCL, kernels.CUDA} {
 		t.Run(string(backend), func(t *testing.T) {
@@ -76,6 +83,7 @@ func TestGPU(t *testing.T) {
 			g := gpu{driver, driver.Info().Target}
 			t.Run("MatchesReference", g.matchesReference)
 			t.Run("SizesAtTheEdgesOfBlocks", g.sizesAtTheEdgesOfBlocks)
+			t.Run("BlocksThatFillAT4", g.blocksThatFillAT4)
 			t.Run("SumsDoNotOverflow", g.sumsDoNotOverflow)
 			t.Run("RepeatsAtAnyOffset", g.repeatsAtAnyOffset)
 			t.Run("DamageSparesTheOtherFrames", g.damageSparesTheOtherFrames)
@@ -109,6 +117,26 @@ func (g gpu) sizesAtTheEdgesOfBlocks(t *testing.T) {
 		for _, pixels := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, block - 1, block, block + 1, block + 8} {
 			batch := bothForms(rule, preprocesstest.Values(random, rule, pixels), block)
 			g.eachRoute(func(g gpu) { g.check(t, batch) })
+		}
+	}
+}
+
+// The largest block that is fused in a T4's shared memory, and those next to it.
+func (g gpu) blocksThatFillAT4(t *testing.T) {
+	g = g.withShared(t4SharedBytes)
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, pixelBytes := range []int{1, 2, 4} {
+		rule := preprocesstest.Rule{Type: preprocesstest.Type{Bytes: pixelBytes}, Limit: 200}
+		values := preprocesstest.Values(random, rule, 2*t4SharedBytes/pixelBytes)
+		largest := 8 * sort.Search(t4SharedBytes/8/pixelBytes, func(eighths int) bool {
+			params, _ := bothForms(rule, values, 8*eighths+8).Launch()
+			return preprocess.ScratchBytes(params, g.target) > 0
+		})
+		if unused := g.target.MaxSharedBytes - largest*pixelBytes; unused < 0 || unused > 1<<10 {
+			t.Errorf("the largest fused block leaves %d bytes unused", unused)
+		}
+		for _, block := range []int{largest - 8, largest, largest + 8} {
+			g.check(t, bothForms(rule, values, block))
 		}
 	}
 }
@@ -258,7 +286,8 @@ func TestPassesFitTheTarget(t *testing.T) {
 	}{
 		{227 << 10, 16384, []string{"fused_32", "plain"}},
 		{227 << 10, 16392, []string{"decode", "expand_32", "plain"}},
-		{64 << 10, 16384, []string{"decode", "expand_32", "plain"}},
+		{t4SharedBytes, 4096, []string{"fused_32", "plain"}},
+		{t4SharedBytes, 16384, []string{"decode", "expand_32", "plain"}},
 		{32 << 10, 4096, []string{"fused_32", "plain"}},
 	} {
 		params, _ := bothForms(rule, make([]int64, 40_000), c.blockPixels).Launch()

@@ -12,12 +12,13 @@
 // The longest match whose length takes one byte after the token. A longer one is the last of its batch.
 #define SHORT_MATCH (4 + 15 + 254)
 
-// Where a decoder stands. It is the same in every lane.
+// Where a decoder stands. All but `ahead` is the same in every lane.
 typedef struct {
     GLOBAL const u8 *data;
     u32 at, end;        // in data
     u32 written, size;  // of the output; size is at most 1 << 30, so that sums of lengths cannot wrap
     bool failed;
+    u32 ahead[LOOKAHEAD / LANES][2];
 } Decoder;
 
 typedef struct {
@@ -28,13 +29,21 @@ typedef struct {
     bool broken;
 } Sequence;
 
-// Returns the position of the token that probably follows one at `position`, both counted from the
-// decoder's. Where the trail leaves the lookahead, it stays put.
-INLINE u32 guess_next(const Decoder *decoder, u32 position) {
-    const u32 left = decoder->end - decoder->at;
-    GLOBAL const u8 *bytes = decoder->data + decoder->at + position;
-    const bool inside = position + 1 < left;
-    const u32 token = inside ? bytes[0] : 0, more = inside ? bytes[1] : 0;
+// Starts to load two bytes from each of this lane's positions in the lookahead. The wait for them passes
+// while the batch before is copied.
+INLINE void look_ahead(Decoder *decoder) {
+    GLOBAL const u8 *bytes = decoder->data + decoder->at + LANE;
+    UNROLL for (int i = 0; i < LOOKAHEAD / LANES; i++) {
+        const bool inside = i * LANES + LANE + 1 < decoder->end - decoder->at;
+        UNROLL for (int k = 0; k < 2; k++) decoder->ahead[i][k] = inside ? bytes[i * LANES + k] : 0;
+    }
+}
+
+// Returns the position of the token that probably follows one at this lane's ith position, both counted
+// from the decoder's. Where the trail leaves the lookahead, it stays put.
+INLINE u32 guess_next(const Decoder *decoder, int i) {
+    const u32 left = decoder->end - decoder->at, position = i * LANES + LANE;
+    const u32 token = decoder->ahead[i][0], more = decoder->ahead[i][1];
     const u32 next = position + 3 + (token >> 4) + (token >= 0xf0 ? more + 1 : 0) + ((token & 15) == 15);
     return next < min(left, (u32)LOOKAHEAD) ? next : position;
 }
@@ -42,14 +51,15 @@ INLINE u32 guess_next(const Decoder *decoder, u32 position) {
 // Returns, in lane n, the probable position of the nth token from here.
 INLINE u32 guess_token(LOCAL Warp *warp, const Decoder *decoder) {
     u32 jump[LOOKAHEAD / LANES], position = 0;
-    UNROLL for (int i = 0; i < LOOKAHEAD / LANES; i++) jump[i] = guess_next(decoder, i * LANES + LANE);
+    UNROLL for (int i = 0; i < LOOKAHEAD / LANES; i++) jump[i] = guess_next(decoder, i);
     UNROLL for (int bit = 0; bit < 5; bit++) {
-        LOCAL u8 *jumps = warp->decoding.jumps[bit % 2];
+        LOCAL u8 *jumps = warp->turn.jumps[bit % 2];
         UNROLL for (int i = 0; i < LOOKAHEAD / LANES; i++) jumps[i * LANES + LANE] = jump[i];
         sync_lanes();
         if (LANE >> bit & 1) position = jumps[position];
         UNROLL for (int i = 0; i < LOOKAHEAD / LANES; i++) jump[i] = jumps[jump[i]];
     }
+    sync_lanes();
     return decoder->at + position;
 }
 
@@ -115,7 +125,7 @@ INLINE u32 find_sequences(LOCAL Warp *warp, const Decoder *decoder, Sequence *se
 }
 
 // Finds, places and checks the next sequences, and returns how many. The other lanes get empty ones,
-// as do all if the block proves bad.
+// as do all if the block proves bad. A call of look_ahead comes before each.
 INLINE u32 next_batch(LOCAL Warp *warp, Decoder *decoder, Sequence *sequence) {
     const u32 count = find_sequences(warp, decoder, sequence);
     const u32 length = sequence->literals + sequence->match;

@@ -113,22 +113,26 @@ INLINE void put_quad(Quads quads, int lane_part, int constant_part, uint4 quad) 
 
 #ifdef ONE_WARP
 
+// The lanes take turns to stage their pixels, since more memory would cost resident groups. The
+// exclusive ors spread them over the banks.
 INLINE void put_narrow(LOCAL Warp *warp, const u32 *word, Quads quads) {
-    const u32 second_half = LANES + 4;  // in other banks than the first
-    warp->staged[LANE] = quad_at(word, 0), warp->staged[second_half + LANE] = quad_at(word, 1);
-    sync_lanes();
-    UNROLL for (int row = 0; row < 8; row++) {
-        put_quad(quads, LANE, LANES * row, widen(warp->staged[LANE % 2 * second_half + LANE / 8 + 4 * row], LANE / 2 % 4));
+    LOCAL uint4 *staged = warp->turn.staged;
+    UNROLL for (int turn = 0; turn < 2; turn++) {
+        if (LANE / 16 == turn) staged[LANE % 16] = quad_at(word, 0), staged[LANE % 16 ^ 20] = quad_at(word, 1);
+        sync_lanes();
+        UNROLL for (int row = 0; row < 4; row++) {
+            put_quad(quads, LANE, LANES * (4 * turn + row), widen(staged[(4 * row + LANE / 8) ^ LANE % 2 * 20], LANE / 2 % 4));
+        }
+        sync_lanes();
     }
-    sync_lanes();
 }
 
-// Eight lanes at a time stage their pixels, since more memory would cost resident groups.
 INLINE void put_wide(LOCAL Warp *warp, const u32 *word, Quads quads) {
-    UNROLL for (int turn = 0; turn < 4; turn++) {
-        UNROLL for (int i = 0; i < 8; i++) if (LANE / 8 == turn) warp->staged[LANE % 8 * 9 + i] = quad_at(word, i);
+    LOCAL uint4 *staged = warp->turn.staged;
+    UNROLL for (int turn = 0; turn < 8; turn++) {
+        UNROLL for (int i = 0; i < 8; i++) if (LANE / 4 == turn) staged[LANE % 4 * 9 ^ i] = quad_at(word, i);
         sync_lanes();
-        UNROLL for (int row = 0; row < 2; row++) put_quad(quads, LANE, LANES * (2 * turn + row), warp->staged[36 * row + LANE + LANE / 8]);
+        put_quad(quads, LANE, LANES * turn, staged[LANE ^ LANE / 8]);
         sync_lanes();
     }
 }

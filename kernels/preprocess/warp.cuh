@@ -5,14 +5,21 @@
 #define LANES 32
 #define LANE ((u32)THREAD_X)
 
+#ifdef BATON_NVIDIA
+#define ONE_WARP
+#endif
+
 // The shared memory of a group, apart from the decoded block that may follow it.
-typedef union {
-    struct {
-        uint4 copies[LANES];
+// Its 512 bytes let one more group fit on an H100's multiprocessor than 513 would.
+typedef struct {
+    union {
         u8 jumps[2][128];
-        u32 exchange[LANES];
-    } decoding;
-    uint4 staged[72];  // pixels on their way out
+        uint4 copies[LANES];
+        uint4 staged[LANES];  // pixels on their way out
+    } turn;
+#ifndef ONE_WARP
+    u32 exchange[LANES];
+#endif
 } Warp;
 
 #define UNROLL _Pragma("unroll")
@@ -30,7 +37,7 @@ typedef union {
 #define SHARED_ADDRESS(pointer) ((u32)__cvta_generic_to_shared(pointer))
 #endif
 
-#if defined(__OPENCL_VERSION__) && !defined(BATON_NVIDIA)
+#ifndef ONE_WARP
 
 // PoCL copies all the code that follows a barrier in a branch, and its time to compile can double with
 // each. So the callers keep such barriers few.
@@ -38,9 +45,9 @@ INLINE void sync_lanes(void) { BARRIER(); }
 
 // Returns the value that another lane passed. Lane numbers wrap round.
 INLINE u32 from_lane(LOCAL Warp *warp, u32 value, u32 lane) {
-    warp->decoding.exchange[LANE] = value;
+    warp->exchange[LANE] = value;
     BARRIER();
-    value = warp->decoding.exchange[lane % LANES];
+    value = warp->exchange[lane % LANES];
     BARRIER();
     return value;
 }
@@ -48,9 +55,9 @@ INLINE u32 from_lane(LOCAL Warp *warp, u32 value, u32 lane) {
 // Returns a bit for each lane in which the condition holds.
 INLINE u32 lanes_where(LOCAL Warp *warp, bool condition) {
     u32 lanes = 0;
-    warp->decoding.exchange[LANE] = (u32)condition << LANE;
+    warp->exchange[LANE] = (u32)condition << LANE;
     BARRIER();
-    ROLLED for (int lane = 0; lane < LANES; lane++) lanes |= warp->decoding.exchange[lane];
+    ROLLED for (int lane = 0; lane < LANES; lane++) lanes |= warp->exchange[lane];
     BARRIER();
     return lanes;
 }
@@ -81,8 +88,6 @@ INLINE void move_unit_if(bool condition, LOCAL u8 *block, u32 to, u32 from) {
 INLINE void fetch_ahead(GLOBAL const u8 *address) {}
 
 #else
-
-#define ONE_WARP
 
 INLINE void sync_lanes(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
