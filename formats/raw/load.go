@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -133,7 +134,7 @@ func revision(info fs.FileInfo) int64 {
 
 // crop packs the active area. It takes several cores, as one copies more slowly than a GPU develops.
 func crop(pixels []uint16, samples libraw.Samples, channels int) {
-	const bands = 8
+	bands := min(runtime.GOMAXPROCS(0), 16)
 	var group sync.WaitGroup
 	for i := range bands {
 		group.Go(func() { cropRows(pixels, samples, channels, i*samples.Height/bands, (i+1)*samples.Height/bands) })

@@ -59,20 +59,35 @@ func BenchmarkDevelop(b *testing.B) {
 			must(b, batch.Err)
 			defer batch.Done()
 			batch.Done = nil
-			onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
-				pipeline, err := systemOn(b, backend).Pipeline(c.graph...)
-				must(b, err)
-				measure(b, func() (last *baton.Result) {
-					for result, err := range pipeline.Stream(b.Context(), &once{new(*batch)}, baton.WithOutput()) {
-						must(b, err)
-						must(b, result.Err)
-						last = new(*result)
-					}
-					return last
-				})
-			})
+			onEachBackend(b, func(b *testing.B, backend kernels.Backend) { measureStream(b, systemOn(b, backend), batch, c.graph) })
 		})
 	}
+}
+
+// BenchmarkDevelopPinned is BenchmarkDevelop/default for a mosaic that lies in pinned memory already.
+func BenchmarkDevelopPinned(b *testing.B) {
+	batch, err := raw.Load(twelveMegapixels(b, "RGGB"))
+	must(b, err)
+	onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
+		system := systemOn(b, backend)
+		unpin, err := system.Pin(batch.Data)
+		must(b, err)
+		defer unpin()
+		measureStream(b, system, batch, photo.Default(photo.Choices{}))
+	})
+}
+
+func measureStream(b *testing.B, system *baton.System, batch *messages.Batch, graph []modules.Module) {
+	pipeline, err := system.Pipeline(graph...)
+	must(b, err)
+	measure(b, func() (last *baton.Result) {
+		for result, err := range pipeline.Stream(b.Context(), &once{new(*batch)}, baton.WithOutput()) {
+			must(b, err)
+			must(b, result.Err)
+			last = new(*result)
+		}
+		return last
+	})
 }
 
 // BenchmarkToneChange times a view of two megapixels, after a change that no cache has seen.

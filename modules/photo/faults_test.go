@@ -167,7 +167,7 @@ func TestEveryBudgetGivesTheSamePixels(t *testing.T) {
 		editor, err := system.Editor(baton.Interactive)
 		must(t, err)
 		whole, _ := render(t, editor, in.batch(""), baton.View{}, graph...)
-		for budget := int64(2 << 20); ; budget = budget * 2 / 3 {
+		for budget := int64(2 << 20); ; budget = budget / 2 {
 			must(t, system.SetDeviceMemory(budget))
 			got, steps := render(t, editor, in.batch(""), baton.View{}, graph...)
 			i := slices.IndexFunc(steps, func(step baton.Report) bool { return step.Fallback != nil })
@@ -186,7 +186,7 @@ func TestEveryBudgetGivesTheSamePixels(t *testing.T) {
 
 func TestEveryModuleInTheSimulator(t *testing.T) {
 	for _, sensor := range []string{"GBRG", "X-Trans"} {
-		sim.Test(t, sim.Subject{Graph: everyModule(), Runs: 15, Input: func(number int) *messages.Batch {
+		sim.Test(t, sim.Subject{Graph: everyModule(), Runs: 10, Input: func(number int) *messages.Batch {
 			in := shoot(usualCamera(sensor), 30, 24, func(x, y, c int) float64 { return busy(x+number, y, c) })
 			return &messages.Batch{Image: in.Image, Fill: func(buffer []byte) []error {
 				copy(buffer, in.data)

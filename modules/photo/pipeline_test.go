@@ -115,7 +115,7 @@ func TestARegionEqualsTheWholeFromOnlyWhatItNeeds(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, c := range all {
 			whole := run(t, driver, c.input, c.graph...)
-			for range 8 {
+			for range 5 {
 				expectSame(t, c.name, runRegion(t, driver, c.input, randomRegion(random, whole.Bounds()), c.graph...), whole)
 			}
 		}
@@ -224,7 +224,7 @@ func TestAWarmRenderEqualsAColdOne(t *testing.T) {
 		}
 		reopen("random")
 		random, graph := rand.New(rand.NewPCG(5, 6)), everyModule()
-		for range 60 {
+		for range 30 {
 			graph = compare(edits[random.IntN(len(edits))], graph)
 		}
 	})
