@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"os"
 	"strings"
 	"testing"
 
@@ -160,5 +161,19 @@ func BenchmarkSeeds(b *testing.B) {
 	for b.Loop() {
 		seed++
 		s.run(Draw(seed), false)
+	}
+}
+
+func TestAScenarioOfVersion1StillPlays(t *testing.T) {
+	text, err := os.ReadFile("testdata/scenario-v1.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	scenario, err := ParseScenario(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if outcome := New().Run(scenario); outcome.Err != nil || len(scenario.Jobs) != 4 || !strings.Contains(outcome.Trace(), "client4: Closed") {
+		t.Errorf("%v, after:\n%s", outcome.Err, outcome.Trace())
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/pixelbaton/baton"
 )
@@ -26,6 +27,9 @@ type cli struct {
 	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
 	Sim     simCommand     `cmd:"" help:"Simulate the actors under faults."`
 	Bench   benchCommand   `cmd:"" help:"Time detector workloads through the actors."`
+
+	Completion completionCommand `cmd:"" help:"Print the set-up of tab completion for a shell."`
+	Version    kong.VersionFlag  `help:"Print the version."`
 }
 
 // An environment is what a command gets from the process. Results go to stdout; progress, notices
@@ -67,10 +71,14 @@ func run(env *environment, args []string) int {
 	helped := false
 	parser := kong.Must(&cli{},
 		kong.Name("baton"),
-		kong.Description("Baton processes detector frames and raw photos on GPUs and CPUs."),
+		kong.Description(description),
+		kong.Vars{"version": version()},
 		kong.Writers(env.stdout, env.stderr),
 		kong.Exit(func(int) { helped = true }),
 	)
+	if kongplete.Complete(parser); helped {
+		return exitDone
+	}
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
