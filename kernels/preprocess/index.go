@@ -88,15 +88,17 @@ func (x *Index) SetChunk(frame, offset int, chunk []byte) error {
 	if blocks > len(chunk)/lengthBytes {
 		return fmt.Errorf("the chunk is cut short: %d bytes cannot hold %d blocks", len(chunk), blocks)
 	}
-	scout(chunk, blocks)
+	lengths := newSurvey(chunk, blocks)
+	defer lengths.release()
 	words, at := slices.Grow(x.Words, blocks+1), headerBytes
 	for block := range blocks {
 		words = append(words, uint32(offset+at))
-		left := len(chunk) - at - lengthBytes
-		if left < 0 || int(binary.BigEndian.Uint32(chunk[at:])) > left {
+		if at += lengthBytes; at <= len(chunk) {
+			at += int(lengths.word(at - lengthBytes))
+		}
+		if at > len(chunk) {
 			return fmt.Errorf("the chunk is cut short in block %d of %d", block, blocks)
 		}
-		at += lengthBytes + int(binary.BigEndian.Uint32(chunk[at:]))
 	}
 	if tail := x.Pixels % 8 * x.PixelBytes; len(chunk)-at < tail {
 		return fmt.Errorf("the chunk is cut short in its last %d bytes", tail)
