@@ -28,6 +28,10 @@ func (p Pool) Stream(ctx context.Context, files *series.Source, graph ...modules
 		}
 		frames := &framesJob{Mask: packMask(options.Mask), MaskFrom: options.MaskFrom}
 		frames.First, frames.End = files.Bounds()
+		layout, err := layoutOf(files, graph)
+		if err != nil {
+			return nil, err
+		}
 		var read []string
 		for _, name := range files.Files() {
 			read = append(read, paths.absolute(name))
@@ -35,7 +39,7 @@ func (p Pool) Stream(ctx context.Context, files *series.Source, graph ...modules
 		for _, name := range files.Names() {
 			frames.Names = append(frames.Names, paths.absolute(name))
 		}
-		j, err := newJob(graph, frames.End-frames.First, read)
+		j, err := newJob(graph, layout.items(), read)
 		if err == nil {
 			j.Frames, j.fingerprint = frames, fingerprint(frames.Names, files)
 		}
@@ -43,7 +47,6 @@ func (p Pool) Stream(ctx context.Context, files *series.Source, graph ...modules
 	})
 }
 
-// A framesJob has an item for each frame, with a result for each of its channels.
 type framesJob struct {
 	Names      []string
 	First, End int
@@ -51,12 +54,36 @@ type framesJob struct {
 	MaskFrom   string
 }
 
+// A layout makes an item of each frame, or of each group that a module reduces to one. An item has a
+// result for each channel.
+type layout struct{ first, end, group int }
+
+func layoutOf(files *series.Source, graph []modules.Module) (l layout, err error) {
+	connected, err := modules.NewGraph(1, graph...)
+	if err != nil {
+		return l, err
+	}
+	_, group := connected.Reduction()
+	if group > 1 && files.HasChannels() && len(files.Names()) > 1 {
+		return l, errors.New("workers sum frames with channels only in one data set at a time")
+	}
+	l.first, l.end = files.Bounds()
+	l.group = max(group, 1)
+	return l, nil
+}
+
+func (l layout) items() int { return (l.end - l.first + l.group - 1) / l.group }
+
+func (l layout) frames(span cluster.Span) (first, end int) {
+	return l.first + span.First*l.group, min(l.first+span.End*l.group, l.end)
+}
+
 // fingerprint differs where the files would give frames other numbers.
 func fingerprint(names []string, files *series.Source) string {
 	return fmt.Sprintf("%d frames in all, order %v", files.Total(), messages.KeyOf(fmt.Appendf(nil, "%q %d", names, files.Frames())))
 }
 
-func (j *framesJob) task(ctx context.Context, p *part) (*network.Task, error) {
+func (j *framesJob) task(ctx context.Context, p *part, graph []modules.Module) (*network.Task, error) {
 	mask, err := j.Mask.unpack()
 	if err != nil {
 		return nil, err
@@ -66,11 +93,17 @@ func (j *framesJob) task(ctx context.Context, p *part) (*network.Task, error) {
 		return nil, err
 	}
 	defer func() { _ = files.Close() }() // its ranges outlive it
-	first, end := files.Bounds()
+	layout, err := layoutOf(files, graph)
+	if err != nil {
+		return nil, err
+	}
 	return &network.Task{
-		Items: end - first, Fingerprint: fingerprint(files.Names(), files), Depth: 4 * p.devices,
-		Run: func(ctx context.Context, next network.Next, emit func([]byte)) error {
-			return p.stream(ctx, &assigned{files: files, first: first, next: next}, emit)
+		Items: layout.items(), Fingerprint: fingerprint(files.Names(), files), Depth: 4 * p.devices,
+		Run: func(ctx context.Context, next network.Next, emit func([]byte)) (err error) {
+			for err == nil {
+				err = p.stream(ctx, &assigned{files: files, layout: layout, next: next}, emit)
+			}
+			return err
 		},
 	}, nil
 }
@@ -99,12 +132,12 @@ func (p *part) stream(ctx context.Context, source *assigned, emit func([]byte)) 
 	return nil
 }
 
-// assigned is a source of the frames that a worker is given. It never ends by itself, so the devices
-// stay busy from one assignment to the next.
+// assigned is a source of the frames that a worker is given. It goes on from one assignment to the next,
+// so the devices stay busy. It ends only at the job's last frame, since that may end a short group.
 type assigned struct {
-	files *series.Source
-	first int
-	next  network.Next
+	files  *series.Source
+	layout layout
+	next   network.Next
 
 	current *series.Source
 }
@@ -114,26 +147,23 @@ func (a *assigned) Next(ctx context.Context, pixels int) (*messages.Batch, error
 		if a.current == nil {
 			span, err := a.next(ctx)
 			if err == nil {
-				a.current, err = a.open(span)
+				a.current, err = a.files.Range(a.layout.frames(span))
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		if batch, err := a.current.Next(ctx, pixels); !errors.Is(err, io.EOF) {
+		batch, err := a.current.Next(ctx, pixels)
+		if _, end := a.current.Bounds(); !errors.Is(err, io.EOF) || end == a.layout.end {
 			return batch, err
 		}
 		a.close()
 	}
 }
 
-func (a *assigned) open(span cluster.Span) (*series.Source, error) {
-	return a.files.Range(a.first+span.First, a.first+span.End)
-}
-
 func (a *assigned) channelsOf(frame int) int {
 	if a.files.HasChannels() {
-		if one, err := a.files.Range(frame, frame+1); err == nil {
+		if one, err := a.files.Range(frame, frame+1); err == nil { // which opens nothing
 			return one.Frames()
 		}
 	}

@@ -77,8 +77,8 @@ func newJob(graph []modules.Module, items int, files []string) (*job, error) {
 	graph = slices.Clone(graph)
 	for i, module := range graph {
 		node := modules.AsNode(module)
-		if traits := modules.TraitsOf(node.Module); traits.Ordered || traits.Group > 0 {
-			return nil, fmt.Errorf("the module %s joins one frame with the next, and workers take frames apart", modules.Entry{Module: node.Module}.Name())
+		if modules.TraitsOf(node.Module).Ordered {
+			return nil, fmt.Errorf("the module %s needs every frame in order, and each worker sees only some", modules.Entry{Module: node.Module}.Name())
 		}
 		if pointer, ok := node.Module.(*detector.Preprocess); ok {
 			node.Module = *pointer

@@ -18,7 +18,7 @@ import (
 type result struct {
 	_                 struct{} `cbor:",toarray"`
 	Name              string
-	Frame             int
+	Frame, Reduced    int
 	Err               *fault
 	Device            string
 	Input, Output     shape
@@ -123,8 +123,11 @@ func (p packer) place(device string) string {
 
 func (p packer) pack(r *baton.Result) (result, error) {
 	share := time.Duration(max(r.Input.Frames, 1))
+	if r.Reduced > 0 {
+		share = 1
+	}
 	packed := result{
-		Name: r.Name, Frame: r.Frame, Err: faultOf(r.Err), Device: p.place(r.Device), Input: shapeOf(r.Input), Output: shapeOf(r.Output.Image),
+		Name: r.Name, Frame: r.Frame, Reduced: r.Reduced, Err: faultOf(r.Err), Device: p.place(r.Device), Input: shapeOf(r.Input), Output: shapeOf(r.Output.Image),
 		Filling: r.Filling / share, Fetching: r.Fetching / share,
 	}
 	if meta, ok := r.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
@@ -167,10 +170,10 @@ func (u unpacker) unpack(item []byte) ([]baton.Result, error) {
 	for i, p := range all {
 		r := &results[i]
 		*r = baton.Result{
-			Name: u.paths.local(p.Name), Frame: p.Frame, Err: p.Err.local(u.paths), Device: p.Device, Input: p.Input.image(),
+			Name: u.paths.local(p.Name), Frame: p.Frame, Reduced: p.Reduced, Err: p.Err.local(u.paths), Device: p.Device, Input: p.Input.image(),
 			Steps: u.reports(p.Steps), Filling: p.Filling, Fetching: p.Fetching, Output: baton.Output{Image: p.Output.image()},
 		}
-		if p.Origin != nil {
+		if r.Input.Frames = max(p.Reduced, 1); p.Origin != nil {
 			r.Input.Meta = p.Origin.meta(u.paths)
 		}
 		values := make([]any, len(p.Values))

@@ -122,7 +122,7 @@ func (s *Server) open(ctx context.Context, description []byte) (*network.Task, e
 	var task *network.Task
 	switch {
 	case j.Frames != nil:
-		task, err = j.Frames.task(ctx, p)
+		task, err = j.Frames.task(ctx, p, graph)
 	case j.Photos != nil:
 		task, graph, err = j.Photos.task(p, graph)
 	default:

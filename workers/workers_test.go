@@ -167,8 +167,27 @@ func TestAWorkerRefusesAnotherDataSet(t *testing.T) {
 	mentions(t, j.checkFiles(folder), "no such file")
 }
 
-func TestAModuleThatJoinsFramesIsRefused(t *testing.T) {
-	mentions(t, failure(poolOf(serve(t, Options{})), counting(t, 4), detector.Sum{Frames: 2}), "sum joins one frame with the next")
+func TestSumsEndInAShortGroup(t *testing.T) {
+	files := must(counting(t, 102, "low", "high").Range(2, 0))
+	var got, want []int64
+	for result, err := range poolOf(serve(t, Options{}), serve(t, Options{})).Stream(t.Context(), files, detector.Preprocess{Sum: 3}) {
+		stats, _ := baton.Value[detector.Stats](must(result, err))
+		got = append(got, int64(result.Frame), int64(result.Reduced), stats.Sum)
+	}
+	for first := int64(2); first < 101; first += 3 {
+		want = append(want, first, 3, 16*(6*first+6), first, 3, 16*(6*first+9))
+	}
+	if want = append(want, 101, 1, 16*202, 101, 1, 16*203); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+type inOrder struct{ Corner }
+
+func (inOrder) Traits() modules.Traits { return modules.Traits{Ordered: true} }
+
+func TestAModuleWithStateIsRefused(t *testing.T) {
+	mentions(t, failure(poolOf(serve(t, Options{})), counting(t, 4), detector.Preprocess{}, inOrder{}), "needs every frame in order")
 }
 
 func TestJobsLeaveNoGoroutines(t *testing.T) {

@@ -140,8 +140,10 @@ func addPrediction(text *strings.Builder, w plan.Workload, p plan.Prediction) {
 }
 
 func (*simPlanCommand) compare(text *strings.Builder, model plan.Model) error {
+	times := model.Workload.Measured
+	model.Workload = model.Workload.Blind()
 	for _, model.From = range []plan.Source{plan.Host, plan.File} {
-		measured, known := model.Workload.Measured[model.From]
+		measured, known := times[model.From]
 		if !known || model.From == plan.File && model.Workload.Read == 0 {
 			continue
 		}

@@ -9,13 +9,13 @@ import (
 func TestSimPlanAnswersItsQuestions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var bench strings.Builder
-	for mode, us := range map[string]int{"resident": 80, "upload": 100, "pread": 125, "alone": 300, "host": 110, "file": 150} {
+	for mode, us := range map[string]int{"resident": 60, "upload": 80, "pread": 125, "alone": 300, "host": 100, "file": 150} {
 		fmt.Fprintf(&bench, `{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
 	}
 	putFile(t, "bench.json", bench.String())
 	for flags, want := range map[string]string{
 		"":                                  "w 8 1 80000 400.0 100% 300µs the GPUs' buses w 64 8 640000",
-		"--compare":                         "w host 100.0 110.0 +10.0% the GPUs' buses w file 125.0 150.0 +20.0% the page cache",
+		"--compare":                         "w host 80.0 100.0 +25.0% the GPUs' buses w file 125.0 150.0 +20.0% the page cache",
 		"--rate 95000":                      "w 10 2 100000",
 		"--gpus 8 --host-bandwidth 200GB":   "w 8 1 40000 200.0 50% 325µs the host's memory",
 		"--gpus 4 --from file --workload w": "w 4 1 8000 40.0 25%",

@@ -31,8 +31,42 @@ type Workload struct {
 	// Alone is the latency of a single frame from pinned memory, or 0 if it is unknown.
 	Alone float64
 
-	// Measured has the rates of the whole path. The model never reads them.
+	// Gap is the time for each batch in which bus and kernels wait for its small transfers and for
+	// each other. It is what the host line takes beyond the slower of the two.
+	Gap float64
+
+	// Measured has the times of the whole path.
 	Measured map[Source]float64
+
+	gapOfOthers float64
+}
+
+// Blind returns the workload as the model knows it without its own measured times, which can then test it.
+func (w Workload) Blind() Workload {
+	w.Gap, w.Measured = w.gapOfOthers, nil
+	return w
+}
+
+func (w Workload) batchFrames() int { return min(max(batchPixels/w.Pixels, 1), mostBatchFrames) }
+
+// findGaps gives a workload with no host line the mean gap of the others.
+func findGaps(workloads []Workload) {
+	var sum, count float64
+	for i, w := range workloads {
+		if host, known := w.Measured[Host]; known {
+			workloads[i].Gap = max(host-max(w.Upload, w.Kernels), 0) * float64(w.batchFrames())
+			sum, count = sum+workloads[i].Gap, count+1
+		}
+	}
+	for i := range workloads {
+		w := &workloads[i]
+		if _, known := w.Measured[Host]; known {
+			w.gapOfOthers = max(sum-w.Gap, 0) / max(count-1, 1)
+		} else {
+			w.gapOfOthers = sum / max(count, 1)
+			w.Gap = w.gapOfOthers
+		}
+	}
 }
 
 type line struct {
@@ -79,6 +113,7 @@ func ReadBench(r io.Reader, device string) ([]Workload, error) {
 		return nil, fmt.Errorf("no workload has both a resident and an upload line for %s: write them with baton bench --json --mode %s",
 			cmp.Or(device, "one GPU"), Modes)
 	}
+	findGaps(workloads)
 	return workloads, nil
 }
 

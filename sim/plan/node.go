@@ -51,7 +51,7 @@ type node struct {
 
 func (m Model) node(gpus int) *node {
 	w := m.Workload
-	n := &node{gpus: gpus, batchFrames: min(max(batchPixels/w.Pixels, 1), mostBatchFrames)}
+	n := &node{gpus: gpus, batchFrames: w.batchFrames()}
 	add := func(limit Limit, servers int, s stage) {
 		if s.limit, s.free = limit, make([]float64, servers); s.perBatch+s.perFrame > 0 {
 			n.stages = append(n.stages, s)
@@ -64,9 +64,9 @@ func (m Model) node(gpus int) *node {
 	if m.HostBandwidth > 0 {
 		add(HostMemory, 1, stage{perFrame: 1e6 * float64(w.Bytes) / m.HostBandwidth})
 	}
-	add(Bus, gpus, stage{perFrame: w.Upload, ownGPU: true})
-	add(Kernels, gpus, stage{perFrame: w.Kernels, ownGPU: true})
-	n.idle = max(w.Alone-w.Upload-w.Kernels-micros(m.BatchCost), 0)
+	add(Bus, gpus, stage{perBatch: w.Gap, perFrame: w.Upload, ownGPU: true})
+	add(Kernels, gpus, stage{perBatch: w.Gap, perFrame: w.Kernels, ownGPU: true})
+	n.idle = max(w.Alone-w.Upload-w.Kernels-2*w.Gap-micros(m.BatchCost), 0)
 	return n
 }
 
@@ -84,7 +84,9 @@ func (n *node) narrowest() (limit Limit, capacity float64) {
 // frames a second and their mean latency in microseconds, once the queues have settled.
 func (n *node) run(interval float64) (rate, latency float64) {
 	window := hostWindow + gpuWindow*n.gpus
-	warmUp, batches := 8*window, 72*window
+	// It counts whole rounds of the GPUs and readers, which finish in bursts.
+	warmUp, round := 8*window, n.gpus*readers
+	batches := warmUp + (64*window/round+1)*round
 	delivered := make([]float64, batches)
 	var admitted, waited float64
 	var frames, counted int

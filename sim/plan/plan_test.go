@@ -94,6 +94,22 @@ func TestReadBench(t *testing.T) {
 	}
 }
 
+func TestABlindWorkloadKnowsOnlyTheOthersGaps(t *testing.T) {
+	all := []Workload{
+		{Pixels: 18e6, Upload: 100, Kernels: 80, Measured: map[Source]float64{Host: 110}},
+		{Pixels: 5e6, Upload: 10, Kernels: 20, Measured: map[Source]float64{Host: 25}}, // four to a batch
+		{Pixels: 18e6, Upload: 35, Kernels: 1},
+	}
+	findGaps(all)
+	for i, want := range [][2]float64{{110, 120}, {25, 22.5}, {50, 50}} {
+		knowing, _ := Model{Workload: all[i]}.Predict(1, 1)
+		blind, _ := Model{Workload: all[i].Blind()}.Predict(1, 1)
+		if !near(1e6/knowing.Rate, want[0]) || !near(1e6/blind.Rate, want[1]) {
+			t.Errorf("workload %d takes %g µs, and blind %g; want %v", i, 1e6/knowing.Rate, 1e6/blind.Rate, want)
+		}
+	}
+}
+
 func FuzzReadBench(f *testing.F) {
 	f.Add(bench)
 	f.Fuzz(func(t *testing.T, text string) {

@@ -50,7 +50,9 @@ func ProduceOn(ctx context.Context, pool workers.Pool, system *baton.System, job
 			}
 			record := p.recordOf(result)
 			if job.Recall && record.Status == OK {
-				record.Recall = func() Recalled { return &storedFrame{p, system, record.Frame, record.Origin.Channel} }
+				record.Recall = func() Recalled {
+					return &storedFrame{p, system, record.Frame, max(result.Reduced, 1), record.Origin.Channel}
+				}
 			}
 			if !yield(record, nil) {
 				return
@@ -62,15 +64,15 @@ func ProduceOn(ctx context.Context, pool workers.Pool, system *baton.System, job
 // A storedFrame is recalled from its file, since no pixels cross the network.
 type storedFrame struct {
 	producer
-	system  *baton.System
-	number  int
-	channel string
+	system       *baton.System
+	first, count int
+	channel      string
 }
 
 func (*storedFrame) Release() {}
 
 func (f *storedFrame) Pixels(ctx context.Context, use func([]int32) error) error {
-	source, err := f.Source.(*series.Source).Range(f.number, f.number+1)
+	source, err := f.Source.(*series.Source).Range(f.first, f.first+f.count)
 	if err != nil {
 		return err
 	}
