@@ -146,9 +146,10 @@ func (c *contents) writeProfiles(s section[row]) {
 			centres[i] = p.Min + (float64(i)+0.5)*(p.Max-p.Min)/float64(len(centres))
 		}
 		axis, units := "q", "1/angstrom"
-		if p.Unit == "q_nm" {
+		switch p.Unit {
+		case "q_nm":
 			units = "1/nm"
-		} else if p.Unit == "2theta" {
+		case "2theta":
 			axis, units = "two_theta", "degree"
 		}
 		c.file.Quantity(s.group+"/"+axis, centres, units)

@@ -38,8 +38,9 @@ func (d *Dataset) mayGrow() bool {
 	if d.options.Follow == 0 || d.end != 0 && d.frame >= d.end || d.stack.planned > 0 {
 		return false
 	}
-	last, err := d.stack.parts[0].array, error(nil)
+	last := d.stack.parts[0].array
 	if last == nil {
+		var err error
 		if last, err = d.reader.Array(d.stack.links[len(d.stack.links)-1]); err != nil {
 			return true
 		}

@@ -3,6 +3,8 @@ package hdf5
 import (
 	"reflect"
 	"strings"
+
+	"github.com/ebitengine/purego"
 )
 
 // A Writer makes a file in the oldest format, which every reader opens and which marks no file as
@@ -19,11 +21,24 @@ type Writer struct {
 func Create(path string) (*Writer, error) {
 	const truncate = 2
 	w := &Writer{}
-	w.do(func(s *session) { w.file.handle = s.long("H5Fcreate", path, truncate, defaults, s.unlockedAccess()) })
+	w.do(func(s *session) {
+		access := s.unlockedAccess()
+		s.shrinkChunkCache(access)
+		w.file.handle = s.long("H5Fcreate", path, truncate, defaults, access)
+	})
 	if w.err != nil {
 		return nil, w.err
 	}
 	return w, nil
+}
+
+// shrinkChunkCache leaves each table room for the chunks that are being filled. By default the
+// library would keep up to 8 MB of finished ones for each.
+func (s *session) shrinkChunkCache(access id) {
+	const slots, bytes, finishedFirst = 101, 128 << 10, 1.0
+	var setCache func(access id, _ int32, slots, bytes uintptr, preference float64) int32
+	purego.RegisterFunc(&setCache, s.symbol("H5Pset_cache")) // a session passes no floats
+	s.check("H5Pset_cache", int64(setCache(access, 0, slots, bytes, finishedFirst)))
 }
 
 func (w *Writer) do(calls func(s *session)) {
