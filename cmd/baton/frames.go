@@ -103,11 +103,19 @@ func (f *frameFlags) check(inputs []string) error {
 	case f.Grid != 0 && f.Report == "" && f.HTTP == "":
 		return usagef("--grid needs --report or --http")
 	}
-	if place, ok := strings.CutPrefix(inputs[0], "tcp://"); ok {
-		host, port, _ := net.SplitHostPort(place)
-		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" {
-			return usagef("%s is not tcp://HOST:PORT: DECTRIS detectors use port 31001 for Stream V2 and 9999 for V1", inputs[0])
-		}
+	return checkAddress(inputs[0])
+}
+
+func checkAddress(input string) error {
+	place, tcp := strings.CutPrefix(input, "tcp://")
+	host, port, _ := net.SplitHostPort(place)
+	number, err := strconv.ParseUint(port, 10, 16)
+	whole := err == nil && number != 0 && host != ""
+	if tcp && !whole {
+		return usagef("%s is not tcp://HOST:PORT: DECTRIS detectors use port 31001 for Stream V2 and 9999 for V1", input)
+	}
+	if _, absent := os.Stat(input); !tcp && whole && !strings.Contains(host, "/") && absent != nil {
+		return usagef("there is no file %s: name a stream as in tcp://%[1]s", input)
 	}
 	return nil
 }

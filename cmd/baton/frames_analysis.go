@@ -47,19 +47,22 @@ func (f spotFlags) module() *detector.Spots {
 }
 
 type profileFlags struct {
-	Profile      bool      `help:"Make a radial profile. Any flag of this group implies it."`
-	Bins         aboveZero `placeholder:"N" help:"The number of bins (1000)."`
-	Unit         string    `placeholder:"UNIT" help:"q (per ångström, the default), q_nm, or 2theta (degrees)."`
-	Range        pair      `placeholder:"A:B" help:"The edges of the first and last bins. The default is the whole detector."`
-	SolidAngle   bool      `help:"Add means that are corrected for solid angle."`
-	Polarisation *float64  `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical."`
+	Profile      bool       `help:"Make a radial profile. Any flag of this group implies it."`
+	Bins         aboveZero  `placeholder:"N" help:"The number of bins (1000)."`
+	Unit         string     `placeholder:"UNIT" help:"q (per ångström, the default), q_nm, or 2theta (degrees)."`
+	Range        *axisRange `placeholder:"A:B" help:"The edges of the first and last bins. The default is the whole detector."`
+	SolidAngle   bool       `help:"Add means that are corrected for solid angle."`
+	Polarisation *float64   `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical."`
 }
 
 func (f profileFlags) module() *detector.Profile {
 	if f == (profileFlags{}) {
 		return nil
 	}
-	profile := &detector.Profile{Bins: int(f.Bins), Unit: f.Unit, Min: f.Range[0], Max: f.Range[1], SolidAngle: f.SolidAngle}
+	profile := &detector.Profile{Bins: int(f.Bins), Unit: f.Unit, SolidAngle: f.SolidAngle}
+	if f.Range != nil {
+		profile.Min, profile.Max = f.Range[0], f.Range[1]
+	}
 	if f.Polarisation != nil {
 		profile.Polarisation, profile.PolarisationFactor = true, *f.Polarisation
 	}
@@ -71,7 +74,7 @@ type geometryFlags struct {
 	Wavelength positive `placeholder:"Å" help:"The wavelength, in ångström."`
 	Distance   length   `placeholder:"LENGTH" help:"From the sample to the detector, such as 150mm or 0.15m."`
 	PixelSize  length   `placeholder:"LENGTH" help:"The side of a pixel, such as 75um."`
-	Beam       pair     `placeholder:"X,Y" help:"The direct beam, in pixels from the outer corner of the first one."`
+	Beam       *pair    `placeholder:"X,Y" help:"The direct beam, in pixels from the outer corner of the first one."`
 }
 
 func (f geometryFlags) geometry() (g detector.Geometry, err error) {
@@ -87,7 +90,7 @@ func (f geometryFlags) geometry() (g detector.Geometry, err error) {
 	g = detector.Geometry{
 		Wavelength: float64(f.Wavelength), Distance: float64(f.Distance), PixelX: float64(f.PixelSize), PixelY: float64(f.PixelSize),
 	}
-	if f.Beam != (pair{}) {
+	if f.Beam != nil {
 		// To the modules 0 is unknown, and here it is the detector's edge.
 		g.BeamX, g.BeamY = cmp.Or(f.Beam[0], math.SmallestNonzeroFloat32), cmp.Or(f.Beam[1], math.SmallestNonzeroFloat32)
 	}
@@ -173,4 +176,13 @@ func (p *pair) UnmarshalText(text []byte) error {
 	}
 	*p = pair{a, b}
 	return nil
+}
+
+type axisRange pair
+
+func (r *axisRange) UnmarshalText(text []byte) error {
+	if err := (*pair)(r).UnmarshalText(text); err != nil || r[0] < r[1] {
+		return err
+	}
+	return fmt.Errorf("%q is not a range from a smaller number to a greater", text)
 }

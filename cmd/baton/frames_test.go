@@ -102,6 +102,15 @@ func TestAnalysisFlagsReachTheLines(t *testing.T) {
 	}
 }
 
+func TestABeamAtTheCornerIsHonoured(t *testing.T) {
+	lines := launchBaton(t, "frames", smallDataSet(t), "--json", "--device", "cpu", "--frames", "0",
+		"--beam", "0,0", "--distance", "40mm", "--unit", "2theta").ends(exitDone).lines()
+	// The far corner is 200 pixels of 0.2 mm away.
+	if got := lines[0]["profile"].(frameLine)["max"]; got != 45.0 {
+		t.Errorf("the profile ends at %v°, want 45", got)
+	}
+}
+
 func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 	data, nowhere := smallDataSet(t), filepath.Join(t.TempDir(), "absent", "x.html")
 	for _, c := range []struct {
@@ -113,7 +122,10 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{exitUsage, "above zero", []string{data, "--saturation", "0"}},
 		{exitUsage, "--csv", []string{data, "--json", "--csv"}},
 		{exitUsage, "as in 150mm", []string{data, "--distance", "150"}},
-		{exitUsage, "want 0 ≤ min < max", []string{data, "--range", "9:3"}},
+		{exitUsage, "smaller number to a greater", []string{data, "--range", "9:0"}},
+		{exitUsage, "want 0 ≤ min < max", []string{data, "--range=-1:3"}},
+		{exitUsage, `two regions are named "a"`, []string{data, "--region", "a=box:0,0,1,1", "--region", "a=ring:3,4"}},
+		{exitUsage, "as in tcp://127.0.0.1:31001", []string{"127.0.0.1:31001"}},
 		{exitUsage, "dispersion_extended or", []string{data, "--spot-algorithm", "best"}},
 		{exitUsage, "for a stream", []string{data, "--series", "1"}},
 		{exitUsage, "tcp://HOST:PORT", []string{"tcp://127.0.0.1"}},
@@ -141,6 +153,12 @@ func TestResultsHoldEveryFrameAndTheImagesOfHits(t *testing.T) {
 	launchBaton(t, "frames", smallDataSet(t), "--device", "cpu", "--out", out, "--out-frames", "hits").ends(exitDone, out)
 	if reader := startPython(t, "h5py", resultsScript, out); !reader.Scan() || reader.Text() != "[0, 10, 20, 30, 40, 50] (4, 120, 160) 300" {
 		t.Errorf("h5py reads %q: %v", reader.Text(), reader.Err())
+	}
+	reader := startPython(t, "h5py", manualScript(t, "detector.md"), out)
+	for frame := 2; frame < 6; frame++ {
+		if want := fmt.Sprint(frame, 10*frame, 300); !reader.Scan() || reader.Text() != want {
+			t.Errorf("the manual's reader printed %q, want %q", reader.Text(), want)
+		}
 	}
 	expectInFile(t, out, "sigma_background = 6.0", "dispersion_extended")
 }

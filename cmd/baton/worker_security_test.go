@@ -90,7 +90,7 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 	writeFlats(t, "root2/outside.h5", 64, 3)
 	absolute, _ := filepath.Abs("root/inside.h5")
 	mustSucceed(t, os.Symlink("../root2/outside.h5", "root/symbolic.h5"), os.Symlink(absolute, "root/harmless.h5"))
-	for name, target := range map[string]string{"direct": "../root2/outside.h5", "twice": "symbolic.h5", "homely": "inside.h5"} {
+	for name, target := range map[string]string{"direct": "../root2/outside.h5", "twice": "symbolic.h5", "chain": "relay.h5", "homely": "inside.h5"} {
 		master, err := hdf5.Create("root/" + name + "_master.h5")
 		mustSucceed(t, err)
 		master.Group("/entry", "NXentry")
@@ -113,6 +113,17 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 	} {
 		batonLine(t, "frames --device=cpu "+input).ends(exitDone, "3 ok")
 		refused("frames " + input)
+	}
+
+	// The coordinator knows only the first link of a chain, so here the frames are lost one by one.
+	relay, err := hdf5.Create("root/relay.h5")
+	mustSucceed(t, err)
+	relay.Group("/entry", "NXentry")
+	relay.Link("/entry/data", "../root2/outside.h5", "/entry/data")
+	mustSucceed(t, relay.Close())
+	batonLine(t, "frames --device=cpu root/chain_master.h5").ends(exitDone, "3 ok")
+	if job := batonLine(t, "frames --json root/chain_master.h5 "+flag).ends(exitFailed, "outside the root"); strings.Contains(job.stdout.String(), `"ok"`) {
+		t.Errorf("a chain of links gave %s", &job.stdout)
 	}
 
 	for _, path := range []string{"root/a.dng", "root2/b.dng"} {

@@ -21,10 +21,10 @@ func TestWorkersPrintWhatOneMachineDoes(t *testing.T) {
 	const analysis = " --checksum --spots --profile --solid-angle --region a=ring:3,9 --region box:0,0,9,9"
 	putFile(t, "all.toml", batonLine(t, "frames --print-pipeline"+analysis).ends(exitDone).stdout.String())
 	for line, status := range map[string]int{
-		"frames --json --report r.html " + master + analysis:                                           exitDone,
-		"run all.toml --csv --frames 3:9 --shard 1/2 " + master:                                        exitDone,
+		"frames --json --report r.html " + master + analysis:                                          exitDone,
+		"run all.toml --csv --frames 3:9 --shard 1/2 " + master:                                       exitDone,
 		"frames --json --checksum --saturation 50 --mask " + everySeventh(t, 120, 160) + " " + master: exitDone,
-		"frames --json broken.h5 " + master:                                                            exitFailed,
+		"frames --json broken.h5 " + master:                                                           exitFailed,
 	} {
 		local, spread := batonLine(t, line+" --device cpu").ends(status), batonLine(t, line+" "+flag).ends(status)
 		if got, want := workerName.ReplaceAllString(spread.stdout.String(), ""), local.stdout.String(); got != want || want == "" {

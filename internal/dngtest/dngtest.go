@@ -19,8 +19,8 @@ const XTrans = "GGRGGB" + "GGBGGR" + "BRGRBG" + "GGBGGR" + "GGRGGB" + "RBGBRG"
 // White is the white level of every file.
 const White = 16000
 
-// Neutral is what the camera of every file records of a grey.
-var Neutral = []float64{0.5, 1, 0.625}
+// neutral is what the camera of every file records of a grey.
+var neutral = []float64{0.5, 1, 0.625}
 
 // A DNG describes an uncompressed 16-bit file.
 type DNG struct {
@@ -61,7 +61,7 @@ func (d DNG) Sample(x, y, channel int) uint16 {
 	if (x+2*y)/37%4 == 0 {
 		light *= 2.5
 	}
-	return uint16(min(max(float64(d.BlackAt(x, y, channel))+light*Neutral[colour]*White, 1), White))
+	return uint16(min(max(float64(d.BlackAt(x, y, channel))+light*neutral[colour]*White, 1), White))
 }
 
 // Write saves the file and returns its path.
@@ -99,7 +99,7 @@ func (d DNG) fields() ifd.Directory {
 		50708: ifd.Text("Testing Model 1"),
 		50717: ifd.Shorts([]int{White, White, White}[:d.Channels()]...),
 		50721: ifd.Rationals(0.69, -0.06, -0.09, -0.43, 1.2, 0.25, -0.09, 0.2, 0.63), // ColorMatrix1
-		50728: ifd.Rationals(Neutral...),
+		50728: ifd.Rationals(neutral...),
 		50778: ifd.Shorts(21), // calibrated for D65
 		50829: ifd.Shorts(d.Top, d.Left, d.Top+d.Height, d.Left+d.Width),
 	}

@@ -2,6 +2,7 @@ package detector
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/regions"
@@ -43,9 +44,12 @@ func (r Regions) Validate() error {
 	if len(r.Regions) > MaxRegions {
 		return fmt.Errorf("%d regions: the most is %d", len(r.Regions), MaxRegions)
 	}
-	for _, region := range r.Regions {
+	for i, region := range r.Regions {
 		if err := region.check(); err != nil {
 			return fmt.Errorf("region %q: %w", region, err)
+		}
+		if region.Name != "" && slices.ContainsFunc(r.Regions[:i], func(other Region) bool { return other.Name == region.Name }) {
+			return fmt.Errorf("two regions are named %q", region.Name)
 		}
 	}
 	return nil

@@ -98,7 +98,7 @@ func outcomeOf(job Job, result *baton.Result) Outcome {
 		outcome.Err = fmt.Errorf("%s: %w", job.Input, result.Err)
 	}
 	for _, step := range result.Steps {
-		outcome.Computing += step.Allocating + step.Upload + step.Kernels + step.Readback
+		outcome.Computing += step.Allocating + step.Busy
 		if step.Fallback != nil {
 			outcome.Fallbacks = append(outcome.Fallbacks, fmt.Sprintf("%s ran on the CPU: %v", step.Node, step.Fallback))
 		}

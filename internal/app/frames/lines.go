@@ -55,6 +55,9 @@ func tableLayout(c Columns) layout {
 	}
 	return func(text []byte, r *Record, first bool) []byte {
 		if first {
+			if i := slices.IndexFunc(all, func(c column) bool { return c.name == "device" }); i >= 0 {
+				all[i].width = max(all[i].width, len(r.Device)) // a worker's has its address
+			}
 			text = append(bytes.TrimRight(row(text, all, func(c column) string { return c.name }), " "), '\n')
 		}
 		cell := func(c column) string { return c.cell(r) }

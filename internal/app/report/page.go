@@ -125,7 +125,7 @@ func (s *series) figures() []figure {
 }
 
 func (s *series) charts() (charts []chart) {
-	if s.analysed() == 0 {
+	if s.analysed() == 0 || s.Frames == 1 {
 		return nil
 	}
 	t := &s.timeline

@@ -31,8 +31,8 @@ func (p *Part) Bytes() []byte {
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&data)), size)
 }
 
-// Share returns another part with the same content, without copying it.
-func (p *Part) Share() (*Part, error) {
+// share returns another part with the same content, without copying it.
+func (p *Part) share() (*Part, error) {
 	twin, err := NewPart(0)
 	if err != nil {
 		return nil, err

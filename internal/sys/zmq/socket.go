@@ -178,7 +178,7 @@ func (s *Socket) Send(message Message) error {
 		if i < len(message)-1 {
 			flags = flagMore
 		}
-		twin, err := part.Share()
+		twin, err := part.share()
 		if err != nil {
 			return err
 		}
