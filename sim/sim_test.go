@@ -173,7 +173,7 @@ func TestAScenarioOfVersion1StillPlays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if outcome := New().Run(scenario); outcome.Err != nil || len(scenario.Jobs) != 4 || !strings.Contains(outcome.Trace(), "client4: Closed") {
+	if outcome := New().Run(scenario); outcome.Err != nil || len(scenario.Jobs) != 4 || !strings.Contains(outcome.Trace(), "client4: Deliver") {
 		t.Errorf("%v, after:\n%s", outcome.Err, outcome.Trace())
 	}
 }

@@ -134,7 +134,8 @@ func (f *frameFlags) follow() time.Duration {
 func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, console *frames.Console) (*frames.Input, error) {
 	if frames.IsStream(inputs[0]) {
 		return frames.Dial(inputs[0], stream.Options{
-			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog), Notify: console.Notify,
+			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog),
+			Group: frames.GroupOf(job.Graph), Notify: console.Notify,
 		})
 	}
 	return frames.OpenFiles(ctx, inputs, series.Options{
@@ -164,6 +165,9 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 
 // process passes the inputs through a job's graph, to the outputs that the flags ask for.
 func (f *frameFlags) process(env *environment, system *baton.System, place placing, job frames.Job, inputs []string) error {
+	if f.Grid != 0 && frames.GroupOf(job.Graph) > 1 {
+		return usagef("--grid places single frames, so it cannot show sums")
+	}
 	console := frames.NewConsole(env.stdout, env.stderr)
 	input, err := f.open(env.ctx, inputs, job, console)
 	if err != nil {

@@ -103,6 +103,7 @@ func (f geometryFlags) geometry() (g detector.Geometry, err error) {
 type analysisFlags struct {
 	Mask       string            `group:"Pixels" placeholder:"FILE" help:"A mask in place of the input's: .npy, TIFF or HDF5. Non-zero is masked."`
 	Saturation aboveZero         `group:"Pixels" placeholder:"COUNTS" help:"The least saturated value, in place of the input's."`
+	Sum        aboveZero         `group:"Pixels" placeholder:"N" help:"Add up each N frames to one, before any analysis."`
 	Checksum   bool              `group:"Pixels" help:"Add the CRC-32 of each preprocessed frame, and of its strong pixels."`
 	Region     []detector.Region `group:"Pixels" sep:"none" placeholder:"[NAME=]SHAPE" help:"Measure box:X0,Y0,X1,Y1 or circle:X,Y,RADIUS in pixels, or ring:D1,D2 in ångström. May be repeated."`
 
@@ -113,7 +114,7 @@ type analysisFlags struct {
 
 func (f *analysisFlags) analysis() (a frames.Analysis, err error) {
 	a = frames.Analysis{
-		Preprocess: detector.Preprocess{Saturation: int64(f.Saturation)}, Checksum: f.Checksum,
+		Preprocess: detector.Preprocess{Saturation: int64(f.Saturation), Sum: int(f.Sum)}, Checksum: f.Checksum,
 		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region,
 	}
 	if a.Geometry, err = f.GeometryFlags.geometry(); err == nil && f.Mask != "" {

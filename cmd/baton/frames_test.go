@@ -127,6 +127,8 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{exitUsage, `two regions are named "a"`, []string{data, "--region", "a=box:0,0,1,1", "--region", "a=ring:3,4"}},
 		{exitUsage, "as in tcp://127.0.0.1:31001", []string{"127.0.0.1:31001"}},
 		{exitUsage, "dispersion_extended or", []string{data, "--spot-algorithm", "best"}},
+		{exitUsage, "does not end in .json", []string{"--trace", data, data}},
+		{exitUsage, "at most 100000 frames", []string{data, "--sum", "100001"}},
 		{exitUsage, "for a stream", []string{data, "--series", "1"}},
 		{exitUsage, "tcp://HOST:PORT", []string{"tcp://127.0.0.1"}},
 		{exitUsage, "does not end in .html", []string{"--report", data, data}},

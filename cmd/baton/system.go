@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,7 +19,7 @@ type deviceFlags struct {
 	DeviceMemory byteSize `group:"Devices" placeholder:"SIZE" help:"Each GPU's memory budget, such as 64MiB. The default is nine tenths of what is free."`
 	HostMemory   byteSize `group:"Devices" placeholder:"SIZE" help:"The budget for buffers on the host. The default is half of what is available."`
 	Threads      uint16   `group:"Devices" placeholder:"N" help:"How many cores the CPU's kernels use. The default is all."`
-	Trace        string   `group:"Devices" placeholder:"FILE" type:"path" help:"Write a timeline of actors, queues and leases for Perfetto."`
+	Trace        string   `group:"Devices" placeholder:"FILE.json" type:"path" help:"Write a timeline of actors, queues and leases for Perfetto."`
 }
 
 // A byteSize is a flag such as 64MiB or 2GB.
@@ -39,6 +41,10 @@ func (f *deviceFlags) withSystem(use func(*baton.System) error) (err error) {
 		baton.WithDeviceMemory(int64(f.DeviceMemory)), baton.WithHostMemory(int64(f.HostMemory)),
 	}
 	if f.Trace != "" {
+		// Else a forgotten name would make the trace replace the first input.
+		if !strings.EqualFold(filepath.Ext(f.Trace), ".json") {
+			return usagef("--trace %s does not end in .json", f.Trace)
+		}
 		file, createErr := os.Create(f.Trace)
 		if createErr != nil {
 			return createErr

@@ -79,6 +79,9 @@ func (c *contents) write(rows []row, bitshuffle bool) {
 
 func writeFrames(s section[row]) {
 	column(s, "frame", "", 0, func(r *row) int64 { return int64(r.Number) })
+	if len(s.items) > 0 && s.items[0].Summed > 0 {
+		column(s, "summed", "", 0, func(r *row) int32 { return int32(r.Summed) })
+	}
 	column(s, "status", "", "", func(r *row) string { return r.Status })
 	column(s, "cause", "", "", func(r *row) string { return r.Cause })
 	// A frame with no statistics has counts of -1 and figures of NaN, so that it is not taken for a dark one.

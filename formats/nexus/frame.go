@@ -7,6 +7,9 @@ type Frame struct {
 	Number int
 	Origin Origin
 
+	// Summed is 0, or how many frames from Number on were added up to this one.
+	Summed int
+
 	// Status is "ok", or says in a word what went wrong, and Cause how.
 	Status, Cause string
 

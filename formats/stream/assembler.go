@@ -24,7 +24,7 @@ type assembler struct {
 func newAssembler(options Options) *assembler {
 	return &assembler{
 		options: options,
-		budget:  budget{limit: options.Backlog, freed: make(chan struct{}, 1)},
+		budget:  budget{limit: options.Backlog, least: int64(options.Group), freed: make(chan struct{}, 1)},
 		queue:   queue{changed: make(chan struct{}, 1)},
 	}
 }

@@ -18,18 +18,21 @@ const messageOverhead = 16 << 10
 
 // A budget counts the bytes of the messages that analysis has yet to finish with.
 type budget struct {
-	limit int64
-	held  atomic.Int64
-	freed chan struct{} // of capacity 1
+	limit    int64
+	least    int64 // messages that fit whatever their size
+	held     atomic.Int64
+	messages atomic.Int64
+	freed    chan struct{} // of capacity 1
 }
 
-func (b *budget) full() bool { return b.held.Load() >= b.limit }
+func (b *budget) full() bool { return b.held.Load() >= b.limit && b.messages.Load() >= b.least }
 
 // hold charges for a message until each of its users has released it.
 func (b *budget) hold(bytes int, free func()) *parcel {
 	p := &parcel{budget: b, cost: int64(bytes) + messageOverhead, free: free}
 	p.users.Store(1)
 	b.held.Add(p.cost)
+	b.messages.Add(1)
 	return p
 }
 
@@ -50,6 +53,7 @@ func (p *parcel) release() {
 	if p.users.Add(-1) == 0 {
 		p.free()
 		p.budget.held.Add(-p.cost)
+		p.budget.messages.Add(-1)
 		wake(p.budget.freed)
 	}
 }

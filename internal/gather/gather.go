@@ -75,7 +75,7 @@ func (s *Source) add(batch *messages.Batch) {
 		rest.Image.Frames, rest.First, rest.Err = framesOf(batch)-room, batch.First+room, head.Err
 		batch, s.rest = &head, &rest
 	}
-	g.parts, g.frames = append(g.parts, batch), g.frames+framesOf(batch)
+	g.add(batch)
 	if g.frames == s.size {
 		s.ready = at + 1
 	}

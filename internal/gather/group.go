@@ -10,14 +10,32 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
+// maxPacked limits a group's frames as stored.
+const maxPacked = 2 << 30
+
 // A group is batches of consecutive frames.
 type group struct {
 	parts  []*messages.Batch
 	frames int
+	packed int64
 
 	// offsets has the place of each part in the joined buffer, and then its size.
 	offsets  []int64
 	complete func()
+}
+
+// add gives back at once what lies past the limit, since a live source's frames are in memory.
+func (g *group) add(batch *messages.Batch) {
+	if g.packed += batch.Image.Packed; g.packed > maxPacked && len(g.parts) > 0 {
+		if batch.Done != nil {
+			batch.Done()
+		}
+		batch = &messages.Batch{
+			First: batch.First, Image: messages.Image{Frames: batch.Image.Frames},
+			Err: fmt.Errorf("the group's frames take more than %d GiB as stored", maxPacked>>30),
+		}
+	}
+	g.parts, g.frames = append(g.parts, batch), g.frames+framesOf(batch)
 }
 
 func (g *group) sharesSequence(batch *messages.Batch) bool {

@@ -34,7 +34,7 @@ type Preprocess struct {
 
 // Traits implements a module's optional method.
 func (p Preprocess) Traits() modules.Traits {
-	return modules.Traits{Group: min(p.Sum, maxSum)}
+	return modules.Traits{Group: min(p.Sum, MaxSum)}
 }
 
 // Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones, and 0 if there is none.
@@ -60,8 +60,8 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 		return modules.Image{}, errors.New("its input is not a source of detector frames")
 	case p.Saturation < 0:
 		return modules.Image{}, fmt.Errorf("the saturation limit %d is negative", p.Saturation)
-	case p.Sum < 0 || p.Sum > maxSum:
-		return modules.Image{}, fmt.Errorf("sums up to %d frames, not %d", maxSum, p.Sum)
+	case p.Sum < 0 || p.Sum > MaxSum:
+		return modules.Image{}, fmt.Errorf("sums up to %d frames, not %d", MaxSum, p.Sum)
 	}
 	if mask := cmp.Or(p.Mask, meta.Series.Mask); mask != nil {
 		if width, height := mask.Size(); width != in.Width || height != in.Height {
@@ -111,12 +111,12 @@ func (p Preprocess) rule(step *modules.Step) (params preprocess.Params, mask mod
 	}
 	return preprocess.Params{
 		Index: &meta.Index, Stride: int(preprocessed(in.Image, 1).FrameStride() / 4), Signed: in.Sample.Signed(),
-		Limit: limitOf(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
+		Limit: Limit(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
 	}, mask
 }
 
-// limitOf keeps a saturation limit within the type's range and int32's. A limit of 0 is unknown.
-func limitOf(sample messages.Sample, limit int64) int32 {
+// Limit returns the saturation limit that is applied: the given one, kept within the type's range and int32's. 0 is unknown.
+func Limit(sample messages.Sample, limit int64) int32 {
 	bits := 8 * sample.Bytes()
 	if sample.Signed() {
 		bits--

@@ -11,12 +11,11 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-const (
-	maxSum = 100_000
+// MaxSum is the most frames in a sum.
+const MaxSum = 100_000
 
-	// slicePixels is how much of a group is decoded at a time.
-	slicePixels = 16 << 20
-)
+// slicePixels is how much of a group is decoded at a time.
+const slicePixels = 16 << 20
 
 // planSum preprocesses a group slice by slice into a total, and that once more as a plain frame,
 // which gives its statistics.

@@ -50,6 +50,9 @@ func of[T any](part func(*Record) *T, name string, width int, cell func(*T) stri
 // labels returns the columns that every frame fills.
 func (c Columns) labels() []column {
 	all := []column{{name: "frame", width: 7, cell: func(r *Record) string { return integer(r.Frame) }}}
+	if c.Summed {
+		all = append(all, column{name: "summed", width: 6, cell: func(r *Record) string { return integer(r.Summed) }})
+	}
 	if c.Series {
 		all = append(all, column{name: "series", width: 6, cell: func(r *Record) string { return r.Origin.Series }})
 	}

@@ -23,7 +23,7 @@ type Outputs struct {
 	Format  Format
 	Columns Columns
 
-	// Total is the number of records to come, or 0 if that is unknown.
+	// Total is the number of frames to come, or 0 if that is unknown.
 	Total int
 
 	// Skipped is set for a live stream.
@@ -45,10 +45,14 @@ type Outputs struct {
 func OutputsFor(graph []modules.Module, input *Input) Outputs {
 	columns := columnsOf(graph)
 	columns.Series, columns.Channel, columns.File = input.Skipped != nil, input.Channels, input.Files
+	grid := input.Grid
+	if GroupOf(graph) > 1 {
+		grid = nil // a sum has no one position
+	}
 	return Outputs{
 		Columns: columns, Total: input.Total, Skipped: input.Skipped,
 		Results: Results{Inputs: input.Paths, Graph: graph},
-		Title:   input.Title, Grid: input.Grid, Geometry: geometryOf(graph),
+		Title:   input.Title, Grid: grid, Geometry: geometryOf(graph),
 	}
 }
 
@@ -135,7 +139,7 @@ func distribute(records iter.Seq2[*Record, error], sinks []sink, tally *tally, d
 			}
 		}
 		tally.add(record)
-		done.Add(1)
+		done.Add(int64(record.frames()))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package frames
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -25,6 +26,9 @@ type Analysis struct {
 
 // Graph returns the modules of the analysis, or what is wrong with its settings.
 func (a Analysis) Graph() ([]modules.Module, error) {
+	if a.Preprocess.Sum > detector.MaxSum {
+		return nil, fmt.Errorf("a sum has at most %d frames", detector.MaxSum)
+	}
 	var measures []modules.Module
 	if a.Checksum {
 		measures = append(measures, detector.Checksum{})
@@ -89,9 +93,17 @@ func find[T modules.Module](graph []modules.Module) (found T, ok bool) {
 	return found, false
 }
 
+// GroupOf returns how many frames a module of the graph makes one of, or 0 if none does.
+func GroupOf(graph []modules.Module) (frames int) {
+	for _, module := range graph {
+		frames = max(frames, modules.TraitsOf(modules.AsNode(module).Module).Group)
+	}
+	return frames
+}
+
 // Columns says what the lines hold, which a heading must know before the first record.
 type Columns struct {
-	Series, Channel, File bool
+	Series, Channel, File, Summed bool
 
 	Checksum, Spots, StrongChecksum, Profile bool
 
@@ -107,7 +119,7 @@ func columnsOf(graph []modules.Module) Columns {
 	spots, hasSpots := find[detector.Spots](graph)
 	profile, hasProfile := find[detector.Profile](graph)
 	columns := Columns{
-		Checksum: checksum, Spots: hasSpots, StrongChecksum: spots.Checksum,
+		Summed: GroupOf(graph) > 0, Checksum: checksum, Spots: hasSpots, StrongChecksum: spots.Checksum,
 		Profile: hasProfile, Means: profile.SolidAngle || profile.Polarisation || profile.PolarisationFactor != 0,
 	}
 	regions, _ := find[detector.Regions](graph)

@@ -62,6 +62,9 @@ func (l jsonLine) list(length int, item func(l jsonLine, i int) jsonLine) jsonLi
 // appendJSON adds a record's line, without the line break.
 func (c Columns) appendJSON(line []byte, r *Record) []byte {
 	l := jsonLine(line).raw("{").key("frame").integer(int64(r.Frame))
+	if c.Summed {
+		l = l.key("summed").integer(int64(r.Summed))
+	}
 	if c.Series {
 		l = l.key("series").raw(r.Origin.Series)
 	}

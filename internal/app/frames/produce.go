@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"image"
 	"iter"
-	"math"
 	"strings"
 	"time"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/gather"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -53,6 +53,12 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 		p := producer{Job: job}
 		p.preprocess, _ = find[detector.Preprocess](job.Graph)
 		if job.Recall {
+			// The keeper must see a group as the one batch that the pipeline will run.
+			if frames := GroupOf(job.Graph); frames > 0 {
+				groups := gather.New(job.Source, frames)
+				defer groups.Abandon()
+				job.Source = groups
+			}
 			p.keeper = newKeeper(job.Source, system, p.preprocess)
 			job.Source = p.keeper
 		}
@@ -77,7 +83,7 @@ type producer struct {
 }
 
 func (p *producer) recordOf(result *baton.Result) *Record {
-	record := &Record{Frame: result.Frame}
+	record := &Record{Frame: result.Frame, Summed: result.Reduced}
 	if meta, ok := result.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
 		record.Origin, record.Arrived = p.originOf(result.Input, meta), meta.Arrived
 	}
@@ -174,17 +180,8 @@ func (p *producer) originOf(input messages.Image, meta *frame.Meta) Origin {
 	if p.preprocess.Saturation > 0 {
 		origin.Limit, origin.LimitFrom = p.preprocess.Saturation, cmp.Or(p.LimitFrom, "the pipeline")
 	}
-	if ceiling := ceilingOf(input.Sample); origin.Limit == 0 || origin.Limit > ceiling {
+	if ceiling := int64(detector.Limit(input.Sample, 0)); origin.Limit == 0 || origin.Limit > ceiling {
 		origin.Limit, origin.LimitFrom = ceiling, "the pixel type"
 	}
 	return origin
-}
-
-// ceilingOf returns the highest saturation limit that a pixel type allows.
-func ceilingOf(sample messages.Sample) int64 {
-	bits := 8 * sample.Bytes()
-	if sample.Signed() {
-		bits--
-	}
-	return min(int64(1)<<bits-1, math.MaxInt32)
 }

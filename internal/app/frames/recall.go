@@ -78,7 +78,7 @@ func (f *keptFrame) Pixels(ctx context.Context, use func([]int32) error) error {
 	defer pipeline.Close()
 	again := f.batch
 	again.Name, again.Done = "", nil
-	for result, err := range pipeline.Stream(ctx, &oneBatch{&again}, baton.WithOutput()) {
+	for result, err := range pipeline.Stream(ctx, formats.Batches(&again), baton.WithOutput()) {
 		switch {
 		case err != nil:
 			return err
@@ -90,14 +90,4 @@ func (f *keptFrame) Pixels(ctx context.Context, use func([]int32) error) error {
 		}
 	}
 	return io.ErrUnexpectedEOF
-}
-
-type oneBatch struct{ batch *messages.Batch }
-
-func (o *oneBatch) Next(context.Context, int) (*messages.Batch, error) {
-	batch := o.batch
-	if o.batch = nil; batch == nil {
-		return nil, io.EOF
-	}
-	return batch, nil
 }

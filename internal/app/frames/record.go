@@ -30,6 +30,9 @@ type Record struct {
 	Frame  int
 	Origin Origin
 
+	// Summed is 0, or how many frames from Frame on were added up to this one.
+	Summed int
+
 	// A frame that is not OK has a Cause, and nothing that follows here but Arrived and Fallbacks.
 	Status Status
 	Cause  string
@@ -59,6 +62,8 @@ type Record struct {
 	// Recall, if set, keeps the frame's input, so that its pixels can be computed again.
 	Recall func() Recalled
 }
+
+func (r *Record) frames() int { return max(r.Summed, 1) }
 
 // A Profile is a radial profile.
 type Profile = report.Profile

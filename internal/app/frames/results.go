@@ -121,7 +121,7 @@ func (f *resultsFile) geometryUsed(o Origin) frame.Geometry {
 
 func (f *resultsFile) add(r *Record) error {
 	o := r.Origin
-	row := nexus.Frame{Number: r.Frame, Status: string(r.Status), Cause: r.Cause, Stats: (*nexus.Stats)(r.Stats), Origin: nexus.Origin{
+	row := nexus.Frame{Number: r.Frame, Summed: r.Summed, Status: string(r.Status), Cause: r.Cause, Stats: (*nexus.Stats)(r.Stats), Origin: nexus.Origin{
 		Series: o.Series, Channel: o.Channel, File: o.File, Width: o.Size.X, Height: o.Size.Y,
 		Geometry: f.geometryUsed(o), MaskFrom: o.MaskFrom, LimitFrom: o.LimitFrom, Limit: o.Limit,
 	}}

@@ -20,10 +20,7 @@ func ReportModules() []modules.Entry { return []modules.Entry{{Module: profileIf
 // Narrow keeps one share of an input of files, and reports whether that has any frame.
 // A share never parts the frames that a module of the graph makes one of.
 func (in *Input) Narrow(share shard.Share, graph []modules.Module) (bool, error) {
-	group := 1
-	for _, module := range graph {
-		group = max(group, modules.TraitsOf(modules.AsNode(module).Module).Group)
-	}
+	group := max(GroupOf(graph), 1)
 	whole := in.Source.(*series.Source)
 	first, end := whole.Bounds()
 	from, to := share.Of((end - first + group - 1) / group)
@@ -51,7 +48,7 @@ func ProduceOn(ctx context.Context, pool workers.Pool, system *baton.System, job
 			record := p.recordOf(result)
 			if job.Recall && record.Status == OK {
 				record.Recall = func() Recalled {
-					return &storedFrame{p, system, record.Frame, max(result.Reduced, 1), record.Origin.Channel}
+					return &storedFrame{p, system, record.Frame, record.frames(), record.Origin.Channel}
 				}
 			}
 			if !yield(record, nil) {

@@ -19,14 +19,14 @@ type census struct {
 	others int
 }
 
-func (c *census) add(text string) {
+func (c *census) add(text string, count int) {
 	switch i := slices.Index(c.texts, text); {
 	case i >= 0:
-		c.counts[i]++
+		c.counts[i] += count
 	case len(c.texts) < maxDistinct:
-		c.texts, c.counts = append(c.texts, text), append(c.counts, 1)
+		c.texts, c.counts = append(c.texts, text), append(c.counts, count)
 	default:
-		c.others++
+		c.others += count
 	}
 }
 
@@ -105,12 +105,12 @@ func (t *tally) add(r *Record) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.ended = now
-	t.statuses[r.Status]++
+	t.statuses[r.Status] += r.frames()
 	for _, fallback := range r.Fallbacks {
-		t.fallbacks.add(fallback)
+		t.fallbacks.add(fallback, r.frames())
 	}
 	if r.Status != OK {
-		t.causes.add(string(r.Status) + ": " + r.Cause)
+		t.causes.add(string(r.Status)+": "+r.Cause, r.frames())
 		return
 	}
 	if !r.Arrived.IsZero() {
@@ -119,8 +119,8 @@ func (t *tally) add(r *Record) {
 		}
 		t.latencies.add(now.Sub(r.Arrived))
 	}
-	t.devices.add(r.Device)
-	t.decoding, t.reading = t.decoding+r.Decoding, t.reading+r.Reading
+	t.devices.add(r.Device, r.frames())
+	t.decoding, t.reading = t.decoding+r.Decoding*time.Duration(r.frames()), t.reading+r.Reading*time.Duration(r.frames())
 	t.addOrigin(r.Origin)
 	t.addPixels(r)
 	t.addSpots(r)
@@ -135,9 +135,9 @@ func (t *tally) addOrigin(origin Origin) {
 	if origin.Series != previous.Series || origin.Size != previous.Size || origin.MaskFrom != previous.MaskFrom && origin.Channel == previous.Channel {
 		clear(t.markers)
 	}
-	t.formats.add(origin.format())
-	t.masks.add(origin.mask())
-	t.limits.add(origin.limit())
+	t.formats.add(origin.format(), 1)
+	t.masks.add(origin.mask(), 1)
+	t.limits.add(origin.limit(), 1)
 }
 
 func (t *tally) addPixels(r *Record) {
@@ -145,8 +145,10 @@ func (t *tally) addPixels(r *Record) {
 	if stats == nil {
 		return
 	}
-	if share := float64(stats.Max) / float64(r.Origin.Limit); share > t.peak.share {
-		t.peak = peak{share: share, value: int64(stats.Max), limit: r.Origin.Limit, frame: r.Frame}
+	// Of a sum's pixel, only its mean over the frames is known.
+	greatest := int64(stats.Max) / int64(r.frames())
+	if share := float64(greatest) / float64(r.Origin.Limit); share > t.peak.share {
+		t.peak = peak{share: share, value: greatest, limit: r.Origin.Limit, frame: r.Frame}
 	}
 	if stats.Saturated > 0 {
 		t.saturated.add(stats.Saturated)
