@@ -49,6 +49,7 @@ linters:
             - github.com/pixelbaton/baton/internal/sys
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/internal/ifd
             - github.com/pixelbaton/baton/formats
           deny: *baton
         modules:
@@ -71,6 +72,19 @@ linters:
             - github.com/pixelbaton/baton/modules$
             - github.com/pixelbaton/baton/actors
           deny: *baton
+        baton:
+          files: ["${base-path}/*.go", "**/internal/{dispatch,gather,trace}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/pixelbaton/baton/sim, desc: it is in a later layer}
+            - {pkg: github.com/pixelbaton/baton/workers, desc: it is in a later layer}
+            - {pkg: github.com/pixelbaton/baton/modules/detector, desc: the engine knows no pipeline}
+            - {pkg: github.com/pixelbaton/baton/modules/photo, desc: the engine knows no pipeline}
+        siblings:
+          files: ["${base-path}/workers/**", "${base-path}/sim/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/pixelbaton/baton/moduletest, desc: it is in a later layer}
         library:
           files: ["!**/cmd/**", "!**/internal/app/**", "!$test"]
           list-mode: lax

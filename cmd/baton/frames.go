@@ -38,7 +38,7 @@ func (c *framesCommand) Run(env *environment) error {
 	if len(c.Inputs) == 0 {
 		return usagef("name the input: files, a folder or tcp://HOST:PORT (see baton frames --help)")
 	}
-	if err := c.frameFlags.check(c.Inputs); err != nil {
+	if err := c.check(c.Inputs); err != nil {
 		return err
 	}
 	analysis, err := c.analysis()

@@ -31,7 +31,7 @@ func (p *Picture) save(ctx context.Context, path string, options Options) error 
 	if err != nil {
 		return err
 	}
-	defer os.Remove(hidden)
+	defer func() { _ = os.Remove(hidden) }() // it is gone if it was renamed
 	if err := cmp.Or(p.Encode(ctx, file, options), file.Close()); err != nil {
 		return err
 	}

@@ -119,7 +119,7 @@ func identify(path string) (*messages.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	name, err := filepath.Abs(path)
 	return &messages.Batch{Name: name, Sequence: revision(info)}, err
 }

@@ -139,7 +139,7 @@ func TestEveryDeviceListsWhatTheDefinitionsSay(t *testing.T) {
 				t.Fatalf("%s wrote past the list", name)
 			}
 			got := strong.ViewList(list[:size], p.Frames)
-			if p.Capacity == len(want.Pixels) && !(slices.Equal(got.Ends, want.Ends) && slices.Equal(got.Pixels, want.Pixels)) {
+			if p.Capacity == len(want.Pixels) && (!slices.Equal(got.Ends, want.Ends) || !slices.Equal(got.Pixels, want.Pixels)) {
 				t.Fatalf("%s lists other pixels than the reference", name)
 			}
 		}

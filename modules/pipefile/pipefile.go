@@ -48,7 +48,7 @@ func ReadFile(path string, registry modules.Registry) ([]modules.Module, error) 
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	return Read(file, path, registry)
 }
 
