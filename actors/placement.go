@@ -13,6 +13,10 @@ const (
 	// A device's pace is multiplied by this each time it is passed over while idle, so that one bad
 	// measurement does not keep it unused for good.
 	paceDecay = 1 - 1.0/4096
+
+	// The CPU gets no runs while the GPUs together are so many times as fast. Its cores and its
+	// memory's bandwidth then gain more by feeding them.
+	outpaced = 2
 )
 
 // A placer sends each run to the device that will finish it soonest.
@@ -23,6 +27,7 @@ type placer struct {
 type candidate struct {
 	id      messages.DeviceID
 	pace    float64 // nanoseconds a pixel
+	doubt   float64 // the share of that which has decayed since its last run
 	samples int
 	queued  int // pixels
 	out     bool
@@ -42,7 +47,10 @@ func (p *placer) place(pixels int, preferred *messages.DeviceID) messages.Device
 			break
 		}
 		if c.queued == 0 {
-			c.pace *= paceDecay
+			c.doubt = 1 - (1-c.doubt)*paceDecay
+		}
+		if c.id == messages.Host && p.outpaces(c) {
+			continue
 		}
 		if best == nil || c.sooner(best, pixels) {
 			best = c
@@ -51,9 +59,21 @@ func (p *placer) place(pixels int, preferred *messages.DeviceID) messages.Device
 	if best == nil {
 		return messages.Host
 	}
-	best.queued += pixels
+	best.queued, best.doubt = best.queued+pixels, 0
 	return best.id
 }
+
+func (p *placer) outpaces(cpu *candidate) bool {
+	var speed float64
+	for _, c := range p.candidates {
+		if !c.out && c.id != messages.Host && c.measured() {
+			speed += 1 / c.pace
+		}
+	}
+	return cpu.measured() && speed*cpu.hopedPace() > outpaced
+}
+
+func (c *candidate) hopedPace() float64 { return c.pace * (1 - c.doubt) }
 
 // measured reports whether the pace can be trusted. A device's first run also loads its kernels.
 func (c *candidate) measured() bool {
@@ -65,7 +85,7 @@ func (c *candidate) sooner(other *candidate, pixels int) bool {
 		return c.rank() < other.rank()
 	}
 	if c.measured() {
-		return c.pace*float64(c.queued+pixels) < other.pace*float64(other.queued+pixels)
+		return c.hopedPace()*float64(c.queued+pixels) < other.hopedPace()*float64(other.queued+pixels)
 	}
 	return c.queued < other.queued
 }

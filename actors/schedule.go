@@ -138,7 +138,7 @@ func (s *schedule) next(cached bool) (position int, lookup bool) {
 func (s *schedule) finish(position int, values []any) (spent []messages.Key) {
 	n := &s.nodes[position]
 	n.done, n.held, n.looked, n.values = true, true, false, values
-	for _, i := range append([]int{position}, s.stages[position].From...) {
+	for _, i := range append(append(make([]int, 0, 4), position), s.stages[position].From...) {
 		pending := slices.ContainsFunc(s.nodes[i].consumers, func(consumer int) bool { return !s.nodes[consumer].done })
 		if i != 0 && i != s.output && s.nodes[i].held && !pending {
 			s.nodes[i].held = false

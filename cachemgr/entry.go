@@ -17,6 +17,10 @@ type entry struct {
 	holders []*run     // the runs that still need it
 	cached  bool
 	element *list.Element
+
+	// The usual entry needs no more memory than this.
+	fewCopies [3]*replica
+	oneHolder [1]*run
 }
 
 // A replica is a copy of an entry on one device.
@@ -88,7 +92,8 @@ func (e *entry) leased() bool {
 func (l *Ledger) entry(key messages.Key) *entry {
 	e := l.entries[key]
 	if e == nil {
-		e = &entry{key: key, copies: make([]*replica, len(l.places))}
+		e = &entry{key: key}
+		e.copies, e.holders = slices.Grow(e.fewCopies[:0], len(l.places))[:len(l.places)], e.oneHolder[:0]
 		e.element = l.recency.PushBack(e)
 		l.entries[key] = e
 	}

@@ -25,7 +25,7 @@ func (l *Ledger) fetch(e *entry, q *request) {
 			return
 		}
 	}
-	g := &grant{request: q, fetch: &fetch{from: borrow(source), request: q}}
+	g := &grant{request: q, fetch: &fetch{from: l.borrow(source), request: q}}
 	q.run.fetches++
 	g.fetch.to = l.fill(g, e, host, true)
 	g.leases = []*lease{g.fetch.to, g.fetch.from}

@@ -2,7 +2,6 @@ package cachemgr
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
@@ -61,9 +60,19 @@ func (l *Ledger) lend(r *run, held *lease) *lease {
 	return held
 }
 
-func borrow(c *replica) *lease {
+func (l *Ledger) newLease(terms lease) (held *lease) {
+	if last := len(l.spare) - 1; last >= 0 {
+		held, l.spare = l.spare[last], l.spare[:last]
+	} else {
+		held = new(lease)
+	}
+	*held = terms
+	return held
+}
+
+func (l *Ledger) borrow(c *replica) *lease {
 	c.leases++
-	return &lease{buffer: c.buffer, copy: c, bytes: c.entry.bytes}
+	return l.newLease(lease{buffer: c.buffer, copy: c, bytes: c.entry.bytes})
 }
 
 // fill leases an entry's copy for writing, in its stale buffer if it has one.
@@ -76,13 +85,12 @@ func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
 		l.pinFor(g, c.buffer, pin)
 	}
 	c.state = filling
-	return borrow(c)
+	return l.borrow(c)
 }
 
 func (l *Ledger) grant(q *request) {
 	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
 	q.grant = g
-	q.run.leases = slices.Grow(q.run.leases, len(q.Needs))
 	l.grants++
 	for i := range q.Needs {
 		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))
@@ -98,7 +106,7 @@ func (l *Ledger) grant(q *request) {
 func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 	p := l.places[need.Device]
 	if need.Kind == messages.NeedScratch {
-		return &lease{owned: true, bytes: need.Bytes, buffer: l.take(g, p, messages.Footprint(need.Bytes), need.Pin)}
+		return l.newLease(lease{owned: true, bytes: need.Bytes, buffer: l.take(g, p, messages.Footprint(need.Bytes), need.Pin)})
 	}
 	e := l.entry(need.Key)
 	switch {
@@ -112,14 +120,14 @@ func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 		held.owned = true
 		return held
 	case e.copies[p.id].is(valid):
-		return borrow(e.copies[p.id])
+		return l.borrow(e.copies[p.id])
 	case need.Kind == messages.NeedTable:
 		e.bytes, e.used, e.cached = need.Table.Size(), need.Table.Size(), true
 	}
 	held := l.fill(g, e, p, false)
 	held.upload, held.table = true, need.Table
 	if need.Kind == messages.NeedInput {
-		held.source = borrow(e.sourceFor(p))
+		held.source = l.borrow(e.sourceFor(p))
 	}
 	return held
 }
@@ -209,6 +217,7 @@ func (l *Ledger) settle(m *messages.Settle) {
 			retain(r, c.entry)
 		}
 		l.giveBack(held, m.Publish)
+		l.spare = append(l.spare, held)
 	}
 }
 

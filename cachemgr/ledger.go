@@ -46,6 +46,10 @@ type Ledger struct {
 	inquiries  []*inquiry
 	abandoned  int // kept results that a final flush took back
 
+	// spare holds leases that have ended, and wanted what the request in hand lacks. Their memory serves again.
+	spare  []*lease
+	wanted wants
+
 	serial uint64 // numbers buffers and leases
 	ages   int
 	grants int
@@ -64,6 +68,10 @@ type run struct {
 
 	// ending is an EndRun that waits for the drivers to finish what the run's requests began.
 	ending *messages.EndRun
+
+	// The usual run needs no more memory than this.
+	fewRetained [4]*entry
+	fewLeases   [8]*lease
 }
 
 // New makes the ledger of a system's devices.
@@ -150,6 +158,7 @@ func (l *Ledger) enqueue(m *messages.Acquire) {
 	r := l.runs[m.Run]
 	if r == nil {
 		r = &run{id: m.Run}
+		r.retained, r.leases = r.fewRetained[:0], r.fewLeases[:0]
 		l.runs[m.Run] = r
 	}
 	if r.request != nil || len(r.leases) > 0 {

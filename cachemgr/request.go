@@ -149,13 +149,14 @@ func (l *Ledger) roomFor(q *request) bool {
 	}
 	room := true
 	for _, p := range l.places {
-		var wanted wants
+		wanted := &l.wanted
+		*wanted = wants{pooled: wanted.pooled[:0]}
 		for i := range q.Needs {
 			if need := &q.Needs[i]; need.Device == p.id && need.External == nil && l.entries[need.Key].on(p.id) == nil {
 				wanted.add(p, l.footprint(need), need.Pin)
 			}
 		}
-		if wanted.any() && (p.blocked || !l.makeRoom(p, &wanted, q)) {
+		if wanted.any() && (p.blocked || !l.makeRoom(p, wanted, q)) {
 			room = false
 		}
 	}

@@ -20,8 +20,8 @@ type Device struct {
 	driver Driver
 	links  Links
 
-	queues  []*task // nil where idle
-	backlog []*task
+	queues  []task // zero where idle
+	backlog []task
 	drains  []*messages.Drain
 
 	failures int
@@ -54,7 +54,7 @@ type QueueDone struct {
 
 // New makes a device. Connect must be called before it handles a message.
 func New(id messages.DeviceID, name string, driver Driver) *Device {
-	return &Device{id: id, name: name, driver: driver, queues: make([]*task, driver.Info().Queues)}
+	return &Device{id: id, name: name, driver: driver, queues: make([]task, driver.Info().Queues)}
 }
 
 // Connect gives the device its addresses, which exist only once its actor does.
@@ -72,14 +72,11 @@ func (d *Device) Handle(message any, out messages.Outbox) {
 		d.noteLoss(m.Err, out)
 		out.Send(d.links.Cache, m)
 	case *messages.Submit:
-		d.backlog = append(d.backlog, &task{submit: m})
+		// Older runs go first. Else runs would move in step, and leave the bus and the kernels idle in turn.
+		d.enqueue(task{submit: m}, func(t task) bool { return t.submit != nil && m.Run.Precedes(t.submit.Run) })
 	case *messages.Copy:
 		// A copy frees memory or completes a result, so it goes before new steps.
-		copies := slices.IndexFunc(d.backlog, func(t *task) bool { return t.copy == nil })
-		if copies < 0 {
-			copies = len(d.backlog)
-		}
-		d.backlog = slices.Insert(d.backlog, copies, &task{copy: m})
+		d.enqueue(task{copy: m}, func(t task) bool { return t.copy == nil })
 	case *messages.Drain:
 		d.drain(m)
 	case *QueueDone:
@@ -87,6 +84,15 @@ func (d *Device) Handle(message any, out messages.Outbox) {
 	}
 	d.dispatch(out)
 	d.answerDrains(out)
+}
+
+// enqueue puts a task before the first that it overtakes.
+func (d *Device) enqueue(next task, overtakes func(task) bool) {
+	at := slices.IndexFunc(d.backlog, overtakes)
+	if at < 0 {
+		at = len(d.backlog)
+	}
+	d.backlog = slices.Insert(d.backlog, at, next)
 }
 
 func (d *Device) manageMemory(message any) {
@@ -110,7 +116,7 @@ func (d *Device) manageMemory(message any) {
 // dispatch gives waiting work to idle queues.
 func (d *Device) dispatch(out messages.Outbox) {
 	for len(d.backlog) > 0 {
-		queue := slices.Index(d.queues, nil)
+		queue := slices.Index(d.queues, task{})
 		if queue < 0 {
 			return
 		}
@@ -125,15 +131,15 @@ func (d *Device) dispatch(out messages.Outbox) {
 	}
 }
 
-func (t *task) work() *messages.Work {
+func (t task) work() *messages.Work {
 	if t.submit != nil {
 		return &t.submit.Work
 	}
 	return &messages.Work{Readbacks: []messages.Transfer{t.copy.Transfer}}
 }
 
-func (t *task) belongsTo(run messages.RunID) bool {
-	return t != nil && t.submit != nil && t.submit.Run == run
+func (t task) belongsTo(run messages.RunID) bool {
+	return t.submit != nil && t.submit.Run == run
 }
 
 func (d *Device) start(queue int, work *messages.Work) {
@@ -146,7 +152,7 @@ func (d *Device) start(queue int, work *messages.Work) {
 
 func (d *Device) finish(report *QueueDone, out messages.Outbox) {
 	done := d.queues[report.queue]
-	d.queues[report.queue] = nil
+	d.queues[report.queue] = task{}
 	busy := max(report.end-max(report.start, d.lastEnd), 0)
 	d.lastEnd = max(d.lastEnd, report.end)
 	d.count(report.err, out)
@@ -199,7 +205,7 @@ func isPanic(err error) bool {
 }
 
 func (d *Device) drain(m *messages.Drain) {
-	d.backlog = slices.DeleteFunc(d.backlog, func(t *task) bool { return t.belongsTo(m.Run) })
+	d.backlog = slices.DeleteFunc(d.backlog, func(t task) bool { return t.belongsTo(m.Run) })
 	for queue, running := range d.queues {
 		if running.belongsTo(m.Run) {
 			d.driver.Cancel(queue)
@@ -210,7 +216,7 @@ func (d *Device) drain(m *messages.Drain) {
 
 func (d *Device) answerDrains(out messages.Outbox) {
 	d.drains = slices.DeleteFunc(d.drains, func(m *messages.Drain) bool {
-		if slices.ContainsFunc(d.queues, func(t *task) bool { return t.belongsTo(m.Run) }) {
+		if slices.ContainsFunc(d.queues, func(t task) bool { return t.belongsTo(m.Run) }) {
 			return false
 		}
 		out.Send(m.ReplyTo, &messages.Drained{Run: m.Run})

@@ -36,6 +36,11 @@ func NewRunID(pipeline, n int) RunID {
 	return RunID(pipeline)<<runBits | RunID(n)
 }
 
+// Precedes reports whether a run was started before another by the same pipeline.
+func (r RunID) Precedes(other RunID) bool {
+	return r>>runBits == other>>runBits && r < other
+}
+
 func (r RunID) String() string {
 	return fmt.Sprintf("%d.%d", uint64(r>>runBits), uint64(r&(1<<runBits-1)))
 }

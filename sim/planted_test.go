@@ -17,7 +17,7 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"an abort does not drain the devices", "actors/run.go", "case *messages.Aborted:\n\t\tr.drain()", "case *messages.Aborted:\n\t\tr.end()"},
 	{"a step goes on and publishes after its abort", "actors/module.go", "delete(a.steps, run)\n\t\ta.out.Send", "a.out.Send"},
 	{"an abort takes the buffer from the source", "actors/run.go", "case filling, draining, ending:", "case draining, ending:"},
-	{"a drain leaves work in the backlog", "devices/actor.go", "func(t *task) bool { return t.belongsTo(m.Run) })\n\tfor", "func(*task) bool { return false })\n\tfor"},
+	{"a drain leaves work in the backlog", "devices/actor.go", "func(t task) bool { return t.belongsTo(m.Run) })\n\tfor", "func(task) bool { return false })\n\tfor"},
 	{"a host write leaves device copies valid", "cachemgr/entry.go", "state: stale}", "state: map[bool]state{true: stale, false: valid}[onHost]}"},
 	{"a failed readback counts as valid", "cachemgr/fetch.go", "l.giveBack(f.to, m.Err == nil)", "l.giveBack(f.to, true)"},
 	{"a discarded output counts as valid", "cachemgr/lease.go", "case c.state == filling && !written:", "case c.state == filling && !written && held.upload:"},
@@ -33,7 +33,7 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"tiles do not wait for their table", "actors/step.go", "|| len(s.uploadsTo(l.device)) == 0 {", "|| true {"},
 	{"a key leaves out the region", "actors/schedule.go", "stage.Output.Region))", "0))"},
 	{"an ordered step does not wait for older runs", "actors/turn.go", "!older.over && ", "false && "},
-	{"a recomputed step advances its state again", "actors/turn.go", "n.turn == taken {", "n.turn >= taken {"},
+	{"a recomputed step starts from a later state", "actors/turn.go", "n.turn != awaited {", "n.turn == taken {"},
 	{"an overflowing list is cut short", "actors/step.go", "case reading.Capacity > r.pieces()[0].plan.Capacity:", "case reading.Capacity < 0:"},
 }
 
