@@ -6,8 +6,9 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// A pooled buffer that so many grants have passed by is freed when another size is needed.
-const poolPatience = 128
+// A size that so many grants have passed by is freed from the pool when another is needed. Each run
+// under way adds to that, since runs that move in step leave each size idle in turn.
+const poolPatience, patiencePerRun = 128, 16
 
 // A place is the memory of one device.
 type place struct {
@@ -204,8 +205,14 @@ func (l *Ledger) freed(m *messages.Freed) {
 
 // trim frees the pooled buffers of sizes that have gone out of use.
 func (l *Ledger) trim(p *place) {
-	for len(p.pool) > 0 && p.pool[0].idleFrom+poolPatience < l.grants {
-		l.free(p.pool[0])
-		p.pool = slices.Delete(p.pool, 0, 1)
+	inUse := map[int64]bool{}
+	for _, b := range p.pool {
+		inUse[b.size] = l.grants-b.idleFrom <= poolPatience+patiencePerRun*len(l.runs)
 	}
+	p.pool = slices.DeleteFunc(p.pool, func(b *buffer) bool {
+		if !inUse[b.size] {
+			l.free(b)
+		}
+		return !inUse[b.size]
+	})
 }
