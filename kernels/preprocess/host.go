@@ -14,7 +14,7 @@ import (
 const piecePixels = 1 << 15
 
 // streamBytes is the output size from which pixels bypass the cache, where they would not stay.
-const streamBytes = 8 << 20
+const streamBytes = 2 << 20
 
 // A hostLaunch is one launch on the CPU. Launches are pooled, so that a steady run allocates nothing.
 type hostLaunch struct {
