@@ -76,11 +76,16 @@ func (s *survey) scout() {
 	}
 	for moving := true; moving; {
 		moving = false
+		// A loop that does nothing else has all its loads under way at once.
+		var words [scouts]uint32
+		for i, chunk := 0, s.chunk; i < scouts; i++ {
+			words[i] = binary.BigEndian.Uint32(chunk[min(at[i], len(chunk)-lengthBytes):])
+		}
 		for i := range at {
 			if at[i] >= (i+1)*share {
 				continue
 			}
-			if word := binary.BigEndian.Uint32(s.chunk[at[i]:]); s.believes(word) {
+			if word := words[i]; s.believes(word) {
 				s.notes[i] = append(s.notes[i], note{uint32(at[i]), word})
 				at[i] += lengthBytes + int(word)
 			} else {
