@@ -10,8 +10,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/messages"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/devices/drivertest"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"

@@ -8,8 +8,8 @@ import (
 // A smaller scenario has another order of messages, so it gets so many tries to fail as well.
 const shrinkOrders = 30
 
-// Shrink returns the simplest scenario that it finds to fail, starting from one that does.
-func (s *Simulator) Shrink(failing *Scenario) *Scenario {
+// shrink returns the simplest scenario that it finds to fail, starting from one that does.
+func (s *Simulator) shrink(failing *Scenario) *Scenario {
 	for shrunk := true; shrunk; {
 		shrunk = false
 		for candidate := range simpler(failing) {

@@ -95,7 +95,7 @@ func search(ctx context.Context, first uint64, runs, workers int, subject *Subje
 		return total, ctx.Err()
 	}
 	s := New()
-	failure.Shrunk = s.Shrink(draw(failure.Seed, subject))
+	failure.Shrunk = s.shrink(draw(failure.Seed, subject))
 	failure.ShrunkErr = s.run(failure.Shrunk, false).Err
 	return total, failure
 }

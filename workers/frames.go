@@ -9,10 +9,10 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/actors/cluster"
-	"github.com/pixelbaton/baton/actors/cluster/network"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/workers/internal/network"
 )
 
 // Stream gives what [baton.Pipeline.Stream] would for detector files, computed by the workers. It

@@ -12,13 +12,13 @@ import (
 	"syscall"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/actors/cluster/network"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/photo"
+	"github.com/pixelbaton/baton/workers/internal/network"
 )
 
 // A Photo is a raw file and the picture to make of it.

@@ -22,7 +22,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/actors/cluster"
-	"github.com/pixelbaton/baton/actors/cluster/network"
+	"github.com/pixelbaton/baton/workers/internal/network"
 )
 
 // Errors to test for with errors.Is.

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/actors/cluster/network"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/modules/photo"
+	"github.com/pixelbaton/baton/workers/internal/network"
 )
 
 // DefaultAddress is where a worker listens unless told otherwise.

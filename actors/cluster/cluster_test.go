@@ -10,7 +10,7 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// The simulator, in sim/cluster, tries all that correct peers and a failing network can do. These
+// The simulator, in internal/sim/cluster, tries all that correct peers and a failing network can do. These
 // tests are of peers that it does not have.
 
 type outbox []any

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pixelbaton/baton/sim/cluster"
+	"github.com/pixelbaton/baton/internal/sim/cluster"
 )
 
 type simClusterCommand struct {

@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/pixelbaton/baton/sim/plan"
+	"github.com/pixelbaton/baton/internal/sim/plan"
 )
 
 type simPlanCommand struct {

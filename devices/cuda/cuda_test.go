@@ -8,8 +8,8 @@ import (
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/cuda"
-	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/devices/opencl"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 )
 

@@ -10,8 +10,8 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/devices/gorgonia"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/messages"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/devices/opencl"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 )
 

@@ -16,9 +16,9 @@ import (
 
 // The buffers of a launch, in order.
 const (
-	BufferPixels = iota // int32 frames, Params.Stride pixels apart
-	BufferTable         // Binning.Table
-	BufferBins          // ResultBytes, zeroed beforehand
+	bufferPixels = iota // int32 frames, Params.Stride pixels apart
+	bufferTable         // Binning.Table
+	bufferBins          // ResultBytes, zeroed beforehand
 )
 
 // Params describes one launch, which carries a *Params.
@@ -96,8 +96,8 @@ func passes(params any, target kernels.Target) []kernels.Pass {
 
 func run(call kernels.Call) error {
 	p := call.Params.(*Params)
-	t, pixels := p.view(call.Buffers[BufferTable]), kernels.View[int32](call.Buffers[BufferPixels])
-	bins := kernels.View[Bin](call.Buffers[BufferBins])[:p.Frames*p.Bins]
+	t, pixels := p.view(call.Buffers[bufferTable]), kernels.View[int32](call.Buffers[bufferPixels])
+	bins := kernels.View[Bin](call.Buffers[bufferBins])[:p.Frames*p.Bins]
 	for i := range bins {
 		bins[i] = Bin{Count: t.totals[i%p.Bins].count, weight: t.totals[i%p.Bins].weight}
 	}

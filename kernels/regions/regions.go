@@ -14,9 +14,9 @@ import (
 
 // The buffers of a launch, in order.
 const (
-	BufferPixels  = iota // int32 frames, Params.Stride pixels apart
-	BufferTable          // Layout.Table
-	BufferRecords        // ResultBytes, zeroed beforehand
+	bufferPixels  = iota // int32 frames, Params.Stride pixels apart
+	bufferTable          // Layout.Table
+	bufferRecords        // ResultBytes, zeroed beforehand
 )
 
 // Params describes one launch, which carries a *Params.
@@ -91,8 +91,8 @@ func passes(params any, _ kernels.Target) []kernels.Pass {
 
 func run(call kernels.Call) error {
 	p := call.Params.(*Params)
-	pixels, records := kernels.View[int32](call.Buffers[BufferPixels]), kernels.View[Record](call.Buffers[BufferRecords])
-	rows := kernels.View[[spansPerRow]span](call.Buffers[BufferTable])
+	pixels, records := kernels.View[int32](call.Buffers[bufferPixels]), kernels.View[Record](call.Buffers[bufferRecords])
+	rows := kernels.View[[spansPerRow]span](call.Buffers[bufferTable])
 	var merging sync.Mutex
 	call.Parallel(p.Frames*p.Height, func(from, to int) {
 		for from < to {

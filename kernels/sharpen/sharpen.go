@@ -20,8 +20,8 @@ var (
 	program = grid.Program("sharpen", source, ptx)
 )
 
-// MostReach is the greatest [Params.Reach].
-const MostReach = 12
+// mostReach is the greatest [Params.Reach].
+const mostReach = 12
 
 // Params describes a launch.
 type Params struct {
@@ -44,11 +44,11 @@ var Kernel = grid.Kernel(program, "sharpen", func(p *Params, call kernels.Call) 
 const (
 	tileWidth  = 480
 	tileHeight = 64
-	stride     = tileWidth + 2*MostReach + 8
+	stride     = tileWidth + 2*mostReach + 8
 )
 
 type planes struct {
-	lightness     [stride * (tileHeight + 2*MostReach)]float32
+	lightness     [stride * (tileHeight + 2*mostReach)]float32
 	column, blurs [stride]float32
 }
 

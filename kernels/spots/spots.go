@@ -14,9 +14,9 @@ import (
 
 // The buffers of a launch, in order.
 const (
-	BufferList    = iota // a strong.List
-	BufferResult         // ResultBytes
-	BufferScratch        // ScratchBytes, of any content
+	bufferList    = iota // a strong.List
+	bufferResult         // ResultBytes
+	bufferScratch        // ScratchBytes, of any content
 )
 
 // Params describes one launch, which carries a *Params.
@@ -83,8 +83,8 @@ var Kernel = &kernels.Kernel{Name: "spots", Go: run}
 
 func run(call kernels.Call) error {
 	p := call.Params.(*Params)
-	list, scratch := strong.ViewList(call.Buffers[BufferList], p.Frames), call.Buffers[BufferScratch]
-	summaries, room := ViewResult(call.Buffers[BufferResult], p.Frames)
+	list, scratch := strong.ViewList(call.Buffers[bufferList], p.Frames), call.Buffers[bufferScratch]
+	summaries, room := ViewResult(call.Buffers[bufferResult], p.Frames)
 	start := uint32(0)
 	for frame, end := range list.Ends {
 		pixels := list.Pixels[start:end]

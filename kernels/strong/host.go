@@ -17,8 +17,8 @@ type plane struct {
 func run(call kernels.Call, assembly bool) error {
 	p := call.Params.(*Params)
 	a, bands, words := p.arguments(), p.bands(), p.mapWords()/p.Frames
-	pixels, maps := kernels.View[int32](call.Buffers[BufferPixels]), kernels.View[uint64](call.Buffers[BufferScratch])
-	counts := kernels.View[uint32](call.Buffers[BufferCounts])
+	pixels, maps := kernels.View[int32](call.Buffers[bufferPixels]), kernels.View[uint64](call.Buffers[bufferScratch])
+	counts := kernels.View[uint32](call.Buffers[bufferCounts])
 
 	// eachRun calls work with runs of rows, and the position of their first band among the counts.
 	eachRun := func(work func(f *plane, top, bottom, band int)) {
@@ -47,10 +47,10 @@ func run(call kernels.Call, assembly bool) error {
 		}
 		f.count(top, bottom, counts[band:])
 	})
-	if Total(call.Buffers[BufferCounts]) > p.Capacity {
+	if Total(call.Buffers[bufferCounts]) > p.Capacity {
 		return nil
 	}
-	list := ViewList(call.Buffers[BufferList], p.Frames)
+	list := ViewList(call.Buffers[bufferList], p.Frames)
 	for frame, end := 0, 0; frame < p.Frames; frame++ {
 		end += Total(kernels.AsBytes(counts[frame*bands:][:bands]))
 		list.Ends[frame] = uint32(end)

@@ -21,10 +21,10 @@ import (
 
 // The buffers of a launch, in order.
 const (
-	BufferPixels  = iota // int32 frames, Params.Stride pixels apart
-	BufferList           // ListBytes at Params.Capacity
-	BufferCounts         // CountsBytes, zeroed beforehand
-	BufferScratch        // ScratchBytes, of any content
+	bufferPixels  = iota // int32 frames, Params.Stride pixels apart
+	bufferList           // ListBytes at Params.Capacity
+	bufferCounts         // CountsBytes, zeroed beforehand
+	bufferScratch        // ScratchBytes, of any content
 )
 
 // MaxRadius is the greatest half-width of a box, whose 225 pixels keep s within 32 bits.

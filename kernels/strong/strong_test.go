@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/devices/drivertest"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/strong"

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/devices/drivertest"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"

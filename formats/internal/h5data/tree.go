@@ -150,9 +150,6 @@ type Node struct {
 	Path string
 }
 
-// File returns the name of the file that holds the node.
-func (n Node) File() string { return n.file.name }
-
 // Warning says if that file is not whole.
 func (n Node) Warning() string {
 	switch f := n.file; {

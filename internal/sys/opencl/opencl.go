@@ -102,7 +102,6 @@ type Status int32
 // The codes that callers tell apart.
 const (
 	AllocationFailure Status = -4
-	OutOfResources    Status = -5
 	OutOfHostMemory   Status = -6
 	InvalidQueue      Status = -36
 

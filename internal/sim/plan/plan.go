@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/pixelbaton/baton/sim/cluster"
+	"github.com/pixelbaton/baton/internal/sim/cluster"
 )
 
 // A Source is where frames start.
