@@ -81,7 +81,7 @@ linters:
             - {pkg: github.com/pixelbaton/baton/modules/detector, desc: the engine knows no pipeline}
             - {pkg: github.com/pixelbaton/baton/modules/photo, desc: the engine knows no pipeline}
         siblings:
-          files: ["${base-path}/workers/**", "${base-path}/sim/**", "!$test"]
+          files: ["${base-path}/workers/**", "${base-path}/sim/**", "${base-path}/internal/sim/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/pixelbaton/baton/moduletest, desc: it is in a later layer}

@@ -119,6 +119,9 @@ func (c *client) announceAll(source formats.Source) (err error) {
 			return context.Cause(c.feeding)
 		}
 		batch, err := source.Next(c.feeding, c.pixels)
+		for errors.Is(err, formats.ErrPause) {
+			batch, err = source.Next(c.feeding, c.pixels)
+		}
 		if err != nil {
 			return err
 		}

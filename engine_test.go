@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -110,5 +114,56 @@ func TestDraggingASliderAllocatesNothing(t *testing.T) {
 	}
 	if cached := fmt.Sprint(render(95)); cached != "[true]" {
 		t.Errorf("undoing four changes has the cached steps %s", cached)
+	}
+}
+
+// shy stays on the CPU in a preview.
+type shy struct{ idle }
+
+func (shy) Traits() modules.Traits { return modules.Traits{CPUInPreview: true} }
+
+func TestOnlyAPreviewLetsAModuleDeclineTheGPU(t *testing.T) {
+	system := start(t, baton.WithDriver(&instant{}))
+	for kind, wantCPU := range map[messages.Kind]bool{baton.Interactive: false, baton.Realtime: false, baton.Preview: true} {
+		editor, err := system.Editor(kind)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := editor.Render(t.Context(), &messages.Batch{Image: square, Data: make([]byte, 64*64)}, baton.View{}, shy{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Release(); (result.Device == "cpu") != wantCPU {
+			t.Errorf("an editor of kind %v ran on %s", kind, result.Device)
+		}
+	}
+}
+
+func TestAFallbackIsLogged(t *testing.T) {
+	var log strings.Builder
+	system := start(t, baton.WithDriver(&instant{}), baton.WithDeviceMemory(1000), baton.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	for _, err := range pipeline(t, system, idle{}).Stream(t.Context(), formats.Batches(&messages.Batch{Image: square, Data: make([]byte, 64*64)})) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if text := log.String(); strings.Count(text, "fell back to the CPU") != 1 || !strings.Contains(text, "budget") {
+		t.Errorf("the log has %q", text)
+	}
+}
+
+func TestAnUnnamedPictureIsNeverTakenForAnother(t *testing.T) {
+	editor, err := start(t, baton.WithDriver(&instant{})).Editor(baton.Interactive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for value := range byte(2) {
+		result, err := editor.Render(t.Context(), &messages.Batch{Image: square, Data: slices.Repeat([]byte{value}, 64*64)}, baton.View{}, idle{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Release(); result.Steps[0].Cached {
+			t.Errorf("picture %d came from the cache", value)
+		}
 	}
 }

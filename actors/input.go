@@ -46,7 +46,7 @@ func (r *run) sharesInput() bool {
 
 // caches reports whether outputs are known by their content. That of an unnamed batch is unknown.
 func (r *run) caches() bool {
-	return r.kind != messages.Streaming && (r.result.Batch.Name != "" || r.result.Batch.Image.Bytes() == 0)
+	return r.kind != messages.Streaming && (r.result.Batch.Name != "" || r.stages[0].Output.Bytes() == 0)
 }
 
 // prepare binds the graph, names the entries, and completes the need for the input buffer.

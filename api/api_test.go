@@ -62,22 +62,25 @@ func featuresOfType(object *types.TypeName) []string {
 	if !ok {
 		return []string{name + " = " + spell(types.Unalias(object.Type()))}
 	}
-	features := []string{name + " " + spell(named.Underlying())}
+	var parameters string
+	for parameter := range named.TypeParams().TypeParams() {
+		parameters += " [" + spell(parameter.Constraint()) + "]"
+	}
+	features := []string{name + parameters + " " + spell(named.Underlying())}
 	switch underlying := named.Underlying().(type) {
 	case *types.Interface:
 		// All in one line, since a new method breaks those who implement it.
-		features[0] = name + " interface"
+		features[0] = name + parameters + " interface"
+		if !underlying.IsMethodSet() {
+			features[0] = name + parameters + " " + spell(underlying)
+		}
 		for method := range underlying.Methods() {
 			features[0] += "; " + method.Name() + " " + spell(method.Type())
 		}
 		return features
 	case *types.Struct:
-		features[0] = name + " struct"
-		for field := range underlying.Fields() {
-			if field.Exported() {
-				features = append(features, name+"."+field.Name()+" "+spell(field.Type()))
-			}
-		}
+		features[0] = name + parameters + " struct"
+		features = append(features, fieldsOf(name, underlying)...)
 	}
 	for prefix, receiver := range map[string]types.Type{"": named, "*": types.NewPointer(named)} {
 		for method := range types.NewMethodSet(receiver).Methods() {
@@ -85,6 +88,18 @@ func featuresOfType(object *types.TypeName) []string {
 			if method.Obj().Exported() && onValue == (prefix == "") {
 				features = append(features, fmt.Sprintf("(%s%s).%s %s", prefix, object.Name(), method.Obj().Name(), spell(method.Type())))
 			}
+		}
+	}
+	return features
+}
+
+// fieldsOf includes the fields that a hidden, embedded struct promotes.
+func fieldsOf(name string, structure *types.Struct) (features []string) {
+	for field := range structure.Fields() {
+		if field.Exported() {
+			features = append(features, name+"."+field.Name()+" "+spell(field.Type()))
+		} else if inner, ok := field.Type().Underlying().(*types.Struct); ok && field.Embedded() {
+			features = append(features, fieldsOf(name, inner)...)
 		}
 	}
 	return features

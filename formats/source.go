@@ -3,6 +3,7 @@ package formats
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/pixelbaton/baton/messages"
@@ -13,9 +14,13 @@ import (
 type Source interface {
 	// Next returns the next batch, or io.EOF. A batch takes the frames that are ready, up to about
 	// the given number of pixels, and never waits for more; it has at least one frame.
-	// Any other error ends the stream, after the results of the batches before it.
+	// Any other error but [ErrPause] ends the stream, after the results of the batches before it.
 	Next(ctx context.Context, pixels int) (*messages.Batch, error)
 }
+
+// ErrPause is what Next may return between two series. It ends no stream: it says that a module
+// which takes frames in groups need not wait for more.
+var ErrPause = errors.New("a series has ended")
 
 // Batches returns a source of the given batches.
 func Batches(batches ...*messages.Batch) Source {

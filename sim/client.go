@@ -52,7 +52,7 @@ type order struct {
 func (c *client) open() {
 	c.workload = c.workloadOf(c.job)
 	graph, err := modules.NewGraph(1, c.workload.graph...)
-	if err == nil && kindOf(c.Pipelines[c.job.Pipeline]) != messages.Streaming {
+	if err == nil && kindOf(c.script.Pipelines[c.job.Pipeline]) != messages.Streaming {
 		graph, err = graph.Keyed()
 	}
 	if err != nil {
@@ -273,7 +273,7 @@ func (c *client) explains(cause *messages.Shortfall) bool {
 	case messages.OverBudget:
 		return exceeded && slices.Contains(c.budgetsOf(device), cause.Limit)
 	case messages.HeldByCaller:
-		return exceeded && slices.ContainsFunc(c.Jobs, func(j job) bool { return j.Output != "" })
+		return exceeded && slices.ContainsFunc(c.script.Jobs, func(j job) bool { return j.Output != "" })
 	case messages.InputRejected:
 		return unquoted && slices.ContainsFunc(c.orders, func(o *order) bool { return o.flaw == flawRejected || o.flaw == flawDamaged })
 	case messages.DeviceLost:

@@ -41,22 +41,22 @@ func draw(seed uint64, subject *Subject) *Scenario {
 	}}
 	model := d.model(subject)
 	for range d.between(1, 3) {
-		s.Pipelines = append(s.Pipelines, oneOf(d, kinds[0], kinds[0], kinds[1], kinds[1], kinds[2], kinds[3]))
+		s.script.Pipelines = append(s.script.Pipelines, oneOf(d, kinds[0], kinds[0], kinds[1], kinds[1], kinds[2], kinds[3]))
 	}
 	for range d.between(1, 4) {
-		s.Jobs = append(s.Jobs, d.job(model, s.Pipelines))
+		s.script.Jobs = append(s.script.Jobs, d.job(model, s.script.Pipelines))
 	}
 	for range oneOf(d, 0, 1, 1, 1, 1, 2, 2, 3) {
-		s.GPUs = append(s.GPUs, d.gpu())
+		s.script.GPUs = append(s.script.GPUs, d.gpu())
 	}
 	if d.chance(0.4) {
-		s.Host = d.budget(3, 20)
+		s.script.Host = d.budget(3, 20)
 	}
-	for len(s.Faults) < 8 && d.troubled(0.42) {
-		s.Faults = append(s.Faults, d.fault(len(s.GPUs)))
+	for len(s.script.Faults) < 8 && d.troubled(0.42) {
+		s.script.Faults = append(s.script.Faults, d.fault(len(s.script.GPUs)))
 	}
-	for len(s.Events) < 4 && d.troubled(0.25) {
-		s.Events = append(s.Events, d.event(s))
+	for len(s.script.Events) < 4 && d.troubled(0.25) {
+		s.script.Events = append(s.script.Events, d.event(s))
 	}
 	return s
 }
@@ -191,12 +191,12 @@ func (d *drawing) fault(gpus int) fault {
 func (d *drawing) event(s *Scenario) event {
 	e := event{After: 1 + d.IntN(600)>>d.IntN(3), Kind: oneOf(d, eventBudget, eventBudget, eventBudget, eventFlush, eventFlush, eventInspect, eventClose)}
 	switch {
-	case e.Kind == eventBudget && len(s.GPUs) == 0:
+	case e.Kind == eventBudget && len(s.script.GPUs) == 0:
 		e.Kind = eventFlush
 	case e.Kind == eventBudget:
-		e.Target, e.Bytes = d.between(1, len(s.GPUs)), d.budget(0, 6)
+		e.Target, e.Bytes = d.between(1, len(s.script.GPUs)), d.budget(0, 6)
 	case e.Kind == eventClose:
-		e.Target = d.IntN(len(s.Pipelines))
+		e.Target = d.IntN(len(s.script.Pipelines))
 	}
 	return e
 }

@@ -95,7 +95,7 @@ func newDriver(t *trial, id messages.DeviceID, g gpu) *driver {
 		d.info.Target = kernels.Target{Backend: kernels.CUDA, Units: 4, MaxThreads: 1024, MaxSharedBytes: 48 << 10, UnitSharedBytes: 64 << 10, NVIDIA: true}
 	}
 	d.queues = make([]*flight, d.info.Queues)
-	for _, f := range t.Faults {
+	for _, f := range t.script.Faults {
 		if f.Device == int(id) {
 			d.faults = append(d.faults, f)
 		}

@@ -24,9 +24,9 @@ func TestRules(t *testing.T) {
 			}
 			checkClaims(t, data.Input, outcome.Trace())
 			for order := range int64(20) {
-				scenario.Order = order + 1
+				scenario.script.Order = order + 1
 				if err := s.run(scenario, false).Err; err != nil {
-					t.Errorf("with order = %d: %v", scenario.Order, err)
+					t.Errorf("with order = %d: %v", scenario.script.Order, err)
 				}
 			}
 			return outcome.Trace()

@@ -16,7 +16,7 @@ const scenarioVersion = 1
 
 // A Scenario is all that decides a simulated run. Its text form is TOML.
 type Scenario struct {
-	script
+	script  script
 	subject *Subject
 }
 
@@ -160,8 +160,8 @@ func ParseScenario(text []byte) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(s.Pipelines) == 0 {
-		s.Pipelines = kinds[:1]
+	if len(s.script.Pipelines) == 0 {
+		s.script.Pipelines = kinds[:1]
 	}
 	return s, s.validate()
 }
@@ -186,37 +186,37 @@ func (s *Scenario) validate() (err error) {
 			err = fmt.Errorf("%s is %q, and must be one of %q", name, value, known)
 		}
 	}
-	within("version", int64(s.Version), 1, scenarioVersion)
-	within("host", s.Host, 0, maxBytes)
-	within("window", int64(s.Window), 0, maxCount)
-	within("the number of jobs", int64(len(s.Jobs)), 1, maxCount)
-	within("the number of GPUs or pipelines", int64(max(len(s.GPUs), len(s.Pipelines))), 1, maxCount)
-	for _, g := range s.GPUs {
+	within("version", int64(s.script.Version), 1, scenarioVersion)
+	within("host", s.script.Host, 0, maxBytes)
+	within("window", int64(s.script.Window), 0, maxCount)
+	within("the number of jobs", int64(len(s.script.Jobs)), 1, maxCount)
+	within("the number of GPUs or pipelines", int64(max(len(s.script.GPUs), len(s.script.Pipelines))), 1, maxCount)
+	for _, g := range s.script.GPUs {
 		within("a GPU's limit", min(g.Budget, g.MaxBuffer, int64(g.MaxSide)), 0, maxBytes)
 		within("a GPU's budget", g.Budget, 0, maxBytes)
 		within("queues", int64(g.Queues), 0, maxCount)
 	}
-	for _, kind := range s.Pipelines {
+	for _, kind := range s.script.Pipelines {
 		among("a pipeline", kind, kinds...)
 	}
-	for _, f := range s.Faults {
+	for _, f := range s.script.Faults {
 		if among("a fault's kind", f.Kind, faultKinds...); f.Kind == faultLost || f.Kind == faultLostInAlloc {
-			within("the device that is lost", int64(f.Device), 1, int64(len(s.GPUs)))
+			within("the device that is lost", int64(f.Device), 1, int64(len(s.script.GPUs)))
 		}
-		within("a fault's device", int64(f.Device), 0, int64(len(s.GPUs)))
+		within("a fault's device", int64(f.Device), 0, int64(len(s.script.GPUs)))
 	}
-	for _, e := range s.Events {
+	for _, e := range s.script.Events {
 		among("an event's kind", e.Kind, eventBudget, eventFlush, eventInspect, eventClose)
 		within("an event's bytes", e.Bytes, 0, maxBytes)
 		switch e.Kind {
 		case eventBudget:
-			within("the target of a budget", int64(e.Target), 1, int64(len(s.GPUs)))
+			within("the target of a budget", int64(e.Target), 1, int64(len(s.script.GPUs)))
 		case eventClose:
-			within("the target of a close", int64(e.Target), 0, int64(len(s.Pipelines)-1))
+			within("the target of a close", int64(e.Target), 0, int64(len(s.script.Pipelines)-1))
 		}
 	}
-	for _, j := range s.Jobs {
-		within("a job's pipeline", int64(j.Pipeline), 0, int64(len(s.Pipelines)-1))
+	for _, j := range s.script.Jobs {
+		within("a job's pipeline", int64(j.Pipeline), 0, int64(len(s.script.Pipelines)-1))
 		among("a preset", j.Preset, "", presetDetector, presetPhoto)
 		among("an output", j.Output, deliveries...)
 		for _, count := range []int{j.Batches, j.Frames, len(j.Nodes)} {

@@ -23,10 +23,10 @@ func (s *Simulator) shrink(failing *Scenario) *Scenario {
 }
 
 func (s *Simulator) failsInSomeOrder(candidate *Scenario) bool {
-	order := candidate.Order
+	order := candidate.script.Order
 	for try := range int64(shrinkOrders) {
-		if candidate.Order = try; try == 1 {
-			candidate.Order = order
+		if candidate.script.Order = try; try == 1 {
+			candidate.script.Order = order
 		}
 		if s.run(candidate, false).Err != nil {
 			return true
@@ -49,51 +49,51 @@ func simpler(s *Scenario) iter.Seq[*Scenario] {
 
 func (s *Scenario) clone() *Scenario {
 	c := *s
-	c.GPUs, c.Faults, c.Events, c.Jobs = slices.Clone(s.GPUs), slices.Clone(s.Faults), slices.Clone(s.Events), slices.Clone(s.Jobs)
-	for i := range c.Jobs {
-		c.Jobs[i].Nodes = slices.Clone(c.Jobs[i].Nodes)
+	c.script.GPUs, c.script.Faults, c.script.Events, c.script.Jobs = slices.Clone(s.script.GPUs), slices.Clone(s.script.Faults), slices.Clone(s.script.Events), slices.Clone(s.script.Jobs)
+	for i := range c.script.Jobs {
+		c.script.Jobs[i].Nodes = slices.Clone(c.script.Jobs[i].Nodes)
 	}
 	return &c
 }
 
 func changes(s *Scenario) (all []func(*Scenario)) {
 	add := func(more ...func(*Scenario)) { all = append(all, more...) }
-	for i := range s.Jobs {
-		if len(s.Jobs) > 1 {
-			add(func(c *Scenario) { c.Jobs = slices.Delete(c.Jobs, i, i+1) })
+	for i := range s.script.Jobs {
+		if len(s.script.Jobs) > 1 {
+			add(func(c *Scenario) { c.script.Jobs = slices.Delete(c.script.Jobs, i, i+1) })
 		}
 	}
-	for i := range s.Faults {
-		add(func(c *Scenario) { c.Faults = slices.Delete(c.Faults, i, i+1) })
+	for i := range s.script.Faults {
+		add(func(c *Scenario) { c.script.Faults = slices.Delete(c.script.Faults, i, i+1) })
 	}
-	for i := range s.Events {
-		add(func(c *Scenario) { c.Events = slices.Delete(c.Events, i, i+1) })
+	for i := range s.script.Events {
+		add(func(c *Scenario) { c.script.Events = slices.Delete(c.script.Events, i, i+1) })
 	}
-	add((*Scenario).dropLastGPU, (*Scenario).dropLastPipeline, func(c *Scenario) { c.Host = 0 }, func(c *Scenario) { c.UseCPU = false })
-	for i := range s.GPUs {
-		add(func(c *Scenario) { c.GPUs[i] = gpu{} }, func(c *Scenario) { c.GPUs[i] = gpu{Budget: c.GPUs[i].Budget} })
+	add((*Scenario).dropLastGPU, (*Scenario).dropLastPipeline, func(c *Scenario) { c.script.Host = 0 }, func(c *Scenario) { c.script.UseCPU = false })
+	for i := range s.script.GPUs {
+		add(func(c *Scenario) { c.script.GPUs[i] = gpu{} }, func(c *Scenario) { c.script.GPUs[i] = gpu{Budget: c.script.GPUs[i].Budget} })
 	}
-	for i := range s.Jobs {
-		for _, change := range jobChanges(&s.Jobs[i]) {
-			add(func(c *Scenario) { change(&c.Jobs[i]) })
+	for i := range s.script.Jobs {
+		for _, change := range jobChanges(&s.script.Jobs[i]) {
+			add(func(c *Scenario) { change(&c.script.Jobs[i]) })
 		}
 	}
 	return all
 }
 
 func (s *Scenario) dropLastGPU() {
-	last := len(s.GPUs)
+	last := len(s.script.GPUs)
 	if last > 0 {
-		s.GPUs = s.GPUs[:last-1]
-		s.Faults = slices.DeleteFunc(s.Faults, func(f fault) bool { return f.Device == last })
-		s.Events = slices.DeleteFunc(s.Events, func(e event) bool { return e.Kind == eventBudget && e.Target == last })
+		s.script.GPUs = s.script.GPUs[:last-1]
+		s.script.Faults = slices.DeleteFunc(s.script.Faults, func(f fault) bool { return f.Device == last })
+		s.script.Events = slices.DeleteFunc(s.script.Events, func(e event) bool { return e.Kind == eventBudget && e.Target == last })
 	}
 }
 
 func (s *Scenario) dropLastPipeline() {
-	if last := len(s.Pipelines) - 1; !slices.ContainsFunc(s.Jobs, func(j job) bool { return j.Pipeline == last }) {
-		s.Pipelines = s.Pipelines[:last]
-		s.Events = slices.DeleteFunc(s.Events, func(e event) bool { return e.Kind == eventClose && e.Target == last })
+	if last := len(s.script.Pipelines) - 1; !slices.ContainsFunc(s.script.Jobs, func(j job) bool { return j.Pipeline == last }) {
+		s.script.Pipelines = s.script.Pipelines[:last]
+		s.script.Events = slices.DeleteFunc(s.script.Events, func(e event) bool { return e.Kind == eventClose && e.Target == last })
 	}
 }
 

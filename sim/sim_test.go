@@ -150,7 +150,7 @@ func TestAUsersModule(t *testing.T) {
 		var r recorder
 		Test(&r, subject(mistake))
 		failure, failed := errors.AsType[*Failure](r.err)
-		if !failed || len(failure.Shrunk.Jobs) != 1 || failure.ShrunkErr == nil {
+		if !failed || len(failure.Shrunk.script.Jobs) != 1 || failure.ShrunkErr == nil {
 			t.Errorf("a module that %s gives %v, want a failure shrunk to one job", mistake, r.err)
 		}
 	}
@@ -173,7 +173,7 @@ func TestAScenarioOfVersion1StillPlays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if outcome := New().Run(scenario); outcome.Err != nil || len(scenario.Jobs) != 4 || !strings.Contains(outcome.Trace(), "client4: Deliver") {
+	if outcome := New().Run(scenario); outcome.Err != nil || len(scenario.script.Jobs) != 4 || !strings.Contains(outcome.Trace(), "client4: Deliver") {
 		t.Errorf("%v, after:\n%s", outcome.Err, outcome.Trace())
 	}
 }

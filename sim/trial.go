@@ -78,10 +78,10 @@ func (t *trial) injected(victim, kind string) {
 // budgetsOf returns every budget that a device has in the scenario.
 func (t *trial) budgetsOf(device int) []int64 {
 	if device == 0 {
-		return []int64{cmp.Or(t.Host, ample)}
+		return []int64{cmp.Or(t.script.Host, ample)}
 	}
-	budgets := []int64{cmp.Or(t.GPUs[device-1].Budget, ample)}
-	for _, e := range t.Events {
+	budgets := []int64{cmp.Or(t.script.GPUs[device-1].Budget, ample)}
+	for _, e := range t.script.Events {
 		if e.Kind == eventBudget && e.Target == device {
 			budgets = append(budgets, e.Bytes)
 		}
@@ -91,8 +91,8 @@ func (t *trial) budgetsOf(device int) []int64 {
 
 func (t *trial) run(system *actor.ActorSystem) {
 	t.root, t.struck, t.heap.onHost, t.current = system.Root, map[string]bool{}, map[*byte]*block{}, "program"
-	if t.Order != 0 {
-		t.random = rand.New(rand.NewPCG(uint64(t.Order), 1))
+	if t.script.Order != 0 {
+		t.random = rand.New(rand.NewPCG(uint64(t.script.Order), 1))
 	}
 	t.checker = &checker{
 		trial: t, seed: maphash.MakeSeed(), runs: map[messages.RunID]*activity{},
@@ -126,20 +126,20 @@ func (t *trial) play() (err error) {
 
 func (t *trial) startEngine(system *actor.ActorSystem) {
 	config := actors.Config{
-		Window: cmp.Or(t.Window, 4), BatchPixels: 1, Generations: 2, Props: t.props,
+		Window: cmp.Or(t.script.Window, 4), BatchPixels: 1, Generations: 2, Props: t.props,
 		Clock:  func() time.Duration { return t.now },
 		Broken: func(err error) { t.failf("the engine broke %w", err) },
 	}
-	for id, g := range append([]gpu{{}}, t.GPUs...) {
+	for id, g := range append([]gpu{{}}, t.script.GPUs...) {
 		d := newDriver(t, messages.DeviceID(id), g)
 		budget := t.budgetsOf(id)[0]
 		t.drivers = append(t.drivers, d)
 		t.checker.budgets, t.checker.committed = append(t.checker.budgets, budget), append(t.checker.committed, 0)
 		config.Devices = append(config.Devices,
-			actors.Device{Name: d.info.Name, Driver: d, Budget: budget, Standby: id == 0 && len(t.GPUs) > 0 && !t.UseCPU})
+			actors.Device{Name: d.info.Name, Driver: d, Budget: budget, Standby: id == 0 && len(t.script.GPUs) > 0 && !t.script.UseCPU})
 	}
 	t.engine = actors.Spawn(system, config)
-	for i, kind := range t.Pipelines {
+	for i, kind := range t.script.Pipelines {
 		t.pipelines = append(t.pipelines, t.engine.SpawnPipeline(i+1, kindOf(kind)))
 	}
 	t.shutDown = make([]bool, len(t.pipelines))
@@ -147,14 +147,14 @@ func (t *trial) startEngine(system *actor.ActorSystem) {
 }
 
 func (t *trial) startClients() {
-	t.open = len(t.Jobs)
-	for i := range t.Jobs {
-		j := &t.Jobs[i]
+	t.open = len(t.script.Jobs)
+	for i := range t.script.Jobs {
+		j := &t.script.Jobs[i]
 		c := &client{trial: t, job: j, name: fmt.Sprint("client", i+1), pipeline: t.pipelines[j.Pipeline]}
 		t.clients = append(t.clients, c)
 		c.onClosed = func() {
 			t.open--
-			if i+1 < len(t.Jobs) && t.Jobs[i+1].Follows {
+			if i+1 < len(t.script.Jobs) && t.script.Jobs[i+1].Follows {
 				t.clients[i+1].start()
 			}
 			t.proceed()
@@ -181,7 +181,7 @@ func (t *trial) onReceived(_ string, message any) {
 			c.tick(trace.MessageName(message))
 		}
 	}
-	for _, e := range t.Events {
+	for _, e := range t.script.Events {
 		if e.After == t.handled && !t.closing {
 			t.at(t.now, "program", func() { t.cause(e) })
 		}

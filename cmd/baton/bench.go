@@ -11,7 +11,7 @@ import (
 )
 
 type benchCommand struct {
-	Dir      string        `arg:"" type:"existingdir" help:"A folder of workloads: NAME.bslz4, NAME.mask and NAME.json."`
+	Input    string        `arg:"" help:"A detector file, whose first frame is timed, or a folder of workloads: NAME.bslz4, NAME.mask and NAME.json."`
 	Workload []string      `placeholder:"NAME" help:"The workloads to time. The default is all."`
 	Mode     []bench.Mode  `default:"resident,host,file" enum:"resident,host,file,alone,statistics,analysis,upload,write,pread" help:"What to time: ${enum}."`
 	Round    time.Duration `default:"100ms" help:"The least length of each of the five rounds, whose median is printed."`
@@ -19,15 +19,13 @@ type benchCommand struct {
 	deviceFlags
 }
 
-func (c *benchCommand) Run(env *environment) (err error) {
-	if len(c.Workload) == 0 {
-		if c.Workload, err = bench.Names(c.Dir); err != nil {
-			return err
-		}
-	}
+func (c *benchCommand) Run(env *environment) error {
 	return c.withSystem(func(system *baton.System) error {
-		for _, name := range c.Workload {
-			if err := c.measure(env, system, name); err != nil {
+		for workload, err := range bench.Workloads(env.ctx, c.Input, c.Workload) {
+			if err == nil {
+				err = c.measure(env, system, workload)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -35,11 +33,7 @@ func (c *benchCommand) Run(env *environment) (err error) {
 	})
 }
 
-func (c *benchCommand) measure(env *environment, system *baton.System, name string) error {
-	workload, err := bench.Load(c.Dir, name)
-	if err != nil {
-		return err
-	}
+func (c *benchCommand) measure(env *environment, system *baton.System, workload *bench.Workload) error {
 	for _, mode := range c.Mode {
 		figure, err := bench.Measure(env.ctx, system, workload, mode, c.Round)
 		if err != nil {

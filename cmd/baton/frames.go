@@ -93,7 +93,7 @@ func (f *frameFlags) check(inputs []string) error {
 		return usagef("a timeout cannot be negative")
 	case f.keepsPixels() && f.Out == "":
 		return usagef("--out-frames needs --out")
-	case f.Out != "" && filepath.Clean(f.Out) == filepath.Clean(f.Report):
+	case sameFile(f.Out, f.Report):
 		return usagef("--out and --report name one file")
 	case f.Report != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.Report)), ".htm"):
 		// Else a forgotten name would make the report replace the first input.
@@ -104,6 +104,12 @@ func (f *frameFlags) check(inputs []string) error {
 		return usagef("--grid needs --report or --http")
 	}
 	return checkAddress(inputs[0])
+}
+
+func sameFile(a, b string) bool {
+	first, _ := filepath.Abs(a)
+	second, _ := filepath.Abs(b)
+	return a != "" && first == second
 }
 
 func checkAddress(input string) error {
@@ -180,6 +186,9 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		console.Notify(warning)
 	}
 	outputs := f.outputs(job, input, console)
+	if outputs.Columns.Profile && outputs.Format == frames.Table && cmp.Or(f.Out, f.Report, f.HTTP, f.Publish) == "" {
+		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
+	}
 	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
 	err = frames.Consume(place.produce(env, system, job, console), outputs)

@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/pixelbaton/baton/formats/mask"
 	"github.com/pixelbaton/baton/formats/poni"
@@ -121,69 +118,4 @@ func (f *analysisFlags) analysis() (a frames.Analysis, err error) {
 		a.Preprocess.Mask, err = mask.Read(f.Mask)
 	}
 	return a, err
-}
-
-type aboveZero int
-
-func (n *aboveZero) UnmarshalText(text []byte) error {
-	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || value <= 0 {
-		return fmt.Errorf("%q is not a whole number above zero", text)
-	}
-	*n = aboveZero(value)
-	return nil
-}
-
-func parseFinite(text string) (float64, bool) {
-	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
-}
-
-type positive float64
-
-func (p *positive) UnmarshalText(text []byte) error {
-	value, ok := parseFinite(string(text))
-	if !ok || value <= 0 {
-		return fmt.Errorf("%q is not a number above zero, such as 2.5", text)
-	}
-	*p = positive(value)
-	return nil
-}
-
-// A length is in metres, which is also how a number with no unit is read.
-type length float64
-
-func (l *length) UnmarshalText(text []byte) error {
-	whole := strings.TrimSpace(string(text))
-	number := strings.TrimRight(whole, "cmuµμ")
-	perMetre := map[string]float64{"": 1, "m": 1, "cm": 100, "mm": 1e3, "um": 1e6, "µm": 1e6, "μm": 1e6}[whole[len(number):]]
-	value, ok := parseFinite(number)
-	if !ok || value <= 0 || perMetre == 0 {
-		return fmt.Errorf("%q is not a length above zero, such as 0.15m, 150mm or 75um", text)
-	}
-	*l = length(value / perMetre)
-	return nil
-}
-
-// A pair is two numbers, with a colon or a comma between them.
-type pair [2]float64
-
-func (p *pair) UnmarshalText(text []byte) error {
-	first, second, _ := strings.Cut(strings.Replace(string(text), ":", ",", 1), ",")
-	a, okA := parseFinite(first)
-	b, okB := parseFinite(second)
-	if !okA || !okB {
-		return fmt.Errorf("%q is not two numbers, such as 0.5:30 or 1035.5,1083", text)
-	}
-	*p = pair{a, b}
-	return nil
-}
-
-type axisRange pair
-
-func (r *axisRange) UnmarshalText(text []byte) error {
-	if err := (*pair)(r).UnmarshalText(text); err != nil || r[0] < r[1] {
-		return err
-	}
-	return fmt.Errorf("%q is not a range from a smaller number to a greater", text)
 }

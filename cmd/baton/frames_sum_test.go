@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -29,7 +30,7 @@ func TestSumsEqualNumpys(t *testing.T) {
 
 	onEachBackend(t, func(t *testing.T, device string) {
 		page, out := filepath.Join(folder, "sums.html"), filepath.Join(folder, "sums.h5")
-		job := batonLine(t, sum+master+" --device "+device+" --report "+page+" --out "+out).ends(exitDone, "6 ok")
+		job := batonLine(t, sum+master+" --device "+device+" --report "+page+" --out "+out).ends(exitDone, "6 ok; in 2 sums")
 		expectFrames(t, job.lines(), want)
 		expectInFile(t, page, `id="best"`)
 		reader := startPython(t, "h5py", `import sys, h5py; print(h5py.File(sys.argv[1])["entry/frames/summed"][:])`, out)
@@ -42,6 +43,9 @@ func TestSumsEqualNumpys(t *testing.T) {
 	})
 	t.Run("a stream whose backlog is smaller than a group", func(t *testing.T) {
 		address := launchBaton(t, "replay", master, "--bind", "0").after("playing on ")
-		expectFrames(t, batonLine(t, sum+address+" --device cpu --series 1 --backlog 1kB").ends(exitDone).lines(), want)
+		live := batonLine(t, sum+address+" --device cpu --backlog 1kB --report "+filepath.Join(folder, "live.html"))
+		live.await("the short last group", func() bool { return strings.Count(live.stdout.String(), "\n") == len(want) })
+		live.interrupt()
+		expectFrames(t, live.ends(exitInterrupted).lines(), want)
 	})
 }

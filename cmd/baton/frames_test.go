@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,6 +103,33 @@ func TestAnalysisFlagsReachTheLines(t *testing.T) {
 	}
 }
 
+func TestAFloodedFrameIsNoBlank(t *testing.T) {
+	launchBaton(t, "frames", smallDataSet(t), "--device", "cpu", "--frames", "0", "--gain", "0.001").ends(exitDone, "too many strong pixels to find spots, in 1 frame")
+}
+
+func TestFileNamesKeepTheirBytes(t *testing.T) {
+	input, out := filepath.Join(t.TempDir(), "\xe9t\xe9.h5"), filepath.Join(t.TempDir(), "\xe9.h5")
+	mustSucceed(t, os.Rename(smallDataSet(t), input))
+	launchBaton(t, "frames", input, "--device", "cpu", "--out", out).ends(exitDone, "6 ok")
+	expectInFile(t, out, "baton_format")
+}
+
+func TestGeometryFlagsOverrideTheFileAndAPoni(t *testing.T) {
+	data, poni := smallDataSet(t), filepath.Join(t.TempDir(), "a.poni")
+	putFile(t, poni, "PixelSize1: 1e-4\nPixelSize2: 1e-4\nDistance: 0.02\nPoni1: 0\nPoni2: 0\nRot1: 0\nRot2: 0\nRot3: 0\nWavelength: 2e-10\n")
+	// The far corner is 200 pixels from the first, and q is 4π sin θ / λ.
+	for flags, want := range map[string]float64{
+		"":                   2 * math.Pi * math.Sin(math.Pi/8),
+		"--wavelength 0.5":   8 * math.Pi * math.Sin(math.Pi/8),
+		"--pixel-size 200um": 2 * math.Pi * math.Sin(math.Atan(2)/2),
+	} {
+		lines := batonLine(t, "frames --json --device cpu --frames 0 --profile --poni "+poni+" "+data+" "+flags).ends(exitDone).lines()
+		if got := lines[0]["profile"].(frameLine)["max"].(float64); math.Abs(got/want-1) > 1e-5 {
+			t.Errorf("with %q the profile ends at %v, want %v", flags, got, want)
+		}
+	}
+}
+
 func TestABeamAtTheCornerIsHonoured(t *testing.T) {
 	lines := launchBaton(t, "frames", smallDataSet(t), "--json", "--device", "cpu", "--frames", "0",
 		"--beam", "0,0", "--distance", "40mm", "--unit", "2theta").ends(exitDone).lines()
@@ -129,6 +157,8 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		{exitUsage, "dispersion_extended or", []string{data, "--spot-algorithm", "best"}},
 		{exitUsage, "does not end in .json", []string{"--trace", data, data}},
 		{exitUsage, "at most 100000 frames", []string{data, "--sum", "100001"}},
+		{exitUsage, "name one file", []string{data, "--out", "o.json", "--trace", "./o.json"}},
+		{exitFailed, "budget", []string{data, "--host-memory", "1kB"}},
 		{exitUsage, "for a stream", []string{data, "--series", "1"}},
 		{exitUsage, "tcp://HOST:PORT", []string{"tcp://127.0.0.1"}},
 		{exitUsage, "does not end in .html", []string{"--report", data, data}},

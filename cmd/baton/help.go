@@ -45,7 +45,7 @@ func (*replayCommand) Help() string {
 func (*benchCommand) Help() string {
 	return `Examples:
 
-	baton bench workloads
+	baton bench run_master.h5
 	baton bench workloads --device cuda --mode host,upload --json`
 }
 

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -73,14 +75,15 @@ func run(env *environment, args []string) int {
 		kong.Name("baton"),
 		kong.Description(description),
 		kong.Vars{"version": version()},
+		kong.KindMapper(reflect.String, kong.MapperFunc(keepBytes)),
 		kong.Writers(env.stdout, env.stderr),
 		kong.Exit(func(int) { helped = true }),
 	)
 	if kongplete.Complete(parser); helped {
 		return exitDone
 	}
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(len(args), 1):]), "--help")
 	}
 	command, err := parser.Parse(args)
 	switch {

@@ -23,7 +23,7 @@ type simCommand struct {
 type simSearchCommand struct {
 	Runs     uint32 `default:"1000" help:"How many seeds to run."`
 	Seed     uint64 `default:"1" help:"The first seed."`
-	Scenario string `type:"existingfile" placeholder:"FILE" help:"Print the trace of a scenario file in place of running seeds."`
+	Scenario string `placeholder:"FILE" help:"Print the trace of a scenario file in place of running seeds."`
 	Messages bool   `xor:"form" help:"Print the scenario and the trace of the first seed."`
 	Diagram  bool   `xor:"form" help:"Print the first seed's run, or the scenario's, as a Mermaid sequence diagram."`
 }

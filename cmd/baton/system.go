@@ -2,13 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/pixelbaton/baton"
 )
@@ -19,19 +15,7 @@ type deviceFlags struct {
 	DeviceMemory byteSize `group:"Devices" placeholder:"SIZE" help:"Each GPU's memory budget, such as 64MiB. The default is nine tenths of what is free."`
 	HostMemory   byteSize `group:"Devices" placeholder:"SIZE" help:"The budget for buffers on the host. The default is half of what is available."`
 	Threads      uint16   `group:"Devices" placeholder:"N" help:"How many cores the CPU's kernels use. The default is all."`
-	Trace        string   `group:"Devices" placeholder:"FILE.json" type:"path" help:"Write a timeline of actors, queues and leases for Perfetto."`
-}
-
-// A byteSize is a flag such as 64MiB or 2GB.
-type byteSize int64
-
-func (b *byteSize) UnmarshalText(text []byte) error {
-	bytes, err := humanize.ParseBytes(string(text))
-	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
-		return fmt.Errorf("%q is not a size above zero, such as 64MiB or 2GB", text)
-	}
-	*b = byteSize(bytes)
-	return nil
+	Trace        string   `group:"Devices" placeholder:"FILE.json" help:"Write a timeline of actors, queues and leases for Perfetto."`
 }
 
 // withSystem starts a system as the flags say, calls use, and closes the system.

@@ -62,6 +62,8 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 	switch spread := place.pool != nil || !place.share.Whole(); {
 	case err != nil:
 		return err
+	case sameFile(flags.Out, f.Trace):
+		return usagef("--out and --trace name one file")
 	case spread && (frames.IsStream(inputs[0]) || flags.follow() != 0):
 		return usagef("--workers and --shard take files that are complete, and no stream or --follow")
 	case place.pool != nil && flags.keepsPixels():

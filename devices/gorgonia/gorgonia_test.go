@@ -41,6 +41,13 @@ func open(t testing.TB, context cu.CUContext) devices.Driver {
 	return driver
 }
 
+// These are promised, as the names in api/go.txt are.
+var (
+	_ func(cu.CUContext) (devices.Driver, error)               = gorgonia.Open
+	_ func(devices.Driver, cu.DevicePtr) messages.DeviceBuffer = gorgonia.Buffer
+	_ func(uintptr, int64) cu.DevicePtr                        = gorgonia.Pointer
+)
+
 func TestConformance(t *testing.T) {
 	context := makeContext(t)
 	drivertest.Run(t, func(t testing.TB) devices.Driver { return open(t, context) })

@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/pixelbaton/baton/messages"
@@ -22,7 +21,7 @@ func (m *Meta) Join(parts []messages.Image, offsets []int64) (meta any, complete
 	for _, part := range parts {
 		other, ok := part.Meta.(*Meta)
 		if !ok || !m.Series.sameRule(other.Series) {
-			return m, nil, errors.New("the group's frames differ in mask or saturation limit")
+			return m, nil, fmt.Errorf("%s: frames of one group differ in mask or saturation limit", m.File)
 		}
 		joined.Arrived, frames = other.Arrived, frames+part.Frames
 	}

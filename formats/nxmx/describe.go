@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,7 +95,8 @@ func (m *master) group(parent, usual, class string) string {
 	if _, err := m.root.Find(prefix + usual); err == nil {
 		return prefix + usual
 	}
-	for _, name := range m.names(parent) {
+	names, _ := m.names(parent) // reading the usual path will meet the same fault
+	for _, name := range names {
 		if child, err := m.root.Find(prefix + name); err == nil && child.Attribute("NX_class").Text() == class {
 			return prefix + name
 		}
@@ -103,13 +105,19 @@ func (m *master) group(parent, usual, class string) string {
 }
 
 // names lists a group that need not exist.
-func (m *master) names(group string) []string {
+func (m *master) names(group string) ([]string, error) {
 	node, err := m.root.Find(group)
-	if err != nil {
-		return nil
+	if errors.Is(err, h5data.ErrNoSuchName) {
+		// libhdf5 finds nothing in a group whose index is corrupt, and may still list it.
+		siblings, err := m.names(path.Dir(group))
+		if slices.Contains(siblings, path.Base(group)) {
+			err = input.Damaged(m.path, fmt.Errorf("%s is listed and cannot be found", group))
+		}
+		return nil, err
+	} else if err != nil {
+		return nil, err
 	}
-	names, _ := node.Names()
-	return names
+	return node.Names()
 }
 
 // value reads a setting that need not exist, and warns of one that exists and cannot be read.

@@ -147,6 +147,22 @@ with h5py.File("rotten.h5", "w", libver="latest") as f:
 with open("rotten.h5", "r+b") as f:
     f.seek(header + 12)
     f.write(b"rot")
+with h5py.File("hidden_mask.h5", "w", libver="latest") as f:
+    direct(f, counts((2, 5, 7)))
+    f["entry/instrument/detector/detectorSpecific/pixel_mask"] = np.ones((5, 7), "u4")
+    header = h5py.h5o.get_info(f["entry/instrument/detector/detectorSpecific"].id).addr
+with open("hidden_mask.h5", "r+b") as f:
+    f.seek(header + 12)
+    f.write(b"rot")
+with h5py.File("unsorted.h5", "w") as f:
+    direct(f, counts((2, 5, 7)))
+    f["entry/instrument/detector/detectorSpecific/pixel_mask"] = np.ones((5, 7), "u4")
+    f["entry/instrument/detector/x_pixel_size"], f["entry/instrument/detector/bit_depth_image"] = 1.0, 16
+stored = open("unsorted.h5", "rb").read()
+open("unsorted.h5", "wb").write(stored.replace(b"x_pixel_size", b"X_pixel_size"))
+one("overhang.h5", (2, 5, 7), "u2")
+stored, uint16 = open("overhang.h5", "rb").read(), bytes([0x10, 0, 0, 0, 2, 0, 0, 0, 0, 0])
+open("overhang.h5", "wb").write(stored.replace(uint16 + bytes([16, 0]), uint16 + bytes([48, 0])))
 os.mkfifo("pipe.h5")
 for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))), ("dangling", h5py.ExternalLink("meta.h5", "mask")):
     run(stem, [2], pixel_mask=mask).close()
@@ -160,7 +176,8 @@ for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))),
 		"empty.h5": {"not an HDF5 file"}, "notes.txt": {"not an HDF5 file"}, "stump.h5": {"cut short"},
 		"rotten.h5": {"damaged", "checksum"}, "pipe.h5": {"regular"}, "absent.h5": {"no such file"},
 		"shape_master.h5": {"(5, 8)", "(5, 7)"}, "transposed_master.h5": {"(7, 5)", "(5, 7)"},
-		"dangling_master.h5": {"meta.h5", "--mask"},
+		"dangling_master.h5": {"meta.h5", "--mask"}, "hidden_mask.h5": {"checksum", "--mask"},
+		"unsorted.h5": {"detectorSpecific", "--mask"}, "overhang.h5": {"damaged"},
 	} {
 		_, err := nxmx.Open(t.Context(), file, nxmx.Options{})
 		filetest.Mentions(t, err, append(words, file)...)

@@ -79,7 +79,11 @@ func (m *master) setMask(c *channel, groups []string) error {
 // findMasks returns pixel_mask and every pixel_mask_N of the first group that has any.
 func (m *master) findMasks(groups []string) (masks []*h5data.Array, paths []string, err error) {
 	for _, group := range groups {
-		for _, name := range m.names(group) {
+		names, err := m.names(group)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, name := range names {
 			if _, err := strconv.Atoi(strings.TrimPrefix(name, "pixel_mask_")); name != "pixel_mask" && (err != nil || name[0] != 'p') {
 				continue
 			}

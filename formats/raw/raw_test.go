@@ -123,6 +123,7 @@ func TestSourceNamesEachBadFileAndGoesOn(t *testing.T) {
 		path, says string
 		is         error
 	}{
+		{edited(t, good, func(data []byte) []byte { clear(data[len(data)/2:]); return data }), "to 399 hold only zeros", messages.ErrDamaged},
 		{edited(t, good, zero64kB), "only zeros", messages.ErrDamaged},
 		{edited(t, good, func(data []byte) []byte { return data[:len(data)-100] }), "cut short", messages.ErrDamaged},
 		{edited(t, good, func([]byte) []byte { return nil }), "empty", messages.ErrDamaged},

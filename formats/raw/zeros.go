@@ -10,16 +10,17 @@ import (
 // findHole looks for a stretch of a mosaic that a failing card or copy has left as zeros, which the
 // decoder of an uncompressed file cannot notice. Whole rows of zeros inside the picture are a hole
 // if black is well above zero. Otherwise they could be a black band, and count only if they begin
-// or end within a row and the rows around have no zero at all.
+// or end within a row and the rows around have no zero at all. Zeros up to the last row could be a
+// sensor's margin, and count only if they are more than that.
 func findHole(samples libraw.Samples, meta *Meta) error {
-	const leastRows, clearBlack = 2, 16
+	const leastRows, widestMargin, clearBlack = 2, 64, 16
 	for first := 2; first < samples.Height; first++ {
 		end := first
 		for end < samples.Height && !slices.ContainsFunc(samples.Row(end), func(v uint16) bool { return v != 0 }) {
 			end++
 		}
-		if end-first >= leastRows && first > 2 && end+1 < samples.Height {
-			hasZero := func(y int) bool { return slices.Contains(samples.Row(y), 0) }
+		if end-first >= leastRows && first > 2 && (end+1 < samples.Height || end-first > widestMargin) {
+			hasZero := func(y int) bool { return y < samples.Height && slices.Contains(samples.Row(y), 0) }
 			ragged := (hasZero(first-1) || hasZero(end)) && !hasZero(first-2) && !hasZero(end+1)
 			if ragged || slices.Min(meta.Black.Values) >= clearBlack {
 				return fmt.Errorf("%w: rows %d to %d hold only zeros", libraw.ErrCorrupt, first, end-1)

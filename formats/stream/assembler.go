@@ -91,6 +91,9 @@ func (a *assembler) start(e event) {
 
 func (a *assembler) end() {
 	a.open.close()
+	if a.options.Group > 0 {
+		a.queue.push(entry{pause: true})
+	}
 	a.open = nil
 	a.ended++
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -84,10 +85,11 @@ type gap struct {
 	given int // how many channels of the first frame have been announced
 }
 
-// An entry is a gap, or if that is nil a delivery.
+// An entry is a gap, the pause after a series, or else a delivery.
 type entry struct {
 	delivery
-	gap *gap
+	gap   *gap
+	pause bool
 }
 
 // A queue passes frames, in order, from the receiver to the pipeline.
@@ -128,7 +130,7 @@ func (q *queue) discard() {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for _, e := range q.entries {
-		if e.gap == nil {
+		if e.gap == nil && !e.pause {
 			e.parcel.release()
 		}
 	}
@@ -154,6 +156,10 @@ func (q *queue) take(pixels int) (*messages.Batch, error) {
 	if len(q.entries) == 0 {
 		return nil, q.err
 	}
+	if q.entries[0].pause {
+		q.drop(1)
+		return nil, formats.ErrPause
+	}
 	if g := q.entries[0].gap; g != nil {
 		batch := g.take()
 		if g.first == g.end {
@@ -177,7 +183,7 @@ func (q *queue) ready(pixels int) []delivery {
 	frames, bytes := []delivery{first}, first.storedBytes()
 	for _, e := range q.entries[1:min(len(q.entries), frame.MaxBatchFrames, max(pixels/first.pixels(), 1))] {
 		bytes = aligned(bytes) + e.storedBytes()
-		if e.gap != nil || e.series != first.series || e.number != first.number+len(frames) ||
+		if e.gap != nil || e.pause || e.series != first.series || e.number != first.number+len(frames) ||
 			e.size != first.size || e.sample != first.sample || bytes >= frame.MaxBatchBytes {
 			break
 		}

@@ -42,7 +42,8 @@ type Options struct {
 	// reading, or with Forward reports frames as [ErrNotAnalysed].
 	Backlog int64
 
-	// Group is how many frames the pipeline needs at once, as for a sum. The backlog always has room for them.
+	// Group is how many frames the pipeline needs at once, as for a sum. The backlog always has
+	// room for them, and Next gives formats.ErrPause after each series.
 	Group int
 
 	// MaxMessage is the size above which a message is skipped. It is at most DefaultMaxMessage.

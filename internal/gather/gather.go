@@ -21,7 +21,7 @@ type Source struct {
 	groups []*group
 	ready  int
 
-	// rest is what is left of a batch of absent frames, and err is how the source ended.
+	// rest is what is left of a batch of absent frames, and err is how the source ended or paused.
 	rest *messages.Batch
 	err  error
 }
@@ -40,7 +40,11 @@ func (s *Source) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 		}
 	}
 	if len(s.groups) == 0 {
-		return nil, s.err
+		err := s.err
+		if errors.Is(err, formats.ErrPause) {
+			s.err = nil
+		}
+		return nil, err
 	}
 	oldest := s.groups[0]
 	s.groups, s.ready = s.groups[1:], max(s.ready-1, 0)

@@ -113,7 +113,9 @@ func (g Geometry) panelOf(frames modules.Image, needsWavelength bool) (geometry.
 		stored = meta.Series.Geometry
 	}
 	panel, err := g.Panel(stored, frames.Width, frames.Height)
-	if err == nil && needsWavelength && panel.Wavelength == 0 {
+	if needsWavelength && cmp.Or(g.Wavelength, g.Poni.Wavelength, usable(stored.Wavelength)) == 0 && errors.Is(err, ErrNoGeometry) {
+		err = fmt.Errorf("%w, no wavelength", err)
+	} else if needsWavelength && err == nil && panel.Wavelength == 0 {
 		err = fmt.Errorf("%w: no wavelength", ErrNoGeometry)
 	}
 	return panel, err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/pixelbaton/baton/messages"
 )
@@ -43,7 +44,7 @@ func missing(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: %s: %w", messages.ErrMissing, name, err)
+	return blame(messages.ErrMissing, name, err)
 }
 
 // SplitPath parts FILE:/path, or FILE::/path as silx spells it, unless a file has the whole name.
@@ -60,7 +61,15 @@ func SplitPath(name string, root string) (file, path string) {
 
 // Damaged returns the error for a file that is there and cannot be read.
 func Damaged(name string, cause error) error {
-	return fmt.Errorf("%w: %s: %w", messages.ErrDamaged, name, cause)
+	return blame(messages.ErrDamaged, name, cause)
+}
+
+// blame spares a file when the process is out of descriptors. libhdf5 says that only in words.
+func blame(kind error, name string, cause error) error {
+	if strings.Contains(strings.ToLower(cause.Error()), syscall.EMFILE.Error()) {
+		return fmt.Errorf("%s: %w", name, cause)
+	}
+	return fmt.Errorf("%w: %s: %w", kind, name, cause)
 }
 
 // scratch holds buffers by the power of two that is their capacity.

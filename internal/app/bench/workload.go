@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,22 +25,26 @@ type Workload struct {
 	crc32  detector.CRC32
 }
 
-// Names lists the workloads in a folder.
-func Names(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".bslz4"); ok {
-			names = append(names, name)
+// Workloads gives those of a folder, or only the named ones. Any other input gives its first frame.
+func Workloads(ctx context.Context, input string, names []string) iter.Seq2[*Workload, error] {
+	return func(yield func(*Workload, error) bool) {
+		if len(names) == 0 {
+			entries, _ := os.ReadDir(input) // what is no folder is a detector's file
+			for _, entry := range entries {
+				if name, ok := strings.CutSuffix(entry.Name(), ".bslz4"); ok {
+					names = append(names, name)
+				}
+			}
+		}
+		if len(names) == 0 {
+			yield(record(ctx, input))
+		}
+		for _, name := range names {
+			if !yield(load(input, name)) {
+				return
+			}
 		}
 	}
-	if len(names) == 0 {
-		return nil, fmt.Errorf("%s holds no workload: each is NAME.bslz4, NAME.mask and NAME.json", folder)
-	}
-	return names, nil
 }
 
 type facts struct {
@@ -51,8 +57,7 @@ type facts struct {
 	CRC32                    detector.CRC32
 }
 
-// Load reads a workload.
-func Load(folder, name string) (*Workload, error) {
+func load(folder, name string) (*Workload, error) {
 	w := &Workload{Name: name, stem: filepath.Join(folder, name)}
 	text, err := os.ReadFile(w.stem + ".json")
 	if err != nil {
@@ -76,9 +81,7 @@ func Load(folder, name string) (*Workload, error) {
 		return nil, fmt.Errorf("%s.mask has %d bytes, and the frame %d rows and %d columns", w.stem, len(mask), f.Height, f.Width)
 	}
 	w.format = frame.Format{Width: f.Width, Height: f.Height, Sample: sample, Compressed: true, Series: frame.Series{
-		Name: name, Mask: frame.NewMask(f.Width, f.Height, mask), Limit: f.Saturation,
-		// That of the benchmark's master files, for the analysis.
-		Geometry: frame.Geometry{Wavelength: 1, Distance: 0.2, PixelX: 75e-6, PixelY: 75e-6, BeamX: float64(f.Width) / 2, BeamY: float64(f.Height) / 2},
+		Name: name, Mask: frame.NewMask(f.Width, f.Height, mask), Limit: f.Saturation, Geometry: usualGeometry(f.Width, f.Height),
 	}}
 	w.crc32 = f.CRC32
 	w.stats = detector.Stats{
@@ -87,4 +90,9 @@ func Load(folder, name string) (*Workload, error) {
 	}
 	w.chunk, err = os.ReadFile(w.stem + ".bslz4")
 	return w, err
+}
+
+// usualGeometry serves the analysis, whose time hardly depends on it.
+func usualGeometry(width, height int) frame.Geometry {
+	return frame.Geometry{Wavelength: 1, Distance: 0.2, PixelX: 75e-6, PixelY: 75e-6, BeamX: float64(width) / 2, BeamY: float64(height) / 2}
 }

@@ -80,7 +80,7 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("limit", "%s", t.limits.list())
 	}
 	if t.searched > 0 {
-		fact("spots", "%.1f a frame; %s (%.1f%%)", float64(t.spots)/float64(t.searched), counted(t.hits, "hit"), 100*float64(t.hits)/float64(t.searched))
+		fact("spots", "%.1f a %s; %s (%.1f%%)", float64(t.spots)/float64(t.searched), t.unit(), counted(t.hits, "hit"), 100*float64(t.hits)/float64(t.searched))
 	}
 	return facts, t.warnings()
 }
@@ -95,7 +95,18 @@ func (t *tally) fates() string {
 	if t.statuses[OK] < t.frames() {
 		text += ", of " + grouped(t.frames())
 	}
+	if t.sums > 0 {
+		text += "; in " + counted(t.sums, "sum")
+	}
 	return text
+}
+
+// unit is what has been analysed.
+func (t *tally) unit() string {
+	if t.sums > 0 {
+		return "sum"
+	}
+	return "frame"
 }
 
 func (t *tally) warnings() []string {
@@ -107,6 +118,9 @@ func (t *tally) warnings() []string {
 		warnings = append(warnings, fmt.Sprintf(
 			"unmasked error markers vary between frames, from %s to %s pixels: they may be overloads, which this detector writes as the marker",
 			grouped(v.least), grouped(v.most)))
+	}
+	if t.flooded > 0 {
+		warnings = append(warnings, fmt.Sprintf("too many strong pixels to find spots, in %s: check --gain and the mask", counted(t.flooded, t.unit())))
 	}
 	if t.unplacedHits > 0 {
 		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete; %s", counted(t.unplacedHits, "hit"), geometryAdvice))
@@ -123,7 +137,7 @@ func (t *tally) overload() string {
 	switch s := t.saturated; {
 	case s.frames > 0:
 		text := fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
-			counted(s.most, "pixel"), counted(s.frames, "frame"), 1/safeShare)
+			counted(s.most, "pixel"), counted(s.frames, t.unit()), 1/safeShare)
 		if s.frames > 1 && s.frames == t.statuses[OK] && s.least == s.most {
 			text += " (every frame has as many, so they may be hot pixels that the mask lacks)"
 		}

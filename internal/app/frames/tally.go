@@ -3,6 +3,7 @@ package frames
 import (
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -80,20 +81,20 @@ type tally struct {
 	began, ended time.Time
 	skipped      func() stream.Skipped
 
-	statuses               map[Status]int
-	causes, fallbacks      census
-	devices                census
-	formats, masks, limits census
-	decoding, reading      time.Duration
-	latencies              latencies
-	searched, hits, spots  int
-	unplacedHits           int
-	latest                 Record // the last that was OK, without its lists
-	latestSpots            int
-	peak                   peak
-	saturated              extent             // of the frames that have any
-	markers                map[string]*extent // by channel, in the current series
-	varying                extent
+	statuses                    map[Status]int
+	causes, fallbacks           census
+	devices                     census
+	formats, masks, limits      census
+	decoding, reading           time.Duration
+	latencies                   latencies
+	searched, hits, spots       int
+	unplacedHits, flooded, sums int
+	latest                      Record // the last that was OK, without its lists
+	latestSpots                 int
+	peak                        peak
+	saturated                   extent             // of the frames that have any
+	markers                     map[string]*extent // by channel, in the current series
+	varying                     extent
 }
 
 func newTally(skipped func() stream.Skipped) *tally {
@@ -106,11 +107,14 @@ func (t *tally) add(r *Record) {
 	defer t.mutex.Unlock()
 	t.ended = now
 	t.statuses[r.Status] += r.frames()
+	t.sums += min(r.Summed, 1)
 	for _, fallback := range r.Fallbacks {
 		t.fallbacks.add(fallback, r.frames())
 	}
 	if r.Status != OK {
-		t.causes.add(string(r.Status)+": "+r.Cause, r.frames())
+		// The frames of an absent file spoil many sums, for one cause.
+		cause, _, _ := strings.Cut(r.Cause, " (frame ")
+		t.causes.add(string(r.Status)+": "+cause, r.frames())
 		return
 	}
 	if !r.Arrived.IsZero() {
@@ -169,6 +173,9 @@ func (t *tally) addSpots(r *Record) {
 	}
 	t.latestSpots = len(r.Spots.Spots)
 	t.searched, t.spots = t.searched+1, t.spots+t.latestSpots
+	if r.Spots.Flooded {
+		t.flooded++
+	}
 	if r.Spots.Hit {
 		t.hits++
 		if r.Spots.Resolution == 0 {

@@ -106,7 +106,8 @@ func (s *series) figures() []figure {
 	mean := func(quantity int) string {
 		value := all.values[quantity].point(0).y
 		if math.Abs(value) >= 1e6 {
-			return humanize.SIWithDigits(value, 2, "")
+			scaled, prefix := humanize.ComputeSI(value)
+			return fmt.Sprintf("%.2f %s", scaled, prefix)
 		}
 		return grouped(int64(math.Round(value)))
 	}

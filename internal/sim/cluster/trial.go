@@ -25,8 +25,8 @@ type Outcome struct {
 	Took time.Duration
 
 	// Made counts the results of each node, of which Delivered in all reached the client.
-	Made                []int
-	Delivered, Messages int
+	Made      []int
+	Delivered int
 
 	Notices []string
 	Trace   string
@@ -82,7 +82,7 @@ func newTrial(s Scenario) *trial {
 
 func (t *trial) run() (outcome Outcome) {
 	err := t.play()
-	t.outcome.Err, t.outcome.Took, t.outcome.Messages = cmp.Or(t.outcome.Err, err), t.busyUntil, t.messages
+	t.outcome.Err, t.outcome.Took = cmp.Or(t.outcome.Err, err), t.busyUntil
 	for _, n := range t.nodes {
 		t.outcome.Made = append(t.outcome.Made, n.made)
 	}

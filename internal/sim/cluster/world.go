@@ -22,7 +22,6 @@ type world struct {
 
 	delay     time.Duration
 	processes map[string]*process
-	messages  int
 	trace     *strings.Builder // nil unless recording
 }
 
@@ -140,7 +139,6 @@ func (p *process) crash(until time.Duration) {
 
 func (p *process) Send(to messages.Address, message any) {
 	peer := p.processes[to.Address]
-	p.messages++
 	if p.now < p.mute {
 		return
 	}

@@ -134,6 +134,9 @@ func readLines(r io.Reader) (lines []line, err error) {
 		if l.Workload == "" || l.Us < leastTime || l.Us > mostTime || l.Bytes < 1 || l.Pixels < 1 {
 			return nil, fmt.Errorf("line %d lacks a workload, or a likely us, bytes or pixels", number)
 		}
+		if !slices.Contains(strings.Split(Modes+",statistics,analysis,write", ","), l.Mode) {
+			return nil, fmt.Errorf("line %d has the mode %q, which baton bench does not know", number, l.Mode)
+		}
 		lines = append(lines, l)
 	}
 	return lines, scanner.Err()

@@ -86,7 +86,8 @@ func TestReadBench(t *testing.T) {
 		"":                                      "--mode resident,upload",
 		bench + "a cuda:0 host 95.0 µs a frame": "line 8 is not",
 		strings.Replace(bench, `:80,`, `:-80,`, 1):    "line 2 lacks",
-		strings.ReplaceAll(bench, "upload", "unload"): "an upload line",
+		strings.ReplaceAll(bench, "upload", "unload"): `line 3 has the mode "unload"`,
+		strings.ReplaceAll(bench, "upload", "write"):  "an upload line",
 	} {
 		if _, err := ReadBench(strings.NewReader(text), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

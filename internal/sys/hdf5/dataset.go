@@ -109,9 +109,12 @@ func (s *session) describeType(handle id) Type {
 		return s.describeType(s.open("H5Tget_super", handle))
 	case integer:
 		t.Class, t.Signed = Integer, s.call("H5Tget_sign", handle) != 0
-		t.Padded = s.long("H5Tget_precision", handle) != int64(8*t.Bytes)
+		bits, offset := s.long("H5Tget_precision", handle), int64(s.call("H5Tget_offset", handle))
+		t.Padded = bits != int64(8*t.Bytes)
+		s.checkBits(t, offset, bits)
 	case float:
 		t.Class, t.Signed = Float, true
+		s.checkBits(t, int64(s.call("H5Tget_offset", handle)), s.long("H5Tget_precision", handle))
 	case text:
 		t.Class = Text
 		return t
@@ -120,6 +123,13 @@ func (s *session) describeType(handle id) Type {
 	}
 	t.BigEndian = t.Bytes > 1 && s.call("H5Tget_order", handle) == bigEndian
 	return t
+}
+
+// checkBits refuses a number whose bits overhang its bytes. Release 1.10 would convert it, past the end of its buffers.
+func (s *session) checkBits(t Type, offset, bits int64) {
+	if bits < 1 || offset+bits > int64(8*t.Bytes) {
+		s.fail(fmt.Errorf("a type of %d bytes claims %d bits from bit %d", t.Bytes, bits, offset))
+	}
 }
 
 func (s *session) extent(space id) (dims, maxDims []uint64) {

@@ -5,6 +5,7 @@ package library
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/ebitengine/purego"
@@ -22,6 +23,8 @@ type Library struct {
 // Open loads the first of the sonames that the system has. If there is none, the error says what
 // the library is ("HDF5") and which Debian package holds it. Callers wrap it in [sync.OnceValues].
 func Open(what, debianPackage string, sonames ...string) (*Library, error) {
+	runtime.LockOSThread() // dlerror is by thread
+	defer runtime.UnlockOSThread()
 	var causes []string
 	for _, soname := range sonames {
 		handle, err := purego.Dlopen(soname, purego.RTLD_NOW|purego.RTLD_LOCAL)
@@ -29,7 +32,7 @@ func Open(what, debianPackage string, sonames ...string) (*Library, error) {
 			return &Library{soname: soname, handle: handle}, nil
 		}
 		// A library that is there and broken needs its cause shown; one that is absent does not.
-		if !strings.HasPrefix(err.Error(), soname+": cannot open shared object file") {
+		if !strings.HasPrefix(err.Error(), soname+": cannot open shared object file: No such file") {
 			causes = append(causes, err.Error())
 		}
 	}

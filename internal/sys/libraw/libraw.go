@@ -81,11 +81,6 @@ var Load = sync.OnceValues(func() (*Library, error) {
 	return l, nil
 })
 
-// Version returns LibRaw's release, such as "0.20.2-Release".
-func (l *Library) Version() string {
-	return l.version()
-}
-
 // A File is an unpacked raw file, held in LibRaw's memory until Close, or until it is garbage.
 type File struct {
 	library *Library
