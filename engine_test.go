@@ -52,17 +52,18 @@ func (idle) Plan(step *modules.Step) error {
 
 var square = modules.Image{Sample: messages.Uint8, Channels: 1, Width: 64, Height: 64}
 
-// BenchmarkEngine times the real actors alone, with one frame a run. The difference between the two
-// lengths of graph gives the host time of a step.
+// BenchmarkEngine times the real actors alone. The difference between the two lengths of graph gives
+// the host time of a step. A GPU takes frames of 16 megapixels singly, and of 4 in fours.
 func BenchmarkEngine(b *testing.B) {
-	for _, steps := range []int{1, 11} {
-		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
+	for _, c := range []struct{ steps, frames int }{{1, 1}, {11, 1}, {1, 4}} {
+		b.Run(fmt.Sprintf("steps=%d,frames=%d", c.steps, c.frames), func(b *testing.B) {
 			var graph []modules.Module
-			for range steps {
+			for range c.steps {
 				graph = append(graph, idle{})
 			}
 			pipe := pipeline(b, start(b, baton.WithDriver(&instant{}), baton.WithDriver(&instant{})), graph...)
-			batch, left := &messages.Batch{Image: square, Data: make([]byte, 64*64)}, b.N
+			batch, left := &messages.Batch{Image: square, Data: make([]byte, 64*64*c.frames)}, b.N
+			batch.Image.Frames = c.frames
 			b.ReportAllocs()
 			b.ResetTimer()
 			for result, err := range pipe.Stream(b.Context(), sourceFunc(func(context.Context) (*messages.Batch, error) {
@@ -75,7 +76,7 @@ func BenchmarkEngine(b *testing.B) {
 					b.Fatal(err, result)
 				}
 			}
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
+			b.ReportMetric(float64(b.N*c.frames)/b.Elapsed().Seconds(), "frames/s")
 		})
 	}
 }
