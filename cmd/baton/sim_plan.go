@@ -26,7 +26,7 @@ type simPlanCommand struct {
 	GPUsPerNode      aboveZero     `group:"Machines" name:"gpus-per-node" default:"8" placeholder:"N" help:"The most GPUs in one machine (8)."`
 	HostBandwidth    byteSize      `group:"Machines" placeholder:"SIZE" help:"What a machine's memory gives all its GPUs in a second, such as 200GB. The default is enough."`
 	StorageBandwidth byteSize      `group:"Machines" placeholder:"SIZE" help:"What the file system gives all machines in a second. The default is enough."`
-	BatchCost        time.Duration `group:"Machines" default:"10us" placeholder:"TIME" help:"The actors' time for a batch (10us)."`
+	BatchCost        time.Duration `group:"Machines" default:"15us" placeholder:"TIME" help:"The actors' time for a batch (15us)."`
 	ResultCost       time.Duration `group:"Machines" default:"10us" placeholder:"TIME" help:"The coordinator's time for a frame from a file (10us). 0 plans for --shard."`
 }
 

@@ -20,7 +20,7 @@ func TestSimPlanAnswersItsQuestions(t *testing.T) {
 		"--gpus 8 --host-bandwidth 200GB":   "w 8 1 40000 200.0 50% 325µs the host's memory",
 		"--gpus 4 --from file --workload w": "w 4 1 8000 40.0 25%",
 	} {
-		if got := strings.Join(strings.Fields(batonLine(t, "sim plan bench.json "+flags).ends(exitDone).stdout.String()), " "); !strings.Contains(got, want) {
+		if got := strings.Join(strings.Fields(batonLine(t, "sim plan bench.json --batch-cost 10us "+flags).ends(exitDone).stdout.String()), " "); !strings.Contains(got, want) {
 			t.Errorf("%s gives %s, want %s", flags, got, want)
 		}
 	}
