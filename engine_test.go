@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/pixelbaton/baton"
@@ -166,5 +167,18 @@ func TestAnUnnamedPictureIsNeverTakenForAnother(t *testing.T) {
 		if result.Release(); result.Steps[0].Cached {
 			t.Errorf("picture %d came from the cache", value)
 		}
+	}
+}
+
+func TestUnnamedBatchesAreNeverResident(t *testing.T) {
+	var fills atomic.Int32
+	batch := &messages.Batch{Image: square, Resident: true, Fill: func([]byte) []error { fills.Add(1); return nil }}
+	for _, err := range pipeline(t, start(t, baton.WithDriver(&instant{})), idle{}).Stream(t.Context(), formats.Batches(batch, new(*batch))) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if fills.Load() != 2 {
+		t.Errorf("two batches were filled %d times", fills.Load())
 	}
 }

@@ -41,7 +41,7 @@ func (r *run) begin() {
 // is never shared, as it is the caller's again when this run ends.
 func (r *run) sharesInput() bool {
 	batch := r.result.Batch
-	return batch.Data == nil && batch.OnDevice == nil && (batch.Resident || r.caches())
+	return batch.Data == nil && batch.OnDevice == nil && (batch.Resident && batch.Name != "" || r.caches())
 }
 
 // caches reports whether outputs are known by their content. That of an unnamed batch is unknown.

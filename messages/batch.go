@@ -41,7 +41,7 @@ type Batch struct {
 	Done func()
 
 	// Resident keeps the input cached, on devices too, for later batches of this name and sequence.
-	// Their Fill is then not called.
+	// Their Fill is then not called. It does nothing without a Name.
 	Resident bool
 }
 
