@@ -5,6 +5,8 @@ package blur
 import (
 	_ "embed"
 	"image"
+	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/grid"
@@ -62,6 +64,7 @@ func kernel(means string, channels int, entry string, finish func(p *Params, buf
 		})
 		p.convolve(call, plane, spare)
 		grid.Tiles(call, p.Out.Rectangle(), image.Pt(int(p.Out.Width), 16), func(e *expander, tile image.Rectangle) {
+			e.reset(tile.Dx())
 			for y := tile.Min.Y; y < tile.Max.Y; y++ {
 				finish(p, call.Buffers, y, e.row(p, plane, y))
 			}
@@ -129,12 +132,15 @@ type expander struct {
 	upper, lower, result []float32
 }
 
+func (e *expander) reset(width int) {
+	e.above = math.MinInt
+	for _, row := range [...]*[]float32{&e.upper, &e.lower, &e.result} {
+		*row = slices.Grow((*row)[:0], width)[:width]
+	}
+}
+
 func (e *expander) row(p *Params, plane []float32, y int) []float32 {
 	above, share := p.between(y)
-	if e.result == nil {
-		e.upper, e.lower, e.result = make([]float32, p.Out.Width), make([]float32, p.Out.Width), make([]float32, p.Out.Width)
-		e.above = above - 1
-	}
 	if e.above != above {
 		e.above = above
 		for i := range e.result {

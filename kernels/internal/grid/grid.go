@@ -64,11 +64,15 @@ func Pass(entry string, area image.Rectangle, params []byte, target kernels.Targ
 	}
 }
 
+// spares holds a *sync.Pool for each type of scratch, under a nil pointer of that type.
+var spares sync.Map
+
 // Tiles works on an area in tiles of at most a size, in parallel. It lends each a Scratch, which
-// holds whatever an earlier tile left in it.
+// holds whatever an earlier tile left in it, of this launch or another.
 func Tiles[Scratch any](call kernels.Call, area image.Rectangle, size image.Point, work func(*Scratch, image.Rectangle)) {
 	across := kernels.GroupsFor(area.Dx(), size.X)
-	spare := sync.Pool{New: func() any { return new(Scratch) }}
+	pool, _ := spares.LoadOrStore((*Scratch)(nil), &sync.Pool{New: func() any { return new(Scratch) }})
+	spare := pool.(*sync.Pool)
 	call.Parallel(across*kernels.GroupsFor(area.Dy(), size.Y), func(from, to int) {
 		scratch := spare.Get().(*Scratch)
 		defer spare.Put(scratch)
