@@ -17,21 +17,25 @@ type input struct {
 // begin has a run admitted and given its input buffer.
 func (r *run) begin() {
 	batch := r.result.Batch
-	need := messages.Need{Kind: messages.NeedOutput, Bytes: batch.Image.Bytes()}
+	r.inputNeed = messages.Need{Kind: messages.NeedOutput}
 	err := batch.Err
 	if err == nil {
-		err = r.prepare(&need)
+		err = r.prepare(&r.inputNeed)
 	}
 	if err != nil {
 		r.fail(err)
 		return
 	}
+	r.acquireInput()
+}
+
+func (r *run) acquireInput() {
 	acquire := &messages.Acquire{
 		Run: r.id, ReplyTo: r.self, Reserve: r.reservation,
 		Cache: r.sharesInput(), Realtime: r.kind == messages.Realtime,
 	}
-	if need.Bytes > 0 {
-		acquire.Needs = []messages.Need{need}
+	if r.inputNeed.Bytes > 0 {
+		acquire.Needs = []messages.Need{r.inputNeed}
 	}
 	r.phase = admitting
 	r.out.Send(r.engine.Cache, acquire)
@@ -181,6 +185,11 @@ func (r *run) filled(m *messages.Filled) {
 
 // start begins computing. The graph is bound anew, as filling may have completed the input's Meta.
 func (r *run) start(in *input) {
+	r.nodes[0].held = true
+	if r.losses > 0 {
+		r.advance() // with the same input as before its loss
+		return
+	}
 	r.result.Input, r.result.Faults = in.image, in.faults
 	if r.result.Batch.Fill != nil {
 		if err := r.bind(in.image); err != nil {
@@ -188,7 +197,6 @@ func (r *run) start(in *input) {
 			return
 		}
 	}
-	r.nodes[0].held = true
 	r.result.Reports = make([]messages.Report, 0, len(r.stages)-1)
 	r.advance()
 }

@@ -40,6 +40,7 @@ type run struct {
 	phase  phase
 	result *messages.Deliver
 
+	inputNeed  messages.Need
 	inputLease messages.Lease
 	position   int // of the stage in hand
 
@@ -210,14 +211,20 @@ func (r *run) release(keys []messages.Key) {
 }
 
 func (r *run) recompute(key messages.Key) {
-	if key == r.nodes[0].key {
+	source := key == r.nodes[0].key
+	if source && r.result.Batch.Fill == nil {
 		r.fail(errors.New("the input lay only on a GPU, and can no longer be read"))
 		return
 	}
 	r.losses++
 	r.lose(key)
 	r.release([]messages.Key{key})
-	r.advance()
+	if source {
+		// It was found in the cache, with no copy on the host.
+		r.acquireInput()
+	} else {
+		r.advance()
+	}
 }
 
 // conclude follows the last step. A lease on a GPU is taken only at the head of the line, since
