@@ -103,6 +103,11 @@ func (c *checker) sent(to string, message any) {
 			h.kept = h.kept || h.id == c.run(m.Run).keep
 			return h.run == m.Run && !h.kept
 		})
+	case *messages.Processed:
+		// A recovery would hide this from every other checker.
+		if m.Lost != (messages.Key{}) && !slices.ContainsFunc(c.drivers[1:], func(d *driver) bool { return c.struck[d.info.Name] }) {
+			c.failf("run %v lost an input, and no GPU has failed", m.Run)
+		}
 	case *actors.Process:
 		if r := c.run(m.Run); r.aborted || r.ending {
 			c.failf("run %v starts a step after it was stopped", m.Run)
