@@ -113,9 +113,10 @@ func join(s set, elementBytes int) {
 
 	// Two bytes an element fill a 32-byte vector from one lane, and one byte only a lane.
 	out := s
-	if elementBytes == 2 {
+	switch elementBytes {
+	case 2:
 		out = avx2
-	} else if elementBytes == 1 {
+	case 1:
 		out = set{bytes: 16, vector: XMM, move: avx2.move}
 	}
 	widen := map[int]instruction{1: avx2.move, 2: VPMOVZXBW, 4: VPMOVZXBD}[elementBytes]

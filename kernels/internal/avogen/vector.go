@@ -34,9 +34,6 @@ func fixed(f func(a, b, c Op)) instruction {
 
 func (s set) wide() bool { return s.bytes == 64 }
 
-// lanes counts the 16-byte parts of a vector, within which the unpack instructions work.
-func (s set) lanes() int { return s.bytes / 16 }
-
 // do returns a new register that holds f(a, b).
 func (s set) do(f instruction, a, b Op) VecVirtual {
 	result := s.vector()
