@@ -11,7 +11,7 @@ import (
 
 func main() {
 	flag.Parse()
-	ConstraintExpr("!purego")
+	ConstraintExpr("!noasm")
 	switch flag.Arg(0) {
 	case "bitplanes":
 		for _, elementBytes := range []int{1, 2, 4} {

@@ -9,7 +9,7 @@ import (
 )
 
 func main() {
-	ConstraintExpr("!purego")
+	ConstraintExpr("!noasm")
 	rowRoutines()
 	colourRoutines()
 	detailRoutines()

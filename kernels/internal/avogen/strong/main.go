@@ -11,7 +11,7 @@ import (
 const bigShift, countShift = 24, 56
 
 func main() {
-	ConstraintExpr("!purego")
+	ConstraintExpr("!noasm")
 	slide()
 	screen()
 	Generate()
