@@ -5,7 +5,6 @@ import (
 	"io"
 	"runtime"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,10 +29,7 @@ func (r *Reader) AddMask(mask *input.MaskBits, a *Array, plane, reject uint64) e
 		mask.Add(0, values, p.Type.Bytes, reject)
 		return err
 	}
-	var mutex sync.Mutex
 	add := func(c *piece, row int, values []byte, pitch int) {
-		mutex.Lock()
-		defer mutex.Unlock()
 		for line := range slices.Chunk(values, pitch) {
 			mask.Add((int(c.y)+row)*p.Width+int(c.x), line[:int(c.width)*p.Type.Bytes], p.Type.Bytes, reject)
 			row++

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/preprocess"
@@ -14,12 +16,14 @@ import (
 // MaskBits is a mask that is being read.
 type MaskBits struct {
 	width, height int
-	bits          []byte
+
+	mutex sync.Mutex
+	bits  []byte
 }
 
 // NewMaskBits starts with no pixel masked.
 func NewMaskBits(width, height int) *MaskBits {
-	return &MaskBits{width, height, make([]byte, preprocess.MaskBytes(width*height))}
+	return &MaskBits{width: width, height: height, bits: make([]byte, preprocess.MaskBytes(width*height))}
 }
 
 // Mask ends the reading.
@@ -33,31 +37,43 @@ func NonZero(elementBytes int, float bool) uint64 {
 	return math.MaxUint64
 }
 
-// Most of a mask is zeros, which are passed over so many elements at a time.
+// Most of a mask is zeros or the gaps between modules, which are passed so many elements at a time.
 const stretch = 32
 
 var zeros [8 * stretch]byte
 
 // Add masks those pixels, from the first on, whose little-endian values have any of the bits in reject.
+// It is safe for concurrent use.
 func (m *MaskBits) Add(first int, values []byte, elementBytes int, reject uint64) {
-	var padded [8]byte
-	for ; len(values) > 0; first += stretch {
-		part := values[:min(len(values), stretch*elementBytes)]
-		values = values[len(part):]
-		if bytes.Equal(part, zeros[:len(part)]) {
-			continue
+	for part := range slices.Chunk(values, stretch*elementBytes) {
+		if !bytes.Equal(part, zeros[:len(part)]) {
+			m.set(first, rejected(part, elementBytes, reject))
 		}
-		for i := uint(first); len(part) > 0; i, part = i+1, part[elementBytes:] {
-			word := part
-			if len(part) < 8 {
-				copy(padded[:], part)
-				word = padded[:]
-			}
-			if binary.LittleEndian.Uint64(word)&reject<<(64-8*elementBytes) != 0 {
-				m.bits[i/8] |= 1 << (i % 8)
-			}
-		}
+		first += stretch
 	}
+}
+
+// rejected returns a bit for each element of a stretch.
+func rejected(part []byte, elementBytes int, reject uint64) (bits uint64) {
+	var padded [8*stretch + 8]byte
+	copy(padded[:], part)
+	count, reject := len(part)/elementBytes, reject<<(64-8*elementBytes)>>(64-8*elementBytes)
+	bit := func(i int) uint64 { return min(binary.LittleEndian.Uint64(padded[i*elementBytes:])&reject, 1) }
+	if allAlike := bytes.HasPrefix(part, part[elementBytes:]); allAlike {
+		return bit(0) * (1<<count - 1)
+	}
+	for i := range count {
+		bits |= bit(i) << i
+	}
+	return bits
+}
+
+// set may touch eight bytes, for which the padding of a mask leaves room.
+func (m *MaskBits) set(first int, bits uint64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	word := m.bits[first/8:]
+	binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|bits<<(first%8))
 }
 
 // CheckMask refuses a mask that does not fit the frames of a file.
