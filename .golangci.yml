@@ -21,7 +21,7 @@ linters:
         kernels:
           files: ["${base-path}/kernels/**", "!$test"]
           list-mode: lax
-          allow: [github.com/pixelbaton/baton/kernels]
+          allow: [github.com/pixelbaton/baton/kernels, github.com/pixelbaton/baton/internal/corpus]
           deny: *baton
         messages:
           files: ["${base-path}/messages/**", "!$test"]
@@ -50,6 +50,7 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/internal/ifd
+            - github.com/pixelbaton/baton/internal/corpus
             - github.com/pixelbaton/baton/formats
           deny: *baton
         modules:

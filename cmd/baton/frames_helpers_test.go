@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/internal/corpus"
 	"github.com/pixelbaton/baton/kernels"
 )
 
@@ -138,10 +139,7 @@ type corpusEntry struct {
 // detectorCorpus returns the entry of a file, whose File is then a path that can be opened.
 func detectorCorpus(t *testing.T, name string) corpusEntry {
 	t.Helper()
-	if os.Getenv("BATON_CORPUS") == "" {
-		t.Skip("BATON_CORPUS is not set")
-	}
-	folder := filepath.Join(os.Getenv("BATON_CORPUS"), "detector")
+	folder := corpus.Path(t, "detector")
 	var manifest struct{ Files []corpusEntry }
 	text, err := os.ReadFile(filepath.Join(folder, "manifest.json"))
 	if err == nil {

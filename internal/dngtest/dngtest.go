@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/corpus"
 	"github.com/pixelbaton/baton/internal/ifd"
 	"github.com/pixelbaton/baton/kernels"
 )
@@ -128,11 +129,7 @@ func repeat[T any](square []T, x, y int) T {
 // if there is no corpus.
 func Corpus(t testing.TB, name string) string {
 	t.Helper()
-	corpus := os.Getenv("BATON_CORPUS")
-	if corpus == "" {
-		t.Skip("BATON_CORPUS is not set")
-	}
-	path := filepath.Join(corpus, "photo", name)
+	path := corpus.Path(t, "photo", name)
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/corpus"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
@@ -80,11 +81,7 @@ func Writer(t *testing.T, script string) (step func()) {
 // Corpus returns the path of a real detector file, or skips the test.
 func Corpus(t testing.TB, name string) string {
 	t.Helper()
-	root := os.Getenv("BATON_CORPUS")
-	if root == "" {
-		t.Skip("BATON_CORPUS is not set")
-	}
-	return filepath.Join(root, "detector", name)
+	return corpus.Path(t, "detector", name)
 }
 
 // start is the folder of the package under test, before any test leaves it.

@@ -8,13 +8,12 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/pixelbaton/baton/internal/corpus"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
 )
@@ -172,10 +171,7 @@ func TestAGridIsFoundInMotorPositions(t *testing.T) {
 }
 
 func TestARealMastersGridIsFound(t *testing.T) {
-	if os.Getenv("BATON_CORPUS") == "" {
-		t.Skip("BATON_CORPUS is not set")
-	}
-	grid := gridOf(filepath.Join(os.Getenv("BATON_CORPUS"), "detector", "masters_only", "xrc_209_master.h5"))
+	grid := gridOf(corpus.Path(t, "detector", "masters_only", "xrc_209_master.h5"))
 	if grid == nil {
 		t.Fatal("no grid")
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pixelbaton/baton/internal/corpus"
 )
 
 // Read returns the content of a file.
@@ -41,11 +43,7 @@ func EachWorkload(b *testing.B, benchmark func(b *testing.B, name string)) {
 // Corpus returns a file from the corpus of public detector data, or skips the test.
 func Corpus(t testing.TB, name string) []byte {
 	t.Helper()
-	folder := os.Getenv("BATON_CORPUS")
-	if folder == "" {
-		t.Skip("BATON_CORPUS does not name the folder of public test files")
-	}
-	return Read(t, filepath.Join(folder, "detector", name))
+	return Read(t, corpus.Path(t, "detector", name))
 }
 
 // Expected reads what the corpus's manifest expects of a file into a value.
