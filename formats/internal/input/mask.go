@@ -57,8 +57,8 @@ func (m *MaskBits) Add(first int, values []byte, elementBytes int, reject uint64
 func rejected(part []byte, elementBytes int, reject uint64) (bits uint64) {
 	var padded [8*stretch + 8]byte
 	copy(padded[:], part)
-	count, reject := len(part)/elementBytes, reject<<(64-8*elementBytes)>>(64-8*elementBytes)
-	bit := func(i int) uint64 { return min(binary.LittleEndian.Uint64(padded[i*elementBytes:])&reject, 1) }
+	count, unused := len(part)/elementBytes, 64-8*elementBytes
+	bit := func(i int) uint64 { return min(binary.LittleEndian.Uint64(padded[i*elementBytes:])&reject<<unused, 1) }
 	if allAlike := bytes.HasPrefix(part, part[elementBytes:]); allAlike {
 		return bit(0) * (1<<count - 1)
 	}
