@@ -21,7 +21,7 @@ linters:
         kernels:
           files: ["${base-path}/kernels/**", "!$test"]
           list-mode: lax
-          allow: [github.com/pixelbaton/baton/kernels, github.com/pixelbaton/baton/internal/corpus]
+          allow: [github.com/pixelbaton/baton/kernels, github.com/pixelbaton/baton/internal/isa]
           deny: *baton
         messages:
           files: ["${base-path}/messages/**", "!$test"]
@@ -50,7 +50,6 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/internal/ifd
-            - github.com/pixelbaton/baton/internal/corpus
             - github.com/pixelbaton/baton/formats
           deny: *baton
         modules:
@@ -82,14 +81,14 @@ linters:
             - {pkg: github.com/pixelbaton/baton/modules/detector, desc: the engine knows no pipeline}
             - {pkg: github.com/pixelbaton/baton/modules/photo, desc: the engine knows no pipeline}
         siblings:
-          files: ["${base-path}/workers/**", "${base-path}/sim/**", "${base-path}/internal/sim/**", "!$test"]
+          files: ["${base-path}/workers/**", "${base-path}/sim/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/pixelbaton/baton/moduletest, desc: it is in a later layer}
-        library:
-          files: ["!**/cmd/**", "!**/internal/app/**", "!$test"]
+        product:
+          files: ["!**/internal/testkit/**", "!$test"]
           list-mode: lax
-          deny: [{pkg: github.com/pixelbaton/baton/internal/app, desc: applications build on the library}]
+          deny: [{pkg: github.com/pixelbaton/baton/internal/testkit, desc: it is for tests alone}]
 formatters:
   enable: [gofmt]
 issues:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/messages"

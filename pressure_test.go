@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/drivertest"
 	"github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"

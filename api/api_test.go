@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/internal/promise"
+	"github.com/pixelbaton/baton/internal/testkit/promise"
 )
 
 const module = "github.com/pixelbaton/baton"

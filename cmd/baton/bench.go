@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/app/bench"
+	"github.com/pixelbaton/baton/cmd/baton/internal/bench"
 )
 
 type benchCommand struct {

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/app/demo"
-	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/demo"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 

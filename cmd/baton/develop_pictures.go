@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
 	"github.com/pixelbaton/baton/formats/picture"
-	"github.com/pixelbaton/baton/internal/app/develop"
 	"github.com/pixelbaton/baton/modules"
 )
 

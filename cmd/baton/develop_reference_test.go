@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/dngtest"
+	"github.com/pixelbaton/baton/internal/testkit/dngtest"
 )
 
 func contentOf(t *testing.T, path string) []byte {

@@ -11,7 +11,7 @@ import (
 
 	_ "golang.org/x/image/tiff"
 
-	"github.com/pixelbaton/baton/internal/dngtest"
+	"github.com/pixelbaton/baton/internal/testkit/dngtest"
 )
 
 // amongRaws moves the test to a folder of small raws, 120×90 on the sensor and turned by the camera.

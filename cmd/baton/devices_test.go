@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 )
 
 func TestCommandsSayThatOpenCLTookACardAndSpotsRunWithoutDoubles(t *testing.T) {

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/frames"
-	"github.com/pixelbaton/baton/internal/app/report"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 

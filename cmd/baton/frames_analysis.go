@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 

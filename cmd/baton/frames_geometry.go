@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/formats/crystfel"
 	"github.com/pixelbaton/baton/formats/dials"
 	"github.com/pixelbaton/baton/formats/poni"
-	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules/detector"
 )

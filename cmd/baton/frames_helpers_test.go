@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/kernels"
 )
 

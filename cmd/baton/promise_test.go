@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/pixelbaton/baton/internal/promise"
+	"github.com/pixelbaton/baton/internal/testkit/promise"
 )
 
 func TestTheFlagsAreKept(t *testing.T) {

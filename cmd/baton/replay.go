@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/replay"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/replay"
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 

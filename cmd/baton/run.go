@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/formats/picture"
-	"github.com/pixelbaton/baton/internal/app/develop"
-	"github.com/pixelbaton/baton/internal/app/frames"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/modules/photo"

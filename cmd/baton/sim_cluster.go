@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pixelbaton/baton/internal/sim/cluster"
+	"github.com/pixelbaton/baton/cmd/baton/internal/cluster"
 )
 
 type simClusterCommand struct {

@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/sim/plan"
+	"github.com/pixelbaton/baton/cmd/baton/internal/plan"
 )
 
 type simPlanCommand struct {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/app/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/workers"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/dngtest"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/testkit/dngtest"
 	"github.com/pixelbaton/baton/workers"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/app/develop"
-	"github.com/pixelbaton/baton/internal/app/frames"
-	"github.com/pixelbaton/baton/internal/app/shard"
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/shard"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/workers"
 )

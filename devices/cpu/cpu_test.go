@@ -10,7 +10,7 @@ import (
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/cpu"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/cuda"
 	"github.com/pixelbaton/baton/devices/opencl"
-	"github.com/pixelbaton/baton/internal/drivertest"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 )
 
 func TestListSaysWhyThereIsNoCard(t *testing.T) {

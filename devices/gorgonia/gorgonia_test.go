@@ -11,7 +11,7 @@ import (
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/gorgonia"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/messages"
 )
 

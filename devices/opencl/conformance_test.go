@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices/opencl"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 )
 

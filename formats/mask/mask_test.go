@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 func TestEveryWayToSaveAMaskGivesTheSame(t *testing.T) {

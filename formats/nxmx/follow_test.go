@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 const patient = time.Minute

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/mask"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 func TestFilesOfHDF5Release2(t *testing.T) {

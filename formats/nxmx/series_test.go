@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 const detector = "/entry/instrument/detector/"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/messages"
 )
 

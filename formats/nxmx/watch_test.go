@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // changes writes inputs of 6 frames, and then does to each what its name says.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // available reads the frames that a followed data set gives without a further step of its writer.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/series"
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 )

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/series"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
 

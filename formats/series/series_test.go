@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/formats/series"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // prelude adds cbf(), which writes a miniCBF whose pixels all hold one small value.

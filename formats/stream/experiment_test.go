@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
 

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 )
 
 func BenchmarkCodecs(b *testing.B) {

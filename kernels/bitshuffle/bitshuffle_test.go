@@ -13,8 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 )
 
 var codecs = []bitshuffle.Codec{bitshuffle.LZ4, bitshuffle.Zstd, bitshuffle.None}

@@ -7,7 +7,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels/internal/lz4block"
 )
 

@@ -1,8 +1,8 @@
 package bitshuffle
 
 import (
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
 	"github.com/pixelbaton/baton/kernels/internal/lz4block"
 )
 

@@ -3,8 +3,8 @@ package bitshuffle
 import (
 	"encoding/binary"
 
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // Encode returns pixels as a chunk of filter 32008. blockElements is a multiple of 8, or 0 for the

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 )
 
 // checkDecoder checks that a decoder either reports damage or sets every byte from the chunk alone.

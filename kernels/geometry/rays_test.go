@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/geometry"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 )
 
 func drawPanel(t *rapid.T) geometry.FlatPanel {

@@ -11,11 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
-	"github.com/pixelbaton/baton/kernels/preprocess/internal/preprocesstest"
 )
 
 // A gpu is a driver, and the target for which launches on it are shaped.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 //go:generate go run -C ../internal/avogen . -pkg preprocess -out ../../preprocess/host_generated_amd64.s -stubs ../../preprocess/host_generated_amd64.go preprocess

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
-	"github.com/pixelbaton/baton/kernels/preprocess/internal/preprocesstest"
 )
 
 // BenchmarkHost times one core: from a chunk to pixels and statistics, from a chunk to statistics

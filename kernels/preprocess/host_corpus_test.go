@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
-	"github.com/pixelbaton/baton/kernels/preprocess/internal/preprocesstest"
 )
 
 func TestHostGivesTheManifestsResults(t *testing.T) {

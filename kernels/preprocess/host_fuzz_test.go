@@ -5,12 +5,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
-	"github.com/pixelbaton/baton/kernels/preprocess/internal/preprocesstest"
 )
 
 func TestSetChunkRefusesEveryCut(t *testing.T) {

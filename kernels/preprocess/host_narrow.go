@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 )
 
 // Photon counts are nearly always small, and the high bit planes then hold only error markers.

@@ -3,8 +3,8 @@ package preprocess
 import (
 	"math"
 
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // A span is a run of pixels. Its mask is nil if there is none, and its pixels if none are wanted.

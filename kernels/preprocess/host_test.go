@@ -9,11 +9,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
-	"github.com/pixelbaton/baton/kernels/preprocess/internal/preprocesstest"
 )
 
 // eachOnItsOwn is a Parallel that starts a goroutine for each piece, the last first.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 

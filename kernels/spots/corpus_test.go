@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/spots"
 	"github.com/pixelbaton/baton/kernels/strong"
 )

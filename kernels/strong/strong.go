@@ -16,8 +16,8 @@ import (
 	_ "embed"
 	"math"
 
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
 )
 
 // The buffers of a launch, in order.

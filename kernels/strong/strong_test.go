@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 	"github.com/pixelbaton/baton/kernels/strong"
 )
 

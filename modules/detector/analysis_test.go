@@ -15,7 +15,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/internal/drivertest"
+	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/photo"

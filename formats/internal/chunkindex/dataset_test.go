@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // The tests of package nxmx compare what is read from these files with h5py.

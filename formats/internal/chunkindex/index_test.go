@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // The script writes a data set with each kind of index, with some of about SIZE chunks unwritten,

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
 // A vector is a chunk as libhdf5, liblz4, libzstd or libblosc stored it.

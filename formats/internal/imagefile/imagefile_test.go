@@ -16,7 +16,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/pixelbaton/baton/formats/internal/filetest"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/messages"
 )
 

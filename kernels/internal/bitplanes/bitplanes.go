@@ -7,7 +7,7 @@ package bitplanes
 import (
 	"encoding/binary"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 )
 
 //go:generate go run -C ../avogen . -pkg bitplanes -out ../bitplanes/generated_amd64.s -stubs ../bitplanes/generated_amd64.go bitplanes

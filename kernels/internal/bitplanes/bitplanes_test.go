@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
 )
 
 func TestEveryBitLiesWhereTheFormatSays(t *testing.T) {

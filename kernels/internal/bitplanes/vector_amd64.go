@@ -2,7 +2,7 @@
 
 package bitplanes
 
-import "github.com/pixelbaton/baton/kernels/internal/isa"
+import "github.com/pixelbaton/baton/internal/isa"
 
 // A routine is assembly that moves whole groups of elements. Each table has one for an element size.
 type routine func(to, from *byte, stride, groups int)

@@ -2,7 +2,7 @@
 
 package bitplanes
 
-import "github.com/pixelbaton/baton/kernels/internal/isa"
+import "github.com/pixelbaton/baton/internal/isa"
 
 func joinVectors(_ isa.Set, _, _ []byte, _, _ int) int  { return 0 }
 func splitVectors(_ isa.Set, _, _ []byte, _, _ int) int { return 0 }

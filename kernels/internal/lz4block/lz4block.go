@@ -6,7 +6,7 @@ import (
 
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 )
 
 //go:generate go run -C ../avogen . -pkg lz4block -out ../lz4block/generated_amd64.s -stubs ../lz4block/generated_amd64.go lz4block

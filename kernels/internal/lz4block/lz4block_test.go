@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
-	"github.com/pixelbaton/baton/kernels/internal/kerneltest"
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/internal/testkit/kerneltest"
 )
 
 // randomBlock returns a block of random sequences, and what they stand for.

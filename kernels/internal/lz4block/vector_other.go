@@ -2,6 +2,6 @@
 
 package lz4block
 
-import "github.com/pixelbaton/baton/kernels/internal/isa"
+import "github.com/pixelbaton/baton/internal/isa"
 
 func decodeVectors(_ isa.Set, _ []byte, _ int, _ []byte, _ int) bool { return false }

@@ -7,7 +7,7 @@ package vector
 import (
 	"unsafe"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 

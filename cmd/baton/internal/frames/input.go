@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/report"
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 

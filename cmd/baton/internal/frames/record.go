@@ -7,8 +7,8 @@ import (
 	"image"
 	"time"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/app/report"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/report"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 )

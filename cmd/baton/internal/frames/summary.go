@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/app/report"
 )
 
 // A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.

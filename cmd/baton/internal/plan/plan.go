@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/sim/cluster"
+	"github.com/pixelbaton/baton/cmd/baton/internal/cluster"
 )
 
 // A Source is where frames start.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"github.com/pixelbaton/baton/kernels/internal/isa"
+	"github.com/pixelbaton/baton/internal/isa"
 )
 
 // Check checks a property with the same cases on every run, unless -rapid.seed chooses others.

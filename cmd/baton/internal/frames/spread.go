@@ -6,8 +6,8 @@ import (
 	"iter"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/shard"
 	"github.com/pixelbaton/baton/formats/series"
-	"github.com/pixelbaton/baton/internal/app/shard"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"

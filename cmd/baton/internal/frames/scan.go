@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pixelbaton/baton/internal/app/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
 

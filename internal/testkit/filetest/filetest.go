@@ -16,7 +16,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"

@@ -3,7 +3,7 @@ package develop
 import (
 	"context"
 
-	"github.com/pixelbaton/baton/internal/app/shard"
+	"github.com/pixelbaton/baton/cmd/baton/internal/shard"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/workers"
 )

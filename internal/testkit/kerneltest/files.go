@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 )
 
 // Read returns the content of a file.

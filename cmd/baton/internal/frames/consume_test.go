@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/corpus"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
 )

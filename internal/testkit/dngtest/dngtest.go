@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pixelbaton/baton/internal/corpus"
 	"github.com/pixelbaton/baton/internal/ifd"
+	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/kernels"
 )
 
