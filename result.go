@@ -3,10 +3,12 @@ package baton
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // A Result is the outcome of one frame.
@@ -17,6 +19,13 @@ type Result struct {
 
 	// Reduced is 0, or how many frames from Frame on a module made this one result of.
 	Reduced int
+
+	// EndsSeries marks a result that is no frame's, and has what nodes measured over the series whose
+	// last frame was Frame. Only a stream [WithSeriesEnds] has them.
+	EndsSeries bool
+
+	// Settings are those that made the result.
+	Settings Settings
 
 	// Err is nil if the frame is whole. It wraps [ErrMissing] or [ErrDamaged] if the input was at fault.
 	Err error
@@ -38,9 +47,16 @@ type Result struct {
 	// result, or after Keep until Release. It must not be written.
 	Output Output
 
-	values [][]any
-	loan   *loan
-	kept   bool
+	measures []messages.Measure
+	loan     *loan
+	kept     bool
+}
+
+// Settings are a pipeline's modules, as it was given them.
+type Settings struct {
+	// Version is 0 at first, and counts the changes by [Pipeline.Reconfigure].
+	Version int
+	Graph   []modules.Module
 }
 
 // An Output is a borrowed picture of one frame.
@@ -55,31 +71,6 @@ type Output struct {
 	Device string
 	Handle uintptr
 	Offset int64
-}
-
-// Value returns what a module measured in the frame: the first value of type T.
-func Value[T any](result *Result) (value T, ok bool) {
-	for _, measured := range result.Values() {
-		if value, ok = measured.(T); ok {
-			break
-		}
-	}
-	return value, ok
-}
-
-// Values returns all that the modules measured in the frame, in the order of the graph.
-// It is empty if the frame has an error.
-func (r *Result) Values() []any {
-	if r.Err != nil {
-		return nil
-	}
-	values := make([]any, 0, len(r.values))
-	for _, ofStep := range r.values {
-		if ofStep != nil {
-			values = append(values, ofStep[r.Index])
-		}
-	}
-	return values
 }
 
 // Keep extends the loan of the output until Release. Call it before the next result.
@@ -125,7 +116,7 @@ func framesOf(batch *messages.Batch) int {
 // resultsOf splits a delivery by frame, unless the step at a position reduced it. The caller drops the loan.
 func (s *System) resultsOf(m *messages.Deliver, reducer int) ([]Result, *loan) {
 	shared := Result{
-		Name: m.Batch.Name, Err: m.Err, Input: m.Input, values: m.Values,
+		Name: m.Batch.Name, Err: m.Err, Input: m.Input, measures: m.Measures,
 		Steps: m.Reports, Filling: m.Filling, Fetching: m.Fetching,
 	}
 	for _, report := range m.Reports {
@@ -140,7 +131,8 @@ func (s *System) resultsOf(m *messages.Deliver, reducer int) ([]Result, *loan) {
 	}
 	frames := framesOf(m.Batch)
 	if reducer > 0 {
-		frames, shared.Reduced, shared.values = 1, frames, m.Values[min(reducer, len(m.Values)):]
+		frames, shared.Reduced = 1, frames
+		shared.measures = slices.DeleteFunc(slices.Clone(m.Measures), func(m messages.Measure) bool { return m.Step < reducer })
 	}
 	results := make([]Result, frames)
 	for i := range results {

@@ -232,7 +232,9 @@ func (r *run) recompute(key messages.Key) {
 func (r *run) conclude() {
 	r.result.Values = make([][]any, len(r.nodes))
 	for i := range r.nodes {
-		r.result.Values[i] = r.nodes[i].values
+		if r.result.Values[i] = r.nodes[i].values; r.nodes[i].values != nil {
+			r.result.Measures = append(r.result.Measures, messages.Measure{Node: r.stages[i].Node, Step: i, Values: r.nodes[i].values})
+		}
 	}
 	switch {
 	case r.output == 0:

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"image"
+	"slices"
 	"time"
 )
 
@@ -77,9 +78,11 @@ type Deliver struct {
 	Err    error
 	Faults []error
 
-	// Values holds, by position in the graph, nil or the step's value for each frame.
-	Values  [][]any
-	Reports []Report
+	// Measures holds every result of every step, in the order of the graph. Values holds, by position
+	// in the graph, nil or the values of the step's first.
+	Measures []Measure
+	Values   [][]any
+	Reports  []Report
 
 	// Filling is the time that the source took, and Fetching that of reading the last picture back.
 	Filling, Fetching time.Duration
@@ -87,6 +90,29 @@ type Deliver struct {
 	// Lease holds the last picture, which Output describes, if the job asked for it and Err is nil.
 	Output Image
 	Lease  Lease
+}
+
+// A Measure is one result of a step.
+type Measure struct {
+	// Node names the node, and Step is the position in the graph of that part of it.
+	Node string
+	Step int
+
+	// Values has one for each frame that the step ran on. Frames holds their positions in the batch,
+	// or is nil if that was all.
+	Values []any
+	Frames []int
+}
+
+// Of returns the value of the frame at a position in the batch, if the step ran on it.
+func (m *Measure) Of(frame int) (value any, ok bool) {
+	if m.Frames != nil {
+		frame = slices.Index(m.Frames, frame)
+	}
+	if frame < 0 || frame >= len(m.Values) {
+		return nil, false
+	}
+	return m.Values[frame], true
 }
 
 // Consumed answers Deliver.

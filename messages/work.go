@@ -65,6 +65,15 @@ type Work struct {
 	Uploads   []Transfer
 	Launches  []Launch
 	Readbacks []Transfer
+
+	// Parts, if set, divides the launches among the steps that they belong to.
+	Parts []Part
+}
+
+// A Part is so many launches in a row. A driver that can sets Kernels to their time, before it reports.
+type Part struct {
+	Launches int
+	Kernels  time.Duration
 }
 
 // Timings say how long the parts of some work took, by the device's own events.

@@ -24,10 +24,10 @@ type Graph struct {
 
 // A link is one step of a graph: a node, or one part of a node that expands.
 type link struct {
-	name   string
-	module Module
-	inputs []int // nil to take the last picture
-	inner  bool  // a later part of the same node takes its picture
+	name, node string
+	module     Module
+	inputs     []int // nil to take the last picture
+	inner      bool  // a later part of the same node takes its picture
 
 	// settings is all that determines the step's output, but for its inputs.
 	settings []any
@@ -119,7 +119,7 @@ func (g *Graph) add(node Node, named map[string]int) error {
 			g.reducer = len(g.links)
 		}
 		g.links = append(g.links, link{
-			name: name, module: part, inputs: inputs, inner: i < len(parts)-1,
+			name: name, node: node.Name, module: part, inputs: inputs, inner: i < len(parts)-1,
 			settings: []any{node.Module, node.Blend, i},
 		})
 		inputs = []int{len(g.links) - 1}

@@ -10,7 +10,9 @@ import (
 
 // A Stage is a step of a graph, bound to the images of one run.
 type Stage struct {
-	Name   string
+	// Name is that of its Node, with the number of the part if that expands.
+	Name, Node string
+
 	Module Module
 	Traits Traits
 
@@ -56,7 +58,7 @@ func whole(picture Image) Image {
 
 func (l *link) bind(stages []Stage, position, last int) error {
 	stage := &stages[position]
-	*stage = Stage{Name: l.name, Module: l.module, Traits: TraitsOf(l.module), Digest: l.digest, From: l.inputs}
+	*stage = Stage{Name: l.name, Node: l.node, Module: l.module, Traits: TraitsOf(l.module), Digest: l.digest, From: l.inputs}
 	if stage.From == nil && !stage.Traits.Root {
 		stage.From = []int{last}
 	}

@@ -1,0 +1,68 @@
+package baton
+
+import (
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Measurement is one value of a frame, with the name of the node that measured it.
+type Measurement struct {
+	Node  string
+	Value any
+}
+
+// Value returns what a module measured in the frame: the first value of type T.
+func Value[T any](result *Result) (value T, ok bool) {
+	for _, measured := range result.Measurements() {
+		if value, ok = measured.Value.(T); ok {
+			break
+		}
+	}
+	return value, ok
+}
+
+// Measurements returns all that the nodes measured in the frame, in the order of the graph. A node
+// that did not run on the frame has none. It is empty if the frame has an error.
+func (r *Result) Measurements() []Measurement {
+	if r.Err != nil {
+		return nil
+	}
+	all := make([]Measurement, 0, len(r.measures))
+	for i := range r.measures {
+		if value, ok := r.measures[i].Of(r.Index); ok {
+			all = append(all, Measurement{r.measures[i].Node, value})
+		}
+	}
+	return all
+}
+
+// Values returns the values of [Result.Measurements].
+func (r *Result) Values() []any {
+	if r.Err != nil {
+		return nil
+	}
+	values := make([]any, 0, len(r.measures))
+	for _, measured := range r.Measurements() {
+		values = append(values, measured.Value)
+	}
+	return values
+}
+
+// SetMeasurements gives a result that was computed elsewhere what its nodes measured. The result is
+// then the only frame of its batch.
+func (r *Result) SetMeasurements(all []Measurement) {
+	r.Index, r.measures = 0, make([]messages.Measure, len(all))
+	values := make([]any, len(all))
+	for i, measured := range all {
+		values[i] = measured.Value
+		r.measures[i] = messages.Measure{Node: measured.Node, Values: values[i : i+1]}
+	}
+}
+
+// SetValues is [Result.SetMeasurements] for values whose nodes are unknown.
+func (r *Result) SetValues(values []any) {
+	all := make([]Measurement, len(values))
+	for i, value := range values {
+		all[i].Value = value
+	}
+	r.SetMeasurements(all)
+}
