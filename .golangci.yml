@@ -18,6 +18,10 @@ linters:
           list-mode: lax
           allow: [github.com/pixelbaton/baton/internal/sys]
           deny: &baton [{pkg: github.com/pixelbaton/baton, desc: it is in a later layer or a sibling}]
+        schema:
+          files: ["**/internal/schema/**", "!$test"]
+          list-mode: lax
+          deny: *baton
         kernels:
           files: ["${base-path}/kernels/**", "!$test"]
           list-mode: lax
@@ -59,6 +63,7 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/formats
+            - github.com/pixelbaton/baton/internal/schema
             - github.com/pixelbaton/baton/modules
           deny: *baton
         actors:

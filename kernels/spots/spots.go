@@ -47,16 +47,18 @@ type Params struct {
 // A Spot is a group of strong pixels that share edges.
 type Spot struct {
 	// X and Y are the centroid, weighted by counts. The first pixel's centre is (0.5, 0.5).
-	X, Y float64
+	X float64 `result:"x" unit:"pixel" help:"The centroid, across."`
+	Y float64 `result:"y" unit:"pixel" help:"The centroid, down."`
 
 	// Resolution is the spacing d at the centroid, in ångström, or 0 if the geometry is unknown.
-	Resolution float64
+	Resolution float64 `result:"resolution" unit:"angstrom" unknown:"0" help:"The spacing d at the centroid."`
 
 	// Intensity is the sum of the pixels, with no background subtracted.
-	Intensity int64
+	Intensity int64 `result:"intensity" unit:"counts" help:"The sum of the pixels, with no background subtracted."`
 
 	// Pixels counts them, and Peak is the greatest.
-	Pixels, Peak int32
+	Pixels int32 `result:"pixels" help:"Its strong pixels."`
+	Peak   int32 `result:"peak" unit:"counts" help:"The greatest pixel."`
 }
 
 // A Summary describes one frame.

@@ -1,0 +1,170 @@
+package detector
+
+import (
+	"fmt"
+
+	"github.com/pixelbaton/baton/formats/nexus"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// These five results have places that released formats promise, so each has a view with two methods
+// that the sinks look for: Rank orders them before all other columns, and Record fills their part of
+// the NeXus layout. A new result needs no view and neither method, only its tags.
+const (
+	rankOfStats = iota
+	rankOfChecksum
+	rankOfSpots
+	rankOfRegions
+	rankOfProfile
+)
+
+// Results declares [Stats].
+func (Preprocess) Results() []modules.Result {
+	return []modules.Result{{Value: Stats{}, View: viewStats}}
+}
+
+type statsView struct {
+	Masked    int    `result:"masked" width:"8" help:"Pixels that are masked."`
+	Error     int    `result:"error" width:"8" help:"Pixels that hold the error marker."`
+	Saturated int    `result:"saturated" width:"9" help:"Pixels at or above the limit."`
+	Valid     int    `result:"valid" hide:"json,csv,table,report" help:"All other pixels."`
+	Min       *int32 `result:"min" unit:"counts" width:"4" help:"The least valid pixel."`
+	Max       *int32 `result:"max" unit:"counts" width:"8" help:"The greatest valid pixel."`
+	Sum       int64  `result:"sum" unit:"counts" width:"11" help:"The sum of the valid pixels."`
+
+	stats Stats
+}
+
+func viewStats(value any) any {
+	s := value.(Stats)
+	view := &statsView{Masked: s.Masked, Error: s.Error, Saturated: s.Saturated, Valid: s.Valid, Sum: s.Sum, stats: s}
+	if s.Valid > 0 {
+		view.Min, view.Max = &view.stats.Min, &view.stats.Max
+	}
+	return view
+}
+
+func (*statsView) Rank() int { return rankOfStats }
+
+func (v *statsView) Record(frame *nexus.Frame) { frame.Stats = (*nexus.Stats)(&v.stats) }
+
+// Results declares [CRC32].
+func (Checksum) Results() []modules.Result {
+	return []modules.Result{{Value: CRC32(0), View: func(value any) any { return checksumView{hex32(uint32(value.(CRC32)))} }}}
+}
+
+type checksumView struct {
+	CRC32 string `result:"crc32" width:"8" hide:"file" help:"zlib's CRC-32 of the little-endian pixels, in hexadecimal."`
+}
+
+func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
+
+func (checksumView) Rank() int { return rankOfChecksum }
+
+// Results declares [SpotList].
+func (s Spots) Results() []modules.Result {
+	result := modules.Result{Value: SpotList{}, View: func(value any) any {
+		list := value.(SpotList)
+		view := &spotsView{Strong: list.Strong, Spots: list.Spots, Hit: list.Hit, Resolution: list.Resolution}
+		if s.Checksum {
+			view.CRC32 = hex32(list.StrongCRC32)
+		}
+		return view
+	}}
+	if !s.Checksum {
+		result.Omit = []string{"strong_crc32"}
+	}
+	return []modules.Result{result}
+}
+
+type spotsView struct {
+	Strong     int     `result:"strong" width:"7" help:"Strong pixels, before any filter."`
+	Spots      []Spot  `result:"spots" lines:"count" width:"5" help:"The spots that passed the filters."`
+	Hit        bool    `result:"hit" width:"5" help:"Whether there are at least hit_spots."`
+	Resolution float64 `result:"resolution" unit:"angstrom" unknown:"0" digits:"7" decimals:"2" width:"10" help:"What the outermost twentieth of a hit's spots reaches."`
+	CRC32      string  `result:"strong_crc32" width:"12" hide:"file" help:"With checksum, the CRC-32 of one byte a pixel, 1 where strong."`
+}
+
+func (*spotsView) Rank() int { return rankOfSpots }
+
+func (v *spotsView) Record(frame *nexus.Frame) {
+	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: make([]nexus.Spot, len(v.Spots))}
+	for i, spot := range v.Spots {
+		frame.Spots.List[i] = nexus.Spot(spot)
+	}
+}
+
+// Results declares [RegionSums].
+func (r Regions) Results() []modules.Result {
+	labels := make([]string, len(r.Regions))
+	for i, region := range r.Regions {
+		labels[i] = region.Label()
+	}
+	return []modules.Result{{Value: RegionSums{}, Name: "regions", Help: "A record for each region.", Labels: labels, View: viewRegions}}
+}
+
+type regionsView []regionView
+
+type regionView struct {
+	Name      string  `result:"name" hide:"csv,table" help:"The region's name, or else its text."`
+	Sum       int64   `result:"sum" unit:"counts" width:"11" help:"The sum of the valid pixels."`
+	Count     int64   `result:"count" hide:"table,report" help:"Valid pixels."`
+	Saturated int64   `result:"saturated" hide:"table,report" help:"Saturated pixels."`
+	Max       *int32  `result:"max" unit:"counts" hide:"table,report" help:"The greatest pixel."`
+	X         float64 `result:"x" unit:"pixel" digits:"7" hide:"table,report" help:"The centre of the counts, across."`
+	Y         float64 `result:"y" unit:"pixel" digits:"7" hide:"table,report" help:"The centre of the counts, down."`
+
+	greatest int32
+}
+
+func viewRegions(value any) any {
+	sums := value.(RegionSums)
+	view := make(regionsView, len(sums))
+	for i, s := range sums {
+		view[i] = regionView{Name: s.Region.Label(), Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+		if s.Count+s.Saturated > 0 {
+			view[i].Max = &view[i].greatest
+		}
+	}
+	return view
+}
+
+func (regionsView) Rank() int { return rankOfRegions }
+
+func (v regionsView) Record(frame *nexus.Frame) {
+	for _, r := range v {
+		frame.Regions = append(frame.Regions, nexus.Region{Name: r.Name, Sum: r.Sum, Count: r.Count, Saturated: r.Saturated, Max: r.greatest, X: r.X, Y: r.Y})
+	}
+}
+
+// Results declares [RadialProfile].
+func (p Profile) Results() []modules.Result {
+	result := modules.Result{Value: RadialProfile{}, Name: "profile", Help: "Bins of equal width.", View: viewProfile}
+	if !p.SolidAngle && !p.Polarisation && p.PolarisationFactor == 0 {
+		result.Omit = []string{"profile.mean"} // it follows from the sums and counts
+	}
+	return []modules.Result{result}
+}
+
+type profileView struct {
+	Unit  string    `result:"unit" hide:"csv,table" help:"The axis: q, q_nm or 2theta."`
+	Min   float64   `result:"min" digits:"7" hide:"table,report" help:"The lower edge of the first bin."`
+	Max   float64   `result:"max" digits:"7" hide:"table,report" help:"The upper edge of the last bin."`
+	Sum   []int64   `result:"sum" unit:"counts" help:"The sum of each bin's valid pixels."`
+	Count []int64   `result:"count" help:"Each bin's valid pixels."`
+	Mean  []float64 `result:"mean" unit:"counts" digits:"7" help:"With a correction, each bin's corrected mean."`
+}
+
+func viewProfile(value any) any {
+	p := value.(RadialProfile)
+	bins := len(p.Bins)
+	view := &profileView{Unit: p.Unit, Min: p.Min, Max: p.Max, Sum: make([]int64, bins), Count: make([]int64, bins), Mean: make([]float64, bins)}
+	for i, bin := range p.Bins {
+		view.Sum[i], view.Count[i], view.Mean[i] = bin.Sum, bin.Count, float64(bin.Sum)/bin.Weight()
+	}
+	return view
+}
+
+func (*profileView) Rank() int { return rankOfProfile }
+
+func (v *profileView) Record(frame *nexus.Frame) { frame.Profile = (*nexus.Profile)(v) }
