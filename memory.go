@@ -32,7 +32,8 @@ func (s *System) SetDeviceMemory(bytes int64) error {
 }
 
 // Pin page-locks the caller's memory for every GPU, so that batches whose Data lies in it upload at
-// the speed of the bus. Call unpin once no batch uses it.
+// the speed of the bus. Call unpin once no batch uses it. If a GPU cannot lock it, the error is its
+// driver's and nothing is locked: batches still work, more slowly.
 func (s *System) Pin(data []byte) (unpin func(), err error) {
 	if len(data) == 0 {
 		return func() {}, nil
@@ -61,7 +62,7 @@ func (s *System) askCache(compose func(replyTo messages.Address) any) ([]Usage, 
 		return nil, err
 	}
 	if usage, ok := answer.(*messages.Usage); ok {
-		return usage.Devices, nil
+		return usage.Devices, usage.Err
 	}
 	return nil, context.Cause(s.health)
 }

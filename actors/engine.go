@@ -1,6 +1,7 @@
-// Package actors holds the pipeline and module actors, and spawns a whole engine.
+// Package actors holds the pipeline and module actors, and spawns a whole engine. It is the engine's
+// own: programs use package baton.
 //
-// Each actor is a thin shell round a state machine that never blocks, starts a goroutine or takes
+// Each actor is a thin wrapper round a state machine that never blocks, starts a goroutine or takes
 // a lock. A program and the simulator run the same engine, and differ only in the drivers, the
 // clients, the clock and the mailboxes that they give it.
 package actors
@@ -45,7 +46,8 @@ type Config struct {
 	// Generations is how many outputs of each step an interactive pipeline keeps cached.
 	Generations int
 
-	// Props gives the dispatcher, mailbox or middleware of the actor of that name.
+	// Props gives the dispatcher, mailbox or middleware of the actor of that name. One whose name ends
+	// in ".planner" runs the code of a pipeline's modules, which may be slow.
 	Props func(name string) []actor.PropsOption
 
 	// Broken is told of a panic in the engine itself, which is a fault in Baton or a breach of its protocol.
@@ -73,19 +75,19 @@ type machine interface {
 	Handle(message any, out messages.Outbox)
 }
 
-// A shell makes an actor of a machine that nobody supervises.
-type shell struct {
+// A machineActor makes an actor of a machine that nobody supervises.
+type machineActor struct {
 	machine machine
 	broken  func(error)
 }
 
-func (s *shell) Receive(ctx actor.Context) {
+func (s *machineActor) Receive(ctx actor.Context) {
 	if err := s.handle(ctx); err != nil {
 		s.broken(fmt.Errorf("while handling %T: %w", ctx.Message(), err))
 	}
 }
 
-func (s *shell) handle(ctx actor.Context) (err error) {
+func (s *machineActor) handle(ctx actor.Context) (err error) {
 	defer messages.CatchPanic(&err)
 	switch ctx.Message().(type) {
 	case actor.SystemMessage, actor.AutoReceiveMessage:
@@ -104,12 +106,12 @@ func Spawn(system *actor.ActorSystem, config Config) *Engine {
 		info := given.Driver.Info()
 		info.Name = given.Name
 		machine := devices.New(messages.DeviceID(id), given.Name, given.Driver)
-		address := e.spawn(given.Name, &shell{machine, config.Broken})
+		address := e.spawn(given.Name, &machineActor{machine, config.Broken})
 		machines = append(machines, machine)
 		e.devices = append(e.devices, device{info, address})
 		places = append(places, cachemgr.Device{Name: given.Name, Address: address, Budget: given.Budget, MaxBuffer: info.MaxBuffer, Peers: info.Peers})
 	}
-	e.Cache = e.spawn("cache", &shell{cachemgr.New(places), config.Broken})
+	e.Cache = e.spawn("cache", &machineActor{cachemgr.New(places), config.Broken})
 	for id, machine := range machines {
 		machine.Connect(devices.Links{Self: e.devices[id].address, Cache: e.Cache, Post: e.root, Clock: config.Clock})
 	}
@@ -133,7 +135,7 @@ func (e *Engine) deviceNamed(name string) messages.DeviceID {
 // To end it, send it Shutdown and stop it once it is Idle.
 func (e *Engine) SpawnPipeline(number int, kind messages.Kind) messages.Address {
 	p := newPipeline(e, number, kind)
-	return e.spawn(p.name, &supervisor{shell{p, e.config.Broken}, p})
+	return e.spawn(p.name, &supervisor{machineActor{p, e.config.Broken}, p})
 }
 
 // Addresses returns the engine's own actors, to be stopped after a final Flush.

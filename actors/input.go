@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,157 +9,195 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
+// A source is one of a run's batches, on its way into a buffer.
+type source struct {
+	name     string
+	position int
+	batch    *messages.Batch
+	need     messages.Need
+	shared   bool // with other runs
+	input
+}
+
 // An input is what is kept with a source's entry in the cache.
 type input struct {
 	image  messages.Image
 	faults []error
 }
 
-// begin has a run admitted and given its input buffer.
+// begin has the planner bind the graph, which says how much the run must reserve.
 func (r *run) begin() {
 	batch := r.result.Batch
-	r.inputNeed = messages.Need{Kind: messages.NeedOutput}
-	err := batch.Err
-	if err == nil {
-		err = r.prepare(&r.inputNeed)
+	switch {
+	case r.result.EndsSeries:
+		r.call(preparing, func() error { return nil }) // to keep its place in line
+	case batch.Err != nil:
+		r.fail(batch.Err)
+	default:
+		r.call(preparing, r.prepare)
 	}
-	if err != nil {
-		r.fail(err)
-		return
-	}
-	r.acquireInput()
 }
 
-func (r *run) acquireInput() {
-	acquire := &messages.Acquire{
-		Run: r.id, ReplyTo: r.self, Reserve: r.reservation,
-		Cache: r.sharesInput(), Realtime: r.kind == messages.Realtime,
-	}
-	if r.inputNeed.Bytes > 0 {
-		acquire.Needs = []messages.Need{r.inputNeed}
-	}
-	r.phase = admitting
-	r.out.Send(r.engine.Cache, acquire)
-}
-
-// sharesInput reports whether other runs may use this run's input entry. The caller's own memory
-// is never shared, as it is the caller's again when this run ends.
-func (r *run) sharesInput() bool {
-	batch := r.result.Batch
-	return batch.Data == nil && batch.OnDevice == nil && (batch.Resident && batch.Name != "" || r.caches())
-}
-
-// caches reports whether outputs are known by their content. That of an unnamed batch is unknown.
-func (r *run) caches() bool {
-	return r.kind != messages.Streaming && (r.result.Batch.Name != "" || r.stages[0].Output.Bytes() == 0)
-}
-
-// prepare binds the graph, names the entries, and completes the need for the input buffer.
-func (r *run) prepare(need *messages.Need) (err error) {
-	defer messages.CatchPanic(&err)
-	batch := r.result.Batch
-	if err := r.bind(batch.Image); err != nil {
+// prepare binds the graph, names the entries, and works out the needs for the input buffers.
+func (r *run) prepare() error {
+	if err := r.bind(r.result.Batch); err != nil {
 		return err
 	}
-	need.Bytes = r.stages[0].Output.Bytes()
-	leased := r.bufferSize(need.Bytes)
-	switch {
-	case batch.OnDevice != nil:
-		// The reservation still has room for it on the host, where a step may need it.
-		if err := r.adopt(need); err != nil {
+	r.sources = r.oneSource[:0]
+	var leased int64
+	for i := range r.stages {
+		if !r.stages[i].Source {
+			continue
+		}
+		s := source{name: r.stages[i].Node, position: i, batch: r.result.Batch}
+		if i > 0 {
+			s.batch = s.batch.Others[s.name]
+		}
+		s.image = s.batch.Image
+		r.sources = append(r.sources, s)
+	}
+	r.caches = r.kind != messages.Streaming && !slices.ContainsFunc(r.sources, func(s source) bool {
+		return s.batch.Name == "" && r.stages[s.position].Output.Bytes() > 0
+	})
+	for i := range r.sources {
+		bytes, err := r.prepareSource(&r.sources[i])
+		if err != nil && i > 0 {
+			err = fmt.Errorf("%s: %w", r.sources[i].name, err)
+		}
+		if err != nil {
 			return err
 		}
-	case batch.Data != nil && int64(len(batch.Data)) < need.Bytes:
-		return fmt.Errorf("the batch has %d bytes of data, and its image needs %d", len(batch.Data), need.Bytes)
-	case batch.Data != nil:
-		need.External, leased = new(messages.HostMemory(batch.Data)), 0
-	case batch.Fill == nil && need.Bytes > 0:
-		return errors.New("the batch has neither Data nor Fill")
-	default:
-		need.Bytes = leased
+		leased += messages.Footprint(bytes)
 	}
-	if err := r.survey(&r.sketch, r.engine.devices[messages.Host].Target, leased, r.engine.config.Devices[messages.Host].Budget); err != nil {
+	if err := r.findGoals(r.engine.devices[messages.Host].Target); err != nil {
 		return err
 	}
-	r.name(need)
-	// Pinning takes longer than one upload, so it pays only for buffers that are filled again.
-	need.Pin = r.kind == messages.Streaming || r.kind == messages.Realtime
+	r.reserve(leased, r.engine.config.Devices[messages.Host].Budget, r.mayChain())
+	r.name()
 	return nil
 }
 
-// adopt has the caller's memory on a GPU stand as the input, and the run stay on that GPU.
-func (r *run) adopt(need *messages.Need) error {
-	batch := r.result.Batch
+// prepareSource completes a source's need, and returns how much of the host's budget that may take.
+func (r *run) prepareSource(s *source) (leased int64, err error) {
+	batch, need := s.batch, &s.need
+	// The caller's own memory is never shared, as it is the caller's again when this run ends.
+	s.shared = batch.Data == nil && batch.OnDevice == nil && (batch.Resident && batch.Name != "" || r.caches)
+	// Pinning takes longer than one upload, so it pays only for buffers that are filled again.
+	*need = messages.Need{Kind: messages.NeedOutput, Bytes: r.stages[s.position].Output.Bytes(), Pin: r.kind == messages.Streaming || r.kind == messages.Realtime}
+	switch leased = r.bufferSize(s, need.Bytes); {
+	case batch.Err != nil:
+		return 0, batch.Err
+	case batch.OnDevice != nil:
+		// The reservation still has room for it on the host, where a step may need it.
+		return leased, r.adopt(batch, need)
+	case batch.Data != nil && int64(len(batch.Data)) < need.Bytes:
+		return 0, fmt.Errorf("the batch has %d bytes of data, and its image needs %d", len(batch.Data), need.Bytes)
+	case batch.Data != nil:
+		need.External = new(messages.HostMemory(batch.Data))
+		return 0, nil
+	case batch.Fill == nil && need.Bytes > 0:
+		return 0, errors.New("the batch has neither Data nor Fill")
+	}
+	need.Bytes = leased
+	return leased, nil
+}
+
+// adopt has the caller's memory on a GPU stand as an input, and the run stay on that GPU.
+func (r *run) adopt(batch *messages.Batch, need *messages.Need) error {
 	switch need.Device = r.engine.deviceNamed(batch.OnDevice.Device); {
 	case need.Device == messages.Host:
 		return fmt.Errorf("the batch lies on %q, which is no GPU of this system", batch.OnDevice.Device)
 	case batch.OnDevice.Handle == 0 || batch.Data != nil || batch.Fill != nil:
 		return errors.New("a batch on a device has a Handle, and neither Data nor Fill")
 	}
-	need.External, r.origin = &messages.Memory{Handle: batch.OnDevice.Handle, Size: need.Bytes}, new(need.Device)
-	return nil
-}
-
-func (r *run) bind(source messages.Image) (err error) {
-	defer messages.CatchPanic(&err)
-	var last int
-	if r.stages, last, err = r.job.Graph.Bind(source, r.job.Region); err != nil || r.job.Output == messages.NoOutput {
-		return err
-	}
-	if r.output = last; last == 0 {
-		return errors.New("no module gives a picture to borrow")
-	}
+	need.External, r.origin = &messages.Memory{Handle: batch.OnDevice.Handle, Size: need.Bytes}, cmp.Or(r.origin, new(need.Device))
 	return nil
 }
 
 // bufferSize returns how large a buffer to lease for an input. Compressed frames vary in size, so
 // in a stream each gets room for the largest so far, unless that is out of all proportion.
-func (r *run) bufferSize(bytes int64) int64 {
-	if batch := r.result.Batch; batch.Image.Packed == 0 || r.sharesInput() {
+func (r *run) bufferSize(s *source, bytes int64) int64 {
+	if s.batch.Image.Packed == 0 || s.shared {
 		return bytes
 	}
-	if bytes > r.packed || bytes < r.packed/4 {
-		r.packed = bytes
+	largest := r.memory.packed[s.position]
+	if bytes > largest || bytes < largest/4 {
+		largest, r.memory.packed[s.position] = bytes, bytes
 	}
-	return r.packed
+	return largest
 }
 
-func (r *run) name(need *messages.Need) {
-	batch := r.result.Batch
-	r.nameByRun(r.id)
-	if r.caches() {
-		r.nameByContent(sourceKey(batch))
+func (r *run) name() {
+	r.nameByRun(r.id, r.setup.id)
+	if r.caches {
+		r.nameByContent(r.sources)
 	}
-	if r.sharesInput() {
-		r.nodes[0].key = sourceKey(batch)
-	}
-	need.Key = r.nodes[0].key
-	if last := &r.lastInput; r.caches() && r.sharesInput() {
-		if last.name == batch.Name && last.key != need.Key {
-			need.Replaces = last.key
+	for i := range r.sources {
+		s := &r.sources[i]
+		if s.shared {
+			r.nodes[s.position].key = sourceKey(s.batch)
 		}
-		last.name, last.key = batch.Name, need.Key
+		s.need.Key = r.nodes[s.position].key
+	}
+	if first, last := &r.sources[0], &r.memory.lastInput; r.caches && first.shared {
+		if last.name == first.batch.Name && last.key != first.need.Key {
+			first.need.Replaces = last.key
+		}
+		last.name, last.key = first.batch.Name, first.need.Key
 	}
 }
 
-func (r *run) admitted(message any) {
+// prepared puts a run in line to be admitted.
+func (r *run) prepared() {
+	r.phase = announced
+	r.job.unadmitted = append(r.job.unadmitted, r)
+	r.admit(r.job)
+}
+
+// acquireSource asks for the buffer of the first source that the run does not hold.
+func (r *run) acquireSource() {
+	acquire := &messages.Acquire{Run: r.id, ReplyTo: r.self, Job: r.job.number, Reserve: r.reservation, Realtime: r.kind == messages.Realtime}
+	if r.source = r.missingSource(); r.source != nil {
+		if acquire.Cache = r.source.shared; r.source.need.Bytes > 0 {
+			acquire.Needs = []messages.Need{r.source.need}
+		}
+	}
+	r.phase = admitting
+	r.out.Send(r.engine.Cache, acquire)
+}
+
+func (r *run) missingSource() *source {
+	for i := range r.sources {
+		if !r.nodes[r.sources[i].position].held {
+			return &r.sources[i]
+		}
+	}
+	return nil
+}
+
+func (r *run) acquiredSource(message any) {
 	switch m := message.(type) {
 	case *messages.Denied:
 		r.fail(m.Cause)
 	case *messages.Cached:
-		r.start(m.Value.(*input))
+		r.hold(m.Value.(*input))
 	case *messages.Granted:
-		batch := r.result.Batch
-		if len(m.Leases) > 0 {
-			r.inputLease = m.Leases[0]
-			r.inputLease.Memory.Size = r.stages[0].Output.Bytes()
+		s := r.source
+		if s == nil {
+			r.advance()
+			return
 		}
-		if batch.Fill == nil {
+		var lease messages.Lease
+		if r.leases = idsOf(m.Leases); len(m.Leases) > 0 {
+			lease = m.Leases[0]
+			lease.Memory.Size = r.stages[s.position].Output.Bytes()
+		}
+		if s.batch.Fill == nil {
 			r.filled(&messages.Filled{})
 			return
 		}
 		r.phase = filling
-		r.out.Send(r.job.Client, &messages.Fill{Run: r.id, Batch: batch, Lease: r.inputLease})
+		r.out.Send(r.job.Client, &messages.Fill{Run: r.id, Batch: s.batch, Lease: lease})
 	}
 }
 
@@ -167,36 +206,53 @@ func (r *run) filled(m *messages.Filled) {
 		r.end()
 		return
 	}
-	batch := r.result.Batch
-	in := &input{image: batch.Image, faults: m.Faults}
-	usable := m.Err == nil && (len(m.Faults) < max(batch.Image.Frames, 1) || slices.Contains(m.Faults, nil))
-	if r.inputLease.ID != 0 {
-		r.out.Send(r.engine.Cache, &messages.Settle{
-			Run: r.id, Leases: []messages.LeaseID{r.inputLease.ID}, Publish: usable, Value: in, Used: r.inputLease.Memory.Size,
-		})
+	s := r.source
+	in := &input{image: s.batch.Image, faults: m.Faults}
+	usable := m.Err == nil && (len(m.Faults) < max(in.image.Frames, 1) || slices.Contains(m.Faults, nil))
+	if len(r.leases) > 0 {
+		r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: r.leases, Publish: usable, Value: in, Used: r.stages[s.position].Output.Bytes()})
 	}
-	r.result.Filling, r.result.Faults = m.Took, m.Faults
-	if usable {
-		r.start(in)
-	} else {
-		r.fail(m.Err)
+	if r.result.Filling += m.Took; usable {
+		r.hold(in)
+		return
 	}
+	r.addFaults(m.Faults)
+	r.fail(m.Err)
 }
 
-// start begins computing. The graph is bound anew, as filling may have completed the input's Meta.
-func (r *run) start(in *input) {
-	r.nodes[0].held = true
+// hold notes that a source is there. After the last, the run begins computing.
+func (r *run) hold(in *input) {
+	s := r.source
+	r.nodes[s.position].held = true
 	if r.losses > 0 {
 		r.advance() // with the same input as before its loss
 		return
 	}
-	r.result.Input, r.result.Faults = in.image, in.faults
-	if r.result.Batch.Fill != nil {
-		if err := r.bind(in.image); err != nil {
-			r.fail(err)
-			return
+	// Filling may have completed the input's Meta, so the graph is bound anew.
+	s.input, r.stale = *in, r.stale || s.batch.Fill != nil
+	if r.addFaults(in.faults); r.missingSource() != nil {
+		r.acquireSource()
+		return
+	}
+	r.result.Input, r.inputs = r.sources[0].image, r.describe()
+	r.job.latest = r.inputs
+	r.advance()
+}
+
+// addFaults gives the frames that have no error yet those of the source in hand.
+func (r *run) addFaults(faults []error) {
+	if r.source.position == 0 || faults == nil {
+		if faults != nil {
+			r.result.Faults = faults
+		}
+		return
+	}
+	all := make([]error, len(faults))
+	copy(all, r.result.Faults)
+	for i, fault := range faults {
+		if fault != nil && all[i] == nil {
+			all[i] = fmt.Errorf("%s: %w", r.source.name, fault)
 		}
 	}
-	r.result.Reports = make([]messages.Report, 0, len(r.stages)-1)
-	r.advance()
+	r.result.Faults = all
 }

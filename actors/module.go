@@ -6,22 +6,18 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 )
 
-// A capacity that an overflow raised is kept for so many steps, as neighbouring frames are alike.
-const capacityPatience = 64
-
 // A moduleActor runs the steps of one node, for many runs at once.
 type moduleActor struct {
-	engine   *Engine
-	pipeline messages.Address
-	steps    map[messages.RunID]*step
+	engine            *Engine
+	pipeline, planner messages.Address
+	steps             map[messages.RunID]*step
 
-	// spare holds steps that have ended, whose memory serves again.
-	spare []*step
-
-	capacity, capacityAge int
+	// memory is for its calls alone.
+	memory *memory
 
 	// These hold for the message in hand.
 	self messages.Address
@@ -35,17 +31,35 @@ func (a *moduleActor) Receive(ctx actor.Context) {
 		return
 	}
 	a.self, a.out, a.now = ctx.Self(), ctx, a.engine.config.Clock()
-	if err := a.handle(run, ctx.Message()); err != nil {
-		name := a.steps[run].Stage.Name
+	switch m := ctx.Message().(type) {
+	case *Process:
+		s := &step{moduleActor: a, Process: m, started: a.now}
+		a.steps[run] = s
+		s.begin(m.Route.(*assignment))
+	case *messages.Abort:
+		// The pipeline drains the devices and the planner, and then has the ledger take back the run's leases.
 		delete(a.steps, run)
-		panic(&Crashed{Run: run, Err: fmt.Errorf("%s: %w", name, err)})
+		a.out.Send(a.pipeline, &messages.Aborted{Run: run})
+	default:
+		if s := a.steps[run]; s != nil {
+			s.handle(m)
+		}
 	}
+}
+
+// crash leaves a run whose module panicked to the supervisor.
+func (a *moduleActor) crash(run messages.RunID, err error) {
+	name := a.steps[run].Stage.Name
+	delete(a.steps, run)
+	panic(&Crashed{Run: run, Err: fmt.Errorf("%s: %w", name, err)})
 }
 
 // runOf returns the run that a message to a module actor is about.
 func runOf(message any) (messages.RunID, bool) {
 	switch m := message.(type) {
 	case *Process:
+		return m.Run, true
+	case *protocol.Called:
 		return m.Run, true
 	case *messages.Granted:
 		return m.Run, true
@@ -61,41 +75,4 @@ func runOf(message any) (messages.RunID, bool) {
 		return m.Run, true
 	}
 	return 0, false
-}
-
-func (a *moduleActor) handle(run messages.RunID, message any) (panicked error) {
-	defer messages.CatchPanic(&panicked)
-	switch m := message.(type) {
-	case *Process:
-		s := a.newStep()
-		*s = step{moduleActor: a, Process: m, started: a.now, whole: s.whole}
-		a.steps[run] = s
-		s.begin()
-	case *messages.Abort:
-		// The pipeline drains the devices, and then has the ledger take back the run's leases.
-		delete(a.steps, run)
-		a.out.Send(a.pipeline, &messages.Aborted{Run: run})
-	default:
-		if s := a.steps[run]; s != nil {
-			s.handle(m)
-		}
-	}
-	return nil
-}
-
-func (a *moduleActor) newStep() (s *step) {
-	last := len(a.spare) - 1
-	if last < 0 {
-		return &step{whole: &whole{}}
-	}
-	s, a.spare = a.spare[last], a.spare[:last]
-	return s
-}
-
-// usualCapacity returns the capacity that a new step starts with.
-func (a *moduleActor) usualCapacity() int {
-	if a.capacityAge++; a.capacityAge > capacityPatience {
-		a.capacity = 0
-	}
-	return a.capacity
 }

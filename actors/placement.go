@@ -70,10 +70,11 @@ func (p *placer) outpaces(cpu *candidate) bool {
 			speed += 1 / c.pace
 		}
 	}
-	return cpu.measured() && speed*cpu.hopedPace() > outpaced
+	return cpu.measured() && speed*cpu.expectedPace() > outpaced
 }
 
-func (c *candidate) hopedPace() float64 { return c.pace * (1 - c.doubt) }
+// expectedPace is the pace that it was measured at, less what has decayed.
+func (c *candidate) expectedPace() float64 { return c.pace * (1 - c.doubt) }
 
 // measured reports whether the pace can be trusted. A device's first run also loads its kernels.
 func (c *candidate) measured() bool {
@@ -85,7 +86,7 @@ func (c *candidate) sooner(other *candidate, pixels int) bool {
 		return c.rank() < other.rank()
 	}
 	if c.measured() {
-		return c.hopedPace()*float64(c.queued+pixels) < other.hopedPace()*float64(other.queued+pixels)
+		return c.expectedPace()*float64(c.queued+pixels) < other.expectedPace()*float64(other.queued+pixels)
 	}
 	return c.queued < other.queued
 }

@@ -7,83 +7,147 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// A route is one way to carry out a step: the leases that it needs and the work to do with them.
-// Planning one is a pure function of the step and the device.
+// A task is what one stage has to compute for a run.
+type task struct {
+	position int
+	stage    *modules.Stage
+	inputs   []messages.Key
+	output   messages.Key
+	capacity int // to plan with
+
+	// oldState may be nil. newState is zero unless the step's state is to be kept.
+	oldState *state
+	newState messages.Key
+}
+
+// A route is one way to carry out a step, or a chain of them: the leases that it needs and the work to
+// do with them. Planning one is a pure function of the steps and the device.
 type route struct {
-	*Process
+	*task    // the first
 	device   messages.DeviceID
 	needs    []messages.Need
-	lanes    []lane
+	tracks   []track
 	tiled    bool
 	tileable bool
 
-	// hostResult is the position among needs of where the result is read. hostInputs and
-	// hostOutput are those of the pictures that tiles are cut from and pasted into.
-	hostResult, hostOutput int
-	hostInputs             []int
+	// hostInputs and hostOutput are the positions among needs of the pictures that tiles are cut from
+	// and pasted into.
+	hostInputs []int
+	hostOutput int
+
+	oneTrack [1]track
 }
 
-// A lane has one piece in flight at a time, in buffers of its own. It takes whichever piece is next,
-// so a faster device takes more.
-type lane struct {
+// A track has one piece of work in flight at a time. Without tiles that is all its pieces. With tiles it
+// has buffers of its own and takes whichever tile is next, so a faster device takes more.
+type track struct {
 	device messages.DeviceID
-	pieces []piece // all of the step's, as planned for that device
-	slots  []int   // the position among the route's needs of each slot of a plan
+	pieces []piece // all of the route's, as planned for that device
+	slots  []int   // for tiles, as in a piece
 }
 
 // A piece is the whole of a step, or one tile.
 type piece struct {
+	*task
 	plan   *modules.Plan
 	inputs []modules.Image
 	output modules.Image
+
+	// slots holds the position among the route's needs of each slot of a whole step's plan, and onHost
+	// that of its copy on the host, if it is read back.
+	slots, onHost []int
+
+	// inside says that its outputs are scratch, as only the other steps of a chain read them.
+	inside bool
 }
 
-// inPlace marks a slot that the CPU reads where it lies, with no lease.
+// inPlace marks a slot that the CPU reads where it lies, with no lease, or that is not read back.
 const inPlace = -1
 
-// A whole is a route with one piece. It holds all that it points to, so that steps can reuse it.
-type whole struct {
-	route
-	plan  modules.Plan
-	lane  [1]lane
-	piece [1]piece
+// planWhole plans a step for a device, or for the CPU if the module declines that.
+func (e *Engine) planWhole(t *task, device messages.DeviceID) (plan *modules.Plan, on messages.DeviceID, err error) {
+	plan, err = t.stage.Plan(e.devices[device].Target, t.capacity)
+	if err == nil && plan.Declined && device != messages.Host {
+		return e.planWhole(t, messages.Host)
+	}
+	return plan, device, err
 }
 
-func (w *whole) remake(p *Process, id messages.DeviceID, info *messages.DeviceInfo, capacity int) (*route, error) {
-	stage, plan, r := p.Stage, &w.plan, &w.route
-	if err := plan.Remake(stage.Module, stage.Inputs, stage.Output, info.Target, capacity); err != nil {
-		return nil, err
-	}
-	*r = route{
-		Process: p, device: id, lanes: w.lane[:], tileable: canTile(stage, plan),
-		needs: make([]messages.Need, 0, len(plan.Slots)),
-	}
-	slots := slices.Grow(w.lane[0].slots[:0], len(plan.Slots))[:len(plan.Slots)]
-	for i, slot := range plan.Slots {
-		switch {
-		case id == messages.Host && readOnly(slot):
-			slots[i] = inPlace
-		case slot.Role == modules.RoleInput:
-			slots[i] = r.share(messages.Need{Kind: messages.NeedInput, Device: id, Key: p.Inputs[slot.Input]})
-		case slot.Role == modules.RoleTable:
-			slots[i] = r.table(id, slot.Table)
-		case slot.Role == modules.RoleOutput:
-			slots[i] = r.add(messages.Need{Kind: messages.NeedOutput, Device: id, Key: p.Output, Bytes: slot.Bytes})
-		default:
-			slots[i] = r.scratch(id, slot.Bytes)
-		}
-		if slot.Role == modules.RoleResult {
-			if r.hostResult = slots[i]; id != messages.Host {
-				r.hostResult = r.add(messages.Need{Kind: messages.NeedScratch, Bytes: slot.Bytes, Pin: true})
+func newRoute(t *task, plan *modules.Plan, device messages.DeviceID) *route {
+	r := &route{task: t, device: device, tileable: canTile(t.stage, plan)}
+	r.oneTrack[0].device = device
+	r.tracks = r.oneTrack[:]
+	r.addStep(t, plan)
+	return r
+}
+
+func (r *route) addStep(t *task, plan *modules.Plan) {
+	positions := make([]int, 2*len(plan.Slots))
+	p := piece{task: t, plan: plan, inputs: t.stage.Inputs, output: t.stage.Output, slots: positions[:len(plan.Slots)], onHost: positions[len(plan.Slots):]}
+	r.needs = slices.Grow(r.needs, len(plan.Slots)+len(plan.Results))
+	for i := range plan.Slots {
+		slot := &plan.Slots[i]
+		p.slots[i], p.onHost[i] = r.needFor(t, slot), inPlace
+		// A result is read on the host, and a state survives there.
+		if slot.Role == modules.RoleResult || slot.Role == modules.RoleNewState && t.keepsState() {
+			if p.onHost[i] = p.slots[i]; r.device != messages.Host {
+				onHost := r.needs[p.slots[i]]
+				onHost.Device, onHost.Pin = messages.Host, true
+				p.onHost[i] = r.add(onHost)
 			}
+			r.needs[p.onHost[i]].Lasting = slot.Role == modules.RoleNewState
 		}
 	}
-	w.piece[0], w.lane[0] = piece{plan, stage.Inputs, stage.Output}, lane{id, w.piece[:], slots}
-	return r, nil
+	r.tracks[0].pieces = append(r.tracks[0].pieces, p)
 }
 
-func readOnly(slot modules.Slot) bool {
-	return slot.Role == modules.RoleTable || slot.Role == modules.RoleConstant
+func (r *route) needFor(t *task, slot *modules.Slot) int {
+	switch {
+	case r.device == messages.Host && slot.Role == modules.RoleConstant:
+		return inPlace
+	case slot.Role == modules.RoleInput:
+		return r.share(messages.Need{Kind: messages.NeedInput, Device: r.device, Key: t.inputs[slot.Input]})
+	case slot.Role == modules.RoleTable:
+		return r.table(r.device, slot.Table)
+	case slot.Role == modules.RoleOutput:
+		return r.add(messages.Need{Kind: messages.NeedOutput, Device: r.device, Key: portKey(t.output, slot.Port), Bytes: slot.Bytes})
+	case slot.Role == modules.RoleOldState && t.continues(slot):
+		return r.add(messages.Need{Kind: messages.NeedInput, Device: r.device, Key: t.oldState.key})
+	case slot.Role == modules.RoleNewState && t.keepsState():
+		return r.add(messages.Need{Kind: messages.NeedOutput, Device: r.device, Key: t.newState, Bytes: slot.Bytes})
+	}
+	return r.scratch(r.device, slot.Bytes)
+}
+
+func (t *task) keepsState() bool { return t.newState != messages.Key{} }
+
+// continues reports whether the old state is of the size that a slot wants.
+func (t *task) continues(slot *modules.Slot) bool {
+	return t.oldState != nil && t.oldState.bytes == slot.Bytes
+}
+
+func (r *route) dropOutputs(p *piece) {
+	p.inside = true
+	for i := range p.plan.Slots {
+		if p.plan.Slots[i].Role == modules.RoleOutput {
+			need := &r.needs[p.slots[i]]
+			need.Kind, need.Key = messages.NeedScratch, messages.Key{}
+		}
+	}
+}
+
+func (r *route) chained() bool {
+	return !r.tiled && len(r.pieces()) > 1
+}
+
+// pieceAt returns the step of a chain that computes the stage at a position, or nil.
+func (r *route) pieceAt(position int) *piece {
+	for i := range r.pieces() {
+		if p := &r.pieces()[i]; p.position == position {
+			return p
+		}
+	}
+	return nil
 }
 
 func (r *route) add(need messages.Need) int {
@@ -109,12 +173,12 @@ func (r *route) scratch(device messages.DeviceID, bytes int64) int {
 
 // pieces returns the step's pieces as planned for its own device.
 func (r *route) pieces() []piece {
-	return r.lanes[0].pieces
+	return r.tracks[0].pieces
 }
 
-// helpers returns the other devices that have a lane.
+// helpers returns the other devices that have a track.
 func (r *route) helpers() (ids []messages.DeviceID) {
-	for _, l := range r.lanes {
+	for _, l := range r.tracks {
 		if l.device != r.device && !slices.Contains(ids, l.device) {
 			ids = append(ids, l.device)
 		}
@@ -125,8 +189,8 @@ func (r *route) helpers() (ids []messages.DeviceID) {
 // misfit is the part of the fit check that needs no ledger: the sides of the pictures, and the
 // scratch on the host, which must stay within what the run reserved.
 func (r *route) misfit(info *messages.DeviceInfo, host string, room int64) *messages.Shortfall {
-	for _, p := range r.pieces() {
-		if cause := p.tooLarge(info); cause != nil {
+	for i := range r.pieces() {
+		if cause := r.pieces()[i].tooLarge(info); cause != nil {
 			return cause
 		}
 	}
@@ -137,7 +201,7 @@ func (r *route) misfit(info *messages.DeviceInfo, host string, room int64) *mess
 }
 
 func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
-	for i := -1; i < len(p.inputs); i++ {
+	for i := -1; i < len(p.inputs) && info.MaxWidth+info.MaxHeight > 0; i++ {
 		size := p.output.Region.Size()
 		if i >= 0 {
 			size = p.inputs[i].Region.Size()
@@ -151,12 +215,12 @@ func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
 	return nil
 }
 
-// bytesOn returns the memory of the scratch and tables on a device.
+// bytesOn returns the memory of the scratch, tables and new state on a device.
 func (r *route) bytesOn(device messages.DeviceID) (bytes int64) {
-	for _, need := range r.needs {
-		switch {
+	for i := range r.needs {
+		switch need := &r.needs[i]; {
 		case need.Device != device:
-		case need.Kind == messages.NeedScratch:
+		case need.Kind == messages.NeedScratch, need.Lasting:
 			bytes += messages.Footprint(need.Bytes)
 		case need.Kind == messages.NeedTable:
 			bytes += messages.Footprint(need.Table.Size())

@@ -6,53 +6,76 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 )
 
 // After so many of its entries were lost, a run goes on with the CPU, where nothing can be.
 const maxLosses = 3
 
+// After a chain has failed or not fitted, so many runs take their steps one by one.
+const chainPatience = 64
+
 // A phase says what a run waits for.
 type phase uint8
 
 const (
-	announced  phase = iota
-	admitting        // the ledger's answer for its input
-	filling          // the client
-	looking          // the ledger's answer to a Lookup
-	queued           // older runs to pass an ordered stage
-	processing       // a module actor
-	computed         // its turn to borrow the output where it lies
-	borrowing        // the ledger's answer for its output
-	ready            // older runs to be delivered
-	delivered        // the client's Consumed
-	aborting         // a module actor to forget it
-	draining         // the devices
-	ending           // the ledger's RunEnded
+	announced       phase = iota // room in its job's share of the budget
+	preparing                    // the planner, to bind the graph
+	admitting                    // the ledger's answer for a source
+	filling                      // the client
+	planning                     // the planner, to assign its next steps
+	looking                      // the ledger's answer to a Lookup
+	queued                       // older runs to pass an ordered stage
+	processing                   // a module actor
+	borrowingStates              // the ledger's answer for the states of a series
+	concluding                   // the planner, to make values of those
+	computed                     // its turn to borrow the outputs where they lie
+	borrowing                    // the ledger's answer for its outputs
+	ready                        // older runs to be delivered
+	delivered                    // the client's Consumed
+	aborting                     // a module actor to forget it
+	draining                     // the devices and the planner
+	ending                       // the ledger's RunEnded
 )
 
-// A run is one batch on its way through a graph.
+// A run is one batch on its way through a graph. While it waits for the planner, its schedule and
+// sources are the planner's.
 type run struct {
 	*pipeline
 	schedule
-	job    *job
-	id     messages.RunID
-	phase  phase
-	result *messages.Deliver
+	job     *job
+	setup   *setup
+	id      messages.RunID
+	channel string
+	phase   phase
+	result  *messages.Deliver
 
-	inputNeed  messages.Need
-	inputLease messages.Lease
-	position   int // of the stage in hand
+	sources   []source
+	oneSource [1]source
+	source    *source         // in hand
+	inputs    *messages.Batch // describes them all, once they are filled
+	stale     bool            // the graph must be bound again
+
+	// leases are those of the fill or call in hand. keeps go to the caller.
+	leases, keeps []messages.LeaseID
+
+	position int // of the stage in hand
+	turns    []*turn
 
 	origin *messages.DeviceID // the GPU on which the caller gave the input
 	device messages.DeviceID
 	placed bool
+	pixels int
 	busy   time.Duration
 	losses int
-	over   bool // it will start no more steps
 
-	// outputOn is where the output is borrowed.
-	outputOn  messages.DeviceID
+	admitted bool // its job counts what it lends
+	chained  bool // some of its steps ran together
+	inPlace  bool // its outputs are borrowed where they were made
+	over     bool // it will start no more steps
+	sent     bool // to the client
+
 	undrained int
 }
 
@@ -61,14 +84,18 @@ func (r *run) handle(message any) {
 	case *messages.Granted, *messages.Cached, *messages.Denied:
 		switch r.phase {
 		case admitting:
-			r.admitted(m)
+			r.acquiredSource(m)
 		case looking:
 			r.lookedUp(m)
+		case borrowingStates:
+			r.borrowedStates(m)
 		case borrowing:
 			r.borrowed(m)
 		}
 	case *messages.Filled:
 		r.filled(m)
+	case *protocol.Called:
+		r.called(m.Err)
 	case *messages.Processed:
 		if r.phase == processing {
 			r.processed(m)
@@ -93,57 +120,107 @@ func (r *run) handle(message any) {
 	}
 }
 
+func (r *run) call(awaiting phase, do func() error) {
+	m := &protocol.Call{Run: r.id, ReplyTo: r.self, Do: do}
+	if r.phase = awaiting; awaiting == concluding {
+		m.Leases = r.leases
+	}
+	r.out.Send(r.planner, m)
+}
+
+func (r *run) called(err error) {
+	switch {
+	case r.job.killed != nil:
+		r.end()
+	case err != nil:
+		r.fail(err)
+	case r.phase == preparing:
+		r.prepared()
+	case r.phase == concluding:
+		r.concluded()
+	default:
+		r.passLeftOut()
+		r.advance()
+	}
+}
+
 // advance starts whatever the run needs next.
 func (r *run) advance() {
+	if r.result.EndsSeries {
+		r.endSeries()
+		return
+	}
+	if r.stale {
+		r.plan()
+		return
+	}
 	var lookup bool
-	switch r.position, lookup = r.next(r.caches()); {
+	switch r.position, lookup = r.next(); {
 	case r.position == 0:
-		r.unplace()
-		r.release(r.letGo())
 		r.conclude()
 	case lookup:
-		r.phase = looking
-		r.out.Send(r.engine.Cache, &messages.Lookup{Run: r.id, ReplyTo: r.self, Key: r.nodes[r.position].key})
+		r.lookUp()
 	default:
 		r.process()
 	}
 }
 
-func (r *run) lookedUp(answer any) {
-	if cached, ok := answer.(*messages.Cached); ok {
-		stage, made := &r.stages[r.position], cached.Value.(*product)
-		r.result.Reports = append(r.result.Reports,
-			messages.Report{Node: stage.Name, Inputs: stage.Inputs, Output: stage.Output, Device: made.device, Cached: true})
-		r.made(made.device, made.values)
+func (r *run) plan() {
+	device := r.place()
+	chain := r.mayChain() && r.losses == 0 && !r.id.Precedes(r.chainFrom)
+	r.call(planning, func() error { return r.planAhead(device, chain) })
+}
+
+func (r *run) lookUp() {
+	keys := r.appendKeys(nil, r.position)
+	if keys == nil {
+		r.lookedUp(nil)
 		return
 	}
-	r.nodes[r.position].looked = true
-	r.advance()
+	r.phase = looking
+	r.out.Send(r.engine.Cache, &messages.Lookup{Run: r.id, ReplyTo: r.self, Key: keys[0], More: keys[1:]})
+}
+
+func (r *run) lookedUp(answer any) {
+	cached, ok := answer.(*messages.Cached)
+	if !ok {
+		r.nodes[r.position].looked = true
+		r.advance()
+		return
+	}
+	stage, made := &r.stages[r.position], cached.Value.(*product)
+	report := messages.Report{Node: stage.Name, Step: r.position, Inputs: stage.Inputs, Output: stage.Output, Device: made.device, Cached: true}
+	r.addReport(&report)
+	r.made(&report, slices.Clone(made.measures), true)
+	r.proceed()
 }
 
 func (r *run) process() {
 	stage, n := &r.stages[r.position], &r.nodes[r.position]
-	if stage.Traits.Ordered && !r.takeTurn() {
-		r.phase = queued
+	if stage.Traits.Ordered && r.turnAt(r.position) == nil {
+		if !r.isNext(r.position) {
+			r.queue()
+			return
+		}
+		r.takeTurn(r.position, stage.Module)
+	}
+	a := n.assignment
+	if a == nil || a.device != r.place() {
+		r.plan()
 		return
 	}
 	m := &Process{
-		Run: r.id, Stage: stage, Output: n.key, Inputs: make([]messages.Key, len(stage.From)),
-		Device: r.place(), Kind: r.kind, Cache: r.caches(), Room: r.reservation - n.fixed,
-	}
-	for i, from := range stage.From {
-		m.Inputs[i] = r.nodes[from].key
+		Run: r.id, Stage: a.stage, Inputs: a.inputs, Output: a.output, Route: a,
+		Device: a.device, Kind: r.kind, Cache: r.caches || stage.Constant, Room: r.reservation - n.fixed,
 	}
 	if stage.Traits.Tiles {
 		m.Helpers = r.placer.helpers(m.Device)
 	}
+	if stage.Constant && !r.caches && !slices.Contains(r.setup.constants, n.key) {
+		r.setup.constants = r.appendKeys(r.setup.constants, r.position)
+	}
 	r.phase = processing
 	r.out.Send(r.module(r.position), m)
-}
-
-func (r *run) pixels() int {
-	in := &r.stages[0].Output
-	return max(in.Width*in.Height*in.Frames, 1)
 }
 
 // place returns the run's device. A run stays where it is, with its entries, while that device is in use.
@@ -155,9 +232,11 @@ func (r *run) place() messages.DeviceID {
 	if r.losses >= maxLosses {
 		r.device = messages.Host
 	} else if !r.placed {
-		r.device, r.placed = r.placer.place(r.pixels(), cmp.Or(r.origin, r.home)), true
-		if home := r.device; r.kind != messages.Streaming {
-			r.home = &home
+		in := &r.stages[0].Output
+		r.pixels = max(in.Width*in.Height*in.Frames, 1)
+		r.device, r.placed = r.placer.place(r.pixels, cmp.Or(r.origin, r.home)), true
+		if r.kind != messages.Streaming {
+			r.home = new(r.device)
 		}
 	}
 	return r.device
@@ -165,7 +244,7 @@ func (r *run) place() messages.DeviceID {
 
 func (r *run) unplace() {
 	if r.placed {
-		r.placer.done(r.device, r.pixels(), r.busy)
+		r.placer.done(r.device, r.pixels, r.busy)
 		r.placed, r.busy = false, 0
 	}
 }
@@ -174,114 +253,89 @@ func (r *run) processed(m *messages.Processed) {
 	if cause := m.Report.Fallback; cause != nil && (cause.Reason == messages.DeviceLost || cause.Reason == messages.DeviceRetired) {
 		r.placer.retire(r.device)
 	}
+	if m.Unchained {
+		r.chainFrom = messages.NewRunID(r.number, r.started+chainPatience)
+	}
+	route := r.nodes[r.position].assignment.route
+	r.nodes[r.position].assignment = nil
 	lost := m.Lost != messages.Key{}
 	if !lost || m.Report.Fallback != nil {
-		r.result.Reports = append(r.result.Reports, m.Report)
+		r.addReport(&m.Report)
 	}
 	// Work that ends together with earlier work has no time to itself, and still counts as measured.
 	r.busy += max(m.Report.Busy, 1)
 	switch {
 	case m.Err != nil:
 		r.fail(m.Err)
+		return
 	case lost:
 		r.recompute(m.Lost)
-	default:
-		if r.stages[r.position].Traits.Ordered {
-			r.passTurn(m.Next)
-		}
-		r.made(m.Report.Device, m.Values)
+		return
+	case r.stages[r.position].Traits.Ordered:
+		r.passTurn(m)
+	}
+	r.made(&m.Report, m.Measures, m.Chained == nil || !route.pieces()[0].inside)
+	for i := range m.Chained {
+		r.chained = true
+		r.addReport(&m.Chained[i].Report)
+		r.made(&m.Chained[i].Report, m.Chained[i].Measures, !route.pieces()[i+1].inside)
+	}
+	r.proceed()
+}
+
+// addReport leaves out a stream's constants, which are no part of any batch's work.
+func (r *run) addReport(report *messages.Report) {
+	if r.result.Reports == nil {
+		r.result.Reports = make([]messages.Report, 0, len(r.stages)-1)
+	}
+	if !r.stages[report.Step].Constant || report.Fallback != nil {
+		r.result.Reports = append(r.result.Reports, *report)
 	}
 }
 
-func (r *run) made(device string, values []any) {
-	if r.position == r.output && r.job.Output == messages.OutputInPlace {
-		r.outputOn = r.engine.deviceNamed(device)
+func (r *run) made(report *messages.Report, measures []messages.Measure, held bool) {
+	position := report.Step
+	n := &r.nodes[position]
+	if r.isLent(position) {
+		n.device = r.engine.deviceNamed(report.Device)
 	}
-	if r.caches() {
-		r.remember(r.position, r.nodes[r.position].key)
+	if r.caches {
+		r.remember(position, r.appendKeys(nil, position))
 	}
-	r.release(r.schedule.finish(r.position, values))
+	r.stale = r.stale || r.stages[position].Selects && !n.measured
+	r.schedule.finish(position, measures, held)
+}
+
+// proceed lets go of what is spent, unless the end of the run is about to, and goes on.
+func (r *run) proceed() {
+	if slices.ContainsFunc(r.nodes, func(n node) bool { return n.goal && !n.done }) {
+		r.release(r.spent(false))
+	}
 	r.advance()
 }
 
 func (r *run) release(keys []messages.Key) {
-	if keys = slices.DeleteFunc(keys, r.stillHeld); len(keys) > 0 {
+	if len(keys) > 0 {
 		r.out.Send(r.engine.Cache, &messages.Release{Run: r.id, Keys: keys})
 	}
 }
 
 func (r *run) recompute(key messages.Key) {
-	source := key == r.nodes[0].key
-	if source && r.result.Batch.Fill == nil {
-		r.fail(errors.New("the input lay only on a GPU, and can no longer be read"))
-		return
-	}
 	r.losses++
-	r.lose(key)
-	r.release([]messages.Key{key})
-	if source {
-		// It was found in the cache, with no copy on the host.
-		r.acquireInput()
-	} else {
+	r.release(r.lose(key))
+	switch s := r.missingSource(); {
+	case s == nil:
 		r.advance()
-	}
-}
-
-// conclude follows the last step. A lease on a GPU is taken only at the head of the line, since
-// an older run may need that memory and could not spill it.
-func (r *run) conclude() {
-	r.result.Values = make([][]any, len(r.nodes))
-	for i := range r.nodes {
-		if r.result.Values[i] = r.nodes[i].values; r.nodes[i].values != nil {
-			r.result.Measures = append(r.result.Measures, messages.Measure{Node: r.stages[i].Node, Step: i, Values: r.nodes[i].values})
-		}
-	}
-	switch {
-	case r.output == 0:
-		r.phase = ready
-	case r.outputOn == messages.Host:
-		r.borrowOutput()
+	case s.batch.Fill == nil:
+		r.fail(errors.New("the input lay only on a GPU, and can no longer be read"))
 	default:
-		r.phase = computed
-	}
-	r.deliver(r.job)
-}
-
-func (r *run) borrowOutput() {
-	r.phase = borrowing
-	need := messages.Need{Kind: messages.NeedInput, Device: r.outputOn, Key: r.nodes[r.output].key}
-	r.out.Send(r.engine.Cache, &messages.Acquire{Run: r.id, ReplyTo: r.self, Needs: []messages.Need{need}})
-}
-
-func (r *run) borrowed(answer any) {
-	switch m := answer.(type) {
-	case *messages.Granted:
-		if len(m.Uploads) > 0 {
-			// The picture was spilled meanwhile, so the host is where it lies.
-			r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: []messages.LeaseID{m.Leases[0].ID}})
-			r.outputOn = messages.Host
-			r.borrowOutput()
-			return
-		}
-		r.result.Output, r.result.Lease, r.result.Fetching = r.stages[r.output].Output, m.Leases[0], m.Fetching
-		r.phase = ready
-		r.deliver(r.job)
-	case *messages.Denied:
-		switch {
-		case m.Cause.Reason == messages.InputLost:
-			r.recompute(m.Key)
-		case r.outputOn != messages.Host:
-			r.outputOn = messages.Host
-			r.borrowOutput()
-		default:
-			r.fail(m.Cause)
-		}
+		r.acquireSource() // it was found in the cache, with no copy on the host
 	}
 }
 
 // fail ends a run that holds no lease. It gives up its memory at once, and its error waits its turn.
 func (r *run) fail(err error) {
-	r.result.Err, r.result.Values = err, nil
+	r.result.Err, r.result.Values, r.result.Measures = err, nil, nil
 	r.end()
 }
 
@@ -291,10 +345,10 @@ func (r *run) stop() {
 	case processing:
 		r.phase = aborting
 		r.out.Send(r.module(r.position), &messages.Abort{Run: r.id})
-	case filling, draining, ending:
+	case preparing, filling, planning, concluding, draining, ending:
 		// What it waits for ends it.
 	case ready:
-		r.result.Lease = messages.Lease{}
+		r.keeps = nil
 		r.end()
 	default:
 		r.end()
@@ -302,24 +356,32 @@ func (r *run) stop() {
 }
 
 func (r *run) drain() {
-	r.phase, r.undrained = draining, len(r.engine.devices)
+	r.phase, r.undrained = draining, len(r.engine.devices)+1
 	for _, d := range r.engine.devices {
 		r.out.Send(d.address, &messages.Drain{Run: r.id, ReplyTo: r.self})
 	}
+	r.out.Send(r.planner, &messages.Drain{Run: r.id, ReplyTo: r.self})
 }
 
 func (r *run) end() {
 	r.busy = 0
 	r.unplace()
 	r.phase = ending
-	r.out.Send(r.engine.Cache, &messages.EndRun{Run: r.id, ReplyTo: r.self, Keep: r.result.Lease.ID})
-	r.over = true
-	r.job.wake()
+	r.leaveTurns()
+	m := &messages.EndRun{Run: r.id, ReplyTo: r.self}
+	if len(r.keeps) > 0 {
+		m.Keep, m.KeepMore = r.keeps[0], r.keeps[1:]
+	}
+	r.out.Send(r.engine.Cache, m)
+	if r.admitted {
+		r.job.lending, r.admitted = r.job.lending-r.lends, false
+		r.admit(r.job)
+	}
 }
 
 // ended follows the ledger's last word on a run. One that failed has yet to deliver its error.
 func (r *run) ended() {
-	if slices.Contains(r.job.undelivered, r) {
+	if !r.sent && r.job.killed == nil {
 		r.phase = ready
 		r.deliver(r.job)
 		return

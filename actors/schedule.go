@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -11,72 +10,101 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// A schedule is one run's graph, and how far the run has come in it. Position 0 is the source.
+// A schedule is one run's graph, and how far the run has come in it. Position 0 is the first source.
 //
 // Work is pulled from the goals: a stage runs when a goal needs it and the run does not hold its
-// output. The same rule skips what is cached and recomputes what was lost.
+// outputs. The same rule skips what is cached and recomputes what was lost.
 type schedule struct {
 	stages []modules.Stage
 	nodes  []node
 
-	// output is the position of the picture that the caller borrows, or 0.
-	output int
+	// lent holds the outputs that the caller borrows.
+	lent []loan
+
+	// caches says that outputs are known by their content. That of an unnamed batch is unknown.
+	caches bool
 
 	// reservation is the most host memory that the run can hold, on any route and in any order.
-	reservation int64
+	// What the caller borrows takes lends of it.
+	reservation, lends int64
+}
+
+type loan struct {
+	name string
+	modules.Outlet
 }
 
 type node struct {
 	key       messages.Key
 	consumers []int
 
-	// A goal is wanted for itself: it measures something, or nothing consumes it.
+	// A goal is wanted for itself: it measures something, is lent, or nothing consumes it.
 	goal bool
 
 	// scratch is what its whole step needs on the CPU. Beside that step, the run may hold fixed.
 	scratch, fixed int64
 
-	done   bool
-	held   bool // the run retains its output
-	looked bool // the cache was asked, and did not have it
-	values []any
-	turn   turn // of an ordered stage
+	done     bool
+	held     bool // the run retains its outputs
+	looked   bool // the cache was asked, and did not have them
+	measured bool // it has been done once
+	measures []messages.Measure
+	device   messages.DeviceID // where its outputs were made
+
+	// assignment is its next step, if that has been planned.
+	assignment *assignment
 }
 
-// survey finds the goals and sizes the reservation, for a source buffer of the given size.
-// It plans each stage in turn in the memory of the given plan.
-func (s *schedule) survey(plan *modules.Plan, cpu kernels.Target, sourceBytes, budget int64) error {
+func (s *schedule) isLent(position int) bool {
+	return slices.ContainsFunc(s.lent, func(l loan) bool { return l.Step == position })
+}
+
+// findGoals plans each stage for the CPU at its greatest capacity, to see what it needs and whether it measures.
+func (s *schedule) findGoals(cpu kernels.Target) error {
 	s.nodes = make([]node, len(s.stages))
 	for i := len(s.stages) - 1; i > 0; i-- {
 		stage, n := &s.stages[i], &s.nodes[i]
-		if err := plan.Remake(stage.Module, stage.Inputs, stage.Output, cpu, math.MaxInt32); err != nil {
+		if stage.Source {
+			continue
+		}
+		plan, err := stage.Plan(cpu, math.MaxInt32)
+		if err != nil {
 			return fmt.Errorf("%s: %w", stage.Name, err)
 		}
-		for _, slot := range plan.Slots {
-			if slot.Role == modules.RoleScratch || slot.Role == modules.RoleZeroed || slot.Role == modules.RoleResult {
+		for j := range plan.Slots {
+			slot := &plan.Slots[j]
+			// Some frames of an input are copied before the step, once it is known which.
+			picked := slot.Role == modules.RoleInput && stage.Selective && stage.Inputs[slot.Input].Frames > 1
+			if picked || slot.Role != modules.RoleInput && slot.Role != modules.RoleOutput && slot.Role != modules.RoleConstant {
 				n.scratch += messages.Footprint(slot.Bytes)
 			}
 		}
-		n.goal = len(n.consumers) == 0 || plan.Read != nil || stage.Traits.Ordered || i == s.output
+		n.goal = len(n.consumers) == 0 || plan.Read != nil || stage.Traits.Ordered || stage.Selects || s.isLent(i)
 		for _, from := range stage.From {
 			s.nodes[from].consumers = append(s.nodes[from].consumers, i)
 		}
 	}
-	s.reserve(messages.Footprint(sourceBytes), budget)
 	return nil
 }
 
 // reserve counts each output that may be held while unrelated steps run, and then the largest
 // step. If that is over the budget and the pictures alone are not, steps on the CPU must tile.
-func (s *schedule) reserve(base, budget int64) {
+func (s *schedule) reserve(base, budget int64, chains bool) {
 	for i := 1; i < len(s.nodes); i++ {
-		size, consumers := messages.Footprint(s.stages[i].Output.Bytes()), s.nodes[i].consumers
-		switch {
-		case len(consumers) == 0 && i != s.output:
-			s.nodes[i].fixed += size
-		case !s.nodes[i].goal && len(consumers) == 1 && len(s.stages[consumers[0]].From) == 1:
-			s.nodes[i].fixed += size
-			s.nodes[consumers[0]].fixed += size
+		stage, n := &s.stages[i], &s.nodes[i]
+		size := messages.Footprint(stage.Output.Bytes())
+		for j := range stage.Named {
+			if stage.Named[j].Wanted {
+				size += messages.Footprint(stage.Named[j].Bytes())
+			}
+		}
+		switch early := chains && stage.Traits.Reusable; {
+		case stage.Source:
+		case len(n.consumers) == 0 && !s.isLent(i):
+			n.fixed += size
+		case !n.goal && !early && len(n.consumers) == 1 && len(s.stages[n.consumers[0]].From) == 1:
+			n.fixed += size
+			s.nodes[n.consumers[0]].fixed += size
 		default:
 			base += size
 		}
@@ -86,89 +114,80 @@ func (s *schedule) reserve(base, budget int64) {
 		n.fixed += base
 		s.reservation = max(s.reservation, n.fixed, min(n.fixed+n.scratch, budget))
 	}
-}
-
-// nameByRun gives each entry a key that no other run has.
-func (s *schedule) nameByRun(id messages.RunID) {
-	for i := range s.nodes {
-		key := &s.nodes[i].key
-		binary.LittleEndian.PutUint64(key[:], uint64(id))
-		binary.LittleEndian.PutUint64(key[8:], uint64(i))
+	for _, l := range s.lent {
+		s.lends += messages.Footprint(s.stages[l.Step].Gives(l.Port).Bytes())
 	}
-}
-
-// nameByContent gives each module's output a key that hashes all that determines it.
-func (s *schedule) nameByContent(source messages.Key) {
-	content := make([]messages.Key, len(s.stages))
-	content[0] = source
-	for i := 1; i < len(s.stages); i++ {
-		stage := &s.stages[i]
-		data := slices.Clone(stage.Digest[:])
-		for _, from := range stage.From {
-			data = append(data, content[from][:]...)
-		}
-		content[i] = messages.KeyOf(data)
-		s.nodes[i].key = messages.KeyOf(fmt.Append(content[i][:len(content[i]):len(content[i])], stage.Output.Region))
-	}
-}
-
-func sourceKey(batch *messages.Batch) messages.Key {
-	return messages.KeyOf(fmt.Appendf(nil, "%q %d %d %v", batch.Name, batch.Sequence, batch.First, batch.Image))
 }
 
 // next returns the stage to deal with, and whether to look it up first. It returns 0 when all goals are met.
-func (s *schedule) next(cached bool) (position int, lookup bool) {
-	position = slices.IndexFunc(s.nodes, func(n node) bool { return n.goal && !n.done })
-	for position > 0 {
-		n := &s.nodes[position]
+func (s *schedule) next() (position int, lookup bool) {
+	for position < len(s.nodes) && (!s.nodes[position].goal || s.nodes[position].done) {
+		position++
+	}
+	for position < len(s.nodes) {
+		n, stage := &s.nodes[position], &s.stages[position]
 		n.done = false
-		missing := slices.IndexFunc(s.stages[position].From, func(from int) bool { return !s.nodes[from].held })
-		if missing < 0 {
+		missing := slices.IndexFunc(stage.From, func(from int) bool { return !s.nodes[from].held })
+		switch {
+		case !n.looked && (stage.Constant || s.caches && missing >= 0):
+			return position, true
+		case missing < 0:
 			return position, false
 		}
-		if cached && !n.looked {
-			return position, true
-		}
-		position = s.stages[position].From[missing]
+		position = stage.From[missing]
 	}
 	return 0, false
 }
 
-// finish notes that a stage's output is there, and returns the entries that the run can let go.
-func (s *schedule) finish(position int, values []any) (spent []messages.Key) {
-	n := &s.nodes[position]
-	n.done, n.held, n.looked, n.values = true, true, false, values
-	for _, i := range append(append(make([]int, 0, 4), position), s.stages[position].From...) {
-		pending := slices.ContainsFunc(s.nodes[i].consumers, func(consumer int) bool { return !s.nodes[consumer].done })
-		if i != 0 && i != s.output && s.nodes[i].held && !pending {
-			s.nodes[i].held = false
-			spent = append(spent, s.nodes[i].key)
-		}
-	}
-	return spent
-}
-
-// lose notes that an entry has no valid copy left.
-func (s *schedule) lose(key messages.Key) {
-	for i := range s.nodes {
-		if n := &s.nodes[i]; n.key == key {
-			n.held, n.done = false, n.done && i != s.output
-		}
+// finish notes that a stage has run, and whether the run retains its outputs.
+func (s *schedule) finish(position int, measures []messages.Measure, held bool) {
+	n, stage := &s.nodes[position], &s.stages[position]
+	n.done, n.held, n.looked, n.measured, n.measures, n.assignment = true, held, false, true, measures, nil
+	for i := range measures {
+		measures[i].Node, measures[i].Step, measures[i].Frames = stage.Node, position, stage.Frames
 	}
 }
 
-// stillHeld reports whether another stage with the same content holds an entry.
-func (s *schedule) stillHeld(key messages.Key) bool {
-	return slices.ContainsFunc(s.nodes, func(n node) bool { return n.held && n.key == key })
-}
-
-// letGo returns all that the run holds but the caller's picture and the source that it can be recomputed from.
-func (s *schedule) letGo() (spent []messages.Key) {
+// spent lets go of the outputs that no stage will take, and returns their keys. The caller's stay,
+// and so do the sources, that those can be recomputed from.
+func (s *schedule) spent(all bool) (keys []messages.Key) {
+	pending := func(consumer int) bool { return !s.nodes[consumer].done }
 	for i := 1; i < len(s.nodes); i++ {
-		if n := &s.nodes[i]; n.held && i != s.output {
+		if n := &s.nodes[i]; n.held && !s.stages[i].Source && !s.isLent(i) && (all || !slices.ContainsFunc(n.consumers, pending)) {
 			n.held = false
-			spent = append(spent, n.key)
+			keys = s.appendKeys(keys, i)
 		}
 	}
-	return spent
+	// Another stage with the same content may still hold an entry.
+	return slices.DeleteFunc(keys, func(key messages.Key) bool {
+		return s.caches && slices.ContainsFunc(s.nodes, func(n node) bool { return n.held && sameStep(n.key, key) })
+	})
+}
+
+// lose notes that an entry has no valid copy left, and returns it with the others that its step made.
+func (s *schedule) lose(key messages.Key) (keys []messages.Key) {
+	for i := range s.nodes {
+		if n := &s.nodes[i]; sameStep(n.key, key) {
+			n.held, n.done = false, n.done && !s.isLent(i)
+			keys = s.appendKeys(keys, i)
+		}
+	}
+	return keys
+}
+
+func (s *schedule) measured(position int) (measures []messages.Measure, done bool) {
+	if position >= len(s.nodes) {
+		return nil, false
+	}
+	return s.nodes[position].measures, s.nodes[position].measured
+}
+
+// selected reports whether it is settled which frames a stage runs on.
+func (s *schedule) selected(position int) bool {
+	for i := 0; i < position && s.stages[position].Selective; i++ {
+		if s.stages[i].Selects && !s.nodes[i].measured && !s.stages[i].LeftOut() {
+			return false
+		}
+	}
+	return true
 }

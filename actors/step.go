@@ -7,23 +7,24 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
 
-// A step is one module's work for one run. It tries routes in turn, each with its own leases:
-// whole on the GPU, tiled on the GPU, whole on the CPU, tiled on the CPU.
+// A step is one module's work for one run. It tries routes in turn, each with its own leases: in a
+// chain with later steps, whole on the GPU, tiled on the GPU, whole on the CPU, tiled on the CPU.
 type step struct {
 	*moduleActor
 	*Process
+	*task
 	started time.Duration
-	report  messages.Report
-	items   int // the capacity to plan with
+	outcome messages.Processed
 
 	route  *route
-	whole  *whole
 	leases []messages.Lease
 	ids    []messages.LeaseID
+	parts  []messages.Part
 
 	// uploads are those that the grant asked for, until they are done.
 	uploads []messages.Upload
@@ -33,38 +34,55 @@ type step struct {
 
 	nextPiece, inFlight int
 	failure             *messages.Shortfall
+
+	// resume follows the call in hand.
+	resume func()
 }
 
-func (s *step) begin() {
-	s.report = messages.Report{Node: s.Stage.Name, Inputs: s.Stage.Inputs, Output: s.Stage.Output}
-	s.items = s.usualCapacity()
-	if s.Kind == messages.Preview && s.Stage.Traits.CPUInPreview {
-		s.tryWhole(messages.Host)
+// A product is what is kept with a module's outputs in the cache.
+type product struct {
+	device   string
+	measures []messages.Measure
+}
+
+func reportOn(t *task) messages.Report {
+	return messages.Report{Node: t.stage.Name, Step: t.position, Inputs: t.stage.Inputs, Output: t.stage.Output}
+}
+
+func (s *step) begin(a *assignment) {
+	s.task = &a.task
+	s.outcome.Report = reportOn(s.task)
+	if a.route != nil {
+		s.acquire(a.route)
 	} else {
-		s.tryWhole(s.Device)
+		s.tryWhole(firstChoice(s.Stage, s.Device, s.Kind))
 	}
 }
 
 func (s *step) handle(message any) {
+	report := &s.outcome.Report
 	switch m := message.(type) {
+	case *protocol.Called:
+		s.called(m.Err)
 	case *messages.Granted:
 		s.granted(m)
 	case *messages.Cached:
-		s.report.Cached, s.report.Fallback = true, nil
 		made := m.Value.(*product)
-		s.report.Device = made.device
-		s.end(&messages.Processed{Values: made.values})
+		report.Cached, report.Fallback, report.Device = true, nil, made.device
+		s.outcome.Measures = slices.Clone(made.measures)
+		s.end()
 	case *messages.Denied:
 		if m.Cause.Reason == messages.InputLost {
-			s.end(&messages.Processed{Lost: m.Key})
+			s.outcome.Lost = m.Key
+			s.end()
 		} else {
 			s.descend(s.route, m.Cause)
 		}
 	case *messages.Completed:
-		s.report.Upload += m.Upload
-		s.report.Kernels += m.Kernels
-		s.report.Readback += m.Readback
-		s.report.Busy += m.Busy
+		report.Upload += m.Upload
+		report.Kernels += m.Kernels
+		report.Readback += m.Readback
+		report.Busy += m.Busy
 		s.pieceDone(m.Lane)
 	case *messages.Failed:
 		if s.failure == nil || m.Cause.Reason != messages.WorkFailed {
@@ -74,22 +92,60 @@ func (s *step) handle(message any) {
 	}
 }
 
-// A product is what is kept with a module's output in the cache.
-type product struct {
-	device string
-	values []any
+// call has the planner run a module's code, with the step's leases if it holds any.
+func (s *step) call(do func() error, resume func()) {
+	s.resume = resume
+	s.out.Send(s.planner, &protocol.Call{Run: s.Run, ReplyTo: s.self, Leases: s.ids, Do: do})
 }
 
-func (s *step) tryWhole(id messages.DeviceID) {
-	r, err := s.whole.remake(s.Process, id, &s.engine.devices[id].DeviceInfo, s.items)
+func (s *step) called(err error) {
+	panicked, _ := err.(*messages.PanicError) //nolint:errorlint // a module may return one that it wrapped
 	switch {
-	case err != nil:
-		s.fail(err)
-	case id != messages.Host && r.pieces()[0].plan.Declined:
-		s.tryWhole(messages.Host)
+	case err == nil:
+		s.resume()
+	case s.ids != nil && s.route.chained():
+		// Which step is at fault shows when each runs alone.
+		s.discard()
+		s.unchain()
+	case panicked != nil:
+		s.crash(s.Run, panicked)
 	default:
-		s.acquire(r)
+		s.discard()
+		s.fail(err)
 	}
+}
+
+func (s *step) tryWhole(device messages.DeviceID) {
+	var r *route
+	s.call(func() error {
+		plan, on, err := s.engine.planWhole(s.task, device)
+		if err == nil {
+			r = newRoute(s.task, plan, on)
+		}
+		return err
+	}, func() { s.acquire(r) })
+}
+
+// tryTiles calls otherwise if no tiles fit in limit bytes.
+func (s *step) tryTiles(device messages.DeviceID, limit int64, helpers []messages.DeviceID, otherwise func()) {
+	var others []tiler
+	for _, helper := range helpers {
+		if device != messages.Host {
+			others = append(others, tiler{s.task, helper, &s.engine.devices[helper].DeviceInfo, s.engine.config.Devices[helper].Budget})
+		}
+	}
+	s.tileBytes = limit
+	var r *route
+	s.call(func() (err error) {
+		r, err = (&tiler{s.task, device, &s.engine.devices[device].DeviceInfo, limit}).route(others)
+		return err
+	}, func() {
+		if r == nil {
+			otherwise()
+		} else {
+			s.acquire(r)
+		}
+	})
 }
 
 func (s *step) acquire(r *route) {
@@ -101,19 +157,31 @@ func (s *step) acquire(r *route) {
 	s.out.Send(s.engine.Cache, &messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: r.needs, Cache: s.Cache})
 }
 
+func (s *step) unchain() {
+	s.outcome.Unchained = true
+	s.tryWhole(s.Device)
+}
+
 // descend moves on from a route that was denied or failed, holding no lease.
 func (s *step) descend(from *route, cause *messages.Shortfall) {
-	if len(from.helpers()) > 0 && cause.Device != s.engine.devices[from.device].Name {
+	leave := func() { s.leaveDevice(from.device, cause) }
+	switch limit, ok := from.tileLimit(cause); {
+	case from.chained():
+		s.unchain()
+	case len(from.helpers()) > 0 && cause.Device != s.engine.devices[from.device].Name:
 		// A helper's trouble is no reason to leave the step's own device.
-		s.tryTiles(from.device, s.tileBytes, nil)
-		return
+		s.tryTiles(from.device, s.tileBytes, nil, leave)
+	case ok:
+		s.tryTiles(from.device, limit, s.Helpers, leave)
+	default:
+		leave()
 	}
-	if limit, ok := from.tileLimit(cause); ok && s.tryTiles(from.device, limit, s.Helpers) {
-		return
-	}
+}
+
+func (s *step) leaveDevice(device messages.DeviceID, cause *messages.Shortfall) {
 	_, panicked := errors.AsType[*messages.PanicError](cause)
 	switch {
-	case panicked, from.device == messages.Host && cause.Reason == messages.WorkFailed:
+	case panicked, device == messages.Host && cause.Reason == messages.WorkFailed:
 		s.fail(cause.Err)
 	case cause.Reason == messages.OverBudget && cause.Device == s.engine.devices[messages.Host].Name:
 		// Only the scratch was compared with its room. The user is told of the whole run.
@@ -121,30 +189,12 @@ func (s *step) descend(from *route, cause *messages.Shortfall) {
 		whole.Limit = s.engine.config.Devices[messages.Host].Budget
 		whole.Need += whole.Limit - cause.Limit
 		s.fail(&whole)
-	case from.device != messages.Host:
-		s.report.Fallback = cause
+	case device != messages.Host:
+		s.outcome.Report.Fallback = cause
 		s.tryWhole(messages.Host)
 	default:
 		s.fail(cause)
 	}
-}
-
-// tryTiles reports false if no tiles fit in limit bytes.
-func (s *step) tryTiles(id messages.DeviceID, limit int64, helpers []messages.DeviceID) bool {
-	var crew []tiler
-	for _, helper := range helpers {
-		if id != messages.Host {
-			crew = append(crew, tiler{s.Process, helper, &s.engine.devices[helper].DeviceInfo, s.engine.config.Devices[helper].Budget})
-		}
-	}
-	s.tileBytes = limit
-	r, err := (&tiler{s.Process, id, &s.engine.devices[id].DeviceInfo, limit}).route(crew)
-	if err != nil {
-		s.fail(err)
-	} else if r != nil {
-		s.acquire(r)
-	}
-	return err != nil || r != nil
 }
 
 // tileLimit says whether smaller tiles could get round a cause, and how much memory they may take.
@@ -166,51 +216,48 @@ func (r *route) tileLimit(cause *messages.Shortfall) (limit int64, ok bool) {
 }
 
 func (s *step) granted(m *messages.Granted) {
-	s.leases, s.uploads = m.Leases, m.Uploads
-	s.ids = make([]messages.LeaseID, len(s.leases))
-	for i, lease := range s.leases {
-		s.ids[i] = lease.ID
-	}
-	s.report.Allocating += m.Allocating
-	s.report.Readback += m.Fetching
+	s.leases, s.ids, s.uploads = m.Leases, idsOf(m.Leases), m.Uploads
+	s.outcome.Report.Allocating += m.Allocating
+	s.outcome.Report.Readback += m.Fetching
 	s.nextPiece, s.failure = 0, nil
-	// A device's first lane carries its uploads. The others wait, as they read what it uploads.
-	for i, l := range s.route.lanes {
-		if i == 0 || s.route.lanes[i-1].device != l.device || len(s.uploadsTo(l.device)) == 0 {
+	// A device's first track carries its uploads. The others wait, as they read what it uploads.
+	for i, t := range s.route.tracks {
+		if i == 0 || s.route.tracks[i-1].device != t.device || len(s.uploadsTo(t.device)) == 0 {
 			s.submit(i)
 		}
 	}
 }
 
 func (s *step) uploadsTo(device messages.DeviceID) (transfers []messages.Transfer) {
-	for _, upload := range s.uploads {
-		if upload.Device == device {
-			transfers = append(transfers, upload.Transfer)
+	for i := range s.uploads {
+		if s.uploads[i].Device == device {
+			transfers = append(slices.Grow(transfers, len(s.uploads)-i+1), s.uploads[i].Transfer)
 		}
 	}
 	return transfers
 }
 
-func (s *step) submit(lane int) {
-	if s.failure != nil || s.nextPiece == len(s.route.pieces()) {
+func (s *step) submit(track int) {
+	if s.failure != nil || s.nextPiece == s.route.submissions() {
 		return
 	}
-	l := &s.route.lanes[lane]
-	work := s.route.work(s.nextPiece, l, s.leases, s.uploadsTo(l.device))
+	t := &s.route.tracks[track]
+	m := &messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: track, Leases: s.ids, Work: messages.Work{Uploads: s.uploadsTo(t.device)}}
+	s.route.work(&m.Work, s.nextPiece, t, s.leases)
+	s.parts = m.Work.Parts
 	s.nextPiece++
 	s.inFlight++
-	s.out.Send(s.engine.devices[l.device].address,
-		&messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: lane, Leases: s.ids, Work: work})
+	s.out.Send(s.engine.devices[t.device].address, m)
 }
 
-func (s *step) pieceDone(lane int) {
+func (s *step) pieceDone(track int) {
 	s.inFlight--
-	device := s.route.lanes[lane].device
+	device := s.route.tracks[track].device
 	left := slices.DeleteFunc(s.uploads, func(upload messages.Upload) bool { return upload.Device == device })
 	uploaded := len(left) < len(s.uploads)
 	s.uploads = left
-	for i, l := range s.route.lanes {
-		if i == lane || uploaded && l.device == device {
+	for i, t := range s.route.tracks {
+		if i == track || uploaded && t.device == device {
 			s.submit(i)
 		}
 	}
@@ -219,62 +266,108 @@ func (s *step) pieceDone(lane int) {
 	case s.failure != nil:
 		s.discard()
 		s.descend(s.route, s.failure)
+	case s.route.measures():
+		s.read()
 	default:
-		s.conclude(s.route.read(s.leases))
+		s.publish(nil)
 	}
 }
 
 func (s *step) discard() {
-	s.out.Send(s.engine.Cache, &messages.Settle{Run: s.Run, Leases: s.ids})
+	if s.ids != nil {
+		s.out.Send(s.engine.Cache, &messages.Settle{Run: s.Run, Leases: s.ids})
+		s.ids = nil
+	}
 }
 
-// conclude publishes the output of work that has drained, unless its result asks for another try.
-func (s *step) conclude(reading modules.Reading) {
+// read has the modules interpret their results, up to the first that asks for another try.
+func (s *step) read() {
 	r := s.route
-	name := s.engine.devices[r.device].Name
-	switch {
-	case reading.Rejected:
-		s.discard()
-		s.descend(r, &messages.Shortfall{Reason: messages.InputRejected, Device: name})
-	case reading.Capacity > r.pieces()[0].plan.Capacity:
-		s.discard()
-		s.grow(reading.Capacity)
-	default:
-		s.out.Send(s.engine.Cache, &messages.Settle{
-			Run: s.Run, Leases: s.ids, Publish: true, Used: reading.Used,
-			Value: &product{device: name, values: reading.Values},
-		})
-		s.report.Device = name
-		if r.tiled {
-			s.report.Tiles = len(r.pieces())
+	var readings []reading
+	s.call(func() error {
+		readings = make([]reading, 0, len(r.pieces()))
+		for i := range r.pieces() {
+			p := &r.pieces()[i]
+			readings = append(readings, p.read(s.leases))
+			if last := &readings[i]; last.Rejected {
+				break
+			} else if !p.accepts(last) {
+				return p.grow(last.Capacity, s.memory)
+			}
 		}
-		for _, helper := range r.helpers() {
-			s.report.Helpers = append(s.report.Helpers, s.engine.devices[helper].Name)
+		return nil
+	}, func() {
+		switch last := len(readings) - 1; {
+		case r.pieces()[last].accepts(&readings[last]):
+			s.publish(readings)
+		case readings[last].Rejected && last == 0:
+			s.discard()
+			s.leaveDevice(r.device, &messages.Shortfall{Reason: messages.InputRejected, Device: s.engine.devices[r.device].Name})
+		default:
+			s.discard()
+			s.outcome.Unchained = readings[last].Rejected
+			s.tryWhole(r.device)
 		}
-		s.end(&messages.Processed{Values: reading.Values, Next: reading.Next})
-	}
+	})
 }
 
-// grow reruns a step whose list overflowed.
-func (s *step) grow(items int) {
-	if most := s.route.pieces()[0].plan.Capacity; most < s.items {
-		s.fail(fmt.Errorf("has %d items, and room for at most %d", items, most))
-		return
+// publish ends a step whose work has drained. readings is nil, or has one for each step of the route.
+func (s *step) publish(readings []reading) {
+	r, m := s.route, &s.outcome
+	m.Report.Device = s.engine.devices[r.device].Name
+	if readings != nil {
+		m.Measures, m.Next = readings[0].measures, readings[0].Next
 	}
-	s.items = items + items/4
-	s.capacity, s.capacityAge = s.items, 0
-	s.tryWhole(s.route.device)
+	settle := &messages.Settle{Run: s.Run, Leases: s.ids, Publish: true, UsedOf: r.usedBytes(readings)}
+	if s.Cache {
+		settle.Value = &product{device: m.Report.Device, measures: slices.Clone(m.Measures)}
+	}
+	s.out.Send(s.engine.Cache, settle)
+	if r.tiled {
+		m.Report.Tiles = len(r.pieces())
+	}
+	for _, helper := range r.helpers() {
+		m.Report.Helpers = append(m.Report.Helpers, s.engine.devices[helper].Name)
+	}
+	if s.keepsState() {
+		slots := r.pieces()[0].plan.Slots
+		if at := slices.IndexFunc(slots, func(slot modules.Slot) bool { return slot.Role == modules.RoleNewState }); at >= 0 {
+			m.State = slots[at].Bytes
+		}
+	}
+	if r.chained() {
+		s.reportChain(readings)
+	}
+	s.end()
+}
+
+func (s *step) reportChain(readings []reading) {
+	pieces, m := s.route.pieces(), &s.outcome
+	m.Chained = make([]messages.Processed, len(pieces)-1)
+	for i := 1; i < len(pieces); i++ {
+		later := &m.Chained[i-1]
+		later.Run, later.Report = s.Run, reportOn(pieces[i].task)
+		later.Report.Device, later.Report.Kernels = m.Report.Device, s.parts[i].Kernels
+		if m.Report.Kernels = max(m.Report.Kernels-s.parts[i].Kernels, 0); readings != nil {
+			later.Measures = readings[i].measures
+		}
+	}
 }
 
 func (s *step) fail(err error) {
-	s.end(&messages.Processed{Err: fmt.Errorf("%s: %w", s.Stage.Name, err)})
+	s.outcome.Err = fmt.Errorf("%s: %w", s.Stage.Name, err)
+	s.end()
 }
 
-func (s *step) end(m *messages.Processed) {
-	r := &s.report
-	r.Waiting = max(s.now-s.started-r.Allocating-r.Upload-r.Kernels-r.Readback, 0)
-	m.Run, m.Report = s.Run, *r
+func (s *step) end() {
+	m, r := &s.outcome, &s.outcome.Report
+	r.Waiting = s.now - s.started - r.Allocating - r.Upload - r.Kernels - r.Readback
+	for i := range m.Chained {
+		r.Waiting -= m.Chained[i].Report.Kernels
+	}
+	if m.Run, r.Waiting = s.Run, max(r.Waiting, 0); len(m.Measures) > 0 {
+		m.Values = m.Measures[0].Values
+	}
 	delete(s.steps, s.Run)
-	s.spare = append(s.spare, s)
 	s.out.Send(s.pipeline, m)
 }

@@ -5,25 +5,26 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 )
 
-// A supervisor is the shell of a pipeline, which is the parent of its module actors.
+// A supervisor is the actor of a pipeline, and the parent of its planner and module actors.
 type supervisor struct {
-	shell
+	machineActor
 	pipeline *pipeline
 }
 
 func (s *supervisor) Receive(ctx actor.Context) {
 	if _, ok := ctx.Message().(*actor.Started); ok {
 		p := s.pipeline
-		p.self = ctx.Self()
+		p.self, p.planner = ctx.Self(), ctx.Spawn(p.engine.props(p.name+protocol.Planner, planner{}))
 		p.spawnModule = func(position int) messages.Address {
-			child := &moduleActor{engine: p.engine, pipeline: p.self, steps: map[messages.RunID]*step{}}
+			child := &moduleActor{engine: p.engine, pipeline: p.self, planner: p.planner, memory: &p.memory, steps: map[messages.RunID]*step{}}
 			return ctx.Spawn(p.engine.props(fmt.Sprintf("%s.module%d", p.name, position), child))
 		}
 	}
-	s.shell.Receive(ctx)
+	s.machineActor.Receive(ctx)
 }
 
 // HandleFailure resumes a module actor that panicked, since its other runs are unharmed, and fails

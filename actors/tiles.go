@@ -13,29 +13,29 @@ const (
 	// Beyond maxTiles, the margins and the messages cost more than the next route.
 	maxTiles = 4096
 
-	// With three lanes, one tile uploads while one is computed and one is read back.
-	gpuLanes = 3
+	// With three tracks, one tile uploads while one is computed and one is read back.
+	gpuTracks = 3
 )
 
 // canTile reports whether a stage's pictures can be cut into rectangles.
 func canTile(stage *modules.Stage, whole *modules.Plan) bool {
 	uncut := func(m modules.Image) bool { return m.Frames > 1 || m.Packed > 0 }
-	return stage.Traits.Tiles && whole.Read == nil && !uncut(stage.Output) && !slices.ContainsFunc(stage.Inputs, uncut)
+	return stage.Traits.Tiles && whole.Read == nil && !whole.Has(modules.RoleNewState) && !uncut(stage.Output) && !slices.ContainsFunc(stage.Inputs, uncut)
 }
 
 // A tiler cuts a step into tiles whose buffers fit one device.
 type tiler struct {
-	*Process
+	*task
 	device messages.DeviceID
 	info   *messages.DeviceInfo
 	limit  int64
 }
 
-// route finds the largest tiles that fit, and gives lanes to the helpers that can take such tiles
+// route finds the largest tiles that fit, and gives tracks to the helpers that can take such tiles
 // too. It returns nil if none fit.
 func (t *tiler) route(helpers []tiler) (r *route, err error) {
-	if lanes := t.mostLanes(); lanes > 1 {
-		r, err = t.search(lanes)
+	if tracks := t.mostTracks(); tracks > 1 {
+		r, err = t.search(tracks)
 	}
 	if r == nil && err == nil {
 		r, err = t.search(1)
@@ -46,19 +46,19 @@ func (t *tiler) route(helpers []tiler) (r *route, err error) {
 	return r, err
 }
 
-func (t *tiler) mostLanes() int {
+func (t *tiler) mostTracks() int {
 	if t.device == messages.Host {
 		return 1
 	}
-	return min(gpuLanes, t.info.Queues)
+	return min(gpuTracks, t.info.Queues)
 }
 
 // search halves the tile until it fits. Tiles stay wide, since long rows copy faster.
-func (t *tiler) search(lanes int) (*route, error) {
-	region, step := t.Stage.Output.Region, max(t.Stage.Traits.Alignment, 1)
+func (t *tiler) search(tracks int) (*route, error) {
+	region, step := t.stage.Output.Region, max(t.stage.Traits.Alignment, 1)
 	halve := func(side int) int { return kernels.GroupsFor(kernels.GroupsFor(side, 2), step) * step }
 	for size := region.Size(); kernels.GroupsFor(region.Dx(), size.X)*kernels.GroupsFor(region.Dy(), size.Y) <= maxTiles; {
-		if r, err := t.cut(size, lanes); r != nil || err != nil {
+		if r, err := t.cut(size, tracks); r != nil || err != nil {
 			return r, err
 		}
 		switch {
@@ -74,39 +74,39 @@ func (t *tiler) search(lanes int) (*route, error) {
 }
 
 // cut makes the route with tiles of one size, or returns nil if they do not fit.
-func (t *tiler) cut(size image.Point, lanes int) (*route, error) {
-	region := t.Stage.Output.Region
+func (t *tiler) cut(size image.Point, tracks int) (*route, error) {
+	region := t.stage.Output.Region
 	var areas []image.Rectangle
 	for y := region.Min.Y; y < region.Max.Y; y += size.Y {
 		for x := region.Min.X; x < region.Max.X; x += size.X {
 			areas = append(areas, image.Rect(x, y, x+size.X, y+size.Y).Intersect(region))
 		}
 	}
-	tiles, err := t.planAll(areas, lanes)
+	tiles, err := t.planAll(areas, tracks)
 	if tiles == nil {
 		return nil, err
 	}
-	r := &route{Process: t.Process, device: t.device, tiled: true, tileable: true}
-	for _, key := range r.Inputs {
+	r := &route{task: t.task, device: t.device, tiled: true, tileable: true}
+	for _, key := range r.inputs {
 		r.hostInputs = append(r.hostInputs, r.share(messages.Need{Kind: messages.NeedInput, Key: key}))
 	}
-	r.hostOutput = r.add(messages.Need{Kind: messages.NeedOutput, Key: r.Output, Bytes: r.Stage.Output.Bytes(), Pin: r.device != messages.Host})
-	if r.addLanes(t.device, tiles, lanes); r.bytesOn(t.device) > t.limit {
+	r.hostOutput = r.add(messages.Need{Kind: messages.NeedOutput, Key: r.output, Bytes: r.stage.Output.Bytes(), Pin: r.device != messages.Host})
+	if r.addTracks(t.device, tiles, tracks); r.bytesOn(t.device) > t.limit {
 		return nil, nil
 	}
 	return r, nil
 }
 
-// join adds as many of a helper's lanes as fit its limit.
+// join adds as many of a helper's tracks as fit its limit.
 func (t *tiler) join(r *route) error {
 	var areas []image.Rectangle
 	for _, tile := range r.pieces() {
 		areas = append(areas, tile.output.Region)
 	}
 	tiles, err := t.planAll(areas, 1)
-	for lanes := t.mostLanes(); tiles != nil && lanes > 0; lanes-- {
+	for tracks := t.mostTracks(); tiles != nil && tracks > 0; tracks-- {
 		joined := *r
-		if joined.addLanes(t.device, tiles, lanes); joined.bytesOn(t.device) <= t.limit {
+		if joined.addTracks(t.device, tiles, tracks); joined.bytesOn(t.device) <= t.limit {
 			*r = joined
 			break
 		}
@@ -115,11 +115,11 @@ func (t *tiler) join(r *route) error {
 }
 
 // planAll returns nil as soon as one tile does not fit.
-func (t *tiler) planAll(areas []image.Rectangle, lanes int) ([]piece, error) {
+func (t *tiler) planAll(areas []image.Rectangle, tracks int) ([]piece, error) {
 	var tiles []piece
 	for _, area := range areas {
 		tile, err := t.plan(area)
-		if err != nil || !t.fits(&tile, min(lanes, len(areas))) {
+		if err != nil || !t.fits(&tile, min(tracks, len(areas))) {
 			return nil, err
 		}
 		tiles = append(tiles, tile)
@@ -128,8 +128,8 @@ func (t *tiler) planAll(areas []image.Rectangle, lanes int) ([]piece, error) {
 }
 
 func (t *tiler) plan(area image.Rectangle) (tile piece, err error) {
-	stage := t.Stage
-	tile.inputs, tile.output = slices.Clone(stage.Inputs), stage.Output
+	stage := t.stage
+	tile.task, tile.inputs, tile.output = t.task, slices.Clone(stage.Inputs), stage.Output
 	tile.output.Region = area
 	for i, needed := range stage.Needs(area) {
 		tile.inputs[i].Region = needed.Intersect(stage.Inputs[i].Region)
@@ -138,26 +138,26 @@ func (t *tiler) plan(area image.Rectangle) (tile piece, err error) {
 	return tile, err
 }
 
-func (t *tiler) fits(tile *piece, lanes int) bool {
+func (t *tiler) fits(tile *piece, tracks int) bool {
 	var bytes int64
 	for _, slot := range tile.plan.Slots {
 		switch size := messages.Footprint(slot.Bytes); {
-		case t.device == messages.Host && readOnly(slot):
+		case t.device == messages.Host && slot.Role == modules.RoleConstant:
 		case size > t.info.MaxBuffer:
 			return false
 		case slot.Role == modules.RoleTable:
 			bytes += size
 		default:
-			bytes += size * int64(lanes)
+			bytes += size * int64(tracks)
 		}
 	}
 	return bytes <= t.limit && tile.tooLarge(t.info) == nil && (t.device == messages.Host || !tile.plan.Declined)
 }
 
-// addLanes leases a device's tables, and for each lane a set of buffers large enough for any tile.
-// There are never more lanes than tiles, so every lane gets one.
-func (r *route) addLanes(device messages.DeviceID, tiles []piece, lanes int) {
-	if lanes = min(lanes, len(tiles)-len(r.lanes)); lanes == 0 {
+// addTracks leases a device's tables, and for each track a set of buffers large enough for any tile.
+// There are never more tracks than tiles, so every track gets one.
+func (r *route) addTracks(device messages.DeviceID, tiles []piece, tracks int) {
+	if tracks = min(tracks, len(tiles)-len(r.tracks)); tracks == 0 {
 		return
 	}
 	var sizes []int64
@@ -167,7 +167,7 @@ func (r *route) addLanes(device messages.DeviceID, tiles []piece, lanes int) {
 				sizes = append(sizes, 0)
 			}
 			switch {
-			case device == messages.Host && readOnly(slot):
+			case device == messages.Host && slot.Role == modules.RoleConstant:
 			case slot.Role == modules.RoleTable:
 				r.table(device, slot.Table)
 			default:
@@ -175,13 +175,13 @@ func (r *route) addLanes(device messages.DeviceID, tiles []piece, lanes int) {
 			}
 		}
 	}
-	for range lanes {
+	for range tracks {
 		slots := make([]int, len(sizes))
 		for i, size := range sizes {
 			if slots[i] = inPlace; size > 0 {
 				slots[i] = r.scratch(device, size)
 			}
 		}
-		r.lanes = append(r.lanes, lane{device, tiles, slots})
+		r.tracks = append(r.tracks, track{device, tiles, slots})
 	}
 }

@@ -8,59 +8,99 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// work turns one piece's plan into work on the leased buffers of a lane.
-func (r *route) work(position int, l *lane, leases []messages.Lease, uploads []messages.Transfer) messages.Work {
-	p := &l.pieces[position]
-	work := messages.Work{Uploads: uploads, Launches: make([]messages.Launch, len(p.plan.Launches))}
-	memories := make([]messages.Memory, 0, 16)
-	for i, slot := range p.plan.Slots {
-		memory := l.memory(slot, l.slots[i], leases)
-		memories = append(memories, memory)
-		switch slot.Role {
-		case modules.RoleZeroed, modules.RoleResult:
-			work.Clears = append(work.Clears, memory)
-			if slot.Role == modules.RoleResult && r.device != messages.Host {
-				work.Readbacks = append(work.Readbacks, messages.TransferAll(memory, leases[r.hostResult].Memory))
-			}
-		case modules.RoleConstant:
-			if r.device != messages.Host {
-				work.Uploads = append(work.Uploads, messages.TransferAll(messages.HostMemory(slot.Data), memory))
-			}
-		case modules.RoleInput:
-			if r.tiled {
-				from, tile := leases[r.hostInputs[slot.Input]].Memory, p.inputs[slot.Input]
-				work.Uploads = append(work.Uploads, transfer(from, r.Stage.Inputs[slot.Input], memory, tile, tile.Region))
-			}
-		case modules.RoleOutput:
-			if r.tiled {
-				to := leases[r.hostOutput].Memory
-				work.Readbacks = append(work.Readbacks, transfer(memory, p.output, to, r.Stage.Output, p.output.Region))
-			}
-		}
+// submissions returns how many pieces of work a route has.
+func (r *route) submissions() int {
+	if r.tiled {
+		return len(r.pieces())
 	}
-	for i, launch := range p.plan.Launches {
-		buffers := make([]messages.Memory, len(launch.Slots))
-		for j, slot := range launch.Slots {
-			if slot >= 0 {
-				buffers[j] = memories[slot]
-			}
-		}
-		work.Launches[i] = messages.Launch{Kernel: launch.Kernel, Params: launch.Params, Buffers: buffers}
-	}
-	return work
+	return 1
 }
 
-func (l *lane) memory(slot modules.Slot, need int, leases []messages.Lease) messages.Memory {
+// work turns the plans of one tile, or else of all steps, into work on the leased buffers of a track.
+func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.Lease) {
+	pieces := t.pieces
+	if r.tiled {
+		pieces = pieces[tile : tile+1]
+	}
+	var launches, buffers int
+	for i := range pieces {
+		launches += len(pieces[i].plan.Launches)
+		for _, launch := range pieces[i].plan.Launches {
+			buffers += len(launch.Slots)
+		}
+	}
+	w := workMaker{route: r, track: t, leases: leases, Work: work, buffers: make([]messages.Memory, 0, buffers)}
+	work.Launches = make([]messages.Launch, 0, launches)
+	for i := range pieces {
+		w.addTransfers(&pieces[i])
+		w.addLaunches(&pieces[i])
+	}
+	if r.chained() {
+		work.Parts = make([]messages.Part, len(pieces))
+		for i := range pieces {
+			work.Parts[i].Launches = len(pieces[i].plan.Launches)
+		}
+	}
+}
+
+type workMaker struct {
+	*messages.Work
+	route   *route
+	track   *track
+	leases  []messages.Lease
+	buffers []messages.Memory // of all launches
+}
+
+func (w *workMaker) addTransfers(p *piece) {
+	r := w.route
+	for i := range p.plan.Slots {
+		slot := &p.plan.Slots[i]
+		switch role := slot.Role; {
+		case role == modules.RoleZeroed, role == modules.RoleResult, role == modules.RoleOldState && !p.continues(slot):
+			w.Clears = append(w.Clears, w.memory(p, i))
+		case role == modules.RoleConstant && r.device != messages.Host:
+			w.Uploads = append(w.Uploads, messages.TransferAll(messages.HostMemory(slot.Data), w.memory(p, i)))
+		case role == modules.RoleInput && r.tiled:
+			from, tile := w.leases[r.hostInputs[slot.Input]].Memory, p.inputs[slot.Input]
+			w.Uploads = append(w.Uploads, transfer(from, r.stage.Inputs[slot.Input], w.memory(p, i), tile, tile.Region))
+		case role == modules.RoleOutput && r.tiled:
+			w.Readbacks = append(w.Readbacks, transfer(w.memory(p, i), p.output, w.leases[r.hostOutput].Memory, r.stage.Output, p.output.Region))
+		}
+		if !r.tiled && p.onHost[i] != inPlace && r.device != messages.Host {
+			w.Readbacks = append(w.Readbacks, messages.TransferAll(w.memory(p, i), w.leases[p.onHost[i]].Memory))
+		}
+	}
+}
+
+func (w *workMaker) addLaunches(p *piece) {
+	for _, launch := range p.plan.Launches {
+		first := len(w.buffers)
+		w.buffers = w.buffers[:first+len(launch.Slots)]
+		for i, slot := range launch.Slots {
+			if slot >= 0 {
+				w.buffers[first+i] = w.memory(p, slot)
+			}
+		}
+		w.Launches = append(w.Launches, messages.Launch{Kernel: launch.Kernel, Params: launch.Params, Buffers: slices.Clip(w.buffers[first:])})
+	}
+}
+
+// memory returns that of a piece's slot.
+func (w *workMaker) memory(p *piece, position int) messages.Memory {
+	slot, device := &p.plan.Slots[position], w.track.device
+	var need int
 	switch {
-	case slot.Role == modules.RoleTable && l.device == messages.Host:
-		return messages.Memory{Table: slot.Table, Size: slot.Bytes}
-	case slot.Role == modules.RoleConstant && l.device == messages.Host:
+	case slot.Role == modules.RoleConstant && device == messages.Host:
 		return messages.HostMemory(slot.Data)
+	case !w.route.tiled:
+		need = p.slots[position]
 	case slot.Role == modules.RoleTable:
 		// Tiles may differ in their tables, so those are found by key.
-		need = slices.IndexFunc(leases, func(held messages.Lease) bool { return held.Key == slot.Table.Key() && held.Device == l.device })
+		need = slices.IndexFunc(w.leases, func(held messages.Lease) bool { return held.Key == slot.Table.Key() && held.Device == device })
+	default:
+		need = w.track.slots[position]
 	}
-	memory := leases[need].Memory
+	memory := w.leases[need].Memory
 	memory.Size = min(memory.Size, slot.Bytes)
 	return memory
 }
@@ -76,16 +116,4 @@ func transfer(from messages.Memory, source modules.Image, to messages.Memory, ta
 		To: to, ToOffset: offset(target), ToPitch: target.RowBytes(),
 		RowBytes: int64(area.Dx() * source.PixelBytes()), Rows: int64(area.Dy()),
 	}
-}
-
-// read has the module interpret its result buffer, if it has one.
-func (r *route) read(leases []messages.Lease) modules.Reading {
-	plan := r.pieces()[0].plan
-	if plan.Read == nil {
-		return modules.Reading{}
-	}
-	if !slices.ContainsFunc(plan.Slots, func(slot modules.Slot) bool { return slot.Role == modules.RoleResult }) {
-		return plan.Read(nil)
-	}
-	return plan.Read(leases[r.hostResult].Memory.Bytes())
 }

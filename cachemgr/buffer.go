@@ -1,6 +1,8 @@
 package cachemgr
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -18,8 +20,8 @@ type place struct {
 	out  *messages.Shortfall
 
 	// used counts every buffer until its Free is sent. Of those, freeing wait to be unpinned first,
-	// and kept are with the caller.
-	used, freeing, kept int64
+	// lent are for a consumer, and kept are with the caller.
+	used, freeing, lent, kept int64
 
 	// blocked is set while serve passes over the requests behind one that waits for memory here.
 	blocked bool
@@ -39,6 +41,7 @@ type buffer struct {
 
 	wantsPin bool
 	pins     []*place
+	refusal  error // of the GPUs that could not pin the caller's memory
 
 	// answers counts what devices owe for it, and grant is what waits for them.
 	answers int
@@ -148,8 +151,10 @@ func (l *Ledger) allocated(m *messages.Allocated) {
 
 func (l *Ledger) pinned(m *messages.Pinned) {
 	b := l.inFlight[m.Buffer]
-	if m.Err == nil {
-		b.pins = append(b.pins, l.places[m.Device])
+	if gpu := l.places[m.Device]; m.Err == nil {
+		b.pins = append(b.pins, gpu)
+	} else if b.external {
+		b.refusal = errors.Join(b.refusal, fmt.Errorf("%s cannot pin the memory: %w", gpu.Name, m.Err))
 	}
 	if b.grant != nil {
 		b.grant.allocating += m.Took

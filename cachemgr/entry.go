@@ -16,6 +16,7 @@ type entry struct {
 	copies  []*replica // by device
 	holders []*run     // the runs that still need it
 	cached  bool
+	lastUse int // in grants
 	element *list.Element
 
 	// The usual entry needs no more memory than this.
@@ -98,6 +99,7 @@ func (l *Ledger) entry(key messages.Key) *entry {
 		l.entries[key] = e
 	}
 	l.recency.MoveToBack(e.element)
+	e.lastUse = l.grants
 	return e
 }
 
@@ -110,17 +112,19 @@ func (l *Ledger) byRecency() []*entry {
 }
 
 func (l *Ledger) lookup(m *messages.Lookup) {
-	if l.entries[m.Key].has(valid) {
-		l.answerCached(l.run(m.Run), m.Key, m.ReplyTo)
+	keys := append([]messages.Key{m.Key}, m.More...)
+	if slices.ContainsFunc(keys, func(key messages.Key) bool { return !l.entries[key].has(valid) }) {
+		l.out.Send(m.ReplyTo, &messages.Denied{Run: m.Run, Key: m.Key, Cause: &messages.Shortfall{Reason: messages.InputLost}})
 		return
 	}
-	l.out.Send(m.ReplyTo, &messages.Denied{Run: m.Run, Key: m.Key, Cause: &messages.Shortfall{Reason: messages.InputLost}})
+	l.answerCached(l.run(m.Run), keys, m.ReplyTo)
 }
 
-func (l *Ledger) answerCached(r *run, key messages.Key, replyTo messages.Address) {
-	e := l.entry(key)
-	retain(r, e)
-	l.out.Send(replyTo, &messages.Cached{Run: r.id, Value: e.value})
+func (l *Ledger) answerCached(r *run, keys []messages.Key, replyTo messages.Address) {
+	for _, key := range keys {
+		retain(r, l.entry(key))
+	}
+	l.out.Send(replyTo, &messages.Cached{Run: r.id, Value: l.entries[keys[0]].value})
 }
 
 func retain(r *run, e *entry) {
@@ -130,19 +134,25 @@ func retain(r *run, e *entry) {
 	}
 }
 
-func (l *Ledger) release(r *run, keys []messages.Key) {
-	for _, key := range keys {
+func (l *Ledger) release(r *run, m *messages.Release) {
+	for _, key := range m.Keys {
 		if e := l.entries[key]; e != nil {
 			l.letGo(r, e)
 		}
+	}
+	if m.Final {
+		l.finish(r)
 	}
 }
 
 func (l *Ledger) uncache(keys []messages.Key) {
 	for _, key := range keys {
 		if e := l.entries[key]; e != nil {
+			if slices.Contains(e.holders, l.streams) {
+				l.lasting -= messages.Footprint(e.bytes)
+			}
 			e.cached = false
-			l.tidy(e)
+			l.letGo(l.streams, e)
 		}
 	}
 }

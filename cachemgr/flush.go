@@ -52,7 +52,7 @@ func (l *Ledger) makeRoom(p *place, w *wants, q *request) bool {
 	}
 	if excess > 0 {
 		w.request = q
-		evictable, lastCopies := l.survey(p, w, q.run)
+		evictable, lastCopies := l.reclaimable(p, w, q.run)
 		if spillable := sizeOf(lastCopies); evictable+spillable < excess {
 			return false
 		}
@@ -67,9 +67,9 @@ func (l *Ledger) makeRoom(p *place, w *wants, q *request) bool {
 	return p.used+w.fresh <= p.Budget
 }
 
-// survey returns how much could be freed at once, and the last copies that could be after a spill.
+// reclaimable returns how much could be freed at once, and the last copies that could be after a spill.
 // A run spills only its own entries and those of younger runs; older ones are about to use theirs.
-func (l *Ledger) survey(p *place, w *wants, asker *run) (evictable int64, lastCopies []*replica) {
+func (l *Ledger) reclaimable(p *place, w *wants, asker *run) (evictable int64, lastCopies []*replica) {
 	for _, b := range p.pool {
 		if !w.spares(b) {
 			evictable += b.size

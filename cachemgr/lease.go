@@ -9,18 +9,42 @@ import (
 
 // A lease is the ledger's record of a messages.Lease.
 type lease struct {
-	id     messages.LeaseID
-	run    *run // nil for a fetch, and once the caller keeps it
-	kept   bool
-	owned  bool
-	bytes  int64
-	buffer *buffer
-	copy   *replica // nil for scratch
+	id             messages.LeaseID
+	run            *run // nil for a fetch, and once the caller keeps it
+	holder         holder
+	owned, lasting bool
+	bytes          int64
+	buffer         *buffer
+	copy           *replica // nil for scratch
 
 	// upload is set if the holder fills the copy, from the table or from a borrowed copy.
 	upload bool
 	table  *messages.Table
 	source *lease
+}
+
+// A holder says who has a lease that the ledger cannot expect back by itself.
+type holder uint8
+
+const (
+	inEngine holder = iota
+	lent            // the consumer has it, or will, until its next result
+	kept            // the caller has it, after the end of its run
+)
+
+func (h *lease) become(next holder) {
+	p := h.buffer.place
+	count := func(bytes int64) {
+		switch h.holder {
+		case lent:
+			p.lent += bytes
+		case kept:
+			p.kept += bytes
+		}
+	}
+	count(-h.buffer.size)
+	h.holder = next
+	count(h.buffer.size)
 }
 
 // A grant is a set of leases whose buffers the drivers may still be making.
@@ -117,12 +141,12 @@ func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 			e.copies[p.id] = &replica{entry: e, buffer: b}
 		}
 		held := l.fill(g, e, p, need.Pin && need.External == nil)
-		held.owned = true
+		held.owned, held.lasting = true, need.Lasting
 		return held
 	case e.copies[p.id].is(valid):
 		return l.borrow(e.copies[p.id])
 	case need.Kind == messages.NeedTable:
-		e.bytes, e.used, e.cached = need.Table.Size(), need.Table.Size(), true
+		l.addTable(e, need.Table)
 	}
 	held := l.fill(g, e, p, false)
 	held.upload, held.table = true, need.Table
@@ -183,7 +207,9 @@ func (g *grant) message() *messages.Granted {
 
 func (h *lease) uploadTransfer() messages.Transfer {
 	if h.table != nil {
-		return messages.TransferAll(messages.Memory{Table: h.table, Size: h.bytes}, h.memory())
+		// A driver may ask for the content more than once, and the table itself may not keep it.
+		table := messages.LazyTable(h.table.Key(), h.bytes, h.table.Bytes)
+		return messages.TransferAll(messages.Memory{Table: table, Size: h.bytes}, h.memory())
 	}
 	return h.source.transferTo(h)
 }
@@ -204,20 +230,33 @@ func (h *lease) transferTo(to *lease) messages.Transfer {
 
 func (l *Ledger) settle(m *messages.Settle) {
 	r := l.run(m.Run)
-	for _, id := range m.Leases {
+	for i, id := range m.Leases {
 		held := l.lease(id)
 		if held.run != r {
 			panic(fmt.Errorf("run %v returns lease %d, which is not its own", m.Run, id))
 		}
 		if c := held.copy; m.Publish && held.owned && c != nil && c.entry != nil {
-			c.entry.value = m.Value
-			if m.Used > 0 {
-				c.entry.used = min(m.Used, c.entry.bytes)
+			used := m.Used
+			if m.UsedOf != nil {
+				used = m.UsedOf[i]
 			}
-			retain(r, c.entry)
+			l.publish(held, m.Value, used)
 		}
 		l.giveBack(held, m.Publish)
 		l.spare = append(l.spare, held)
+	}
+}
+
+func (l *Ledger) publish(held *lease, value any, used int64) {
+	e := held.copy.entry
+	if e.value = value; used > 0 {
+		e.used = min(used, e.bytes)
+	}
+	if held.lasting {
+		l.lasting += messages.Footprint(e.bytes)
+		retain(l.streams, e)
+	} else {
+		retain(held.run, e)
 	}
 }
 
@@ -227,9 +266,7 @@ func (l *Ledger) giveBack(held *lease, written bool) {
 	if held.run != nil {
 		held.run.leases = without(held.run.leases, held)
 	}
-	if held.kept {
-		held.buffer.place.kept -= held.buffer.size
-	}
+	held.become(inEngine)
 	c := held.copy
 	if c != nil {
 		c.leases--

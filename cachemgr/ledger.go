@@ -1,4 +1,5 @@
-// Package cachemgr is the cache manager: the only authority on who holds which buffer.
+// Package cachemgr is the cache manager: the only authority on who holds which buffer. It is the
+// engine's own, and programs do not need it.
 //
 // Its Ledger is a pure state machine. Requests wait in the order in which their runs were admitted,
 // holding nothing, and after every message the ledger serves those that can now be answered.
@@ -10,6 +11,7 @@ package cachemgr
 import (
 	"container/list"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -38,6 +40,13 @@ type Ledger struct {
 	admitting []*request
 	waiting   []*request // oldest run first
 	reserved  int64
+	working   int // admitted runs that may still ask for more
+
+	// streams retains the lasting entries, which take so many bytes of the host's.
+	streams *run
+	lasting int64
+
+	tables []*entry
 
 	// inFlight holds the buffers for which a device owes an answer.
 	inFlight   map[messages.BufferID]*buffer
@@ -59,7 +68,9 @@ type Ledger struct {
 // A run is the ledger's record of what one run holds.
 type run struct {
 	id       messages.RunID
+	job      uint64
 	age      int // 0 until it is admitted
+	working  bool
 	reserved int64
 	retained []*entry
 	leases   []*lease
@@ -71,7 +82,7 @@ type run struct {
 
 	// The usual run needs no more memory than this.
 	fewRetained [4]*entry
-	fewLeases   [8]*lease
+	fewLeases   [16]*lease
 }
 
 // New makes the ledger of a system's devices.
@@ -82,6 +93,7 @@ func New(devices []Device) *Ledger {
 		runs:     map[messages.RunID]*run{},
 		inFlight: map[messages.BufferID]*buffer{},
 		fetches:  map[messages.BufferID]*fetch{},
+		streams:  &run{age: math.MaxInt},
 	}
 	for id, device := range devices {
 		l.places = append(l.places, &place{Device: device, id: messages.DeviceID(id)})
@@ -100,7 +112,7 @@ func (l *Ledger) Handle(message any, out messages.Outbox) {
 	case *messages.Settle:
 		l.settle(m)
 	case *messages.Release:
-		l.release(l.run(m.Run), m.Keys)
+		l.release(l.run(m.Run), m)
 	case *messages.Forget:
 		l.uncache(m.Keys)
 	case *messages.EndRun:
@@ -157,14 +169,14 @@ func (l *Ledger) takeBack(id messages.LeaseID) {
 func (l *Ledger) enqueue(m *messages.Acquire) {
 	r := l.runs[m.Run]
 	if r == nil {
-		r = &run{id: m.Run}
+		r = &run{id: m.Run, job: m.Job}
 		r.retained, r.leases = r.fewRetained[:0], r.fewLeases[:0]
 		l.runs[m.Run] = r
 	}
 	if r.request != nil || len(r.leases) > 0 {
 		panic(fmt.Errorf("run %v asks for leases while it holds or awaits others", m.Run))
 	}
-	r.request = &request{Acquire: m, run: r}
+	r.request = l.newRequest(m, r)
 	if r.age == 0 {
 		l.admitting = append(l.admitting, r.request)
 	} else {
@@ -178,27 +190,6 @@ func (l *Ledger) wait(q *request) {
 	l.waiting = slices.Insert(l.waiting, at, q)
 }
 
-// admit reserves host memory for new runs, in order of arrival.
-func (l *Ledger) admit() {
-	host := l.host()
-	for len(l.admitting) > 0 {
-		q := l.admitting[0]
-		cause := host.check(q.Reserve)
-		if cause == nil && l.reserved+host.kept+q.Reserve > host.Budget {
-			return
-		}
-		l.admitting = slices.Delete(l.admitting, 0, 1)
-		if cause != nil {
-			l.deny(q, cause, messages.Key{})
-			continue
-		}
-		l.ages++
-		q.run.age, q.run.reserved = l.ages, q.Reserve
-		l.reserved += q.Reserve
-		l.wait(q)
-	}
-}
-
 func (l *Ledger) endRun(m *messages.EndRun) {
 	if r := l.runs[m.Run]; r != nil {
 		ofRun := func(q *request) bool { return q.run == r }
@@ -208,25 +199,22 @@ func (l *Ledger) endRun(m *messages.EndRun) {
 			r.ending = m
 			return
 		}
-		l.forget(r, m.Keep)
+		l.forget(r, m)
 	}
 	l.out.Send(m.ReplyTo, &messages.RunEnded{Run: m.Run})
 }
 
-// forget takes back all that a run holds, but for the lease that its caller keeps.
-func (l *Ledger) forget(r *run, keep messages.LeaseID) {
+// forget takes back all that a run holds, but for the leases that its caller keeps.
+func (l *Ledger) forget(r *run, m *messages.EndRun) {
 	for _, held := range slices.Clone(r.leases) {
-		if held.id == keep {
-			held.run, held.kept = nil, true
-			held.buffer.place.kept += held.buffer.size
+		if held.id == m.Keep || slices.Contains(m.KeepMore, held.id) {
+			held.run = nil
+			held.become(kept)
 		} else {
 			l.giveBack(held, false)
 		}
 	}
-	for len(r.retained) > 0 {
-		l.letGo(r, r.retained[0])
-	}
-	l.reserved -= r.reserved
+	l.stopWork(r, 0)
 	delete(l.runs, r.id)
 }
 

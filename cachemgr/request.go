@@ -12,6 +12,10 @@ type request struct {
 	*messages.Acquire
 	run *run
 
+	// places holds those that its needs name, in order.
+	places    []*place
+	fewPlaces [2]*place
+
 	// grant is set once it has its leases, and waits only for drivers.
 	grant *grant
 
@@ -20,6 +24,18 @@ type request struct {
 	refusals int
 
 	fetching time.Duration
+}
+
+func (l *Ledger) newRequest(m *messages.Acquire, r *run) *request {
+	q := &request{Acquire: m, run: r}
+	q.places = q.fewPlaces[:0]
+	for i := range m.Needs {
+		if p := l.places[m.Needs[i].Device]; !slices.Contains(q.places, p) {
+			q.places = append(q.places, p)
+		}
+	}
+	slices.SortFunc(q.places, func(a, b *place) int { return int(a.id - b.id) })
+	return q
 }
 
 // serve answers every waiting request that can be answered, oldest run first.
@@ -35,34 +51,45 @@ func (l *Ledger) serve() {
 
 // try reports whether a request is done with waiting.
 func (l *Ledger) try(q *request) bool {
-	if output := q.output(); output != nil {
-		switch e := l.entries[output.Key]; {
-		case e.has(valid):
-			q.run.request = nil
-			l.answerCached(q.run, output.Key, q.ReplyTo)
-			return true
-		case e.has(filling):
-			return false
+	switch outputs, made, making := l.outputsOf(q); {
+	case len(made) > 0 && len(made) == outputs:
+		q.run.request = nil
+		l.answerCached(q.run, made, q.ReplyTo)
+		return true
+	case making:
+		return false
+	default:
+		// What is left of a step's outputs is made again with the rest.
+		for _, key := range made {
+			for _, c := range l.entries[key].copies {
+				l.invalidate(c)
+			}
 		}
 	}
-	if cause, key := l.obstacle(q); cause != nil {
+	cause, key, awaitsLoan := l.obstacle(q)
+	if cause != nil {
 		l.deny(q, cause, key)
 		return true
 	}
-	if !l.inputsReady(q) || !l.roomFor(q) {
+	if awaitsLoan || !l.inputsReady(q) || !l.roomFor(q) {
 		return false
 	}
 	l.grant(q)
 	return true
 }
 
-func (q *request) output() *messages.Need {
+// outputsOf counts a request's outputs, names those that exist, and reports whether any is being made or copied.
+func (l *Ledger) outputsOf(q *request) (outputs int, made []messages.Key, making bool) {
 	for i := range q.Needs {
-		if q.Needs[i].Kind == messages.NeedOutput {
-			return &q.Needs[i]
+		if need := &q.Needs[i]; need.Kind == messages.NeedOutput {
+			e := l.entries[need.Key]
+			if outputs++; e.has(valid) {
+				made = append(made, need.Key)
+			}
+			making = making || e.has(filling)
 		}
 	}
-	return nil
+	return outputs, made, making
 }
 
 func (l *Ledger) deny(q *request, cause *messages.Shortfall, key messages.Key) {
@@ -71,44 +98,65 @@ func (l *Ledger) deny(q *request, cause *messages.Shortfall, key messages.Key) {
 }
 
 // obstacle says why no amount of waiting or flushing would help a request, or returns nil.
-func (l *Ledger) obstacle(q *request) (*messages.Shortfall, messages.Key) {
+// awaitsLoan says that it fits a GPU only once its own consumer has given something back.
+func (l *Ledger) obstacle(q *request) (cause *messages.Shortfall, lost messages.Key, awaitsLoan bool) {
 	for i := range q.Needs {
 		need := &q.Needs[i]
 		if cause := l.places[need.Device].out; cause != nil {
-			return cause, messages.Key{}
+			return cause, lost, false
 		}
-		if e := l.entries[need.Key]; need.Kind == messages.NeedInput && !e.has(valid) && !e.has(filling) {
-			return &messages.Shortfall{Reason: messages.InputLost}, need.Key
+		if need.Kind == messages.NeedInput {
+			if e := l.entries[need.Key]; !e.has(valid) && !e.has(filling) {
+				return &messages.Shortfall{Reason: messages.InputLost}, need.Key, false
+			}
 		}
 	}
-	for _, p := range l.places[1:] {
-		if cause := l.misfit(q, p); cause != nil {
-			return cause, messages.Key{}
+	for _, p := range q.places {
+		if p.id == messages.Host {
+			continue // the run's reservation stands in for the fit check
+		}
+		total, cause := l.misfit(q, p)
+		if cause != nil {
+			return cause, lost, false
+		}
+		if total > p.Budget-p.kept-p.lent {
+			// Another job's consumer may be waiting for this one's results.
+			if left := max(p.Budget-p.kept-l.lentToOthers(p, q.run.job), 0); total > left {
+				return &messages.Shortfall{Reason: messages.HeldByCaller, Device: p.Name, Need: total, Limit: left}, lost, false
+			}
+			awaitsLoan = awaitsLoan || total > 0
 		}
 	}
 	if q.refusals > 1 {
-		return q.refusal, messages.Key{}
+		return q.refusal, lost, false
 	}
-	return nil, messages.Key{}
+	return nil, lost, awaitsLoan
 }
 
-// misfit is the fit check of a GPU. On the host, the run's reservation stands in for it.
-func (l *Ledger) misfit(q *request, p *place) *messages.Shortfall {
-	var total int64
+// misfit is the fit check of a GPU. It also returns what the request needs there.
+func (l *Ledger) misfit(q *request, p *place) (total int64, cause *messages.Shortfall) {
 	for i := range q.Needs {
 		if need := &q.Needs[i]; need.Device == p.id && !l.isExternal(need) {
 			size := l.footprint(need)
 			if size > p.MaxBuffer {
-				return &messages.Shortfall{Reason: messages.BufferTooBig, Device: p.Name, Need: size, Limit: p.MaxBuffer}
+				return 0, &messages.Shortfall{Reason: messages.BufferTooBig, Device: p.Name, Need: size, Limit: p.MaxBuffer}
 			}
 			total += size
 		}
 	}
-	return p.check(total)
+	return total, p.check(total)
+}
+
+// copyFor returns the copy that a need names, if there is one.
+func (l *Ledger) copyFor(need *messages.Need) *replica {
+	if need.Kind == messages.NeedScratch {
+		return nil
+	}
+	return l.entries[need.Key].on(need.Device)
 }
 
 func (l *Ledger) isExternal(need *messages.Need) bool {
-	c := l.entries[need.Key].on(need.Device)
+	c := l.copyFor(need)
 	return need.External != nil || c != nil && c.buffer.external
 }
 
@@ -129,9 +177,11 @@ func (l *Ledger) inputsReady(q *request) bool {
 	ready := true
 	for i := range q.Needs {
 		need := &q.Needs[i]
-		e := l.entries[need.Key]
-		switch {
-		case need.Kind != messages.NeedInput && need.Kind != messages.NeedTable, e.on(need.Device).is(valid):
+		if need.Kind != messages.NeedInput && need.Kind != messages.NeedTable {
+			continue
+		}
+		switch e := l.entries[need.Key]; {
+		case e.on(need.Device).is(valid):
 		case e.on(need.Device).is(filling):
 			ready = false
 		case need.Kind == messages.NeedInput && e.sourceFor(l.places[need.Device]) == nil:
@@ -144,15 +194,17 @@ func (l *Ledger) inputsReady(q *request) bool {
 
 // roomFor reports whether every device has room for a request's new buffers, and makes room where it can.
 func (l *Ledger) roomFor(q *request) bool {
-	if output := q.output(); output != nil && output.Replaces != (messages.Key{}) {
-		l.supersede(output, q.Realtime)
+	for i := range q.Needs {
+		if need := &q.Needs[i]; need.Kind == messages.NeedOutput && need.Replaces != (messages.Key{}) {
+			l.supersede(need, q.Realtime)
+		}
 	}
 	room := true
-	for _, p := range l.places {
+	for _, p := range q.places {
 		wanted := &l.wanted
 		*wanted = wants{pooled: wanted.pooled[:0]}
 		for i := range q.Needs {
-			if need := &q.Needs[i]; need.Device == p.id && need.External == nil && l.entries[need.Key].on(p.id) == nil {
+			if need := &q.Needs[i]; need.Device == p.id && need.External == nil && l.copyFor(need) == nil {
 				wanted.add(p, l.footprint(need), need.Pin)
 			}
 		}
@@ -161,10 +213,8 @@ func (l *Ledger) roomFor(q *request) bool {
 		}
 	}
 	// Reservations let any run proceed on the host. On a GPU, younger ones must not starve this one.
-	for _, need := range q.Needs {
-		if !room && need.Device != messages.Host {
-			l.places[need.Device].blocked = true
-		}
+	for _, p := range q.places {
+		p.blocked = p.blocked || !room && p.id != messages.Host
 	}
 	return room
 }

@@ -13,6 +13,9 @@ type inquiry struct {
 
 	// awaited holds the buffers for which devices owed an answer when it was made.
 	awaited []*buffer
+
+	// registers says that the one buffer is being pinned for the caller.
+	registers bool
 }
 
 func (l *Ledger) register(m *messages.Register) {
@@ -32,15 +35,27 @@ func (l *Ledger) register(m *messages.Register) {
 		l.registered = append(l.registered, b)
 		l.pin(b)
 	}
-	l.inquiries = append(l.inquiries, &inquiry{replyTo: m.ReplyTo, awaited: []*buffer{b}})
+	l.inquiries = append(l.inquiries, &inquiry{replyTo: m.ReplyTo, awaited: []*buffer{b}, registers: !m.Undo})
 }
 
 func (l *Ledger) answerInquiries() {
 	l.inquiries = slices.DeleteFunc(l.inquiries, func(q *inquiry) bool {
-		if slices.ContainsFunc(q.awaited, func(b *buffer) bool { return b.answers > 0 }) {
+		busy := func(b *buffer) bool { return b.answers > 0 }
+		if slices.ContainsFunc(q.awaited, busy) {
 			return false
 		}
-		l.out.Send(q.replyTo, l.usage())
+		var refusal error
+		if q.registers && q.awaited[0].refusal != nil {
+			// The caller will not undo what failed, so the GPUs that did pin it let go first.
+			b := q.awaited[0]
+			refusal, l.registered = b.refusal, without(l.registered, b)
+			if l.unpin(b); busy(b) {
+				return false
+			}
+		}
+		usage := l.usage()
+		usage.Err = refusal
+		l.out.Send(q.replyTo, usage)
 		return true
 	})
 }
@@ -85,7 +100,7 @@ func (l *Ledger) usage() *messages.Usage {
 		})
 	}
 	for _, held := range l.leases {
-		if held.kept {
+		if held.holder == kept {
 			usage.Kept++
 		}
 	}

@@ -43,6 +43,21 @@ type Batch struct {
 	// Resident keeps the input cached, on devices too, for later batches of this name and sequence.
 	// Their Fill is then not called. It does nothing without a Name.
 	Resident bool
+
+	// Others holds the same frames of the graph's further sources, by name. This batch's Done stands for theirs.
+	Others map[string]*Batch
+}
+
+// A Shaper is a Meta that lets plans be reused from batch to batch, as a nil Meta does.
+type Shaper interface {
+	// Shape returns a comparable value that stands for all that a reusable plan may take from the Meta.
+	Shape() any
+}
+
+// A Member is the Meta of batches that belong to series. A series ends where the name changes.
+type Member interface {
+	// SeriesName names the series, and the channel of it, if several take turns. ok is false if it is unknown.
+	SeriesName() (series, channel string, ok bool)
 }
 
 // A Joiner is the Meta of batches that can be gathered into one, for a module that reduces frames.

@@ -8,8 +8,11 @@ type Acquire struct {
 	Run     RunID
 	ReplyTo Address
 
-	// Needs names no entry twice, and has at most one output.
+	// Needs names no copy of an entry twice. The outputs among them are made together, or not at all.
 	Needs []Need
+
+	// Job is the same for the runs whose results one consumer takes in order.
+	Job uint64
 
 	// Reserve, in a run's first request, is the most host memory that the run will ever hold.
 	Reserve int64
@@ -58,6 +61,9 @@ type Lookup struct {
 	Run     RunID
 	ReplyTo Address
 	Key     Key
+
+	// More names the other outputs of the same step, which must exist too.
+	More []Key
 }
 
 // Settle returns leases, after all work on them has drained.
@@ -72,15 +78,22 @@ type Settle struct {
 	// Value is kept with the output. Used, if set, is how much of the output copies must move.
 	Value any
 	Used  int64
+
+	// UsedOf is nil, or holds for each lease 0, or what stands for Used in its entry.
+	UsedOf []int64
 }
 
 // Release says that a run has no more use for entries that it retains.
 type Release struct {
 	Run  RunID
 	Keys []Key
+
+	// Final says that it will ask for nothing more, and that its leases are for its consumer. It gives
+	// up all that it retains, and all of its reservation that those leases do not take.
+	Final bool
 }
 
-// Forget says that cached entries are no longer worth keeping. They go once no run needs them.
+// Forget says that cached or lasting entries are no longer worth keeping. They go once no run needs them.
 type Forget struct{ Keys []Key }
 
 // EndRun takes back all that a run holds, after its queues have drained. The answer is RunEnded.
@@ -89,7 +102,9 @@ type EndRun struct {
 	ReplyTo Address
 
 	// Keep is a lease that went to the caller with the result. It outlives the run, until Return.
-	Keep LeaseID
+	// So do those of KeepMore.
+	Keep     LeaseID
+	KeepMore []LeaseID
 }
 
 // RunEnded says that nothing refers to the run or its input any more.
@@ -130,6 +145,9 @@ type Usage struct {
 
 	// Kept counts the results that the caller has not given back.
 	Kept int
+
+	// Err, in the answer to a Register, says which GPUs could not page-lock the memory. None then has.
+	Err error
 }
 
 // DeviceUsage reports on one device's memory.

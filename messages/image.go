@@ -5,6 +5,7 @@ package messages
 import (
 	"fmt"
 	"image"
+	"reflect"
 )
 
 // A Sample is the type of one channel of a pixel.
@@ -70,6 +71,10 @@ type Image struct {
 	// Packed is the size of a buffer that is no grid of pixels, such as compressed frames or a list.
 	Packed int64
 
+	// Record, in a list, is a zero value of the type of its records. The buffer then begins with a
+	// uint32 for each frame, which counts the records up to its end. They follow from ListHeader on.
+	Record any
+
 	// Meta holds what modules need to know besides, such as a mask or a camera's matrix.
 	Meta any
 }
@@ -107,9 +112,22 @@ func (m Image) Bytes() int64 {
 	return m.FrameStride()*int64(max(m.Frames-1, 0)) + m.FrameBytes()
 }
 
+// ListHeader returns where the records of a list begin, in bytes.
+func (m Image) ListHeader() int64 {
+	return int64(max(m.Frames, 1)+3) / 4 * 16
+}
+
+// RecordBytes returns the size of one record of a list.
+func (m Image) RecordBytes() int64 {
+	return int64(reflect.TypeOf(m.Record).Size())
+}
+
 func (m Image) String() string {
-	if m.Bytes() == 0 {
+	switch {
+	case m.Bytes() == 0:
 		return "none"
+	case m.Record != nil:
+		return fmt.Sprintf("a list of %T in %d bytes", m.Record, m.Packed)
 	}
 	text := fmt.Sprintf("%dx%dx%d %v", m.Width, m.Height, m.Channels, m.Sample)
 	if m.Space != NoSpace {

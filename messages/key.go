@@ -22,9 +22,9 @@ func (k Key) String() string {
 // A Table is constant data that many steps read, such as a mask or a map of bins.
 // Tables with one key are uploaded once to each device.
 type Table struct {
-	key   Key
-	size  int64
-	bytes func() []byte
+	key            Key
+	size           int64
+	bytes, compute func() []byte
 }
 
 // NewTable makes a table of data, keyed by its checksum. The data must not change afterwards.
@@ -35,7 +35,13 @@ func NewTable(data []byte) *Table {
 // LazyTable makes a table of size bytes that is computed on first use, by a driver and so outside
 // any actor. The key must hash all that determines it.
 func LazyTable(key Key, size int64, compute func() []byte) *Table {
-	return &Table{key: key, size: size, bytes: sync.OnceValue(compute)}
+	return &Table{key: key, size: size, bytes: sync.OnceValue(compute), compute: compute}
+}
+
+// Unkept returns the same table, computed anew for each use. Whoever holds it for long then holds no
+// memory beside the copies that the budgets count.
+func (t *Table) Unkept() *Table {
+	return &Table{key: t.key, size: t.size, bytes: t.compute, compute: t.compute}
 }
 
 // Key returns the name of the table's entry.

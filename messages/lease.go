@@ -85,6 +85,9 @@ type Need struct {
 	// Pin asks for a host buffer that is page-locked for every GPU.
 	Pin bool
 
+	// Lasting keeps an output's copy on the host beyond its run, until Forget.
+	Lasting bool
+
 	// External is the caller's memory, to stand as the first copy of an output. No budget counts it.
 	External *Memory
 

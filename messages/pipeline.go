@@ -39,17 +39,36 @@ type Open[G any] struct {
 	Graph  G
 	Output Delivery
 
+	// Lend names more outputs to borrow, as "node" or "node.output": where they lie if InPlace is set
+	// or Output says so, and else on the host.
+	Lend    []string
+	InPlace bool
+
+	// Settings comes back with each result that this graph makes.
+	Settings any
+
 	// Region is the part of the last picture to compute. Empty means all.
 	Region image.Rectangle
 }
 
 // Credit lets a client announce so many batches, of about so many pixels. Each Finished allows one more.
-type Credit struct{ Batches, Pixels int }
+type Credit struct {
+	Batches, Pixels int
+
+	// SeriesEnds says that the graph must be told where each series ends.
+	SeriesEnds bool
+}
 
 // Announce starts a run.
 type Announce struct {
 	Client Address
 	Batch  *Batch
+
+	// Channel tells apart the parts of a series that take turns.
+	Channel string
+
+	// EndsSeries says that the batch has no frames, and stands for the end of that channel's series.
+	EndsSeries bool
 }
 
 // Fill lends a client the buffer for a batch. It always answers Filled, also after an abort.
@@ -90,6 +109,25 @@ type Deliver struct {
 	// Lease holds the last picture, which Output describes, if the job asked for it and Err is nil.
 	Output Image
 	Lease  Lease
+
+	// Loans holds all that is lent, that picture too. Two may share a lease.
+	Loans []Loan
+
+	// Settings and Version are those of the graph that made it.
+	Settings any
+	Version  int
+
+	EndsSeries bool
+}
+
+// A Loan is an output that the caller borrows.
+type Loan struct {
+	Name  string // empty for the last picture
+	Image Image
+	Lease Lease
+
+	// Frames is nil, or the positions in the batch of the frames that it holds.
+	Frames []int
 }
 
 // A Measure is one result of a step.
@@ -164,14 +202,28 @@ type Process[S any] struct {
 
 	// Room is the host memory that the run reserved for this step's scratch.
 	Room int64
+
+	// Route is the way to try first, as the pipeline's planner made it. It may take in later steps.
+	Route any
 }
 
 // Processed ends a step. It holds no lease any more.
 type Processed struct {
 	Run    RunID
-	Values []any
 	Report Report
 	Err    error
+
+	// Measures holds the step's results, and Values the values of the first.
+	Measures []Measure
+	Values   []any
+
+	// Chained tells of the later steps that ran together with this one. Unchained says that they were
+	// meant to, and that their work failed or did not fit.
+	Chained   []Processed
+	Unchained bool
+
+	// State is the size of the state that the step left, if it did.
+	State int64
 
 	// Next is the module that takes the job's next batch in this one's place, or nil.
 	Next any
@@ -189,6 +241,7 @@ type Aborted struct{ Run RunID }
 // A Report says how one step went.
 type Report struct {
 	Node   string
+	Step   int // its position in the graph
 	Inputs []Image
 	Output Image
 
@@ -207,7 +260,8 @@ type Report struct {
 	Fallback *Shortfall
 
 	// Waiting is the time spent in line for leases and queues. Readback includes the inputs that
-	// had to come to the host for this step.
+	// had to come to the host for this step. Of steps that a GPU ran together, each has its own
+	// Kernels, and the first has all the other times.
 	Waiting, Allocating time.Duration
 	Timings
 

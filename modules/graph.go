@@ -15,8 +15,9 @@ const MaxNodes = 1024
 
 // A Graph is a list of modules in an order in which they can run. It never changes.
 type Graph struct {
-	// links[0] stands for the source.
+	// links[0] stands for the source. named holds the last step of each node.
 	links []link
+	named map[string]int
 
 	// reducer is the position of the step that reduces groups of frames, or 0.
 	reducer int
@@ -24,10 +25,14 @@ type Graph struct {
 
 // A link is one step of a graph: a node, or one part of a node that expands.
 type link struct {
-	name, node string
-	module     Module
-	inputs     []int // nil to take the last picture
-	inner      bool  // a later part of the same node takes its picture
+	name, node    string
+	module, whole Module // the part, and the node's own
+	traits        Traits
+	ports         Ports
+	inputs        []Outlet
+	when          *condition
+	selects       bool // frames, by its results
+	inner         bool // a later part of the same node takes its picture
 
 	// settings is all that determines the step's output, but for its inputs.
 	settings []any
@@ -39,32 +44,37 @@ func NewGraph(scale float64, modules ...Module) (*Graph, error) {
 	if len(modules) == 0 {
 		return nil, errors.New("a pipeline needs at least one module")
 	}
-	g, named := &Graph{links: []link{{name: Source}}}, map[string]int{Source: 0}
+	g := &Graph{links: []link{{name: Source, node: Source}}, named: map[string]int{Source: 0}}
 	unscaled := scale != 0 && scale != 1
 	for position, module := range modules {
 		node := AsNode(module)
 		if node.Module == nil {
 			return nil, fmt.Errorf("module %d is nil", position+1)
 		}
-		if _, taken := named[node.Name]; taken {
+		if _, taken := g.named[node.Name]; taken {
 			return nil, fmt.Errorf("two nodes are named %q", node.Name)
 		}
 		if node.Name == "" {
-			node.Name = freeName(node.Module, named)
+			node.Name = freeName(node.Module, g.named)
 		}
 		if scaler, ok := node.Module.(Scaler); ok && unscaled {
 			node.Module, unscaled = scaler.AtScale(scale), false
 		}
-		if err := g.add(node, named); err != nil {
+		if err := g.add(node); err != nil {
 			return nil, fmt.Errorf("%s: %w", node.Name, err)
 		}
-		named[node.Name] = len(g.links) - 1
+		g.named[node.Name] = len(g.links) - 1
 	}
 	switch {
 	case unscaled:
 		return nil, fmt.Errorf("a view at scale %g needs a module that resizes", scale)
 	case len(g.links) > MaxNodes:
 		return nil, fmt.Errorf("a pipeline has at most %d steps", MaxNodes)
+	}
+	for _, l := range g.links {
+		if l.when != nil && l.when.first < g.reducer {
+			return nil, fmt.Errorf("%s: frames can be selected only once %s has reduced them", l.node, g.links[g.reducer].node)
+		}
 	}
 	return g, nil
 }
@@ -94,42 +104,68 @@ func freeName(module Module, named map[string]int) string {
 	}
 }
 
-func (g *Graph) add(node Node, named map[string]int) error {
-	var inputs []int
-	for _, name := range node.Inputs {
-		input, ok := named[name]
-		if !ok {
-			return fmt.Errorf("its input %q is not an earlier node", name)
-		}
-		inputs = append(inputs, input)
-	}
+func (g *Graph) add(node Node) error {
 	parts, err := partsOf(node)
 	if err != nil {
 		return err
 	}
+	when, err := g.conditionOn(node.When)
+	if err != nil {
+		return err
+	}
 	for i, part := range parts {
-		name := node.Name
-		if len(parts) > 1 {
-			name = fmt.Sprintf("%s/%d", name, i+1)
+		l := link{
+			name: node.Name, node: node.Name, module: part, whole: node.Module, traits: TraitsOf(part), ports: PortsOf(part),
+			inputs: []Outlet{{Step: len(g.links) - 1}}, inner: i < len(parts)-1, settings: []any{node.Module, node.Blend, i, node.When},
 		}
-		if TraitsOf(part).Group > 0 {
-			if g.reducer > 0 {
-				return fmt.Errorf("%s has reduced the frames already", g.links[g.reducer].name)
+		if len(parts) > 1 {
+			l.name = fmt.Sprintf("%s/%d", l.name, i+1)
+		}
+		if i == 0 {
+			if declared := PortsOf(node.Module).Inputs; declared != nil && node.Blend == nil {
+				l.ports.Inputs = declared
 			}
+			l.when = when
+			if l.inputs, err = g.connect(node.Inputs, l.ports.Inputs, l.traits); err != nil {
+				return err
+			}
+		}
+		if err := g.check(&l); err != nil {
+			return err
+		}
+		if l.traits.Group > 0 {
 			g.reducer = len(g.links)
 		}
-		g.links = append(g.links, link{
-			name: name, node: node.Name, module: part, inputs: inputs, inner: i < len(parts)-1,
-			settings: []any{node.Module, node.Blend, i},
-		})
-		inputs = []int{len(g.links) - 1}
+		g.links = append(g.links, l)
 	}
 	return nil
 }
 
+func (g *Graph) check(l *link) error {
+	_, concludes := l.module.(Concluder)
+	switch {
+	case l.traits.Group > 0 && g.reducer > 0:
+		return fmt.Errorf("%s has reduced the frames already", g.links[g.reducer].name)
+	case concludes && !l.traits.Ordered:
+		return errors.New("concludes each series, so its traits must say that it is Ordered")
+	case l.isInput() && (l.inputs != nil || l.when != nil):
+		return errors.New("is a source, so it has neither inputs nor a condition")
+	}
+	return l.ports.check()
+}
+
+func (l *link) isInput() bool {
+	switch l.module.(type) {
+	case Input, *Input:
+		return true
+	}
+	return false
+}
+
 func partsOf(node Node) ([]Module, error) {
 	if node.Blend != nil {
-		if traits := TraitsOf(node.Module); traits.BlendSpace == messages.NoSpace || traits.Ordered || traits.Group > 0 {
+		traits := TraitsOf(node.Module)
+		if traits.BlendSpace == messages.NoSpace || traits.Ordered || traits.Group > 0 || PortsOf(node.Module).Outputs != nil {
 			return nil, errors.New("this module cannot be blended")
 		}
 		blended, err := node.Blend.Around(node.Module)
@@ -146,12 +182,30 @@ func partsOf(node Node) ([]Module, error) {
 // Reduction returns the position of the step that reduces frames, and how many make a group.
 // Both are 0 if there is none.
 func (g *Graph) Reduction() (position, frames int) {
-	return g.reducer, TraitsOf(g.links[g.reducer].module).Group
+	return g.reducer, g.links[g.reducer].traits.Group
+}
+
+// Replaces says why the graph cannot take another's place in a running stream, or returns nil.
+func (g *Graph) Replaces(old *Graph) error {
+	if len(g.links) != len(old.links) {
+		return fmt.Errorf("the graph has %d steps, and the pipeline %d: only settings can change", len(g.links)-1, len(old.links)-1)
+	}
+	for i, l := range g.links {
+		switch was := old.links[i]; {
+		case l.name != was.name || reflect.TypeOf(l.module) != reflect.TypeOf(was.module):
+			return fmt.Errorf("%s, a %T, stands in the place of %s, a %T: only settings can change", l.node, l.whole, was.node, was.whole)
+		case l.traits.Group != was.traits.Group:
+			return fmt.Errorf("%s: the size of a group cannot change, from %d frames to %d", l.node, was.traits.Group, l.traits.Group)
+		case l.traits.Ordered != was.traits.Ordered:
+			return fmt.Errorf("%s: whether it keeps state cannot change", l.node)
+		}
+	}
+	return nil
 }
 
 // Keyed returns the graph with each step's settings hashed, as pipelines that cache need it.
 func (g *Graph) Keyed() (*Graph, error) {
-	keyed := &Graph{links: slices.Clone(g.links)}
+	keyed := &Graph{links: slices.Clone(g.links), named: g.named}
 	for i := range keyed.links {
 		step := &keyed.links[i]
 		var err error

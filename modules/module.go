@@ -14,7 +14,8 @@ import (
 type Image = messages.Image
 
 // A Module is one operation of a pipeline. Its fields are its settings, which must not change once
-// a pipeline has it. Its methods run inside actors, so they are quick and never block.
+// a pipeline has it. The methods and readers of all of one pipeline's modules run one at a time, on a
+// goroutine of that pipeline, so a slow one holds up its own pipeline alone.
 type Module interface {
 	// Output describes the whole picture that the module makes of the given whole pictures. The
 	// engine sets the Region. A module that only measures returns the zero Image.
@@ -55,6 +56,12 @@ type Traits struct {
 	// Group, if set, says that the module reduces its input's frames to one. A stream then gathers
 	// its frames in batches of so many, and gives one result for each. A graph has one such module.
 	Group int
+
+	// Reusable promises that Output and Plan depend only on the settings and on the shape of the
+	// inputs, of whose Meta only what a [messages.Shaper] gives counts, and that the kernels are safe on
+	// inputs of any content. A stream then plans it once for each shape, and has a GPU run it together
+	// with the steps before it. Its readers are called for many batches.
+	Reusable bool
 }
 
 // TraitsOf returns a module's traits, or the zero Traits if it declares none.
@@ -63,6 +70,14 @@ func TraitsOf(module Module) Traits {
 		return declared.Traits()
 	}
 	return Traits{}
+}
+
+// A Concluder is an [Traits.Ordered] module that has a value at the end of each series. Each series,
+// and each channel of one, starts from the module as the pipeline was given it.
+type Concluder interface {
+	// Conclude is called on the module that would take the next batch. It must not keep state, which
+	// is the last that [Step.State] gave, or nil. A value that is nil is left out.
+	Conclude(state []byte) any
 }
 
 // A Mapper is a module that moves pixels or changes size.
@@ -130,8 +145,13 @@ type Node struct {
 	// Name is what other nodes and reports call it. It defaults to the module's type, in lower case.
 	Name string
 
-	// Inputs names earlier nodes, or Source. By default a module takes the last picture before it.
+	// Inputs names earlier nodes, their outputs as "node.output", or Source. By default a module takes
+	// the last picture before it, and the last list of the type that it declares.
 	Inputs []string
+
+	// When names a result of an earlier node that is true or false, such as "spots.hit". The node then
+	// runs only on the frames for which it is true, and so do the nodes that take its outputs.
+	When string
 
 	Blend Blender
 }

@@ -1,6 +1,10 @@
 package modules
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -17,6 +21,8 @@ const (
 	RoleConstant
 	RoleTable
 	RoleResult
+	RoleOldState
+	RoleNewState
 )
 
 // A Slot is one buffer of a plan.
@@ -24,6 +30,7 @@ type Slot struct {
 	Role  Role
 	Bytes int64
 	Input int             // which input, for RoleInput
+	Port  int             // which output, for RoleOutput
 	Data  []byte          // for RoleConstant
 	Table *messages.Table // for RoleTable
 }
@@ -35,19 +42,30 @@ type Launch struct {
 	Slots  []int
 }
 
+// A ResultSlot is a slot that is read back, or -1 for an empty one, with its reader.
+type ResultSlot struct {
+	Slot int
+	Read func(data []byte) Reading
+}
+
 // A Plan is all that a module declared for one step. Since it lists the real buffers, the engine
 // knows the step's exact need of memory before it allocates anything.
 type Plan struct {
 	Slots    []Slot
 	Launches []Launch
-	Read     func(data []byte) Reading
 	Capacity int
+
+	// Read is the reader of the first of the Results.
+	Results []ResultSlot
+	Read    func(data []byte) Reading
 
 	// Declined says that the target cannot run the step.
 	Declined bool
 
 	step      Step
 	positions []int // holds the slots of all launches
+	named     []namedBuffer
+	err       error // of a misuse of the step
 }
 
 // NewPlan asks a module how it computes the output's region from the inputs' regions.
@@ -58,13 +76,42 @@ func NewPlan(module Module, inputs []Image, output Image, target kernels.Target,
 
 // Remake is NewPlan in the memory of a plan that is no longer used.
 func (p *Plan) Remake(module Module, inputs []Image, output Image, target kernels.Target, capacity int) error {
-	buffers := p.step.Inputs[:0]
-	*p = Plan{Capacity: capacity, Slots: p.Slots[:0], Launches: p.Launches[:0], positions: p.positions[:0]}
-	for i, input := range inputs {
-		buffers = append(buffers, p.add(input, Slot{Role: RoleInput, Input: i}))
+	return p.make(&Stage{Module: module, Traits: TraitsOf(module), Inputs: inputs, Output: output}, target, capacity)
+}
+
+func (p *Plan) make(stage *Stage, target kernels.Target, capacity int) error {
+	const usualSlots = 8
+	buffers := slices.Grow(p.step.Inputs[:0], len(stage.Inputs))
+	*p = Plan{Capacity: capacity, Slots: slices.Grow(p.Slots[:0], usualSlots), Launches: p.Launches[:0], positions: slices.Grow(p.positions[:0], usualSlots)}
+	for i := range stage.Inputs {
+		buffers = append(buffers, p.add(stage.Inputs[i], Slot{Role: RoleInput, Input: i}))
 	}
-	p.step = Step{Inputs: buffers, Output: p.add(output, Slot{Role: RoleOutput}), Target: target, plan: p}
-	return p.step.planWith(module)
+	p.step = Step{Inputs: buffers, Output: p.add(stage.Output, Slot{Role: RoleOutput}), Target: target, Frames: stage.Frames, plan: p}
+	for i, input := range stage.seen() {
+		if stage.picks != nil && stage.picks[i] != nil {
+			buffers[i] = p.step.pick(buffers[i], stage.picks[i], input)
+		}
+	}
+	for _, output := range stage.Named {
+		p.named = append(p.named, namedBuffer{NamedOutput: output})
+	}
+	if err := p.step.planWith(stage.Module); err != nil {
+		return err
+	}
+	for _, output := range p.named {
+		if output.Wanted && output.slot == 0 {
+			return fmt.Errorf("its plan does not make its output %s", output.Name)
+		}
+	}
+	if !stage.Traits.Ordered && p.Has(RoleNewState) {
+		return errors.New("has a state, so its traits must say that it is Ordered")
+	}
+	return p.err
+}
+
+// Has reports whether any slot has a role.
+func (p *Plan) Has(role Role) bool {
+	return slices.ContainsFunc(p.Slots, func(slot Slot) bool { return slot.Role == role })
 }
 
 func (p *Plan) add(image Image, slot Slot) Buffer {

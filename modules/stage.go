@@ -1,7 +1,6 @@
 package modules
 
 import (
-	"fmt"
 	"image"
 	"slices"
 
@@ -19,33 +18,68 @@ type Stage struct {
 	// Digest hashes the settings, if the graph is keyed.
 	Digest messages.Key
 
-	// From holds the positions of the stages that make the inputs.
+	// Takes holds the outputs that are its inputs, and From the positions of the stages that make them.
+	Takes  []Outlet
 	From   []int
 	Inputs []Image
+
 	Output Image
+	Named  []NamedOutput
+
+	// Source marks a stage that a batch fills, and Constant one whose output is the same for all batches.
+	Source, Constant bool
+
+	// Selects marks a stage whose results select frames, and Selective one that runs on selected frames.
+	Selects, Selective bool
+
+	// Frames is nil, or the positions in the batch of the frames that it runs on. If it is empty, the
+	// stage is left out.
+	Frames []int
+
+	// known is set if the stage's plans are reused.
+	known *shape
+
+	// picks holds for each input nil, or which of its frames the stage runs on.
+	picks [][]uint32
+}
+
+// A NamedOutput is one that a module declares in its [Ports].
+type NamedOutput struct {
+	Name string
+	Image
+
+	// Wanted says that a later stage or the caller takes it.
+	Wanted bool
+}
+
+// LeftOut reports whether no frame was selected for the stage.
+func (s *Stage) LeftOut() bool {
+	return s.Frames != nil && len(s.Frames) == 0
+}
+
+// Gives returns the output at a port.
+func (s *Stage) Gives(port int) *Image {
+	if port == 0 {
+		return &s.Output
+	}
+	return &s.Named[port-1].Image
 }
 
 // Bind works out what each step makes of a source, and which part of it a region of the last
 // picture needs. The first stage stands for the source; last is the position of the last picture.
 func (g *Graph) Bind(source Image, region image.Rectangle) (stages []Stage, last int, err error) {
-	stages = make([]Stage, len(g.links))
-	stages[0] = Stage{Name: Source, Output: whole(source)}
-	for i := 1; i < len(stages); i++ {
-		if err := g.links[i].bind(stages, i, last); err != nil {
-			return nil, 0, fmt.Errorf("%s: %w", g.links[i].name, err)
-		}
-		if !g.links[i].inner && stages[i].Output.Bytes() > 0 {
-			last = i
-		}
+	return g.Binder(region, nil).Bind(&messages.Batch{Image: source}, nil)
+}
+
+// Steps returns the stages as the graph has them, bound to no image.
+func (g *Graph) Steps() []Stage {
+	stages := make([]Stage, len(g.links))
+	for i := range g.links {
+		l := &g.links[i]
+		stages[i].Name, stages[i].Node, stages[i].Module = l.name, l.node, l.module
+		stages[i].Traits, stages[i].Digest, stages[i].Selects, stages[i].Source = l.traits, l.digest, l.selects, i == 0 || l.isInput()
 	}
-	if region.Empty() {
-		return stages, last, nil
-	}
-	if bounds := stages[last].Output.Bounds(); !region.Overlaps(bounds) {
-		return nil, 0, fmt.Errorf("the region %v lies outside the picture, %v", region, bounds)
-	}
-	narrow(stages, last, region)
-	return stages, last, nil
+	return stages
 }
 
 func whole(picture Image) Image {
@@ -54,31 +88,6 @@ func whole(picture Image) Image {
 		picture.Frames = max(picture.Frames, 1)
 	}
 	return picture
-}
-
-func (l *link) bind(stages []Stage, position, last int) error {
-	stage := &stages[position]
-	*stage = Stage{Name: l.name, Node: l.node, Module: l.module, Traits: TraitsOf(l.module), Digest: l.digest, From: l.inputs}
-	if stage.From == nil && !stage.Traits.Root {
-		stage.From = []int{last}
-	}
-	stage.Inputs = make([]Image, len(stage.From))
-	for i, from := range stage.From {
-		if stage.Inputs[i] = stages[from].Output; stage.Inputs[i].Bytes() == 0 {
-			return fmt.Errorf("its input %s gives no picture", stages[from].Name)
-		}
-	}
-	seen := slices.Clone(stage.Inputs)
-	if len(seen) > 0 && stage.Traits.Space != messages.NoSpace {
-		seen[0].Space = stage.Traits.Space
-	}
-	output, err := l.module.Output(seen)
-	if output.Width < 0 || output.Height < 0 || output.Channels < 0 || output.Packed < 0 {
-		return fmt.Errorf("describes an output of negative size, %dx%d", output.Width, output.Height)
-	}
-	stage.Output = whole(output)
-	stage.Traits.Tiles = stage.Traits.Tiles && stage.Output.Packed == 0 && stage.Output.Bytes() > 0
-	return err
 }
 
 // narrow shrinks each stage's region to what its consumers need, from the last to the first.
@@ -97,8 +106,8 @@ func narrow(stages []Stage, last int, region image.Rectangle) {
 		}
 	}
 	for _, stage := range stages {
-		for input, from := range stage.From {
-			stage.Inputs[input] = stages[from].Output
+		for input, from := range stage.Takes {
+			stage.Inputs[input] = *stages[from.Step].Gives(from.Port)
 		}
 	}
 }

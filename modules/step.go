@@ -3,6 +3,7 @@ package modules
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -19,6 +20,10 @@ type Step struct {
 	Inputs []Buffer
 	Output Buffer
 	Target kernels.Target
+
+	// Frames is nil unless a condition selected some of the batch's frames. It then holds their
+	// positions in the batch, and the inputs hold those frames alone.
+	Frames []int
 
 	plan *Plan
 }
@@ -82,16 +87,77 @@ type Reading struct {
 	// Used, if set, is how many bytes at the start of a packed output matter. Copies skip the rest.
 	Used int64
 
+	// Records, if set, counts those in each list, in the order of the module's named outputs. Copies
+	// skip the room beyond them.
+	Records []int
+
 	// Next, if set, stands in for an [Traits.Ordered] module from the stream's next batch on. It is a
 	// new value with the new state: a step may be tried again, and must then find the old one unchanged.
 	Next Module
 }
 
-// Result declares the step's one small buffer that is cleared beforehand and read back afterwards.
-// Its size is the same on every target. read must not keep the data. Such a step is never tiled.
+// Result declares a small buffer that is cleared beforehand and read back afterwards. A step may have
+// several. Its size is the same on every target. read must not keep the data. Such a step is never tiled.
 func (s *Step) Result(bytes int64, read func(data []byte) Reading) Buffer {
-	s.plan.Read = read
-	return s.plan.add(Image{Packed: bytes}, Slot{Role: RoleResult})
+	buffer := s.plan.add(Image{Packed: bytes}, Slot{Role: RoleResult})
+	if read != nil {
+		s.plan.Results = append(s.plan.Results, ResultSlot{buffer.slot - 1, read})
+		s.plan.Read = s.plan.Results[0].Read
+	}
+	return buffer
+}
+
+// State declares the memory that an [Traits.Ordered] module keeps on the device from batch to batch.
+// The step reads before, and writes all of after. before is zeros at first, and whenever its size has
+// changed. The host gets a copy of after with each step, so that the state survives a lost device.
+func (s *Step) State(bytes int64) (before, after Buffer) {
+	if s.plan.Has(RoleNewState) {
+		s.plan.err = errors.New("declares two states, and a step has one")
+	}
+	return s.plan.add(Image{Packed: bytes}, Slot{Role: RoleOldState}), s.plan.add(Image{Packed: bytes}, Slot{Role: RoleNewState})
+}
+
+// A namedBuffer is a named output, with its slot once the plan has asked for it.
+type namedBuffer struct {
+	NamedOutput
+	slot int
+}
+
+// Wants reports whether anything takes a named output. If not, the plan may leave it out.
+func (s *Step) Wants(name string) bool {
+	return slices.ContainsFunc(s.plan.named, func(output namedBuffer) bool { return output.Name == name && output.Wanted })
+}
+
+// Named returns an output that the module declares in its [Ports]. One that nothing takes is scratch.
+func (s *Step) Named(name string) Buffer {
+	at := slices.IndexFunc(s.plan.named, func(output namedBuffer) bool { return output.Name == name })
+	if at < 0 {
+		s.plan.err = fmt.Errorf("plans an output %q, which its ports do not declare", name)
+		return Buffer{}
+	}
+	output := &s.plan.named[at]
+	if output.slot == 0 {
+		slot := Slot{Role: RoleScratch}
+		if output.Wanted {
+			slot = Slot{Role: RoleOutput, Port: at + 1}
+		}
+		output.slot = s.plan.add(output.Image, slot).slot
+	}
+	return Buffer{Image: output.Image, slot: output.slot}
+}
+
+// List is [Step.Named] for a list with room for so many records, such as [Step.Capacity] gives.
+func (s *Step) List(name string, records int) Buffer {
+	list := s.Named(name)
+	switch {
+	case list.slot == 0:
+	case list.Record == nil || records < 0 || listBytes(list.Image, records) > list.Packed:
+		s.plan.err = fmt.Errorf("plans %d records in its output %s, which is %v", records, name, list.Image)
+	default:
+		list.Packed = listBytes(list.Image, records)
+		s.plan.Slots[list.slot-1].Bytes = list.Packed
+	}
+	return list
 }
 
 // Capacity returns how many items of an output of unknown size to make room for: usual at first,
@@ -126,7 +192,7 @@ func (s *Step) Convert(from Buffer, space messages.Space) (Buffer, error) {
 
 // Run plans a module as a part of this step, with its first input in the colour space that it wants.
 func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
-	return (&Step{Inputs: inputs, Output: output, Target: s.Target, plan: s.plan}).planWith(module)
+	return (&Step{Inputs: inputs, Output: output, Target: s.Target, Frames: s.Frames, plan: s.plan}).planWith(module)
 }
 
 func (s *Step) planWith(module Module) error {

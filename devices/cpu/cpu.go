@@ -18,8 +18,7 @@ const pieceBytes = 1 << 20
 
 type processor struct {
 	mappings
-	pool   *pool
-	tables recentTables
+	pool *pool
 }
 
 // Open returns a driver that computes on at most the given number of threads, or with 0 on
@@ -43,7 +42,7 @@ func (*processor) Unpin([]byte) {}
 
 func (p *processor) Start(job *shell.Job) {
 	p.pool.start(func() {
-		r := run{job: job, pool: p.pool, tables: &p.tables}
+		r := run{job: job, pool: p.pool}
 		job.Finish(r.all())
 	})
 }
@@ -56,10 +55,9 @@ func (p *processor) Close() error {
 
 // A run is a job on its way through the pool.
 type run struct {
-	job    *shell.Job
-	pool   *pool
-	tables *recentTables
-	stop   firstError
+	job  *shell.Job
+	pool *pool
+	stop firstError
 }
 
 func (r *run) all() (timings messages.Timings, err error) {
@@ -128,9 +126,6 @@ func (r *run) copy(t messages.Transfer) {
 func (r *run) launch(launch messages.Launch) {
 	buffers := make([][]byte, len(launch.Buffers))
 	for i, memory := range launch.Buffers {
-		if memory.Table != nil {
-			memory.Table = r.tables.share(memory.Table)
-		}
 		if memory.Size > 0 {
 			buffers[i] = memory.Bytes()[:memory.Size:memory.Size]
 		}

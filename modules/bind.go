@@ -1,0 +1,187 @@
+package modules
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Binder binds a graph to one batch after another, and remembers what reusable modules made of each
+// shape. It is the engine's, and not safe for concurrent use.
+type Binder struct {
+	graph  *Graph
+	region image.Rectangle
+	lent   []Outlet
+	steps  []binding
+}
+
+// A binding is what a binder keeps for one step.
+type binding struct {
+	wanted []bool // by port
+	shapes shapes
+
+	// takes and from are those of the last batch, and nearly always of the next.
+	takes []Outlet
+	from  []int
+}
+
+// Measured returns the results of the step at a position, and whether it has run.
+type Measured func(step int) (measures []messages.Measure, done bool)
+
+// Binder prepares to compute a region of the last picture, or all if that is empty, and to lend outputs.
+func (g *Graph) Binder(region image.Rectangle, lent []Outlet) *Binder {
+	b := &Binder{graph: g, region: region, lent: lent, steps: make([]binding, len(g.links))}
+	taken := slices.Clone(lent)
+	for i, l := range g.links {
+		b.steps[i].wanted = make([]bool, 1+len(l.ports.Outputs))
+		taken = append(taken, l.inputs...)
+	}
+	for _, outlet := range taken {
+		if outlet.Port > 0 {
+			b.steps[outlet.Step].wanted[outlet.Port] = true
+		}
+	}
+	return b
+}
+
+// Bind is [Graph.Bind] for a batch, whose Others are the further sources. A condition on a step that
+// has yet to run, or any if measured is nil, selects all frames.
+func (b *Binder) Bind(batch *messages.Batch, measured Measured) (stages []Stage, last int, err error) {
+	links := b.graph.links
+	stages = b.graph.Steps()
+	stages[0].Output = whole(batch.Image)
+	frames := max(batch.Image.Frames, 1)
+	if b.graph.reducer > 0 {
+		frames = 1
+	}
+	for i := 1; i < len(stages); i++ {
+		l, stage := &links[i], &stages[i]
+		if stage.Source {
+			err = stage.bindSource(batch)
+		} else {
+			err = b.bind(stages, i, last, frames, measured)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", l.name, err)
+		}
+		if !l.inner && stage.Output.Bytes() > 0 {
+			last = i
+		}
+	}
+	for _, outlet := range b.lent {
+		if stage := &stages[outlet.Step]; stage.Gives(outlet.Port).Bytes() == 0 {
+			return nil, 0, fmt.Errorf("%s gives no picture to borrow%s", stage.Node, b.graph.offers(outlet.Step))
+		}
+	}
+	if b.region.Empty() {
+		return stages, last, nil
+	}
+	if bounds := stages[last].Output.Bounds(); !b.region.Overlaps(bounds) {
+		return nil, 0, fmt.Errorf("the region %v lies outside the picture, %v", b.region, bounds)
+	}
+	narrow(stages, last, b.region)
+	return stages, last, nil
+}
+
+func (s *Stage) bindSource(batch *messages.Batch) error {
+	other := batch.Others[s.Node]
+	if other == nil {
+		return errors.New("the stream has no source of that name: give it one with formats.InStep")
+	}
+	if have, want := max(other.Image.Frames, 1), max(batch.Image.Frames, 1); have != want {
+		return fmt.Errorf("its batch has %d frames, and that of the first source %d", have, want)
+	}
+	s.Output = whole(other.Image)
+	return nil
+}
+
+func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measured) error {
+	l, step, stage := &b.graph.links[position], &b.steps[position], &stages[position]
+	stage.Takes, stage.From = step.resolve(l.inputs, last)
+	stage.Inputs = make([]Image, len(stage.Takes))
+	_, stage.Constant = l.module.(Constant)
+	stage.Constant = (stage.Constant || len(stage.Takes) > 0) && l.when == nil && !l.traits.Ordered && l.traits.Group == 0
+	for i, outlet := range stage.Takes {
+		from := &stages[outlet.Step]
+		stage.Inputs[i] = *from.Gives(outlet.Port)
+		stage.Constant, stage.Selective = stage.Constant && from.Constant, stage.Selective || from.Selective
+		if stage.Inputs[i].Bytes() == 0 {
+			return fmt.Errorf("its input %s gives no picture", from.Name)
+		}
+		if i < len(l.ports.Inputs) {
+			if wanted, given := l.ports.Inputs[i], portOf(&stage.Inputs[i]); !wanted.takes(given) {
+				return fmt.Errorf("takes %s, and its input %s is %s", wanted.Type(), from.Name, given.Type())
+			}
+		}
+	}
+	if stage.Selective = stage.Selective || l.when != nil; stage.Selective {
+		if err := stage.selectFrames(stages, l.when, frames, measured); err != nil {
+			return err
+		}
+	}
+	if err := b.describe(stage, l, step); err != nil {
+		return err
+	}
+	stage.Traits.Tiles = stage.Traits.Tiles && stage.Output.Packed == 0 && stage.Output.Bytes() > 0 && stage.Named == nil && stage.picks == nil
+	return nil
+}
+
+// resolve settles which step the last picture is.
+func (s *binding) resolve(inputs []Outlet, last int) ([]Outlet, []int) {
+	settled := func(input Outlet) Outlet {
+		if input == lastPicture {
+			return Outlet{Step: last}
+		}
+		return input
+	}
+	if !slices.EqualFunc(inputs, s.takes, func(input, taken Outlet) bool { return settled(input) == taken }) {
+		s.takes, s.from = nil, nil
+		for _, input := range inputs {
+			s.takes, s.from = append(s.takes, settled(input)), append(s.from, settled(input).Step)
+		}
+	}
+	return s.takes, s.from
+}
+
+// describe gives a stage its outputs: those that the module described for this shape before, or else new ones.
+func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
+	inputs := stage.seen()
+	if len(l.ports.Outputs) > 0 {
+		stage.Named = make([]NamedOutput, len(l.ports.Outputs))
+		for i, port := range l.ports.Outputs {
+			stage.Named[i] = NamedOutput{Name: port.Name, Wanted: step.wanted[i+1]}
+		}
+	}
+	reusable := l.traits.Reusable && b.region.Empty() && hasShape(inputs)
+	if reusable {
+		if stage.known = step.shapes.find(inputs); stage.known != nil {
+			stage.known.describe(stage)
+			return nil
+		}
+	}
+	if err := l.describe(stage, slices.Clone(inputs)); err != nil {
+		return err
+	}
+	if reusable {
+		stage.known = step.shapes.add(inputs, stage)
+	}
+	return nil
+}
+
+func (l *link) describe(stage *Stage, inputs []Image) error {
+	if len(inputs) > 0 && l.traits.Space != messages.NoSpace {
+		inputs[0].Space = l.traits.Space
+	}
+	output, err := l.module.Output(inputs)
+	if output.Width < 0 || output.Height < 0 || output.Channels < 0 || output.Packed < 0 {
+		return fmt.Errorf("describes an output of negative size, %dx%d", output.Width, output.Height)
+	}
+	stage.Output = whole(output)
+	for i := 0; err == nil && i < len(stage.Named); i++ {
+		stage.Named[i].Image, err = l.ports.Outputs[i].describe(inputs)
+	}
+	return err
+}
