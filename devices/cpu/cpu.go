@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -34,14 +34,14 @@ func Open(threads int) devices.Driver {
 		Target: kernels.Target{Backend: kernels.CPU, Units: threads},
 		Memory: memory, MaxBuffer: memory, Queues: threads,
 	}
-	return shell.New(info, &processor{mappings: mappings{}, pool: newPool(threads)})
+	return base.New(info, &processor{mappings: mappings{}, pool: newPool(threads)})
 }
 
 func (*processor) Pin([]byte) error { return nil }
 
 func (*processor) Unpin([]byte) {}
 
-func (p *processor) Start(job *shell.Job) {
+func (p *processor) Start(job *base.Job) {
 	p.pool.start(func() {
 		r := run{job: job, pool: p.pool, tables: &p.tables}
 		job.Finish(r.all())
@@ -56,7 +56,7 @@ func (p *processor) Close() error {
 
 // A run is a job on its way through the pool.
 type run struct {
-	job    *shell.Job
+	job    *base.Job
 	pool   *pool
 	tables *recentTables
 	stop   firstError

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/internal/sys/nvrtc"
 	"github.com/pixelbaton/baton/kernels"
@@ -44,5 +44,5 @@ func (d *device) image(program *kernels.Program) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return compiler.Compile(shell.Source(program), d.card.Capability)
+	return compiler.Compile(base.Source(program), d.card.Capability)
 }

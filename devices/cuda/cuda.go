@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -129,7 +129,7 @@ func open(ordinal int, card cu.Device, context cu.Context) (devices.Driver, erro
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", name(ordinal), classify(err)), d.Close())
 	}
-	return shell.New(messages.DeviceInfo{
+	return base.New(messages.DeviceInfo{
 		Name: name(ordinal), Model: card.Name, Target: d.target, Memory: free, MaxBuffer: card.Memory, Queues: queueCount,
 		Peers: "cuda", // all cards share one address space, and the driver picks the path between two
 	}, d), nil
@@ -139,8 +139,8 @@ type device struct {
 	card      cu.Device
 	context   cu.Context
 	target    kernels.Target
-	modules   *shell.Programs[cu.Module]
-	functions sync.Map // from shell.Entry to cu.Function
+	modules   *base.Programs[cu.Module]
+	functions sync.Map // from base.Entry to cu.Function
 	peers     sync.Map // holds each cu.Peer to which access has been asked for
 	queues    []*queue
 	pollers   pollers
@@ -154,7 +154,7 @@ func openDevice(card cu.Device, context cu.Context) (d *device, err error) {
 		Backend: kernels.CUDA, Units: card.Processors, MaxThreads: card.MaxThreads,
 		MaxSharedBytes: card.MaxSharedBytes, UnitSharedBytes: card.ProcessorSharedBytes, NVIDIA: true,
 	}}
-	d.modules = shell.NewPrograms(d.load, lasting)
+	d.modules = base.NewPrograms(d.load, lasting)
 	if d.pins, err = pinning.New(d.lock, queueCount); err != nil {
 		return nil, errors.Join(err, context.Release())
 	}
@@ -176,7 +176,7 @@ func (d *device) makeQueues(t *cu.Thread) error {
 	return nil
 }
 
-func (d *device) Start(job *shell.Job) {
+func (d *device) Start(job *base.Job) {
 	q := d.queues[job.Queue]
 	q.job = job
 	d.pollers.hand(q)
@@ -185,7 +185,7 @@ func (d *device) Start(job *shell.Job) {
 func (d *device) Close() error {
 	d.pollers.stop()
 	for _, q := range d.queues {
-		q.slow.Close()
+		q.worker.Close()
 	}
 	err := errors.Join(d.context.Do(d.destroy), d.pins.Close(), d.context.Release())
 	if errors.Is(classify(err), devices.ErrLost) {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/kernels"
@@ -13,7 +13,7 @@ import (
 )
 
 // errSlow says that a job cannot be issued without waiting, and that none of it has been.
-var errSlow = errors.New("the job must be issued on the slow lane")
+var errSlow = errors.New("the job must be issued by the queue's worker")
 
 // A dispatch is a pass that is ready to launch.
 type dispatch struct {
@@ -49,16 +49,16 @@ func (q *queue) issue(t *cu.Thread, mayWait bool) (err error) {
 	q.last = q.events[0]
 	err = t.Record(q.last, q.stream)
 	if err == nil {
-		err = shell.Each(job, work.Clears, func(memory messages.Memory) error { return q.clear(t, memory) })
+		err = base.Each(job, work.Clears, func(memory messages.Memory) error { return q.clear(t, memory) })
 	}
 	if err == nil {
-		err = shell.Each(job, work.Uploads, copyOne)
+		err = base.Each(job, work.Uploads, copyOne)
 	}
 	if err = q.endPhase(t, uploadPhase, len(work.Clears)+len(work.Uploads), err); err == nil {
-		err = shell.Each(job, q.dispatches, func(d dispatch) error { return d.explain(q.launch(t, &d)) })
+		err = base.Each(job, q.dispatches, func(d dispatch) error { return d.explain(q.launch(t, &d)) })
 	}
 	if err = q.endPhase(t, kernelPhase, len(q.dispatches), err); err == nil {
-		err = shell.Each(job, work.Readbacks, copyOne)
+		err = base.Each(job, work.Readbacks, copyOne)
 	}
 	return q.endPhase(t, readbackPhase, len(work.Readbacks), err)
 }
@@ -78,8 +78,8 @@ func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
 		launch := &q.job.Work.Launches[i]
 		for _, pass := range launch.Kernel.Passes(launch.Params, q.device.target) {
 			d := dispatch{launch: launch, pass: pass}
-			if err = shell.CheckPass(&d.pass, q.device.target); err == nil {
-				d.function, err = q.device.function(t, shell.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
+			if err = base.CheckPass(&d.pass, q.device.target); err == nil {
+				d.function, err = q.device.function(t, base.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
 			}
 			if err != nil {
 				return d.explain(err)
@@ -90,7 +90,7 @@ func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
 	return nil
 }
 
-func (d *device) function(t *cu.Thread, entry shell.Entry, mayWait bool) (cu.Function, error) {
+func (d *device) function(t *cu.Thread, entry base.Entry, mayWait bool) (cu.Function, error) {
 	if known, ok := d.functions.Load(entry); ok {
 		return known.(cu.Function), nil
 	}
@@ -130,7 +130,7 @@ func (d *device) reachPeers(t *cu.Thread, uploads []messages.Transfer, mayWait b
 }
 
 func (q *queue) launch(t *cu.Thread, d *dispatch) error {
-	q.handles = shell.Buffers(q.handles[:0], *d.launch, d.pass)
+	q.handles = base.Buffers(q.handles[:0], *d.launch, d.pass)
 	grid := cu.Grid{Blocks: d.pass.Groups, Threads: d.pass.Threads, SharedBytes: d.pass.SharedBytes}
 	return t.Launch(q.stream, d.function, grid, q.handles, d.pass.Params)
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -19,18 +19,18 @@ const (
 	phases
 )
 
-// A queue is a stream and the job on it. It belongs to one poller at a time, which lends it to the slow lane
+// A queue is a stream and the job on it. It belongs to one poller at a time, which lends it to its worker
 // to issue a job that may have to wait: for a module to load, a table, a new peer, or large unpinned memory.
 type queue struct {
 	device  *device
 	stream  cu.Stream
 	events  [phases + 1]cu.Event // the start, and the end of each phase
 	staging *pinning.Area
-	slow    *shell.Lane
+	worker  *base.Worker
 	handles []uintptr
 
 	// These last for one job.
-	job        *shell.Job
+	job        *base.Job
 	dispatches []dispatch
 	issued     bool
 	err        error        // of issuing; what went before it must still drain
@@ -39,7 +39,7 @@ type queue struct {
 }
 
 func newQueue(d *device, staging *pinning.Area) *queue {
-	return &queue{device: d, staging: staging, slow: shell.NewLane()}
+	return &queue{device: d, staging: staging, worker: base.NewWorker()}
 }
 
 func (q *queue) open(t *cu.Thread) (err error) {
@@ -64,14 +64,14 @@ func (q *queue) destroy(t *cu.Thread) error {
 }
 
 // begin issues the job if that is quick, and reports whether it is now to be polled.
-// If not, the slow lane issues it and the queue arrives at a poller again.
+// If not, the worker issues it and the queue arrives at a poller again.
 func (q *queue) begin(t *cu.Thread) bool {
 	if q.issued {
 		return true
 	}
 	err := q.issue(t, false)
 	if errors.Is(err, errSlow) {
-		q.slow.Do(q.issueSlowly)
+		q.worker.Do(q.issueSlowly)
 		return false
 	}
 	q.issued, q.err = true, classify(err)
@@ -133,7 +133,7 @@ func (q *queue) timings(t *cu.Thread) (messages.Timings, error) {
 func (q *queue) fail(err error) { q.reset().Finish(messages.Timings{}, err) }
 
 // reset makes the queue ready for the next job, and returns the one that it had.
-func (q *queue) reset() *shell.Job {
+func (q *queue) reset() *base.Job {
 	job := q.job
 	q.staging.Reset()
 	clear(q.dispatches)

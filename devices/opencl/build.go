@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	cl "github.com/pixelbaton/baton/internal/sys/opencl"
 	"github.com/pixelbaton/baton/kernels"
 )
@@ -29,7 +29,7 @@ func (d *device) build(program *kernels.Program) (cl.Program, error) {
 	if !d.properties.Doubles {
 		options += " -D BATON_NO_DOUBLES"
 	}
-	built, log, err := d.context.Build(shell.Source(program), options)
+	built, log, err := d.context.Build(base.Source(program), options)
 	switch {
 	case err == nil:
 		return built, nil
@@ -48,7 +48,7 @@ var nvidiaPosition = regexp.MustCompile(`(?m)^<kernel>:\d+`)
 
 // renumber gives the program's own positions in a log of NVIDIA's compiler, which ignores #line.
 func renumber(log string, program *kernels.Program) string {
-	before := strings.Count(shell.Heading(program), "\n")
+	before := strings.Count(base.Heading(program), "\n")
 	return nvidiaPosition.ReplaceAllStringFunc(log, func(position string) string {
 		line, _ := strconv.Atoi(strings.TrimPrefix(position, "<kernel>:"))
 		if line <= before {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	cl "github.com/pixelbaton/baton/internal/sys/opencl"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -54,7 +54,7 @@ func Open(ordinal int) (devices.Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", name(ordinal), err)
 	}
-	return shell.New(messages.DeviceInfo{
+	return base.New(messages.DeviceInfo{
 		Name: name(ordinal), Model: properties.Name, Target: d.target, Queues: queueCount,
 		Memory: properties.Memory, MaxBuffer: properties.MaxBuffer, // OpenCL does not tell what is free
 	}, d), nil
@@ -64,7 +64,7 @@ type device struct {
 	properties cl.Device
 	target     kernels.Target
 	context    cl.Context
-	programs   *shell.Programs[cl.Program]
+	programs   *base.Programs[cl.Program]
 	queues     []*queue
 
 	memoryQueue cl.Queue
@@ -78,7 +78,7 @@ func openDevice(properties cl.Device) (*device, error) {
 		return nil, err
 	}
 	d := &device{properties: properties, context: context, buffers: map[cl.Buffer]bool{}, target: targetOf(properties)}
-	d.programs = shell.NewPrograms(d.build, lasting)
+	d.programs = base.NewPrograms(d.build, lasting)
 	if d.pins, err = pinning.New(d.lock, queueCount); err != nil {
 		return nil, errors.Join(err, context.Release())
 	}
@@ -151,9 +151,9 @@ func (d *device) lock(host []byte) (unlock func() error, err error) {
 	return buffer.Release, err
 }
 
-func (d *device) Start(job *shell.Job) {
+func (d *device) Start(job *base.Job) {
 	q := d.queues[job.Queue]
-	q.lane.Do(func() { job.Finish(q.run(job)) })
+	q.worker.Do(func() { job.Finish(q.run(job)) })
 }
 
 func (d *device) Close() error {

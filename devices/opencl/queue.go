@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cl "github.com/pixelbaton/baton/internal/sys/opencl"
 	"github.com/pixelbaton/baton/kernels"
@@ -19,13 +19,13 @@ import (
 type queue struct {
 	device   *device
 	commands cl.Queue
-	lane     *shell.Lane
-	kernels  map[shell.Entry]cl.Kernel // its own, since a kernel holds its arguments
+	worker   *base.Worker
+	kernels  map[base.Entry]cl.Kernel // its own, since a kernel holds its arguments
 	staging  *pinning.Area
 	handles  []uintptr
 
 	// These last for one job.
-	job    *shell.Job
+	job    *base.Job
 	events []cl.Event
 }
 
@@ -34,11 +34,11 @@ func newQueue(d *device, staging *pinning.Area) (*queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &queue{device: d, commands: commands, staging: staging, lane: shell.NewLane(), kernels: map[shell.Entry]cl.Kernel{}}, nil
+	return &queue{device: d, commands: commands, staging: staging, worker: base.NewWorker(), kernels: map[base.Entry]cl.Kernel{}}, nil
 }
 
 func (q *queue) close() error {
-	q.lane.Close()
+	q.worker.Close()
 	var errs []error
 	for _, kernel := range q.kernels {
 		errs = append(errs, kernel.Release())
@@ -46,7 +46,7 @@ func (q *queue) close() error {
 	return errors.Join(append(errs, q.commands.Release())...)
 }
 
-func (q *queue) run(job *shell.Job) (messages.Timings, error) {
+func (q *queue) run(job *base.Job) (messages.Timings, error) {
 	q.job = job
 	defer q.reset()
 	uploaded, launched, err := q.enqueue(job.Work)
@@ -62,18 +62,18 @@ func (q *queue) run(job *shell.Job) (messages.Timings, error) {
 // enqueue returns how many events there were after the uploads and after the launches.
 func (q *queue) enqueue(work *messages.Work) (uploaded, launched int, err error) {
 	defer messages.CatchPanic(&err)
-	if err := shell.Each(q.job, work.Clears, q.clear); err != nil {
+	if err := base.Each(q.job, work.Clears, q.clear); err != nil {
 		return 0, 0, err
 	}
-	if err := shell.Each(q.job, work.Uploads, q.copy); err != nil {
+	if err := base.Each(q.job, work.Uploads, q.copy); err != nil {
 		return 0, 0, err
 	}
 	uploaded = len(q.events)
-	if err := shell.Each(q.job, work.Launches, q.launch); err != nil {
+	if err := base.Each(q.job, work.Launches, q.launch); err != nil {
 		return 0, 0, err
 	}
 	launched = len(q.events)
-	return uploaded, launched, shell.Each(q.job, work.Readbacks, q.copy)
+	return uploaded, launched, base.Each(q.job, work.Readbacks, q.copy)
 }
 
 // drain waits for the commands. After one has failed on the device, OpenCL leaves the state of the
@@ -163,14 +163,14 @@ func (q *queue) launch(launch messages.Launch) error {
 }
 
 func (q *queue) dispatch(launch messages.Launch, pass kernels.Pass) error {
-	if err := shell.CheckPass(&pass, q.device.target); err != nil {
+	if err := base.CheckPass(&pass, q.device.target); err != nil {
 		return err
 	}
-	kernel, err := q.kernel(shell.Entry{Program: launch.Kernel.Program, Name: pass.Entry})
+	kernel, err := q.kernel(base.Entry{Program: launch.Kernel.Program, Name: pass.Entry})
 	if err != nil {
 		return err
 	}
-	q.handles = shell.Buffers(q.handles[:0], launch, pass)
+	q.handles = base.Buffers(q.handles[:0], launch, pass)
 	if err := setArguments(kernel, q.handles, pass); err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (q *queue) dispatch(launch messages.Launch, pass kernels.Pass) error {
 	return q.record(q.commands.Launch(kernel, global, pass.Threads))
 }
 
-func (q *queue) kernel(entry shell.Entry) (cl.Kernel, error) {
+func (q *queue) kernel(entry base.Entry) (cl.Kernel, error) {
 	if kernel, ok := q.kernels[entry]; ok {
 		return kernel, nil
 	}

@@ -1,6 +1,6 @@
-// Package shell keeps the promises of [devices.Driver] that are the same for all hardware: calls
+// Package base keeps the promises of [devices.Driver] that are the same for all hardware: calls
 // never block, memory calls keep their order, bad work is refused, and a lost device stays lost.
-package shell
+package base
 
 import (
 	"errors"
@@ -32,7 +32,7 @@ var errClosed = fmt.Errorf("%w: its driver is closed", devices.ErrLost)
 type driver struct {
 	info        messages.DeviceInfo
 	hardware    Hardware
-	memory      *Lane
+	memory      *Worker
 	jobs        []Job
 	outstanding sync.WaitGroup
 	lost        atomic.Pointer[error]
@@ -41,7 +41,7 @@ type driver struct {
 
 // New returns the driver of some hardware.
 func New(info messages.DeviceInfo, hardware Hardware) devices.Driver {
-	d := &driver{info: info, hardware: hardware, memory: NewLane(), jobs: make([]Job, info.Queues)}
+	d := &driver{info: info, hardware: hardware, memory: NewWorker(), jobs: make([]Job, info.Queues)}
 	for queue := range d.jobs {
 		d.jobs[queue].Queue, d.jobs[queue].driver = queue, d
 	}
