@@ -41,6 +41,7 @@ type Driver interface {
 
 	// Submit runs work on an idle queue, numbered from 0 to Info().Queues-1. It calls done only
 	// once the device no longer touches the work's buffers, whether it succeeded or failed.
+	// A driver that can sets the time of each of the work's Parts first.
 	// A panic in a kernel's Go code or a table's becomes a *messages.PanicError.
 	Submit(queue int, work *messages.Work, done func(messages.Timings, error))
 

@@ -72,8 +72,16 @@ func (r *run) all() (timings messages.Timings, err error) {
 	each(r, work.Clears, r.clear)
 	each(r, work.Uploads, r.copy)
 	timings.Upload = lap()
-	each(r, work.Launches, r.launch)
-	timings.Kernels = lap()
+	for part, launches := range r.job.Parts() {
+		var took time.Duration
+		if len(launches) > 0 {
+			each(r, launches, r.launch)
+			took = lap()
+		}
+		if timings.Kernels += took; part != nil {
+			part.Kernels = took
+		}
+	}
 	each(r, work.Readbacks, r.copy)
 	timings.Readback = lap()
 	return timings, r.stop.get()

@@ -20,6 +20,7 @@ type dispatch struct {
 	launch   *messages.Launch
 	pass     kernels.Pass
 	function cu.Function
+	part     *messages.Part // nil in undivided work
 }
 
 func (d *dispatch) explain(err error) error {
@@ -55,7 +56,7 @@ func (q *queue) issue(t *cu.Thread, mayWait bool) (err error) {
 		err = base.Each(job, work.Uploads, copyOne)
 	}
 	if err = q.endPhase(t, uploadPhase, len(work.Clears)+len(work.Uploads), err); err == nil {
-		err = base.Each(job, q.dispatches, func(d dispatch) error { return d.explain(q.launch(t, &d)) })
+		err = q.launchAll(t)
 	}
 	if err = q.endPhase(t, kernelPhase, len(q.dispatches), err); err == nil {
 		err = base.Each(job, work.Readbacks, copyOne)
@@ -72,12 +73,51 @@ func (q *queue) endPhase(t *cu.Thread, phase, commands int, err error) error {
 	return t.Record(q.last, q.stream)
 }
 
-func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
+// launchAll records an event wherever one part's dispatches give way to another's.
+func (q *queue) launchAll(t *cu.Thread) error {
+	return base.Each(q.job, q.dispatches, func(d dispatch) error {
+		if begun := len(q.parts); d.part != nil && (begun == 0 || q.parts[begun-1] != d.part) {
+			if err := q.beginPart(t, d.part); err != nil {
+				return err
+			}
+		}
+		return d.explain(q.launch(t, &d))
+	})
+}
+
+func (q *queue) beginPart(t *cu.Thread, part *messages.Part) error {
+	before := len(q.parts) - 1
+	if q.parts = append(q.parts, part); before < 0 {
+		return nil
+	}
+	if before == len(q.partEnds) {
+		event, err := t.NewEvent()
+		if err != nil {
+			return err
+		}
+		q.partEnds = append(q.partEnds, event)
+	}
+	return t.Record(q.partEnds[before], q.stream)
+}
+
+func (q *queue) plan(t *cu.Thread, mayWait bool) error {
 	q.dispatches = q.dispatches[:0]
-	for i := range q.job.Work.Launches {
-		launch := &q.job.Work.Launches[i]
+	for part, launches := range q.job.Parts() {
+		if part != nil {
+			part.Kernels = 0
+		}
+		if err := q.planPart(t, part, launches, mayWait); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queue) planPart(t *cu.Thread, part *messages.Part, launches []messages.Launch, mayWait bool) (err error) {
+	for i := range launches {
+		launch := &launches[i]
 		for _, pass := range launch.Kernel.Passes(launch.Params, q.device.target) {
-			d := dispatch{launch: launch, pass: pass}
+			d := dispatch{launch: launch, pass: pass, part: part}
 			if err = base.CheckPass(&d.pass, q.device.target); err == nil {
 				d.function, err = q.device.function(t, base.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
 			}

@@ -29,9 +29,13 @@ type queue struct {
 	worker  *base.Worker
 	handles []uintptr
 
+	// partEnds has an event for each of parts but the last, which ends with the kernels' phase.
+	partEnds []cu.Event
+
 	// These last for one job.
 	job        *base.Job
 	dispatches []dispatch
+	parts      []*messages.Part // those with dispatches
 	issued     bool
 	err        error        // of issuing; what went before it must still drain
 	recorded   [phases]bool // an empty phase has no event
@@ -52,7 +56,7 @@ func (q *queue) open(t *cu.Thread) (err error) {
 
 func (q *queue) destroy(t *cu.Thread) error {
 	var errs []error
-	for _, event := range q.events {
+	for _, event := range append(q.partEnds, q.events[:]...) {
 		if event != 0 {
 			errs = append(errs, t.DestroyEvent(event))
 		}
@@ -125,9 +129,29 @@ func (q *queue) timings(t *cu.Thread) (messages.Timings, error) {
 		if took[phase], err = t.Elapsed(from, to); err != nil {
 			return messages.Timings{}, err
 		}
+		if phase == kernelPhase {
+			if err := q.timeParts(t, from, took[phase]); err != nil {
+				return messages.Timings{}, err
+			}
+		}
 		from = to
 	}
 	return messages.Timings{Upload: took[uploadPhase], Kernels: took[kernelPhase], Readback: took[readbackPhase]}, nil
+}
+
+// timeParts shares out the kernels' time, which began at an event. The last part has what is left.
+func (q *queue) timeParts(t *cu.Thread, from cu.Event, left time.Duration) (err error) {
+	for i, part := range q.parts {
+		if i == len(q.parts)-1 {
+			part.Kernels = max(left, 0)
+			break
+		}
+		if part.Kernels, err = t.Elapsed(from, q.partEnds[i]); err != nil {
+			return err
+		}
+		from, left = q.partEnds[i], left-part.Kernels
+	}
+	return nil
 }
 
 func (q *queue) fail(err error) { q.reset().Finish(messages.Timings{}, err) }
@@ -137,6 +161,7 @@ func (q *queue) reset() *base.Job {
 	job := q.job
 	q.staging.Reset()
 	clear(q.dispatches)
-	q.job, q.issued, q.err = nil, false, nil
+	clear(q.parts)
+	q.job, q.parts, q.issued, q.err = nil, q.parts[:0], false, nil
 	return job
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/devices/cuda"
@@ -141,5 +143,33 @@ func TestALoadIsTriedAgainOnlyIfMemoryWasShort(t *testing.T) {
 	}
 	if got := drivertest.Calls(t, "load"); got != "load on 0, load on 1, load on 1" {
 		t.Errorf("the calls were %s", got)
+	}
+}
+
+func TestPartsTakeOneEventBetweenThem(t *testing.T) {
+	if !(drivertest.Machine{CUDA: "good"}).InChild(t) {
+		return
+	}
+	driver, launch, recorded := openCard(t, 0), messages.Launch{Kernel: kernelOf(".version 8.0", "entry")}, 0
+	for _, c := range []struct {
+		parts  []int
+		events int
+	}{{nil, 2}, {[]int{6}, 2}, {[]int{0, 1, 0, 3, 2, 0}, 4}, {[]int{4, 2}, 3}} {
+		work := &messages.Work{Launches: []messages.Launch{launch, launch, launch, launch, launch, launch}}
+		for _, launches := range c.parts {
+			work.Parts = append(work.Parts, messages.Part{Launches: launches, Kernels: time.Hour})
+		}
+		if timings, err := drivertest.Submit(driver, 0, work); err != nil || timings.Kernels != 6*time.Millisecond {
+			t.Fatal(timings, err)
+		}
+		for i, part := range work.Parts {
+			if part.Kernels != time.Duration(part.Launches)*time.Millisecond {
+				t.Errorf("part %d of %v took %v", i, c.parts, part.Kernels)
+			}
+		}
+		events := strings.Count(drivertest.Calls(t, "record"), "record") - recorded
+		if recorded += events; events != c.events {
+			t.Errorf("the parts %v took %d events, want %d", c.parts, events, c.events)
+		}
 	}
 }

@@ -27,6 +27,7 @@ type queue struct {
 	// These last for one job.
 	job    *base.Job
 	events []cl.Event
+	ends   []int // how many events there were after each part
 }
 
 func newQueue(d *device, staging *pinning.Area) (*queue, error) {
@@ -54,6 +55,10 @@ func (q *queue) run(job *base.Job) (messages.Timings, error) {
 		return messages.Timings{}, err
 	}
 	q.staging.Deliver()
+	from := uploaded
+	for i := range job.Work.Parts {
+		job.Work.Parts[i].Kernels, from = span(q.events[from:q.ends[i]]), q.ends[i]
+	}
 	return messages.Timings{
 		Upload: span(q.events[:uploaded]), Kernels: span(q.events[uploaded:launched]), Readback: span(q.events[launched:]),
 	}, nil
@@ -69,8 +74,11 @@ func (q *queue) enqueue(work *messages.Work) (uploaded, launched int, err error)
 		return 0, 0, err
 	}
 	uploaded = len(q.events)
-	if err := base.Each(q.job, work.Launches, q.launch); err != nil {
-		return 0, 0, err
+	for _, launches := range q.job.Parts() {
+		if err := base.Each(q.job, launches, q.launch); err != nil {
+			return 0, 0, err
+		}
+		q.ends = append(q.ends, len(q.events))
 	}
 	launched = len(q.events)
 	return uploaded, launched, base.Each(q.job, work.Readbacks, q.copy)
@@ -93,7 +101,7 @@ func (q *queue) reset() {
 	for _, event := range q.events {
 		_ = event.Release() // fails only once the device is lost, which drain reports
 	}
-	q.events = q.events[:0]
+	q.events, q.ends = q.events[:0], q.ends[:0]
 	q.staging.Reset()
 }
 

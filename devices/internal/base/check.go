@@ -24,7 +24,21 @@ func check(work *messages.Work, backend kernels.Backend) error {
 			return err
 		}
 	}
-	return errors.Join(checkTransfers(work.Uploads, backend), checkTransfers(work.Readbacks, backend))
+	return errors.Join(checkParts(work), checkTransfers(work.Uploads, backend), checkTransfers(work.Readbacks, backend))
+}
+
+func checkParts(work *messages.Work) error {
+	left := len(work.Launches)
+	for _, part := range work.Parts {
+		if part.Launches < 0 || part.Launches > left {
+			return fmt.Errorf("a part has %d launches, and %d are left", part.Launches, left)
+		}
+		left -= part.Launches
+	}
+	if len(work.Parts) > 0 && left > 0 {
+		return fmt.Errorf("%d launches are in no part", left)
+	}
+	return nil
 }
 
 func checkPlace(memory messages.Memory, backend kernels.Backend) error {

@@ -2,6 +2,7 @@ package base
 
 import (
 	"context"
+	"iter"
 	"sync/atomic"
 
 	"github.com/pixelbaton/baton/messages"
@@ -38,6 +39,24 @@ func (j *Job) Finish(timings messages.Timings, err error) {
 	j.busy.Store(false)
 	done(timings, err)
 	d.outstanding.Done()
+}
+
+// Parts gives each part of the work with its launches. Undivided work gives them all, with nil.
+func (j *Job) Parts() iter.Seq2[*messages.Part, []messages.Launch] {
+	return func(yield func(*messages.Part, []messages.Launch) bool) {
+		rest := j.Work.Launches
+		if len(j.Work.Parts) == 0 {
+			yield(nil, rest)
+			return
+		}
+		for i := range j.Work.Parts {
+			part := &j.Work.Parts[i]
+			if !yield(part, rest[:part.Launches]) {
+				return
+			}
+			rest = rest[part.Launches:]
+		}
+	}
 }
 
 // Each calls do for each item, up to the first error or until the job is to be skipped.

@@ -42,6 +42,7 @@ func Run(t *testing.T, open func(testing.TB) devices.Driver) {
 		{"SourceAlone", testSourceAlone},
 		{"CompilerMessage", testCompilerMessage},
 		{"Timings", testTimings},
+		{"Parts", testParts},
 		{"EveryQueue", testEveryQueue},
 		{"SlowWorkStallsNoOther", testSlowWorkStallsNoOther},
 		{"Cancel", testCancel},

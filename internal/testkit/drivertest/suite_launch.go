@@ -87,6 +87,40 @@ func testTimings(r *rig) {
 	}
 }
 
+// Each part has its own launches' time, also on a queue that has timed other parts before.
+func testParts(r *rig) {
+	const short, long = 1, longChurn / 2
+	memory := r.holding(kernels.AsBytes([]uint32{1}))
+	r.do(&messages.Work{Launches: launching(churn, uint32(short), memory)}) // compiles it
+	steps := uint32(short)
+	for _, parts := range [][][]uint32{{{long}}, {{}, {short}, {short, long}, {}, {short}, {}}, {{long}, {short}}, {{}, {}}} {
+		work := &messages.Work{Clears: []messages.Memory{r.alloc(4)}}
+		for _, counts := range parts {
+			work.Parts = append(work.Parts, messages.Part{Launches: len(counts), Kernels: time.Hour})
+			for _, count := range counts {
+				work.Launches, steps = append(work.Launches, launching(churn, count, memory)...), steps+count
+			}
+		}
+		all, sum := r.do(work).Kernels, time.Duration(0)
+		for i, part := range work.Parts {
+			// No core goes through the long one in under a millisecond.
+			if sum += part.Kernels; part.Kernels < 0 || part.Launches == 0 && part.Kernels != 0 ||
+				slices.Contains(parts[i], long) && part.Kernels < time.Millisecond {
+				r.Errorf("part %d of %v took %v", i, parts, part.Kernels)
+			}
+		}
+		if sum > all+10*time.Microsecond {
+			r.Errorf("the parts %v took %v, and all kernels %v", parts, sum, all)
+		}
+	}
+	for _, bad := range [][]messages.Part{{{Launches: 2}}, {{Launches: 0}}, {{Launches: -1}, {Launches: 2}}} {
+		if r.try(&messages.Work{Launches: launching(churn, uint32(short), memory), Parts: bad}) == nil {
+			r.Errorf("one launch was divided into %v", bad)
+		}
+	}
+	same(r, "the state", kernels.View[uint32](r.content(memory)), []uint32{xorshift(1, steps)})
+}
+
 // Every queue runs many works of its own at once, each is timed, and none sees another's data.
 func testEveryQueue(r *rig) {
 	const count, rounds = 2000, 50

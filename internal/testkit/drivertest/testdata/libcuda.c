@@ -88,10 +88,16 @@ int cuModuleLoadDataEx(void **module, const char *ptx) {
   return 10 * major + minor > (IS(CURRENT, "old-driver") ? 74 : 82) ? 222 : 0;
 }
 int cuModuleGetFunction(intptr_t *function, void *module, const char *entry) { *function = 1 + atoi(entry); return 0; }
-int cuLaunchKernel(intptr_t function) { return function - 1; }
 
-MAKES(cuStreamCreate) MAKES(cuEventCreate)
-SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamQuery)
-SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventQuery) SUCCEEDS(cuEventElapsedTime)
+// Time passes only by launches, a millisecond each. An event holds the time at which it was recorded.
+static _Atomic int now;
+int cuLaunchKernel(intptr_t function) { now++; return function - 1; }
+int cuEventCreate(int **event) { *event = calloc(1, sizeof(int)); return 0; }
+int cuEventDestroy_v2(int *event) { free(event); return 0; }
+int cuEventRecord(int *event) { NOTE("record\n"); *event = now; return 0; }
+int cuEventElapsedTime(float *milliseconds, int *from, int *to) { *milliseconds = *to - *from; return 0; }
+
+MAKES(cuStreamCreate)
+SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamQuery) SUCCEEDS(cuEventQuery)
 SUCCEEDS(cuMemHostRegister_v2) SUCCEEDS(cuMemHostUnregister)
 SUCCEEDS(cuModuleUnload) SUCCEEDS(cuFuncGetAttribute) SUCCEEDS(cuFuncSetAttribute)
