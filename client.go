@@ -1,185 +1,165 @@
 package baton
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
+	"sync"
 	"time"
 
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/internal/client"
 	"github.com/pixelbaton/baton/messages"
 )
 
-// A client is the driver of one job. It does the waiting that actors must not: on the source, in
-// goroutines of its own, and on the consumer, in the caller's.
-type client struct {
+// A job does the waiting that actors must not, as its client decides: on the source, in goroutines
+// of its own, and on the consumer, in the caller's.
+type job struct {
 	*handle
-	self messages.Address
-
-	// events never fills: a batch causes at most two, and earns no credit until both are taken.
-	events  chan any
-	credits chan struct{}
-	pixels  int
 	reducer int
 
-	// feeding ends when the job is killed. fed then carries why the source ended, or nil at its end.
+	mutex  sync.Mutex
+	client client.Machine
+
+	// events never fills: a batch causes at most two, and earns no credit until both are taken.
+	events chan any
+	reads  chan int
+
+	// feeding ends when the job is killed.
 	feeding     context.Context
 	stopFeeding context.CancelCauseFunc
-	fed         chan error
 }
 
 // A consumer takes each result until it returns false. Its context ends when the job is killed.
 type consumer func(context.Context, *Result) bool
 
 // runJob passes a source through a pipeline.
-func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.Source, window int, consume consumer) (err error) {
-	s := h.system
+func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.Source, settings streamSettings, consume consumer) (err error) {
+	s, window := h.system, settings.window
 	if window <= 0 || window > s.config.Window {
 		window = s.config.Window
 	}
-	c := &client{handle: h, events: make(chan any, 2*window+1), credits: make(chan struct{}, window), fed: make(chan error, 1)}
-	c.reducer, _ = open.Graph.Reduction()
-	c.feeding, c.stopFeeding = context.WithCancelCause(ctx)
-	defer c.stopFeeding(nil)
+	j := &job{handle: h, events: make(chan any, 2*window+2), reads: make(chan int, 1)}
+	j.reducer, _ = open.Graph.Reduction()
+	j.feeding, j.stopFeeding = context.WithCancelCause(ctx)
+	defer j.stopFeeding(nil)
 	var hangUp func()
-	c.self, hangUp = s.listen(c.receive)
+	open.Client, hangUp = s.listen(j.receive)
 	defer hangUp()
+	j.client = client.Machine{Host: j, Self: open.Client, Window: window, SeriesEnds: settings.seriesEnds}
 
-	open.Client, err = c.self, ErrClosed
-	_ = s.whileOpen(func() { // if it is not open, err says so
-		if !h.closed {
-			c.send(open)
-			err = nil
-		}
-	})
-	if err != nil {
+	if err := h.whileOpen(func() { j.Send(open) }); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { c.kill(context.Cause(ctx)) })()
-	go c.feed(source)
+	defer context.AfterFunc(ctx, func() { j.kill(context.Cause(ctx)) })()
+	over := make(chan struct{})
+	defer close(over)
+	go j.feed(source, over)
 
 	finished := false
 	defer func() {
 		// The consumer panicked, or ended its goroutine.
 		if !finished {
-			c.kill(context.Canceled)
-			_ = c.serve(nil)
+			j.kill(context.Canceled)
+			_ = j.serve(nil)
 		}
 	}()
-	err, finished = c.serve(consume), true
+	err, finished = j.serve(consume), true
 	return err
 }
 
-func (c *client) send(message any) {
-	c.system.actors.Root.Send(c.address, message)
+// These implement client.Host.
+
+func (j *job) Send(message any)             { j.system.actors.Root.Send(j.address, message) }
+func (j *job) Read(pixels int)              { j.reads <- pixels }
+func (j *job) Interrupt(cause error)        { j.stopFeeding(cause) }
+func (j *job) Consume(m *messages.Deliver)  { j.events <- m }
+func (j *job) Finish(batch *messages.Batch) { j.events <- batch }
+func (j *job) Close(err error)              { j.events <- &messages.Closed{Err: err} }
+
+func (j *job) Fill(m *messages.Fill) {
+	go func() {
+		// It is sent even if the source ends this goroutine.
+		filled, start := &messages.Filled{Run: m.Run, Err: context.Canceled}, time.Now()
+		defer func() { j.Send(filled) }()
+		filled = client.Fill(m)
+		filled.Took = time.Since(start)
+	}()
 }
 
-func (c *client) kill(cause error) {
-	c.send(&messages.Kill{Client: c.self, Cause: cause})
-	c.stopFeeding(cause)
+// decide lets the client take one event.
+func (j *job) decide(event func(*client.Machine)) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	event(&j.client)
 }
 
 // receive runs on the engine's goroutine.
-func (c *client) receive(message any) {
-	switch m := message.(type) {
-	case *messages.Credit:
-		c.pixels = m.Pixels
-		for range min(m.Batches, cap(c.credits)) {
-			c.credits <- struct{}{}
-		}
-	case *messages.Fill:
-		go c.fill(m)
-	case *messages.Killed:
-		c.stopFeeding(m.Cause)
-	default:
-		c.events <- m
-	}
+func (j *job) receive(message any) {
+	j.decide(func(c *client.Machine) { c.Handle(message) })
 }
 
-func (c *client) feed(source formats.Source) {
-	err := c.announceAll(source)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	c.fed <- err
-	c.send(&messages.End{Client: c.self})
+func (j *job) kill(cause error) {
+	j.decide(func(c *client.Machine) { c.Kill(cause) })
 }
 
-func (c *client) announceAll(source formats.Source) (err error) {
-	defer messages.CatchPanic(&err)
+func (j *job) feed(source formats.Source, over <-chan struct{}) {
 	for {
 		select {
-		case <-c.credits:
-		case <-c.feeding.Done():
+		case pixels := <-j.reads:
+			batch, err := j.next(source, pixels)
+			j.decide(func(c *client.Machine) { c.Read(batch, err) })
+		case <-over:
+			return
 		}
-		if c.feeding.Err() != nil {
-			return context.Cause(c.feeding)
-		}
-		batch, err := source.Next(c.feeding, c.pixels)
-		for errors.Is(err, formats.ErrPause) {
-			batch, err = source.Next(c.feeding, c.pixels)
-		}
-		if err != nil {
-			return err
-		}
-		if batch == nil {
-			return errors.New("the source gave neither a batch nor an error")
-		}
-		c.send(&messages.Announce{Client: c.self, Batch: batch})
 	}
 }
 
-func (c *client) fill(m *messages.Fill) {
-	filled, start := &messages.Filled{Run: m.Run, Err: context.Cause(c.feeding)}, time.Now()
-	defer c.send(filled)
-	defer messages.CatchPanic(&filled.Err)
-	if filled.Err != nil {
-		return
+func (j *job) next(source formats.Source, pixels int) (batch *messages.Batch, err error) {
+	defer messages.CatchPanic(&err)
+	if err := context.Cause(j.feeding); err != nil {
+		return nil, err
 	}
-	filled.Faults = m.Batch.Fill(m.Lease.Memory.Bytes())
-	filled.Took = time.Since(start)
-	if frames := framesOf(m.Batch); filled.Faults != nil && len(filled.Faults) != frames {
-		filled.Faults, filled.Err = nil, fmt.Errorf("the source gave %d errors for %d frames", len(filled.Faults), frames)
-	}
+	return source.Next(j.feeding, pixels)
 }
 
 // serve handles the job's events until it closes. Without consume, results are dropped.
-func (c *client) serve(consume consumer) error {
-	var cut error
+func (j *job) serve(consume consumer) error {
 	for {
 		var event any
 		select {
-		case event = <-c.events:
-		case <-c.system.health.Done():
-			return context.Cause(c.system.health)
+		case event = <-j.events:
+		case <-j.system.health.Done():
+			return context.Cause(j.system.health)
 		}
 		switch m := event.(type) {
 		case *messages.Deliver:
-			cut = cmp.Or(cut, c.deliver(m, consume))
-		case *messages.Finished:
-			finish(m.Batch)
-			c.credits <- struct{}{}
+			j.deliver(m, consume)
+		case *messages.Batch:
+			j.giveBack(m)
 		case *messages.Closed:
-			return cmp.Or(m.Err, <-c.fed, cut)
+			return m.Err
 		}
 	}
 }
 
-// deliver hands out a batch's results, and says why if it could not hand out all.
-func (c *client) deliver(m *messages.Deliver, consume consumer) error {
-	defer c.send(&messages.Consumed{Run: m.Run})
-	results, loan := c.system.resultsOf(m, c.reducer)
+func (j *job) giveBack(batch *messages.Batch) {
+	defer j.decide((*client.Machine).Finished)
+	finish(batch)
+}
+
+// deliver hands out a batch's results, for as long as they are wanted.
+func (j *job) deliver(m *messages.Deliver, consume consumer) {
+	defer j.decide(func(c *client.Machine) { c.Consumed(m) })
+	results, loan := j.system.resultsOf(m, j.reducer)
 	defer loan.drop()
 	for i := range results {
-		if err := context.Cause(c.feeding); err != nil {
-			return err
+		// The caller's context may have ended a moment before the client hears of it.
+		if err := context.Cause(j.feeding); err != nil {
+			j.kill(err)
+			return
 		}
-		if !consume(c.feeding, &results[i]) {
-			c.kill(context.Canceled)
+		if !consume(j.feeding, &results[i]) {
+			j.kill(context.Canceled)
 		}
 	}
-	return nil
 }

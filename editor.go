@@ -74,8 +74,8 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 		return nil, err
 	}
 	var rendered *Result
-	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region}
-	err = e.handle.runJob(ctx, open, formats.Batches(input), 0, func(_ context.Context, result *Result) bool {
+	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region, Settings: graph}
+	err = e.handle.runJob(ctx, open, formats.Batches(input), streamSettings{}, func(_ context.Context, result *Result) bool {
 		rendered = result
 		result.Keep()
 		return true

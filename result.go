@@ -3,8 +3,6 @@ package baton
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
@@ -47,6 +45,10 @@ type Result struct {
 	// result, or after Keep until Release. It must not be written.
 	Output Output
 
+	// Outputs holds those of [WithOutputs] by name, on the same terms. That of a node which did not run
+	// on the frame is absent.
+	Outputs map[string]Output
+
 	measures []messages.Measure
 	loan     *loan
 	kept     bool
@@ -59,56 +61,6 @@ type Settings struct {
 	Graph   []modules.Module
 }
 
-// An Output is a borrowed picture of one frame.
-type Output struct {
-	Image messages.Image
-
-	// Bytes holds a picture on the host.
-	Bytes []byte
-
-	// Device is where the picture lies. On a GPU it starts Offset bytes into Handle, which is a
-	// CUDA device address or an OpenCL memory object.
-	Device string
-	Handle uintptr
-	Offset int64
-}
-
-// Keep extends the loan of the output until Release. Call it before the next result.
-// Kept outputs count against the memory budget, and a run that they leave no room for fails.
-func (r *Result) Keep() {
-	if r.loan != nil && !r.kept && r.loan.holders.Load() > 0 {
-		r.kept = true
-		r.loan.hold()
-	}
-}
-
-// Release gives back a kept output. It does nothing the second time.
-func (r *Result) Release() {
-	if r.kept {
-		r.kept, r.Output = false, Output{}
-		r.loan.drop()
-	}
-}
-
-// A loan is the lease on a batch's pictures, which its frames share.
-type loan struct {
-	system  *System
-	lease   messages.LeaseID
-	holders atomic.Int32
-}
-
-func (l *loan) hold() {
-	if l != nil {
-		l.holders.Add(1)
-	}
-}
-
-func (l *loan) drop() {
-	if l != nil && l.holders.Add(-1) == 0 {
-		l.system.actors.Root.Send(l.system.engine.Cache, &messages.Return{Lease: l.lease})
-	}
-}
-
 func framesOf(batch *messages.Batch) int {
 	return max(batch.Image.Frames, 1)
 }
@@ -116,87 +68,75 @@ func framesOf(batch *messages.Batch) int {
 // resultsOf splits a delivery by frame, unless the step at a position reduced it. The caller drops the loan.
 func (s *System) resultsOf(m *messages.Deliver, reducer int) ([]Result, *loan) {
 	shared := Result{
-		Name: m.Batch.Name, Err: m.Err, Input: m.Input, measures: m.Measures,
-		Steps: m.Reports, Filling: m.Filling, Fetching: m.Fetching,
+		Name: m.Batch.Name, EndsSeries: m.EndsSeries, Input: m.Input, measures: m.Measures, loan: s.loanOf(m),
+		Steps: m.Reports, Filling: m.Filling, Fetching: m.Fetching, Settings: Settings{Version: m.Version},
 	}
-	for _, report := range m.Reports {
-		shared.Device = cmp.Or(shared.Device, report.Device)
-		if report.Fallback != nil {
+	shared.Settings.Graph, _ = m.Settings.([]modules.Module)
+	for i := range m.Reports {
+		report := &m.Reports[i]
+		if shared.Device = cmp.Or(shared.Device, report.Device); report.Fallback != nil {
 			s.logger.Warn("a step fell back to the CPU", "node", report.Node, "frame", m.Batch.First, "cause", report.Fallback)
 		}
 	}
-	if m.Lease.ID != 0 {
-		shared.loan = &loan{system: s, lease: m.Lease.ID}
-		shared.loan.holders.Store(1)
-	}
-	frames := framesOf(m.Batch)
-	if reducer > 0 {
-		frames, shared.Reduced = 1, frames
-		shared.measures = slices.DeleteFunc(slices.Clone(m.Measures), func(m messages.Measure) bool { return m.Step < reducer })
+	frames, reduced := framesOf(m.Batch), reducer > 0 && !m.EndsSeries
+	if reduced {
+		shared.Reduced, shared.measures, shared.Err = reduce(m, reducer)
+		frames = 1
 	}
 	results := make([]Result, frames)
 	for i := range results {
 		r := &results[i]
 		*r = shared
-		r.Frame, r.Index = m.Batch.First+i, i
-		if reducer > 0 {
-			r.Err = errorOfGroup(m, reducer)
-		} else {
-			r.Err = errorOf(m, m.Values, i)
+		if r.Frame, r.Index = m.Batch.First+i, i; !reduced {
+			r.Err = errorOf(m, m.Measures, i)
 		}
-		if r.Err == nil && r.loan != nil {
-			r.Output = s.outputOf(m, i, frames)
+		if r.Err == nil {
+			r.Err = s.lend(r, m.Loans, frames)
 		}
 	}
 	return results, shared.loan
 }
 
 // errorOf returns a frame's error: its source's, else its run's, else the first that a module found.
-func errorOf(m *messages.Deliver, values [][]any, frame int) error {
+func errorOf(m *messages.Deliver, measures []messages.Measure, frame int) error {
 	if m.Faults != nil && m.Faults[frame] != nil {
 		return m.Faults[frame]
 	}
 	if m.Err != nil {
 		return m.Err
 	}
-	return errorAmong(values, frame, framesOf(m.Batch))
+	return errorAmong(measures, frame, framesOf(m.Batch))
 }
 
-// errorOfGroup returns the first error of any frame of a group, else that of the one made of them.
-func errorOfGroup(m *messages.Deliver, reducer int) error {
-	reducer = min(reducer, len(m.Values))
-	for frame := range framesOf(m.Batch) {
-		if err := errorOf(m, m.Values[:reducer], frame); err != nil {
-			return err
+// reduce returns the size of a group, what was measured of the frame made of it, and the first error
+// of any of its frames or else of that one.
+func reduce(m *messages.Deliver, reducer int) (frames int, measures []messages.Measure, err error) {
+	before := 0
+	for before < len(m.Measures) && m.Measures[before].Step < reducer {
+		before++
+	}
+	frames, measures = framesOf(m.Batch), m.Measures[before:]
+	for frame := range frames {
+		if err := errorOf(m, m.Measures[:before], frame); err != nil {
+			return frames, measures, err
 		}
 	}
-	return errorAmong(m.Values[reducer:], 0, 1)
+	return frames, measures, errorAmong(measures, 0, 1)
 }
 
-func errorAmong(steps [][]any, frame, frames int) error {
-	for _, values := range steps {
-		if values == nil {
-			continue
+func errorAmong(measures []messages.Measure, frame, frames int) error {
+	for i := range measures {
+		measure, want := &measures[i], frames
+		if measure.Frames != nil {
+			want = len(measure.Frames)
 		}
-		if len(values) != frames {
-			return fmt.Errorf("a module gave %d values for %d frames", len(values), frames)
+		if len(measure.Values) != want {
+			return fmt.Errorf("a module gave %d values for %d frames", len(measure.Values), want)
 		}
-		if err, ok := values[frame].(error); ok {
+		value, _ := measure.Of(frame)
+		if err, ok := value.(error); ok {
 			return err
 		}
 	}
 	return nil
-}
-
-func (s *System) outputOf(m *messages.Deliver, frame, frames int) Output {
-	memory := m.Lease.Memory
-	output := Output{Image: m.Output, Device: s.config.Devices[m.Lease.Device].Name, Handle: memory.Handle}
-	if output.Image.Packed == 0 && output.Image.Frames == frames {
-		output.Image.Frames, output.Offset = 1, int64(frame)*m.Output.FrameStride()
-	}
-	if memory.OnHost() {
-		end := min(output.Offset+output.Image.Bytes(), memory.Size)
-		output.Bytes, output.Offset = memory.Host[output.Offset:end:end], 0
-	}
-	return output
 }

@@ -223,28 +223,38 @@ func (r *run) filled(m *messages.Filled) {
 // hold notes that a source is there. After the last, the run begins computing.
 func (r *run) hold(in *input) {
 	s := r.source
-	r.nodes[s.position].held = true
-	if r.losses > 0 {
-		r.advance() // with the same input as before its loss
-		return
+	// After a loss it is the same input as before. Else filling may have completed its Meta.
+	if r.nodes[s.position].held = true; r.losses == 0 {
+		s.input, r.stale = *in, r.stale || s.batch.Fill != nil
+		r.addFaults(in.faults)
 	}
-	// Filling may have completed the input's Meta, so the graph is bound anew.
-	s.input, r.stale = *in, r.stale || s.batch.Fill != nil
-	if r.addFaults(in.faults); r.missingSource() != nil {
+	if r.missingSource() != nil {
 		r.acquireSource()
 		return
 	}
-	r.result.Input, r.inputs = r.sources[0].image, r.describe()
-	r.job.latest = r.inputs
+	if r.losses == 0 {
+		r.describeInputs()
+	}
 	r.advance()
+}
+
+func (r *run) describeInputs() {
+	r.result.Input, r.inputs.Image, r.job.latest = r.sources[0].image, r.sources[0].image, &r.inputs
+	for _, s := range r.sources[1:] {
+		if r.inputs.Others == nil {
+			r.inputs.Others = map[string]*messages.Batch{}
+		}
+		r.inputs.Others[s.name] = &messages.Batch{Image: s.image}
+	}
 }
 
 // addFaults gives the frames that have no error yet those of the source in hand.
 func (r *run) addFaults(faults []error) {
-	if r.source.position == 0 || faults == nil {
-		if faults != nil {
-			r.result.Faults = faults
-		}
+	if faults == nil {
+		return
+	}
+	if r.source.position == 0 {
+		r.result.Faults = faults
 		return
 	}
 	all := make([]error, len(faults))

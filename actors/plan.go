@@ -38,7 +38,7 @@ func (r *run) bind(batch *messages.Batch) error {
 
 // rebind follows the filling of the sources, and each step whose results select frames.
 func (r *run) rebind() error {
-	if err := r.bind(r.inputs); err != nil {
+	if err := r.bind(&r.inputs); err != nil {
 		return err
 	}
 	r.stale = false

@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/pixelbaton/baton/internal/protocol"
-	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
 
@@ -66,18 +65,6 @@ func (p *pipeline) decide(err error) {
 	}
 	p.out.Send(m.ReplyTo, &protocol.Reconfigured{Version: p.reconfigured.version, Err: err})
 	p.reportIfIdle()
-}
-
-// describe returns the images of a run's sources, as a batch that holds on to nothing else.
-func (r *run) describe() *messages.Batch {
-	batch := &messages.Batch{Image: r.sources[0].image}
-	for _, s := range r.sources[1:] {
-		if batch.Others == nil {
-			batch.Others = map[string]*messages.Batch{}
-		}
-		batch.Others[s.name] = &messages.Batch{Image: s.image}
-	}
-	return batch
 }
 
 // withSettings returns an ordered module's successor with the fields that differ between its old

@@ -53,9 +53,9 @@ type run struct {
 
 	sources   []source
 	oneSource [1]source
-	source    *source         // in hand
-	inputs    *messages.Batch // describes them all, once they are filled
-	stale     bool            // the graph must be bound again
+	source    *source        // in hand
+	inputs    messages.Batch // describes them all, once they are filled
+	stale     bool           // the graph must be bound again
 
 	// leases are those of the fill or call in hand. keeps go to the caller.
 	leases, keeps []messages.LeaseID

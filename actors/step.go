@@ -280,32 +280,34 @@ func (s *step) discard() {
 	}
 }
 
-// read has the modules interpret their results, up to the first that asks for another try.
+// read has the modules interpret their results, up to one that asks for another try. The first step
+// is last, so that a module which is not reusable reads no work that another's overflow undoes.
 func (s *step) read() {
 	r := s.route
 	var readings []reading
+	var last int
 	s.call(func() error {
-		readings = make([]reading, 0, len(r.pieces()))
-		for i := range r.pieces() {
-			p := &r.pieces()[i]
-			readings = append(readings, p.read(s.leases))
-			if last := &readings[i]; last.Rejected {
+		readings = make([]reading, len(r.pieces()))
+		for i := range readings {
+			last = (i + 1) % len(readings)
+			p, reading := &r.pieces()[last], &readings[last]
+			if *reading = p.read(s.leases); reading.Rejected {
 				break
-			} else if !p.accepts(last) {
-				return p.grow(last.Capacity, s.memory)
+			} else if !p.accepts(reading) {
+				return p.grow(reading.Capacity, s.memory)
 			}
 		}
 		return nil
 	}, func() {
-		switch last := len(readings) - 1; {
-		case r.pieces()[last].accepts(&readings[last]):
+		if r.pieces()[last].accepts(&readings[last]) {
 			s.publish(readings)
-		case readings[last].Rejected && last == 0:
-			s.discard()
+			return
+		}
+		s.discard()
+		if rejected := readings[last].Rejected; rejected && last == 0 {
 			s.leaveDevice(r.device, &messages.Shortfall{Reason: messages.InputRejected, Device: s.engine.devices[r.device].Name})
-		default:
-			s.discard()
-			s.outcome.Unchained = readings[last].Rejected
+		} else {
+			s.outcome.Unchained = rejected
 			s.tryWhole(r.device)
 		}
 	})

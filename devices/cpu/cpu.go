@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
-	"github.com/pixelbaton/baton/devices/internal/shell"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -33,14 +33,14 @@ func Open(threads int) devices.Driver {
 		Target: kernels.Target{Backend: kernels.CPU, Units: threads},
 		Memory: memory, MaxBuffer: memory, Queues: threads,
 	}
-	return shell.New(info, &processor{mappings: mappings{}, pool: newPool(threads)})
+	return base.New(info, &processor{mappings: mappings{}, pool: newPool(threads)})
 }
 
 func (*processor) Pin([]byte) error { return nil }
 
 func (*processor) Unpin([]byte) {}
 
-func (p *processor) Start(job *shell.Job) {
+func (p *processor) Start(job *base.Job) {
 	p.pool.start(func() {
 		r := run{job: job, pool: p.pool}
 		job.Finish(r.all())
@@ -55,7 +55,7 @@ func (p *processor) Close() error {
 
 // A run is a job on its way through the pool.
 type run struct {
-	job  *shell.Job
+	job  *base.Job
 	pool *pool
 	stop firstError
 }
@@ -70,8 +70,16 @@ func (r *run) all() (timings messages.Timings, err error) {
 	each(r, work.Clears, r.clear)
 	each(r, work.Uploads, r.copy)
 	timings.Upload = lap()
-	each(r, work.Launches, r.launch)
-	timings.Kernels = lap()
+	for part, launches := range r.job.Parts() {
+		var took time.Duration
+		if len(launches) > 0 {
+			each(r, launches, r.launch)
+			took = lap()
+		}
+		if timings.Kernels += took; part != nil {
+			part.Kernels = took
+		}
+	}
 	each(r, work.Readbacks, r.copy)
 	timings.Readback = lap()
 	return timings, r.stop.get()

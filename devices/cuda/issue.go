@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	"github.com/pixelbaton/baton/devices/internal/transfer"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/kernels"
@@ -13,13 +13,14 @@ import (
 )
 
 // errSlow says that a job cannot be issued without waiting, and that none of it has been.
-var errSlow = errors.New("the job must be issued on the slow lane")
+var errSlow = errors.New("the job must be issued by the queue's worker")
 
 // A dispatch is a pass that is ready to launch.
 type dispatch struct {
 	launch   *messages.Launch
 	pass     kernels.Pass
 	function cu.Function
+	part     *messages.Part // nil in undivided work
 }
 
 func (d *dispatch) explain(err error) error {
@@ -49,16 +50,16 @@ func (q *queue) issue(t *cu.Thread, mayWait bool) (err error) {
 	q.last = q.events[0]
 	err = t.Record(q.last, q.stream)
 	if err == nil {
-		err = shell.Each(job, work.Clears, func(memory messages.Memory) error { return q.clear(t, memory) })
+		err = base.Each(job, work.Clears, func(memory messages.Memory) error { return q.clear(t, memory) })
 	}
 	if err == nil {
-		err = shell.Each(job, work.Uploads, copyOne)
+		err = base.Each(job, work.Uploads, copyOne)
 	}
 	if err = q.endPhase(t, uploadPhase, len(work.Clears)+len(work.Uploads), err); err == nil {
-		err = shell.Each(job, q.dispatches, func(d dispatch) error { return d.explain(q.launch(t, &d)) })
+		err = q.launchAll(t)
 	}
 	if err = q.endPhase(t, kernelPhase, len(q.dispatches), err); err == nil {
-		err = shell.Each(job, work.Readbacks, copyOne)
+		err = base.Each(job, work.Readbacks, copyOne)
 	}
 	return q.endPhase(t, readbackPhase, len(work.Readbacks), err)
 }
@@ -72,14 +73,53 @@ func (q *queue) endPhase(t *cu.Thread, phase, commands int, err error) error {
 	return t.Record(q.last, q.stream)
 }
 
-func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
+// launchAll records an event wherever one part's dispatches give way to another's.
+func (q *queue) launchAll(t *cu.Thread) error {
+	return base.Each(q.job, q.dispatches, func(d dispatch) error {
+		if begun := len(q.parts); d.part != nil && (begun == 0 || q.parts[begun-1] != d.part) {
+			if err := q.beginPart(t, d.part); err != nil {
+				return err
+			}
+		}
+		return d.explain(q.launch(t, &d))
+	})
+}
+
+func (q *queue) beginPart(t *cu.Thread, part *messages.Part) error {
+	before := len(q.parts) - 1
+	if q.parts = append(q.parts, part); before < 0 {
+		return nil
+	}
+	if before == len(q.partEnds) {
+		event, err := t.NewEvent()
+		if err != nil {
+			return err
+		}
+		q.partEnds = append(q.partEnds, event)
+	}
+	return t.Record(q.partEnds[before], q.stream)
+}
+
+func (q *queue) plan(t *cu.Thread, mayWait bool) error {
 	q.dispatches = q.dispatches[:0]
-	for i := range q.job.Work.Launches {
-		launch := &q.job.Work.Launches[i]
+	for part, launches := range q.job.Parts() {
+		if part != nil {
+			part.Kernels = 0
+		}
+		if err := q.planPart(t, part, launches, mayWait); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queue) planPart(t *cu.Thread, part *messages.Part, launches []messages.Launch, mayWait bool) (err error) {
+	for i := range launches {
+		launch := &launches[i]
 		for _, pass := range launch.Kernel.Passes(launch.Params, q.device.target) {
-			d := dispatch{launch: launch, pass: pass}
-			if err = shell.CheckPass(&d.pass, q.device.target); err == nil {
-				d.function, err = q.device.function(t, shell.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
+			d := dispatch{launch: launch, pass: pass, part: part}
+			if err = base.CheckPass(&d.pass, q.device.target); err == nil {
+				d.function, err = q.device.function(t, base.Entry{Program: launch.Kernel.Program, Name: pass.Entry}, mayWait)
 			}
 			if err != nil {
 				return d.explain(err)
@@ -90,7 +130,7 @@ func (q *queue) plan(t *cu.Thread, mayWait bool) (err error) {
 	return nil
 }
 
-func (d *device) function(t *cu.Thread, entry shell.Entry, mayWait bool) (cu.Function, error) {
+func (d *device) function(t *cu.Thread, entry base.Entry, mayWait bool) (cu.Function, error) {
 	if known, ok := d.functions.Load(entry); ok {
 		return known.(cu.Function), nil
 	}
@@ -130,7 +170,7 @@ func (d *device) reachPeers(t *cu.Thread, uploads []messages.Transfer, mayWait b
 }
 
 func (q *queue) launch(t *cu.Thread, d *dispatch) error {
-	q.handles = shell.Buffers(q.handles[:0], *d.launch, d.pass)
+	q.handles = base.Buffers(q.handles[:0], *d.launch, d.pass)
 	grid := cu.Grid{Blocks: d.pass.Groups, Threads: d.pass.Threads, SharedBytes: d.pass.SharedBytes}
 	return t.Launch(q.stream, d.function, grid, q.handles, d.pass.Params)
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/devices"
+	"github.com/pixelbaton/baton/devices/internal/base"
 	"github.com/pixelbaton/baton/devices/internal/pinning"
-	"github.com/pixelbaton/baton/devices/internal/shell"
 	cu "github.com/pixelbaton/baton/internal/sys/cuda"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -19,19 +19,23 @@ const (
 	phases
 )
 
-// A queue is a stream and the job on it. It belongs to one poller at a time, which lends it to the slow lane
+// A queue is a stream and the job on it. It belongs to one poller at a time, which lends it to its worker
 // to issue a job that may have to wait: for a module to load, a table, a new peer, or large unpinned memory.
 type queue struct {
 	device  *device
 	stream  cu.Stream
 	events  [phases + 1]cu.Event // the start, and the end of each phase
 	staging *pinning.Area
-	slow    *shell.Lane
+	worker  *base.Worker
 	handles []uintptr
 
+	// partEnds has an event for each of parts but the last, which ends with the kernels' phase.
+	partEnds []cu.Event
+
 	// These last for one job.
-	job        *shell.Job
+	job        *base.Job
 	dispatches []dispatch
+	parts      []*messages.Part // those with dispatches
 	issued     bool
 	err        error        // of issuing; what went before it must still drain
 	recorded   [phases]bool // an empty phase has no event
@@ -39,7 +43,7 @@ type queue struct {
 }
 
 func newQueue(d *device, staging *pinning.Area) *queue {
-	return &queue{device: d, staging: staging, slow: shell.NewLane()}
+	return &queue{device: d, staging: staging, worker: base.NewWorker()}
 }
 
 func (q *queue) open(t *cu.Thread) (err error) {
@@ -52,7 +56,7 @@ func (q *queue) open(t *cu.Thread) (err error) {
 
 func (q *queue) destroy(t *cu.Thread) error {
 	var errs []error
-	for _, event := range q.events {
+	for _, event := range append(q.partEnds, q.events[:]...) {
 		if event != 0 {
 			errs = append(errs, t.DestroyEvent(event))
 		}
@@ -64,14 +68,14 @@ func (q *queue) destroy(t *cu.Thread) error {
 }
 
 // begin issues the job if that is quick, and reports whether it is now to be polled.
-// If not, the slow lane issues it and the queue arrives at a poller again.
+// If not, the worker issues it and the queue arrives at a poller again.
 func (q *queue) begin(t *cu.Thread) bool {
 	if q.issued {
 		return true
 	}
 	err := q.issue(t, false)
 	if errors.Is(err, errSlow) {
-		q.slow.Do(q.issueSlowly)
+		q.worker.Do(q.issueSlowly)
 		return false
 	}
 	q.issued, q.err = true, classify(err)
@@ -125,18 +129,39 @@ func (q *queue) timings(t *cu.Thread) (messages.Timings, error) {
 		if took[phase], err = t.Elapsed(from, to); err != nil {
 			return messages.Timings{}, err
 		}
+		if phase == kernelPhase {
+			if err := q.timeParts(t, from, took[phase]); err != nil {
+				return messages.Timings{}, err
+			}
+		}
 		from = to
 	}
 	return messages.Timings{Upload: took[uploadPhase], Kernels: took[kernelPhase], Readback: took[readbackPhase]}, nil
 }
 
+// timeParts shares out the kernels' time, which began at an event. The last part has what is left.
+func (q *queue) timeParts(t *cu.Thread, from cu.Event, left time.Duration) (err error) {
+	for i, part := range q.parts {
+		if i == len(q.parts)-1 {
+			part.Kernels = max(left, 0)
+			break
+		}
+		if part.Kernels, err = t.Elapsed(from, q.partEnds[i]); err != nil {
+			return err
+		}
+		from, left = q.partEnds[i], left-part.Kernels
+	}
+	return nil
+}
+
 func (q *queue) fail(err error) { q.reset().Finish(messages.Timings{}, err) }
 
 // reset makes the queue ready for the next job, and returns the one that it had.
-func (q *queue) reset() *shell.Job {
+func (q *queue) reset() *base.Job {
 	job := q.job
 	q.staging.Reset()
 	clear(q.dispatches)
-	q.job, q.issued, q.err = nil, false, nil
+	clear(q.parts)
+	q.job, q.parts, q.issued, q.err = nil, q.parts[:0], false, nil
 	return job
 }

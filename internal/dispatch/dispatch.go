@@ -1,6 +1,6 @@
-// Package dispatch runs all the actors of an engine on one goroutine.
+// Package dispatch runs the actors of an engine on one goroutine, but for those that may block.
 //
-// Those actors never block, and a message takes them a fraction of a microsecond. Waking another
+// A message takes the others a fraction of a microsecond. Waking another
 // thread for each would take twenty times as long.
 package dispatch
 
@@ -17,6 +17,10 @@ type Loop struct {
 	queue   []letter
 	stopped bool
 	done    chan struct{}
+
+	// apart counts the loops of the actors that have their own. Such a loop ends with its actor.
+	apart  sync.WaitGroup
+	single bool
 }
 
 type letter struct {
@@ -27,9 +31,14 @@ type letter struct {
 
 // Start makes a loop and its goroutine.
 func Start() *Loop {
+	l := newLoop()
+	go l.run()
+	return l
+}
+
+func newLoop() *Loop {
 	l := &Loop{done: make(chan struct{})}
 	l.ready.L = &l.mutex
-	go l.run()
 	return l
 }
 
@@ -38,13 +47,26 @@ func (l *Loop) Mailbox() actor.Mailbox {
 	return &mailbox{loop: l}
 }
 
-// Stop waits for the queued messages and ends the goroutine.
+// MailboxApart is an actor.MailboxProducer for an actor that gets a goroutine of its own.
+func (l *Loop) MailboxApart() actor.Mailbox {
+	own := newLoop()
+	own.single = true
+	l.apart.Go(own.run)
+	return own.Mailbox()
+}
+
+// Stop waits for the queued messages and ends the goroutines. The actors apart must have been told to stop.
 func (l *Loop) Stop() {
+	l.apart.Wait()
+	l.end()
+	<-l.done
+}
+
+func (l *Loop) end() {
 	l.mutex.Lock()
 	l.stopped = true
 	l.mutex.Unlock()
 	l.ready.Signal()
-	<-l.done
 }
 
 func (l *Loop) post(next letter) {
@@ -120,5 +142,8 @@ func (m *mailbox) deliver(next letter) {
 		}
 	default:
 		m.invoker.InvokeSystemMessage(next.message)
+		if _, stops := next.message.(*actor.Stop); stops && m.loop.single {
+			m.loop.end()
+		}
 	}
 }

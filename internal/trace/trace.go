@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -22,18 +24,19 @@ const (
 	leasesGroup
 )
 
-// A Recorder watches the messages of actors that share one goroutine.
+// A Recorder watches the messages of actors.
 type Recorder struct {
+	mutex   sync.Mutex
 	clock   messages.Clock
 	devices []string
 	out     *bufio.Writer
 
 	tracks    map[string]int
-	submitted map[lane]submission
+	submitted map[piece]submission
 	leases    map[messages.LeaseID]holding
 }
 
-type lane struct {
+type piece struct {
 	run    messages.RunID
 	number int
 }
@@ -61,7 +64,7 @@ type event struct {
 func New(out io.Writer, clock messages.Clock, devices []string) *Recorder {
 	r := &Recorder{
 		clock: clock, devices: devices, out: bufio.NewWriterSize(out, 1<<20),
-		tracks: map[string]int{}, submitted: map[lane]submission{}, leases: map[messages.LeaseID]holding{},
+		tracks: map[string]int{}, submitted: map[piece]submission{}, leases: map[messages.LeaseID]holding{},
 	}
 	// A bufio.Writer keeps its first error, and Close reports it.
 	_, _ = r.out.WriteString(`{"otherData":{"format":"baton-trace","version":1},"traceEvents":[` + "\n" +
@@ -84,7 +87,10 @@ func (r *Recorder) Watch(name string) actor.ReceiverMiddleware {
 			r.observe(name, envelope.Message)
 			start := r.clock()
 			next(ctx, envelope)
-			r.span(actorsGroup, name, MessageName(envelope.Message), start, r.clock(), nil)
+			end := r.clock()
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			r.span(actorsGroup, name, MessageName(envelope.Message), start, end, nil)
 		}
 	}
 }
@@ -100,15 +106,17 @@ func MessageName(message any) string {
 }
 
 func (r *Recorder) observe(receiver string, message any) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	switch m := message.(type) {
 	case *messages.Submit:
 		var kernels []string
 		for _, launch := range m.Work.Launches {
 			kernels = append(kernels, launch.Kernel.Name)
 		}
-		r.submitted[lane{m.Run, m.Lane}] = submission{receiver, strings.Join(kernels, ", ")}
+		r.submitted[piece{m.Run, m.Lane}] = submission{receiver, strings.Join(kernels, ", ")}
 	case *messages.Completed:
-		work := r.submitted[lane{m.Run, m.Lane}]
+		work := r.submitted[piece{m.Run, m.Lane}]
 		r.span(queuesGroup, fmt.Sprintf("%s queue %d", work.device, m.Queue), work.kernels, m.Start, m.End, map[string]any{
 			"run": m.Run.String(), "upload_us": micros(m.Upload), "kernels_us": micros(m.Kernels), "readback_us": micros(m.Readback),
 		})
@@ -148,7 +156,7 @@ func (r *Recorder) endLease(id messages.LeaseID) {
 
 func (r *Recorder) endRun(m *messages.EndRun) {
 	for id, held := range r.leases {
-		if held.run == m.Run && id != m.Keep {
+		if held.run == m.Run && id != m.Keep && !slices.Contains(m.KeepMore, id) {
 			r.endLease(id)
 		}
 	}

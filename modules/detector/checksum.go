@@ -14,6 +14,9 @@ type Checksum struct{}
 // CRC32 is zlib's CRC-32 of a frame's little-endian pixels.
 type CRC32 uint32
 
+// Traits implements a module's optional method.
+func (Checksum) Traits() modules.Traits { return modules.Traits{Reusable: true} }
+
 // Output implements [modules.Module].
 func (Checksum) Output(inputs []modules.Image) (modules.Image, error) {
 	if len(inputs) != 1 || inputs[0].Packed > 0 {

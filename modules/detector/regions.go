@@ -55,6 +55,9 @@ func (r Regions) Validate() error {
 	return nil
 }
 
+// Traits implements a module's optional method.
+func (Regions) Traits() modules.Traits { return modules.Traits{Reusable: true} }
+
 // Output checks the settings against the frames. Regions makes no picture.
 func (r Regions) Output(inputs []modules.Image) (modules.Image, error) {
 	frames, err := analysed(inputs)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/isolate"
 	"github.com/pixelbaton/baton/kernels/spots"
 	"github.com/pixelbaton/baton/kernels/strong"
@@ -26,6 +27,9 @@ func (s Spots) Expand() []modules.Module {
 	s = s.withDefaults()
 	return []modules.Module{strongPixels{s}, joinedSpots{s}}
 }
+
+// Ports implements a module's optional method.
+func (s Spots) Ports() modules.Ports { return joinedSpots{s.withDefaults()}.Ports() }
 
 // Output checks the settings against the frames. Spots makes no picture.
 func (s Spots) Output(inputs []modules.Image) (modules.Image, error) {
@@ -78,6 +82,8 @@ func isolated(step *modules.Step, layout *isolate.Layout) modules.Buffer {
 // strongPixels is the first step of Spots. Its picture is a list of pixels.
 type strongPixels struct{ Settings Spots }
 
+func (strongPixels) Traits() modules.Traits { return modules.Traits{Reusable: true} }
+
 func (m strongPixels) Output(inputs []modules.Image) (modules.Image, error) {
 	frames, err := analysed(inputs)
 	if err != nil {
@@ -127,6 +133,25 @@ func withMargin(items int) int { return items + items/4 }
 // joinedSpots is the second step of Spots.
 type joinedSpots struct{ Settings Spots }
 
+func (joinedSpots) Traits() modules.Traits { return modules.Traits{Reusable: true} }
+
+func (m joinedSpots) Ports() modules.Ports {
+	return modules.Ports{Outputs: []modules.Port{{
+		Name: "list", Help: "The spots of each frame.", Record: Spot{},
+		Describe: func(inputs []modules.Image) (modules.Image, error) {
+			return modules.ListOf[Spot](inputs[0], m.mostSpots(inputs[0])), nil
+		},
+	}}}
+}
+
+func (m joinedSpots) mostStrong(frames modules.Image) int {
+	return int(math.Ceil(m.Settings.MaxStrongFraction * float64(frames.Width*frames.Height)))
+}
+
+func (m joinedSpots) mostSpots(frames modules.Image) int {
+	return frames.Frames * m.mostStrong(frames) / m.Settings.MinSize
+}
+
 func (joinedSpots) Output([]modules.Image) (modules.Image, error) { return modules.Image{}, nil }
 
 func (m joinedSpots) Plan(step *modules.Step) error {
@@ -138,16 +163,32 @@ func (m joinedSpots) Plan(step *modules.Step) error {
 	pixels := list.Frames * list.Width * list.Height
 	params := &spots.Params{
 		Width: list.Width, Height: list.Height, Frames: list.Frames, Layout: layout, Checksum: s.Checksum,
-		MaxStrong: int(math.Ceil(s.MaxStrongFraction * float64(list.Width*list.Height))),
+		MaxStrong: m.mostStrong(list.Image),
 		MinSize:   s.MinSize, MaxSize: s.MaxSize, MaxSeparation: s.MaxSeparation,
 	}
-	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, list.Frames*params.MaxStrong/s.MinSize)
+	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, m.mostSpots(list.Image))
 	result := step.Result(spots.ResultBytes(list.Frames, capacity), func(data []byte) modules.Reading {
 		return s.read(spots.ViewResult(data, params.Frames))
 	})
 	step.Launch(spots.Kernel, params, list, result, step.Scratch(params.ScratchBytes()))
+	if step.Wants("list") {
+		step.Launch(listKernel, list.Frames, result, step.List("list", capacity))
+	}
 	return nil
 }
+
+// listKernel makes a list of the spots in a result. After an overflow it holds those that had room.
+var listKernel = &kernels.Kernel{Name: "list", Go: func(call kernels.Call) error {
+	frames := call.Params.(int)
+	summaries, room := spots.ViewResult(call.Buffers[0], frames)
+	list, found := modules.ViewList[Spot](call.Buffers[1], frames), uint32(0)
+	for frame, summary := range summaries {
+		found = min(found+summary.Spots, uint32(len(room)))
+		list.Ends[frame] = found
+	}
+	copy(list.Records, room[:found])
+	return nil
+}}
 
 func (s Spots) read(summaries []spots.Summary, room []Spot) modules.Reading {
 	found := 0
@@ -169,5 +210,5 @@ func (s Spots) read(summaries []spots.Summary, room []Spot) modules.Reading {
 		}
 		values[i], rest = list, rest[n:]
 	}
-	return modules.Reading{Values: values}
+	return modules.Reading{Values: values, Records: []int{found}}
 }

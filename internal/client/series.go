@@ -1,0 +1,52 @@
+package client
+
+import (
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A series is the one that a source is in. A nil series notes nothing.
+type series struct {
+	name string
+
+	// ends holds for each channel the announcement of its end, were that now.
+	ends []*messages.Announce
+}
+
+// add notes a batch, and returns the ends of the series before it, if it begins another.
+func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
+	if s == nil {
+		return nil
+	}
+	batch := announce.Batch
+	name, known := s.name, false
+	if member, ok := batch.Image.Meta.(messages.Member); ok {
+		var given string
+		if given, announce.Channel, known = member.SeriesName(); known {
+			name = given
+		}
+	}
+	if !known && batch.Err != nil {
+		return nil // frames that never came say nothing of their series
+	}
+	if name != s.name {
+		ends, s.name = s.end(), name
+	}
+	at := slices.IndexFunc(s.ends, func(end *messages.Announce) bool { return end.Channel == announce.Channel })
+	if at < 0 {
+		at, s.ends = len(s.ends), append(s.ends, &messages.Announce{Batch: &messages.Batch{}, Channel: announce.Channel, EndsSeries: true})
+	}
+	last := s.ends[at].Batch
+	last.Name, last.First, last.Image = batch.Name, batch.First+max(batch.Image.Frames, 1)-1, batch.Image
+	last.Image.Frames = 1
+	return ends
+}
+
+// end returns the announcements that end the series.
+func (s *series) end() (ends []*messages.Announce) {
+	if s != nil {
+		ends, s.ends = s.ends, nil
+	}
+	return ends
+}
