@@ -88,7 +88,7 @@ func (x *Index) SetChunk(frame, offset int, chunk []byte) error {
 	if blocks > len(chunk)/lengthBytes {
 		return fmt.Errorf("the chunk is cut short: %d bytes cannot hold %d blocks", len(chunk), blocks)
 	}
-	lengths := newSurvey(chunk, blocks)
+	lengths := newLookahead(chunk, blocks)
 	defer lengths.release()
 	words, at := slices.Grow(x.Words, blocks+1), headerBytes
 	for block := range blocks {

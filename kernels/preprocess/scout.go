@@ -15,12 +15,12 @@ const (
 	leastScoutedBlocks = 32 * scouts
 )
 
-// A survey reads a chunk's length words ahead of the walk along them, and decides nothing.
+// A lookahead reads a chunk's length words ahead of the walk along them, and decides nothing.
 //
 // The walk alone would wait for memory at every block. So scouts start at several places at once,
 // and hop by whatever looks like a length word. Soon one is, and from there on they are on the
 // chain, with their loads overlapping. The walk then takes the words from their notes.
-type survey struct {
+type lookahead struct {
 	chunk   []byte
 	longest uint32 // that a scout believes
 
@@ -31,89 +31,89 @@ type survey struct {
 
 type note struct{ at, word uint32 }
 
-var surveys = sync.Pool{New: func() any { return new(survey) }}
+var lookaheads = sync.Pool{New: func() any { return new(lookahead) }}
 
-// newSurvey sends the scouts over a chunk, where that pays. Call release after the walk.
-func newSurvey(chunk []byte, blocks int) *survey {
-	s := surveys.Get().(*survey)
-	s.chunk, s.unread, s.next = chunk, nil, scouts
+// newLookahead sends the scouts over a chunk, where that pays. Call release after the walk.
+func newLookahead(chunk []byte, blocks int) *lookahead {
+	l := lookaheads.Get().(*lookahead)
+	l.chunk, l.unread, l.next = chunk, nil, scouts
 	if blocks >= leastScoutedBlocks && 4*len(chunk)/blocks <= math.MaxUint16 && len(chunk) <= math.MaxInt32 {
-		s.longest, s.next = uint32(4*len(chunk)/blocks), 0
-		s.scout()
+		l.longest, l.next = uint32(4*len(chunk)/blocks), 0
+		l.scout()
 	}
-	return s
+	return l
 }
 
-func (s *survey) release() {
-	s.chunk = nil
-	surveys.Put(s)
+func (l *lookahead) release() {
+	l.chunk = nil
+	lookaheads.Put(l)
 }
 
 // word returns the length word at a position, which is greater with each call.
-func (s *survey) word(at int) uint32 {
-	for len(s.unread) > 0 || s.next < scouts {
-		if len(s.unread) == 0 {
-			s.unread, s.next = s.notes[s.next], s.next+1
+func (l *lookahead) word(at int) uint32 {
+	for len(l.unread) > 0 || l.next < scouts {
+		if len(l.unread) == 0 {
+			l.unread, l.next = l.notes[l.next], l.next+1
 			continue
 		}
-		first := s.unread[0]
+		first := l.unread[0]
 		if int(first.at) > at {
 			break
 		}
-		if s.unread = s.unread[1:]; int(first.at) == at {
+		if l.unread = l.unread[1:]; int(first.at) == at {
 			return first.word
 		}
 	}
-	return binary.BigEndian.Uint32(s.chunk[at:])
+	return binary.BigEndian.Uint32(l.chunk[at:])
 }
 
-func (s *survey) scout() {
+func (l *lookahead) scout() {
 	const widestLoad = 8
-	share := (len(s.chunk) - widestLoad) / scouts
+	share := (len(l.chunk) - widestLoad) / scouts
 	var at [scouts]int
 	for i := range at {
-		at[i], s.notes[i] = s.seek(i*share, (i+1)*share), s.notes[i][:0]
+		at[i], l.notes[i] = l.seek(i*share, (i+1)*share), l.notes[i][:0]
 	}
 	for moving := true; moving; {
 		moving = false
 		// A loop that does nothing else has all its loads under way at once.
 		var words [scouts]uint32
-		for i, chunk := 0, s.chunk; i < scouts; i++ {
+		for i, chunk := 0, l.chunk; i < scouts; i++ {
 			words[i] = binary.BigEndian.Uint32(chunk[min(at[i], len(chunk)-lengthBytes):])
 		}
 		for i := range at {
 			if at[i] >= (i+1)*share {
 				continue
 			}
-			if word := words[i]; s.believes(word) {
-				s.notes[i] = append(s.notes[i], note{uint32(at[i]), word})
+			if word := words[i]; l.believes(word) {
+				l.notes[i] = append(l.notes[i], note{uint32(at[i]), word})
 				at[i] += lengthBytes + int(word)
 			} else {
-				at[i] = s.seek(at[i], (i+1)*share)
+				at[i] = l.seek(at[i], (i+1)*share)
 			}
 			moving = true
 		}
 	}
 }
 
-func (s *survey) believes(word uint32) bool {
+func (l *lookahead) believes(word uint32) bool {
 	const shortest = 12
-	return word >= shortest && word <= s.longest
+	return word >= shortest && word <= l.longest
 }
 
 // seek returns the first position before end at which one believable word leads to another, or else
 // one from end on. Such a word begins with two zero bytes, which it looks for in seven places at a time.
-func (s *survey) seek(at, end int) int {
+func (l *lookahead) seek(at, end int) int {
 	const lowBits, highBits = 0x0001010101010101, 0x0080808080808080
 	for at < end {
-		eight := binary.LittleEndian.Uint64(s.chunk[at:])
+		eight := binary.LittleEndian.Uint64(l.chunk[at:])
 		pairs := eight | eight>>8
 		zeros := (pairs - lowBits) &^ pairs & highBits
 		if zeros == 0 {
 			at += 7
 			continue
 		}
-		if at += bits.TrailingZeros64(zeros) / 8; at < end && s.leadsOn(at) {
+		if at += bits.TrailingZeros64(zeros) / 8; at < end && l.leadsOn(at) {
 			break
 		}
 		at++
@@ -121,8 +121,8 @@ func (s *survey) seek(at, end int) int {
 	return at
 }
 
-func (s *survey) leadsOn(at int) bool {
-	word := binary.BigEndian.Uint32(s.chunk[at:])
+func (l *lookahead) leadsOn(at int) bool {
+	word := binary.BigEndian.Uint32(l.chunk[at:])
 	next := at + lengthBytes + int(word)
-	return s.believes(word) && next+lengthBytes <= len(s.chunk) && s.believes(binary.BigEndian.Uint32(s.chunk[next:]))
+	return l.believes(word) && next+lengthBytes <= len(l.chunk) && l.believes(binary.BigEndian.Uint32(l.chunk[next:]))
 }
