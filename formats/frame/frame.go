@@ -56,7 +56,8 @@ type Meta struct {
 	// File holds the frames of this batch, for messages.
 	File string
 
-	// Index locates the frames in the buffer. The batch's Fill writes it.
+	// Index locates the frames in the buffer. The batch's Fill writes it, by [Meta.SetIndex]. What may
+	// run before that Fill has ended, as a module's Plan does, reads it by [Meta.CurrentIndex].
 	Index preprocess.Index
 
 	// Arrived is when a live stream received the first frame of this batch. It is zero for a file.

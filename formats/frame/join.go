@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -14,6 +15,13 @@ import (
 func (m *Meta) Continues(other any) bool {
 	next, ok := other.(*Meta)
 	return ok && (m.Series == nil || next.Series == nil || m.Series.Channel == next.Series.Channel)
+}
+
+// SameSeries reports whether another Meta is of this very series, or neither series has a name.
+// Frames that are all numbered alike are grouped only if so.
+func (m *Meta) SameSeries(other any) bool {
+	next, ok := other.(*Meta)
+	return ok && (m.Series == next.Series || m.Series == nil || next.Series == nil || m.Series.Name == "" && next.Series.Name == "")
 }
 
 // Join implements [messages.Joiner].
@@ -33,15 +41,17 @@ func (m *Meta) Join(parts []messages.Image, offsets []int64) (meta any, complete
 	}
 	joined.Series, joined.Shots = seriesOfSum(metas), shotsOfAll(metas, frames)
 	return joined, func() {
-		joined.Index.Reset(frames, parts[0].Width*parts[0].Height, parts[0].Sample.Bytes())
+		var all preprocess.Index
+		all.Reset(frames, parts[0].Width*parts[0].Height, parts[0].Sample.Bytes())
 		first := 0
 		for i, part := range parts {
-			index := &part.Meta.(*Meta).Index
+			index := part.Meta.(*Meta).CurrentIndex()
 			for frame := range index.Count {
-				joined.Index.Place(first+frame, index, frame, int(offsets[i]))
+				all.Place(first+frame, &index, frame, int(offsets[i]))
 			}
 			first += part.Frames
 		}
+		joined.SetIndex(all)
 	}, nil
 }
 

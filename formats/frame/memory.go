@@ -84,12 +84,14 @@ func (f *Format) announce(first, size int, spans []Span) *messages.Batch {
 	}
 	batch.Fill = func(buffer []byte) []error {
 		faults := make([]error, len(spans))
-		meta.Index.Reset(len(spans), f.Width*f.Height, f.Sample.Bytes())
+		var index preprocess.Index
+		index.Reset(len(spans), f.Width*f.Height, f.Sample.Bytes())
 		for i, span := range spans {
-			if err := f.locate(&meta.Index, i, buffer, span); err != nil {
+			if err := f.locate(&index, i, buffer, span); err != nil {
 				faults[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
 			}
 		}
+		meta.SetIndex(index)
 		return faults
 	}
 	return batch

@@ -1,9 +1,12 @@
 package nxmx
 
 import (
+	"sync"
+
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -12,6 +15,8 @@ type batch struct {
 	meta  frame.Meta
 	slots []slot
 	size  int
+
+	publishing sync.Mutex
 }
 
 // A slot is a frame's place in the buffer.
@@ -36,8 +41,8 @@ func (b *batch) add(plan h5data.Plan) bool {
 }
 
 func (b *batch) fill(buffer []byte) (errs []error) {
-	index := &b.meta.Index
-	index.Reset(index.Count, index.Pixels, index.PixelBytes)
+	shape, index := b.meta.CurrentIndex(), preprocess.Index{}
+	index.Reset(shape.Count, shape.Pixels, shape.PixelBytes)
 	fail := func(i int, err error) {
 		if err != nil && errs == nil {
 			errs = make([]error, len(b.slots))
@@ -50,13 +55,28 @@ func (b *batch) fill(buffer []byte) (errs []error) {
 		if i >= loaded {
 			loaded = i + b.readAdjacent(i, buffer)
 		}
-		fail(i, b.read(i, buffer, i < loaded))
+		fail(i, b.read(&index, i, buffer, i < loaded))
 	}
+	b.publish(index)
 	audit := h5data.Audit{}
 	for i := range b.slots {
 		fail(i, audit.Check(&b.slots[i].plan))
 	}
 	return errs
+}
+
+// publish keeps the place of a frame that only an earlier fill could read, as that fill's run may
+// have yet to use it. This run has the frame's error.
+func (b *batch) publish(index preprocess.Index) {
+	b.publishing.Lock()
+	defer b.publishing.Unlock()
+	earlier := b.meta.CurrentIndex()
+	for i, place := range index.Frames() {
+		if place.Encoding == preprocess.Absent {
+			index.Place(i, &earlier, i, 0)
+		}
+	}
+	b.meta.SetIndex(index)
 }
 
 // readAdjacent returns how many chunks, from one on, it could read together.
@@ -70,14 +90,14 @@ func (b *batch) readAdjacent(first int, buffer []byte) int {
 	return chunks.Read()
 }
 
-func (b *batch) read(i int, buffer []byte, loaded bool) error {
+func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool) error {
 	s := &b.slots[i]
 	place := buffer[s.offset:][:s.size]
 	if !s.chunk {
 		if err := s.plan.Decode(place); err != nil {
 			return err
 		}
-		b.meta.Index.SetPlain(i, s.offset)
+		index.SetPlain(i, s.offset)
 		return nil
 	}
 	if !loaded {
@@ -85,7 +105,7 @@ func (b *batch) read(i int, buffer []byte, loaded bool) error {
 			return err
 		}
 	}
-	if err := b.meta.Index.SetChunk(i, s.offset, place); err != nil {
+	if err := index.SetChunk(i, s.offset, place); err != nil {
 		return input.Damaged(s.plan.File, err)
 	}
 	return nil

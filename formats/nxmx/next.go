@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image"
 	"slices"
-	"sync"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
@@ -40,7 +39,7 @@ func (d *Dataset) Next(ctx context.Context, pixels int) (*messages.Batch, error)
 	b.meta.Shots = d.experiment.of(d.experiment.skipped+d.frame, count)
 	b.meta.Index.Reset(count, d.width*d.height, first.sample.Bytes())
 	if first.err == nil {
-		announced.Fill, announced.Done = b.fill, sync.OnceFunc(b.release)
+		input.Lend(announced, b.fill, b.release)
 	} else {
 		b.meta.File = d.path
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/sys/libraw"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -89,7 +90,7 @@ func attach(batch *messages.Batch, file *libraw.File) error {
 		Width: samples.Width, Height: samples.Height, Region: image.Rect(0, 0, samples.Width, samples.Height),
 		Frames: 1, Meta: meta,
 	}
-	batch.Fill = func(buffer []byte) []error {
+	fill := func(buffer []byte) []error {
 		pixels := kernels.View[uint16](buffer)[:samples.Width*samples.Height*meta.Black.Channels]
 		crop(pixels, samples, meta.Black.Channels)
 		if file.Mosaic() && file.ZeroIsDead() {
@@ -97,7 +98,7 @@ func attach(batch *messages.Batch, file *libraw.File) error {
 		}
 		return nil
 	}
-	batch.Done = file.Close
+	input.Lend(batch, fill, file.Close)
 	return nil
 }
 

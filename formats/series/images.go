@@ -16,6 +16,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -170,7 +171,10 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 		if err := reader.decode(buffer[:h.Size()], p, h); err != nil {
 			return []error{err}
 		}
-		meta.Index.SetPlain(0, 0)
+		var index preprocess.Index
+		index.Reset(1, h.Width*h.Height, h.Bytes)
+		index.SetPlain(0, 0)
+		meta.SetIndex(index)
 		return nil
 	}
 	return batch, nil

@@ -133,7 +133,7 @@ func taggedArray(width, height int, sample messages.Sample, compressed bool, dat
 // source left it so.
 func (o Outgoing) Image(number int, batch messages.Image, buffer []byte, position int) (Message, error) {
 	meta := batch.Meta.(*frame.Meta)
-	index := &meta.Index
+	index := meta.CurrentIndex()
 	place := index.Frames()[position]
 	var header, data []byte
 	switch place.Encoding {

@@ -11,6 +11,7 @@ import (
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -243,22 +244,24 @@ func batchOf(frames []delivery) *messages.Batch {
 			meta.Shots[i] = f.shot
 		}
 	}
-	batch.Fill = func(buffer []byte) (errs []error) {
-		meta.Index.Reset(len(frames), first.pixels(), first.sample.Bytes())
+	fill := func(buffer []byte) (errs []error) {
+		var index preprocess.Index
+		index.Reset(len(frames), first.pixels(), first.sample.Bytes())
 		for i, f := range frames {
-			if err := f.store(buffer, offsets[i], &meta.Index, i); err != nil {
+			if err := f.store(buffer, offsets[i], &index, i); err != nil {
 				if errs == nil {
 					errs = make([]error, len(frames))
 				}
 				errs[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
 			}
 		}
+		meta.SetIndex(index)
 		return errs
 	}
-	batch.Done = func() {
+	input.Lend(batch, fill, func() {
 		for _, f := range frames {
 			f.parcel.release()
 		}
-	}
+	})
 	return batch
 }

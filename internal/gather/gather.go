@@ -13,7 +13,12 @@ import (
 
 // A Source gives a batch for each group of consecutive frames. A group is shorter only where its
 // sequence of frames ends. Several sequences, such as a detector's channels, may take turns.
+//
+// Frames are consecutive if their numbers count up by one, or if the source has never numbered them.
 type Source struct {
+	// Warn, if set, is told once why frames of one sequence are not being grouped.
+	Warn func(error)
+
 	source formats.Source
 	size   int
 
@@ -24,6 +29,13 @@ type Source struct {
 	// rest is what is left of a batch of absent frames, and err is how the source ended or paused.
 	rest *messages.Batch
 	err  error
+
+	// numbered says that some batch's First has differed from that of the source's first batch.
+	first    *int
+	numbered bool
+
+	// broken says that the last batch ended a group by its number.
+	broken, warned bool
 }
 
 // New gathers groups of so many frames.
@@ -53,22 +65,33 @@ func (s *Source) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 
 // read asks for one frame, since a batch with data cannot be cut at the end of a group.
 func (s *Source) read(ctx context.Context) (batch *messages.Batch, err error) {
-	if batch, s.rest = s.rest, nil; batch == nil {
-		batch, err = s.source.Next(ctx, 1)
+	if batch, s.rest = s.rest, nil; batch != nil {
+		return batch, nil
 	}
-	if batch == nil && err == nil {
-		err = errors.New("the source gave neither a batch nor an error")
+	switch batch, err = s.source.Next(ctx, 1); {
+	case err != nil:
+		return nil, err
+	case batch == nil:
+		return nil, errors.New("the source gave neither a batch nor an error")
+	case s.first == nil:
+		s.first = new(batch.First)
 	}
-	return batch, err
+	s.numbered = s.numbered || batch.First != *s.first
+	return batch, nil
 }
 
 func (s *Source) add(batch *messages.Batch) {
-	at := slices.IndexFunc(s.groups, func(g *group) bool { return g.continuedBy(batch) })
+	at := slices.IndexFunc(s.groups, func(g *group) bool { return g.continuedBy(batch, s.numbered) })
+	ended := -1
 	if at < 0 {
 		// A break in a sequence ends its group.
-		s.ready = max(s.ready, 1+slices.IndexFunc(s.groups, func(g *group) bool { return g.sharesSequence(batch) }))
+		if ended = slices.IndexFunc(s.groups, func(g *group) bool { return g.sharesSequence(batch) }); ended >= 0 {
+			s.explain(s.groups[ended], batch)
+		}
+		s.ready = max(s.ready, ended+1)
 		at, s.groups = len(s.groups), append(s.groups, &group{})
 	}
+	s.broken = ended >= 0
 	g := s.groups[at]
 	if room := s.size - g.frames; framesOf(batch) > room {
 		head, rest := *batch, *batch
@@ -82,6 +105,23 @@ func (s *Source) add(batch *messages.Batch) {
 	g.add(batch)
 	if g.frames == s.size {
 		s.ready = at + 1
+	}
+}
+
+// explain warns of a group that a batch cuts short. That is as it should be at the end of a series,
+// unless each batch is a series of its own.
+func (s *Source) explain(short *group, batch *messages.Batch) {
+	cause := "Batch.First must count up by one for each frame, or never be set"
+	if !short.sharesSeries(batch) {
+		if !s.broken {
+			return
+		}
+		cause = "it is of another series, and its number does not follow on"
+	}
+	if s.Warn != nil && !s.warned {
+		s.warned = true
+		s.Warn(fmt.Errorf("the group from frame %d ends with %d of %d frames, as frame %d comes next: %s",
+			short.parts[0].First, short.frames, s.size, batch.First, cause))
 	}
 }
 

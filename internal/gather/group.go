@@ -43,8 +43,15 @@ func (g *group) sharesSequence(batch *messages.Batch) bool {
 	return !ok || batch.Image.Meta == nil || joiner.Continues(batch.Image.Meta)
 }
 
-func (g *group) continuedBy(batch *messages.Batch) bool {
-	return batch.First == g.parts[0].First+g.frames && g.sharesSequence(batch)
+// sharesSeries tells frames with no numbers from series of one frame each, where the Meta can.
+func (g *group) sharesSeries(batch *messages.Batch) bool {
+	meta, ok := g.parts[0].Image.Meta.(interface{ SameSeries(other any) bool })
+	return !ok || batch.Image.Meta == nil || meta.SameSeries(batch.Image.Meta)
+}
+
+func (g *group) continuedBy(batch *messages.Batch, numbered bool) bool {
+	follows := batch.First == g.parts[0].First+g.frames || !numbered && g.sharesSeries(batch)
+	return follows && g.sharesSequence(batch)
 }
 
 // batch joins the parts. One without data spoils the group, as the result would be wrong without it.
@@ -92,10 +99,13 @@ func (g *group) fill(buffer []byte) []error {
 	faults := make([]error, g.frames)
 	var filling errgroup.Group
 	filling.SetLimit(runtime.GOMAXPROCS(0))
+	rest := faults
 	for i, part := range g.parts {
+		own := rest[:framesOf(part)]
+		rest = rest[len(own):]
 		into := buffer[g.offsets[i]:min(g.offsets[i+1], int64(len(buffer)))]
 		filling.Go(func() error {
-			fillPart(part, into, faults[part.First-g.parts[0].First:][:framesOf(part)])
+			fillPart(part, into, own)
 			return nil
 		})
 	}

@@ -96,10 +96,10 @@ func (p Preprocess) Plan(step *modules.Step) error {
 	}
 	onGPU := step.Target.Backend != kernels.CPU
 	records := step.Result(int64(in.Frames*len(kernels.BytesOf(&preprocess.Record{}))), func(data []byte) modules.Reading {
-		return readStats(kernels.View[preprocess.Record](data), meta, onGPU)
+		return readStats(kernels.View[preprocess.Record](data), meta, params.Index.Pixels, onGPU)
 	})
 	step.Launch(preprocess.Kernel, &params,
-		in, step.Constant(meta.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
+		in, step.Constant(params.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
 	return nil
 }
 
@@ -107,7 +107,7 @@ func (p Preprocess) Plan(step *modules.Step) error {
 func (p Preprocess) rule(in modules.Image) preprocess.Params {
 	meta := in.Meta.(*frame.Meta)
 	return preprocess.Params{
-		Index: &meta.Index, Stride: int(preprocessed(in, 1).FrameStride() / 4), Signed: in.Sample.Signed(),
+		Index: new(meta.CurrentIndex()), Stride: int(preprocessed(in, 1).FrameStride() / 4), Signed: in.Sample.Signed(),
 		Limit: Limit(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
 		Underload: int32(min(max(meta.Series.Underload, math.MinInt32), int64(Limit(in.Sample, 0)))),
 	}
@@ -122,7 +122,7 @@ func Limit(sample messages.Sample, limit int64) int32 {
 	return int32(min(cmp.Or(limit, math.MaxInt32), int64(1)<<bits-1, math.MaxInt32))
 }
 
-func readStats(records []preprocess.Record, meta *frame.Meta, onGPU bool) modules.Reading {
+func readStats(records []preprocess.Record, meta *frame.Meta, pixels int, onGPU bool) modules.Reading {
 	values := make([]any, len(records))
 	for i, record := range records {
 		if record.BadBlock != 0 {
@@ -134,7 +134,7 @@ func readStats(records []preprocess.Record, meta *frame.Meta, onGPU bool) module
 			continue
 		}
 		stats := Stats{Masked: int(record.Masked), Error: int(record.Error), Saturated: int(record.Saturated), Sum: record.Sum}
-		stats.Valid = meta.Index.Pixels - stats.Masked - stats.Error - stats.Saturated
+		stats.Valid = pixels - stats.Masked - stats.Error - stats.Saturated
 		if least, greatest, ok := record.Range(); ok {
 			stats.Min, stats.Max = least, greatest
 		}

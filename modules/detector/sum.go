@@ -27,19 +27,19 @@ func planSum(step *modules.Step, rule preprocess.Params, mask modules.Buffer) {
 	var parts []*preprocess.Params
 	var words []uint32
 	var scratchBytes int64
-	for first := 0; first < meta.Index.Count; first += sliceImage.Frames {
+	for first := 0; first < rule.Index.Count; first += sliceImage.Frames {
 		part := rule
 		part.Index = &preprocess.Index{}
-		part.Index.Reset(min(sliceImage.Frames, in.Frames-first), pixels, meta.Index.PixelBytes)
+		part.Index.Reset(min(sliceImage.Frames, in.Frames-first), pixels, rule.Index.PixelBytes)
 		for i := range part.Index.Count {
-			part.Index.Place(i, &meta.Index, first+i, 0)
+			part.Index.Place(i, rule.Index, first+i, 0)
 		}
 		parts, words = append(parts, &part), append(words, part.Index.Words...)
 		scratchBytes = max(scratchBytes, preprocess.ScratchBytes(&part, step.Target))
 	}
 
 	onGPU := step.Target.Backend != kernels.CPU
-	result := step.Result(int64(summation.RecordBytes+4*in.Frames), func(data []byte) modules.Reading { return readSum(data, meta, onGPU) })
+	result := step.Result(int64(summation.RecordBytes+4*in.Frames), func(data []byte) modules.Reading { return readSum(data, meta, pixels, onGPU) })
 	indexes, index := step.Constant(kernels.AsBytes(words)), step.Scratch(preprocess.MostIndexBytes(sliceImage.Frames, pixels))
 	slice, records := step.ScratchImage(sliceImage), step.Scratch(int64(summation.RecordBytes*sliceImage.Frames))
 	total, scratch := step.ScratchImage(preprocessed(in.Image, 1)), step.Scratch(scratchBytes)
@@ -61,8 +61,8 @@ func planSum(step *modules.Step, rule preprocess.Params, mask modules.Buffer) {
 	step.Launch(preprocess.Kernel, plain, total, step.Constant(plain.Index.Bytes()), mask, step.Output, result, modules.Buffer{})
 }
 
-func readSum(data []byte, meta *frame.Meta, onGPU bool) modules.Reading {
+func readSum(data []byte, meta *frame.Meta, pixels int, onGPU bool) modules.Reading {
 	record := kernels.View[preprocess.Record](data)[0]
 	record.BadBlock = cmp.Or(kernels.View[uint32](data[summation.RecordBytes:])...)
-	return readStats([]preprocess.Record{record}, meta, onGPU)
+	return readStats([]preprocess.Record{record}, meta, pixels, onGPU)
 }
