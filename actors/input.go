@@ -69,7 +69,7 @@ func (r *run) prepare() error {
 		}
 		leased += messages.Footprint(bytes)
 	}
-	if err := r.findGoals(r.engine.devices[messages.Host].Target); err != nil {
+	if err := r.findGoals(r.engine.devices[messages.Host].Target, r.kind == messages.Streaming); err != nil {
 		return err
 	}
 	r.reserve(leased, r.engine.config.Devices[messages.Host].Budget, r.mayChain())

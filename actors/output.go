@@ -29,12 +29,8 @@ func (r *run) conclude() {
 func (r *run) gatherMeasures() {
 	result := r.result
 	result.Values, result.Measures = make([][]any, len(r.nodes)), make([]messages.Measure, 0, len(r.nodes))
-	reducer, _ := r.setup.graph.Reduction()
 	for i := range r.nodes {
 		for j, m := range r.nodes[i].measures {
-			if frames := result.Input.Frames; r.stages[i].Constant && len(m.Values) == 1 && frames > 1 && (reducer == 0 || i < reducer) {
-				m.Values = slices.Repeat(m.Values, frames)
-			}
 			if result.Measures = append(result.Measures, m); j == 0 {
 				result.Values[i] = m.Values
 			}

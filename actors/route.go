@@ -215,12 +215,12 @@ func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
 	return nil
 }
 
-// bytesOn returns the memory of the scratch, tables and new state on a device.
+// bytesOn returns the memory of the scratch and tables on a device.
 func (r *route) bytesOn(device messages.DeviceID) (bytes int64) {
 	for i := range r.needs {
 		switch need := &r.needs[i]; {
 		case need.Device != device:
-		case need.Kind == messages.NeedScratch, need.Lasting:
+		case need.Kind == messages.NeedScratch:
 			bytes += messages.Footprint(need.Bytes)
 		case need.Kind == messages.NeedTable:
 			bytes += messages.Footprint(need.Table.Size())

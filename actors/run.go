@@ -302,6 +302,12 @@ func (r *run) made(report *messages.Report, measures []messages.Measure, held bo
 	if r.caches {
 		r.remember(position, r.appendKeys(nil, position))
 	}
+	if reducer, _ := r.setup.graph.Reduction(); r.stages[position].Constant && (reducer == 0 || position < reducer) {
+		// What is measured of a constant holds for every frame.
+		for i := range measures {
+			measures[i].Values = slices.Repeat(measures[i].Values, max(r.stages[0].Output.Frames, 1))
+		}
+	}
 	r.stale = r.stale || r.stages[position].Selects && !n.measured
 	r.schedule.finish(position, measures, held)
 }

@@ -25,8 +25,8 @@ type schedule struct {
 	caches bool
 
 	// reservation is the most host memory that the run can hold, on any route and in any order.
-	// What the caller borrows takes lends of it.
-	reservation, lends int64
+	// What the caller borrows takes lends of it, and the states that it leaves take states.
+	reservation, lends, states int64
 }
 
 type loan struct {
@@ -60,7 +60,7 @@ func (s *schedule) isLent(position int) bool {
 }
 
 // findGoals plans each stage for the CPU at its greatest capacity, to see what it needs and whether it measures.
-func (s *schedule) findGoals(cpu kernels.Target) error {
+func (s *schedule) findGoals(cpu kernels.Target, keepsStates bool) error {
 	s.nodes = make([]node, len(s.stages))
 	for i := len(s.stages) - 1; i > 0; i-- {
 		stage, n := &s.stages[i], &s.nodes[i]
@@ -75,8 +75,11 @@ func (s *schedule) findGoals(cpu kernels.Target) error {
 			slot := &plan.Slots[j]
 			// Some frames of an input are copied before the step, once it is known which.
 			picked := slot.Role == modules.RoleInput && stage.Selective && stage.Inputs[slot.Input].Frames > 1
-			if picked || slot.Role != modules.RoleInput && slot.Role != modules.RoleOutput && slot.Role != modules.RoleConstant {
-				n.scratch += messages.Footprint(slot.Bytes)
+			switch size := messages.Footprint(slot.Bytes); {
+			case slot.Role == modules.RoleNewState && keepsStates:
+				s.states += size
+			case picked || slot.Role != modules.RoleInput && slot.Role != modules.RoleOutput && slot.Role != modules.RoleConstant:
+				n.scratch += size
 			}
 		}
 		n.goal = len(n.consumers) == 0 || plan.Read != nil || stage.Traits.Ordered || stage.Selects || s.isLent(i)
@@ -90,6 +93,8 @@ func (s *schedule) findGoals(cpu kernels.Target) error {
 // reserve counts each output that may be held while unrelated steps run, and then the largest
 // step. If that is over the budget and the pictures alone are not, steps on the CPU must tile.
 func (s *schedule) reserve(base, budget int64, chains bool) {
+	// The states that the run starts from lie beside its reservation.
+	base, budget = base+s.states, budget-s.states
 	for i := 1; i < len(s.nodes); i++ {
 		stage, n := &s.stages[i], &s.nodes[i]
 		size := messages.Footprint(stage.Output.Bytes())

@@ -64,8 +64,12 @@ func (l *Ledger) stopWork(r *run, reserved int64) {
 	r.reserved, r.working = reserved, false
 }
 
-// lentToOthers returns how much of a device the consumers of other jobs hold.
-func (l *Ledger) lentToOthers(p *place, job uint64) (bytes int64) {
+// notComingBack returns how much of what a GPU has lent a job must not wait for. Another job's consumer
+// may be waiting for this one, and its own consumer for a job that needs this one's reservation.
+func (l *Ledger) notComingBack(p *place, job uint64) (bytes int64) {
+	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) {
+		return p.lent
+	}
 	for _, held := range l.leases {
 		if held.holder == lent && held.buffer.place == p && held.run.job != job {
 			bytes += held.buffer.size

@@ -120,8 +120,7 @@ func (l *Ledger) obstacle(q *request) (cause *messages.Shortfall, lost messages.
 			return cause, lost, false
 		}
 		if total > p.Budget-p.kept-p.lent {
-			// Another job's consumer may be waiting for this one's results.
-			if left := max(p.Budget-p.kept-l.lentToOthers(p, q.run.job), 0); total > left {
+			if left := max(p.Budget-p.kept-l.notComingBack(p, q.run.job), 0); total > left {
 				return &messages.Shortfall{Reason: messages.HeldByCaller, Device: p.Name, Need: total, Limit: left}, lost, false
 			}
 			awaitsLoan = awaitsLoan || total > 0

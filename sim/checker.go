@@ -2,10 +2,13 @@ package sim
 
 import (
 	"hash/maphash"
+	"maps"
 	"slices"
 
 	"github.com/pixelbaton/baton/actors"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/sim/internal/toy"
 )
 
 // A checker watches messages and drivers for breaches of the protocol. It shares no state and no
@@ -19,6 +22,8 @@ type checker struct {
 	// budgets are as the cache manager last heard them, and committed is what it has asked for.
 	budgets, committed []int64
 	sizes              map[messages.BufferID]allocation
+
+	largestState int64
 
 	seed maphash.Seed
 }
@@ -41,9 +46,14 @@ type holding struct {
 type activity struct {
 	inFlight        int // pieces of work at a driver
 	submitted       int // Submits with no answer
+	calls           int // the same, of Calls
 	failed          bool
 	aborted, ending bool
-	keep            messages.LeaseID
+	keeps           []messages.LeaseID
+
+	// admission is its first request, which was answered if admitted is set. A finished run has only loans.
+	admission          *messages.Acquire
+	admitted, finished bool
 }
 
 func (c *checker) run(id messages.RunID) *activity {
@@ -80,8 +90,23 @@ func (c *checker) sent(to string, message any) {
 		}
 	case *messages.Free:
 		c.uncommit(m.Buffer)
+	case *messages.Acquire:
+		if r := c.run(m.Run); r.finished {
+			c.failf("run %v asks for leases after it gave up its reservation", m.Run)
+		} else if r.admission == nil {
+			r.admission = m
+		}
+	case *messages.Cached:
+		c.run(m.Run).admitted = true
 	case *messages.Granted:
 		c.granted(m)
+	case *messages.Release:
+		c.run(m.Run).finished = m.Final
+	case *protocol.Call:
+		c.run(m.Run).calls++
+		c.checkHeld(m.Leases)
+	case *protocol.Called:
+		c.run(m.Run).calls--
 	case *messages.Submit:
 		c.submitted(m)
 	case *messages.Completed:
@@ -95,15 +120,16 @@ func (c *checker) sent(to string, message any) {
 		c.giveUp(m.Lease)
 	case *messages.EndRun:
 		r := c.run(m.Run)
-		if r.ending, r.keep = true, m.Keep; r.inFlight > 0 {
-			c.failf("run %v ends while a device still works for it", m.Run)
+		if r.ending, r.keeps = true, append([]messages.LeaseID{m.Keep}, m.KeepMore...); r.inFlight+r.calls > 0 {
+			c.failf("run %v ends while a device or the planner still works for it", m.Run)
 		}
 	case *messages.RunEnded:
 		c.leases = slices.DeleteFunc(c.leases, func(h *holding) bool {
-			h.kept = h.kept || h.id == c.run(m.Run).keep
+			h.kept = h.kept || slices.Contains(c.run(m.Run).keeps, h.id)
 			return h.run == m.Run && !h.kept
 		})
 	case *messages.Processed:
+		c.largestState = max(c.largestState, messages.Footprint(m.State))
 		// A recovery would hide this from every other checker.
 		if m.Lost != (messages.Key{}) && !slices.ContainsFunc(c.drivers[1:], func(d *driver) bool { return c.struck[d.info.Name] }) {
 			c.failf("run %v lost an input, and no GPU has failed", m.Run)
@@ -121,7 +147,7 @@ func (c *checker) uncommit(id messages.BufferID) {
 }
 
 func (c *checker) granted(m *messages.Granted) {
-	c.run(m.Run).failed = false
+	c.run(m.Run).failed, c.run(m.Run).admitted = false, true
 	if slices.ContainsFunc(c.leases, func(h *holding) bool { return h.run == m.Run }) {
 		c.failf("run %v waited for leases while it held one", m.Run)
 	}
@@ -170,17 +196,21 @@ func (c *checker) submitted(m *messages.Submit) {
 	if r.submitted++; r.aborted || r.ending {
 		c.failf("run %v submits work after it was stopped", m.Run)
 	}
-	for _, id := range m.Leases {
+	c.checkHeld(m.Leases)
+	c.works[&m.Work] = m
+}
+
+func (c *checker) checkHeld(leases []messages.LeaseID) {
+	for _, id := range leases {
 		if !c.holds(id) {
 			c.failf("lease %d is used after it was returned", id)
 		}
 	}
-	c.works[&m.Work] = m
 }
 
 func (c *checker) settled(m *messages.Settle) {
 	switch r := c.run(m.Run); {
-	case r.submitted > 0:
+	case r.submitted+r.calls > 0:
 		c.failf("run %v returns leases before its work has drained", m.Run)
 	case m.Publish && r.aborted:
 		c.failf("run %v publishes after its abort", m.Run)
@@ -309,6 +339,51 @@ func (c *checker) mayWrite(b *block, submit *messages.Submit, mustWrite bool) bo
 		return c.leases[at].owned || mustWrite
 	}
 	return false
+}
+
+// stalled checks that the engine is right to wait, while consumers wait for other jobs: no job's next run
+// fits beside what is lent and the states, and no job that has several results lent takes over its share.
+func (c *checker) stalled() {
+	var held int64
+	lent, runs := map[uint64]int64{}, map[uint64]map[messages.RunID]bool{}
+	for _, h := range c.leases {
+		if h.block == nil || h.block.device != messages.Host {
+			continue
+		}
+		if held += int64(len(h.block.data)); !h.kept {
+			job := c.run(h.run).admission.Job
+			if lent[job] += int64(len(h.block.data)); runs[job] == nil {
+				runs[job] = map[messages.RunID]bool{}
+			}
+			runs[job][h.run] = true
+		}
+	}
+	next := map[uint64]*messages.Acquire{}
+	for id, r := range c.runs {
+		if first := r.admission; first != nil && !r.admitted && !r.ending && (next[first.Job] == nil || id < next[first.Job].Run) {
+			next[first.Job] = first
+		}
+	}
+	for _, j := range c.script.Jobs {
+		for _, n := range j.Nodes {
+			if n.Name == toy.Running || n.Name == toy.Total {
+				held += 2 * c.largestState
+			}
+		}
+	}
+	if len(next) == 0 {
+		c.failf("no progress: a consumer waits for a job that waits for no room on the host")
+	}
+	for _, job := range slices.Sorted(maps.Keys(next)) {
+		if first := next[job]; held+first.Reserve <= c.budgets[0] {
+			c.failf("no progress: run %v needs %d bytes, and consumers and states hold at most %d of %d", first.Run, first.Reserve, held, c.budgets[0])
+		}
+	}
+	for _, job := range slices.Sorted(maps.Keys(lent)) {
+		if len(runs[job]) > 1 && lent[job] > c.budgets[0]/4 {
+			c.failf("no progress: the results of one job take %d bytes of %d", lent[job], c.budgets[0])
+		}
+	}
 }
 
 // atEnd checks that nothing is left.

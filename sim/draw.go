@@ -74,25 +74,51 @@ func (d *drawing) model(subject *Subject) job {
 		j.Preset, j.Width, j.Height, j.Frames = presetPhoto, j.Width+12, j.Height+12, 0
 		d.picture = messages.Footprint(int64(12 * j.Width * j.Height))
 	default:
+		reuse, wide := oneOf(d, 0, 0.5, 1), oneOf(d, 0, 0.3, 0.6)
 		for range d.between(1, 6) {
-			j.Nodes = append(j.Nodes, d.node(j.Nodes, j.Frames))
+			n := d.node(j.Nodes, j.Frames, wide)
+			n.Reusable = d.chance(reuse)
+			j.Nodes = append(j.Nodes, n)
 		}
 	}
 	return j
 }
 
-func (d *drawing) node(before []node, frames int) node {
+// positionsOf returns those of the nodes that have one of some operations.
+func positionsOf(nodes []node, operations ...string) (positions []int) {
+	for i, n := range nodes {
+		if slices.Contains(operations, n.Name) {
+			positions = append(positions, i+1)
+		}
+	}
+	return positions
+}
+
+func (n node) givesPicture() bool {
+	return !slices.Contains([]string{toy.Sum, toy.List, toy.Gather, toy.Hash}, n.Name)
+}
+
+// node draws one that has more outputs, sources, conditions or state with the chance wide.
+func (d *drawing) node(before []node, frames int, wide float64) node {
 	pictures := []int{0}
 	for i, n := range before {
-		if n.Name != toy.Sum && n.Name != toy.List {
+		if n.givesPicture() {
 			pictures = append(pictures, i+1)
 		}
 	}
+	lists, splits, named := positionsOf(before, toy.Gather), positionsOf(before, toy.Split), positionsOf(before, toy.Split, toy.Gather)
 	n := node{Op: toy.Op{
 		Name: oneOf(d, toy.Add, toy.Add, toy.Blur, toy.Blur, toy.Mosaic, toy.Halve, toy.Turn, toy.Mix, toy.Mix, toy.Pattern, toy.Look, toy.Sum, toy.Carry, toy.List),
 		N:    d.between(1, 3), Whole: d.chance(0.2), CPUOnly: d.chance(0.12), Declines: d.chance(0.04), CPUInPreview: d.chance(0.2),
 	}}
+	if d.chance(wide) {
+		n.Name = oneOf(d, toy.Split, toy.Split, toy.Split, toy.Gather, toy.Gather, toy.Running, toy.Total, toy.Other, toy.Dark)
+	}
 	switch {
+	case n.Name == toy.Other, n.Name == toy.Dark:
+		return node{Op: toy.Op{Name: n.Name, N: n.N}}
+	case lists != nil && d.chance(0.5):
+		n.Name, n.Inputs, n.Takes = toy.Hash, []int{oneOf(d, lists...)}, toy.Items
 	case len(before) == 0 && d.chance(0.3):
 		n.Name = toy.Decode
 	case n.Name == toy.Pattern && frames > 1:
@@ -101,11 +127,16 @@ func (d *drawing) node(before []node, frames int) node {
 	case n.Name == toy.Mix:
 		n.Inputs = []int{oneOf(d, pictures...), oneOf(d, pictures...)}
 	default:
-		if d.chance(0.25) {
+		if named != nil && d.chance(0.4) {
+			n.Inputs, n.Takes = []int{oneOf(d, named...)}, toy.Rest
+		} else if d.chance(0.25) {
 			n.Inputs = []int{oneOf(d, pictures...)}
 		}
 		n.Space = oneOf(d, "", "", "", "rgb", "lab")
 		n.Blend = n.Traits().BlendSpace != messages.NoSpace && d.chance(0.25)
+	}
+	if splits != nil && d.chance(0.5) {
+		n.When = oneOf(d, splits...)
 	}
 	if d.troubled(0.03) {
 		n.Panic = oneOf(d, "output", "plan", "kernel", "read")
@@ -127,6 +158,14 @@ func (d *drawing) job(model job, pipelines []string) job {
 	}
 	if pipelines[j.Pipeline] == kinds[0] {
 		j.Batches, j.Resident, j.Output = d.between(1, 6), d.chance(0.1), oneOf(d, deliveries...)
+		j.Series, j.Channels, j.SeriesEnds = oneOf(d, 0, 0, 1, 2, 3), j.Preset == "" && d.chance(0.2), d.chance(0.4)
+		for i, n := range j.Nodes {
+			if n.Name == toy.Gather && d.chance(0.5) {
+				j.Lend = append(j.Lend, j.nameOf(i+1)+"."+oneOf(d, toy.Items, toy.Items, toy.Rest))
+			} else if n.givesPicture() && d.chance(0.08) {
+				j.Lend = append(j.Lend, j.nameOf(i+1))
+			}
+		}
 	} else {
 		j.Output = oneOf(d, deliveries[1:]...)
 		if d.chance(0.3) {
@@ -134,7 +173,7 @@ func (d *drawing) job(model job, pipelines []string) job {
 			j.Region = []int{left, top, left + d.between(1, 12), top + d.between(1, 12)}
 		}
 	}
-	if !slices.ContainsFunc(j.Nodes, func(n node) bool { return n.Name != toy.Sum && n.Name != toy.List }) && j.Preset == "" {
+	if !slices.ContainsFunc(j.Nodes, node.givesPicture) && j.Preset == "" {
 		j.Output = ""
 	}
 	d.afflict(&j)
@@ -150,7 +189,7 @@ func (d *drawing) afflict(j *job) {
 	if d.troubled(0.2) {
 		j.Slow = oneOf(d, 50, 500, 5000)
 	}
-	j.Keep = j.Output != "" && d.troubled(0.1)
+	j.Keep, j.Nested = j.Output != "" && d.troubled(0.1), d.chance(0.15)
 	if d.troubled(0.25) {
 		j.KillAfter = 1 + d.IntN(400)>>d.IntN(4)
 	}
@@ -189,12 +228,14 @@ func (d *drawing) fault(gpus int) fault {
 }
 
 func (d *drawing) event(s *Scenario) event {
-	e := event{After: 1 + d.IntN(600)>>d.IntN(3), Kind: oneOf(d, eventBudget, eventBudget, eventBudget, eventFlush, eventFlush, eventInspect, eventClose)}
+	e := event{After: 1 + d.IntN(600)>>d.IntN(3), Kind: oneOf(d, eventBudget, eventBudget, eventBudget, eventFlush, eventFlush, eventInspect, eventClose, eventReconfigure, eventReconfigure, eventReconfigure)}
 	switch {
 	case e.Kind == eventBudget && len(s.script.GPUs) == 0:
 		e.Kind = eventFlush
 	case e.Kind == eventBudget:
 		e.Target, e.Bytes = d.between(1, len(s.script.GPUs)), d.budget(0, 6)
+	case e.Kind == eventReconfigure:
+		e.Target, e.N, e.After = oneOf(d, s.script.Jobs...).Pipeline, d.between(0, 2), 1+e.After/2
 	case e.Kind == eventClose:
 		e.Target = d.IntN(len(s.script.Pipelines))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/actors"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/internal/trace"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -84,6 +85,9 @@ func (o *Outcome) countPaths(message any) {
 			o.Paths["fallback: "+r.Fallback.Reason.String()]++
 		}
 		count("tiled on several gpus", len(r.Helpers) > 0)
+		count("chain", m.Chained != nil)
+		count("chain undone", m.Unchained)
+		count("state kept", m.State > 0)
 		count("recompute", m.Lost != messages.Key{})
 		count("made meanwhile by another run", r.Cached)
 		if where := strings.TrimRight(r.Device, "0123456789"); where != "" && !r.Cached {
@@ -92,6 +96,10 @@ func (o *Outcome) countPaths(message any) {
 		}
 	case *messages.Deliver:
 		count("run failed", m.Err != nil)
+		count("several outputs lent", len(m.Loans) > 1)
+		count("end of a series", m.EndsSeries && m.Measures != nil)
+		count("new settings", m.Version > 0)
+		count("some frames selected", slices.ContainsFunc(m.Measures, func(m messages.Measure) bool { return m.Frames != nil }))
 		count("lent on a gpu", m.Lease.Device != messages.Host)
 	}
 }
@@ -155,7 +163,11 @@ func (t *trial) describe(message any) (string, bool) {
 		return m.Cause.Error(), true
 	case *actors.Crashed:
 		return fmt.Sprintf("%v %v", m.Run, m.Err), true
-	case *messages.Cached, *messages.Completed, *messages.Lookup, *messages.Fill, *messages.Kill, *messages.Killed, *messages.Abort,
+	case *protocol.Call:
+		return fmt.Sprint(m.Run, " to read"), m.Leases != nil
+	case *protocol.Reconfigured:
+		return fmt.Sprint(m.Version), true
+	case *protocol.Reconfigure, *messages.Cached, *messages.Completed, *messages.Lookup, *messages.Fill, *messages.Kill, *messages.Killed, *messages.Abort,
 		*messages.Drain, *messages.EndRun, *messages.Pin, *messages.Unpin, *messages.SetBudget:
 		return "", true
 	}
@@ -199,6 +211,9 @@ func describeStep(m *messages.Processed) string {
 	default:
 		text += fmt.Sprintf(" made %v on %s", r.Output, r.Device) + counted(", tiles ", r.Tiles) + counted(", helpers ", len(r.Helpers))
 	}
+	for _, later := range m.Chained {
+		text += ", with " + later.Report.Node
+	}
 	if r.Fallback != nil {
 		text += fmt.Sprintf(", notice: %v", r.Fallback)
 	}
@@ -209,5 +224,19 @@ func describeResult(m *messages.Deliver) string {
 	if m.Err != nil {
 		return fmt.Sprintf("%v fails: %v", m.Run, m.Err)
 	}
-	return m.Run.String()
+	text := m.Run.String() + counted(", settings ", m.Version)
+	if m.EndsSeries {
+		text += " ends a series"
+	}
+	for _, measure := range m.Measures {
+		if measure.Frames != nil {
+			text += fmt.Sprintf(", %s of frames %v", measure.Node, measure.Frames)
+		}
+	}
+	for _, loan := range m.Loans {
+		if loan.Name != "" {
+			text += ", lends " + loan.Name
+		}
+	}
+	return text
 }

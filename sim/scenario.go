@@ -87,13 +87,17 @@ type event struct {
 	// Target is a GPU's number from 1, or a pipeline's from 0.
 	Target int   `toml:"target,omitempty"`
 	Bytes  int64 `toml:"bytes,omitempty"`
+
+	// N is what a reconfiguration adds to that of every second node of the pipeline's first job, from the first.
+	N int `toml:"n,omitempty"`
 }
 
 const (
-	eventBudget  = "budget"
-	eventFlush   = "flush"
-	eventInspect = "inspect"
-	eventClose   = "close"
+	eventBudget      = "budget"
+	eventFlush       = "flush"
+	eventInspect     = "inspect"
+	eventClose       = "close"
+	eventReconfigure = "reconfigure"
 )
 
 // A job is a client and what it asks for. Zero sizes and counts take small defaults.
@@ -103,6 +107,9 @@ type job struct {
 	// It opens after Delay microseconds, counted with Follows from the end of the job before it.
 	Follows bool `toml:"follows,omitempty"`
 	Delay   int  `toml:"delay,omitempty"`
+
+	// Nested has the consumer of the job before it run it at its first result, and wait for its end.
+	Nested bool `toml:"nested,omitempty"`
 
 	// Preset is "detector", "photo" or "subject", in place of Nodes. Variant seeds its settings.
 	Preset  string `toml:"preset,omitempty"`
@@ -117,12 +124,20 @@ type job struct {
 	OwnData  bool `toml:"own_data,omitempty"`
 	Resident bool `toml:"resident,omitempty"`
 
+	// Series is how many batches make one. With Channels, two take turns. SeriesEnds asks for their ends.
+	Series     int  `toml:"series,omitempty"`
+	Channels   bool `toml:"channels,omitempty"`
+	SeriesEnds bool `toml:"series_ends,omitempty"`
+
 	// Flaws says what is wrong with each batch: "", "missing", "unreadable", "rejected", "damaged" or "panic".
 	Flaws []string `toml:"flaws,omitempty"`
 
 	// Output is "", "host" or "in-place". Region is its left, top, right and bottom.
 	Output string `toml:"output,omitempty"`
 	Region []int  `toml:"region,omitempty"`
+
+	// Lend names more outputs to borrow, such as "split1.rest".
+	Lend []string `toml:"lend,omitempty"`
 
 	// Slow is the most microseconds that the consumer takes. With Keep, it gives no output back until the end.
 	Slow int  `toml:"slow,omitempty"`
@@ -138,6 +153,10 @@ type node struct {
 	toy.Op
 	Inputs []int `toml:"inputs,omitempty"` // 0 is the source, 1 the first node
 	Blend  bool  `toml:"blend,omitempty"`
+
+	// Takes names the output of its first input, if that is not its picture. When is the split that selects its frames.
+	Takes string `toml:"takes,omitempty"`
+	When  int    `toml:"when,omitempty"`
 }
 
 var (
@@ -209,20 +228,21 @@ func (s *Scenario) validate() (err error) {
 		within("a fault's device", int64(f.Device), 0, int64(len(s.script.GPUs)))
 	}
 	for _, e := range s.script.Events {
-		among("an event's kind", e.Kind, eventBudget, eventFlush, eventInspect, eventClose)
+		among("an event's kind", e.Kind, eventBudget, eventFlush, eventInspect, eventClose, eventReconfigure)
+		within("an event's n", int64(e.N), 0, maxCount)
 		within("an event's bytes", e.Bytes, 0, maxBytes)
 		switch e.Kind {
 		case eventBudget:
 			within("the target of a budget", int64(e.Target), 1, int64(len(s.script.GPUs)))
-		case eventClose:
-			within("the target of a close", int64(e.Target), 0, int64(len(s.script.Pipelines)-1))
+		case eventClose, eventReconfigure:
+			within("the target of a "+e.Kind, int64(e.Target), 0, int64(len(s.script.Pipelines)-1))
 		}
 	}
 	for _, j := range s.script.Jobs {
 		within("a job's pipeline", int64(j.Pipeline), 0, int64(len(s.script.Pipelines)-1))
 		among("a preset", j.Preset, "", presetDetector, presetPhoto)
 		among("an output", j.Output, deliveries...)
-		for _, count := range []int{j.Batches, j.Frames, len(j.Nodes)} {
+		for _, count := range []int{j.Batches, j.Frames, j.Series, len(j.Nodes), len(j.Lend)} {
 			within("the number of batches, frames or nodes", int64(count), 0, maxCount)
 		}
 		for _, side := range append([]int{j.Width, j.Height}, j.Region...) {

@@ -93,7 +93,7 @@ func (s *Scenario) dropLastGPU() {
 func (s *Scenario) dropLastPipeline() {
 	if last := len(s.script.Pipelines) - 1; !slices.ContainsFunc(s.script.Jobs, func(j job) bool { return j.Pipeline == last }) {
 		s.script.Pipelines = s.script.Pipelines[:last]
-		s.script.Events = slices.DeleteFunc(s.script.Events, func(e event) bool { return e.Kind == eventClose && e.Target == last })
+		s.script.Events = slices.DeleteFunc(s.script.Events, func(e event) bool { return (e.Kind == eventClose || e.Kind == eventReconfigure) && e.Target == last })
 	}
 }
 
@@ -105,14 +105,17 @@ func jobChanges(original *job) []func(*job) {
 		func(j *job) { j.Slow, j.Delay = 0, 0 },
 		func(j *job) { j.Keep, j.OwnData, j.Resident = false, false, false },
 		func(j *job) { j.Output, j.Region = "", nil },
+		func(j *job) { j.Lend = nil },
+		func(j *job) { j.Nested = false },
+		func(j *job) { j.Series, j.Channels, j.SeriesEnds = 0, false, false },
 		func(j *job) { j.Frames, j.Version = 0, 0 },
-		func(j *job) { j.Nodes = j.Nodes[:max(len(j.Nodes)-1, min(len(j.Nodes), 1))] },
+		func(j *job) { j.Nodes, j.Lend = j.Nodes[:max(len(j.Nodes)-1, min(len(j.Nodes), 1))], nil },
 	}
 	for i := range original.Nodes {
 		all = append(all, func(j *job) {
 			n := &j.Nodes[i]
 			n.Blend, n.Space, n.Panic, n.Declines, n.CPUInPreview = false, "", "", false, false
-		})
+		}, func(j *job) { j.Nodes[i].Reusable = false }, func(j *job) { j.Nodes[i].When = 0 })
 	}
 	return all
 }

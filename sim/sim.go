@@ -10,6 +10,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -104,7 +106,7 @@ func search(ctx context.Context, first uint64, runs, workers int, subject *Subje
 type Subject struct {
 	Graph []modules.Module
 
-	// Input makes a new batch with an Image and a Fill. The same number gives the same content.
+	// Input makes a new batch with an Image and a Fill, and so are any Others. The same number gives the same content.
 	Input func(number int) *messages.Batch
 
 	// Runs defaults to 200.
@@ -112,7 +114,7 @@ type Subject struct {
 }
 
 func (s *Subject) workload() workload {
-	return workload{graph: s.Graph, batch: func(sequence int, _ string) *messages.Batch { return s.Input(sequence) }}
+	return workload{graph: s.Graph, others: slices.Sorted(maps.Keys(s.Input(0).Others)), batch: func(sequence int, _ string) *messages.Batch { return s.Input(sequence) }}
 }
 
 // Test runs a graph under seeded budgets, faults, aborts and orders of messages. It fails the test,
@@ -129,7 +131,7 @@ func Test(t interface {
 	}
 	graph, err := modules.NewGraph(1, subject.Graph...)
 	if err == nil {
-		err = solveBatch(graph, subject.Input(0), nil).err
+		err = solveBatch(graph, nil, subject.Input(0), nil).err
 	}
 	if err == nil {
 		_, err = search(context.Background(), 1, subject.Runs, 1, &subject)

@@ -33,13 +33,14 @@ func TestSeeds(t *testing.T) {
 		Acquire Granted Cached Denied Lookup Settle Release Forget EndRun RunEnded Return SetBudget Register Flush Inspect Usage DeviceOut
 		Alloc Allocated Free Freed Pin Pinned Unpin Unpinned Copy Copied Submit Completed Failed Drain Drained QueueDone
 		Open Credit Announce Fill Filled Deliver Consumed Finished End Kill Killed Closed Shutdown Idle
-		Process Processed Abort Aborted Crashed`)...)
+		Process Processed Abort Aborted Crashed Call Called Reconfigure Reconfigured`)...)
 	for reason := messages.TooLarge; reason < messages.InputLost; reason++ {
 		reached(tally.Paths, "fallback: "+reason.String())
 	}
 	reached(tally.Paths, "whole on gpu", "tiled on gpu", "whole on cpu", "tiled on cpu", "recompute", "fetch or spill", "fetch failed",
-		"host write", "made meanwhile by another run", "lent on a gpu", "peer copy", "tiled on several gpus")
-	reached(tally.Faults, faultKinds...)
+		"host write", "made meanwhile by another run", "lent on a gpu", "peer copy", "tiled on several gpus",
+		"chain", "chain undone", "state kept", "several outputs lent", "end of a series", "new settings", "some frames selected")
+	reached(tally.Faults, append(faultKinds, "nested job")...)
 }
 
 func TestASeedAlwaysGivesTheSameRun(t *testing.T) {

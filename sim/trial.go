@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/pixelbaton/baton/actors"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/internal/trace"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // maxSteps is where a run that keeps sending messages counts as making no progress.
@@ -29,8 +32,16 @@ type trial struct {
 	heap    heap
 	drivers []*driver
 	checker *checker
-	clients []*client
+	clients []*caller
 	outcome *Outcome
+
+	// nesting holds the consumers that wait for another job, innermost last.
+	nesting []*caller
+
+	// versions holds by pipeline the graphs that it has confirmed, and proposed those that it has yet to answer for.
+	versions      [][]*modules.Graph
+	proposed      [][]*modules.Graph
+	reconfigurers map[int]messages.Address
 
 	// struck names the devices and clients that met a fault.
 	struck map[string]bool
@@ -116,12 +127,22 @@ func (t *trial) run(system *actor.ActorSystem) {
 // play steps until nothing is left to do or a checker objects. A breach may well make a client or driver panic.
 func (t *trial) play() (err error) {
 	defer messages.CatchPanic(&err)
-	for steps := 0; t.err == nil && t.step(); steps++ {
+	for steps := 0; t.err == nil && (t.step() || t.giveUpNesting()); steps++ {
 		if steps > maxSteps {
 			t.failf("no end after %d steps", maxSteps)
 		}
 	}
 	return nil
+}
+
+// giveUpNesting lets a consumer go on that waits for a job for which it leaves no room. It reports false if none waits.
+func (t *trial) giveUpNesting() bool {
+	if len(t.nesting) == 0 {
+		return false
+	}
+	t.checker.stalled()
+	t.nesting[len(t.nesting)-1].stopWaiting()
+	return true
 }
 
 func (t *trial) startEngine(system *actor.ActorSystem) {
@@ -143,6 +164,8 @@ func (t *trial) startEngine(system *actor.ActorSystem) {
 		t.pipelines = append(t.pipelines, t.engine.SpawnPipeline(i+1, kindOf(kind)))
 	}
 	t.shutDown = make([]bool, len(t.pipelines))
+	t.versions, t.proposed = make([][]*modules.Graph, len(t.pipelines)), make([][]*modules.Graph, len(t.pipelines))
+	t.reconfigurers = map[int]messages.Address{}
 	t.operator = t.spawn("program", t.operate)
 }
 
@@ -150,26 +173,31 @@ func (t *trial) startClients() {
 	t.open = len(t.script.Jobs)
 	for i := range t.script.Jobs {
 		j := &t.script.Jobs[i]
-		c := &client{trial: t, job: j, name: fmt.Sprint("client", i+1), pipeline: t.pipelines[j.Pipeline]}
+		c := &caller{trial: t, job: j, name: fmt.Sprint("client", i+1), pipeline: t.pipelines[j.Pipeline]}
 		t.clients = append(t.clients, c)
 		c.onClosed = func() {
 			t.open--
-			if i+1 < len(t.script.Jobs) && t.script.Jobs[i+1].Follows {
+			if i+1 < len(t.script.Jobs) && t.script.Jobs[i+1].Follows && !t.script.Jobs[i+1].Nested {
 				t.clients[i+1].start()
 			}
 			t.proceed()
 		}
-		if !j.Follows || i == 0 {
+		if j.Nested && i > 0 {
+			t.clients[i-1].inner = c
+		} else if !j.Follows || i == 0 {
 			c.start()
 		}
 	}
 }
 
-func (c *client) start() {
+func (c *caller) start() {
 	c.at(c.now+time.Duration(c.job.Delay)*time.Microsecond, c.name, c.open)
 }
 
 func (t *trial) onSent(from, to string, message any) {
+	if _, own := message.(readSource); own {
+		return
+	}
 	t.checker.sent(to, message)
 	t.outcome.record(t, from, to, message)
 }
@@ -202,7 +230,49 @@ func (t *trial) cause(e event) {
 		t.ask(&messages.Inspect{ReplyTo: t.operator})
 	case eventClose:
 		t.shutDownPipeline(e.Target)
+	case eventReconfigure:
+		t.reconfigure(e.Target, e.N)
 	}
+}
+
+// reconfigure changes the settings of a streaming pipeline whose jobs all have the same nodes.
+func (t *trial) reconfigure(pipeline, change int) {
+	jobs := slices.DeleteFunc(slices.Clone(t.script.Jobs), func(j job) bool { return j.Pipeline != pipeline })
+	if len(jobs) == 0 || kindOf(t.script.Pipelines[pipeline]) != messages.Streaming || t.shutDown[pipeline] {
+		return
+	}
+	changed := jobs[0]
+	changed.Nodes, changed.Variant = slices.Clone(changed.Nodes), changed.Variant+int64(change)
+	for i := 0; i < len(changed.Nodes); i += 2 {
+		changed.Nodes[i].N += change
+	}
+	graph, err := modules.NewGraph(1, t.workloadOf(&changed).graph...)
+	for _, j := range jobs {
+		if old, refusal := modules.NewGraph(1, t.workloadOf(&j).graph...); err != nil || refusal != nil || graph.Replaces(old) != nil {
+			return
+		}
+	}
+	t.unanswered++
+	t.proposed[pipeline] = append(t.proposed[pipeline], graph)
+	if t.reconfigurers[pipeline] == nil {
+		t.reconfigurers[pipeline] = t.spawn("program", func(ctx actor.Context) {
+			if m, ok := ctx.Message().(*protocol.Reconfigured); ok {
+				t.reconfigured(pipeline, m)
+			}
+		})
+	}
+	t.send(t.pipelines[pipeline], &protocol.Reconfigure{ReplyTo: t.reconfigurers[pipeline], Graph: graph, Settings: graph})
+}
+
+func (t *trial) reconfigured(pipeline int, m *protocol.Reconfigured) {
+	if m.Err == nil {
+		if t.versions[pipeline] = append(t.versions[pipeline], t.proposed[pipeline][0]); m.Version != len(t.versions[pipeline]) {
+			t.failf("change %d of the settings is called %d", len(t.versions[pipeline]), m.Version)
+		}
+	}
+	t.proposed[pipeline] = t.proposed[pipeline][1:]
+	t.unanswered--
+	t.proceed()
 }
 
 func (t *trial) shutDownPipeline(i int) {

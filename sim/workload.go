@@ -30,8 +30,9 @@ const (
 // A workload is a job's graph, and the maker of its batches. A batch's content depends only on its
 // name, sequence number and image, as the cache assumes.
 type workload struct {
-	graph []modules.Module
-	batch func(sequence int, flaw string) *messages.Batch
+	graph  []modules.Module
+	others []string // the names of its further sources
+	batch  func(sequence int, flaw string) *messages.Batch
 }
 
 func (t *trial) workloadOf(j *job) workload {
@@ -43,22 +44,44 @@ func (t *trial) workloadOf(j *job) workload {
 	case presetSubject:
 		return t.subject.workload()
 	}
-	w := workload{batch: j.toyBatch}
+	var w workload
+	nameOf := func(position, before int) string {
+		if position <= 0 || position > before {
+			return modules.Source
+		}
+		return j.nameOf(position)
+	}
 	for i, n := range j.Nodes {
-		linked := modules.Node{Module: n.Op, Name: fmt.Sprint(n.Name, i+1)}
+		linked := modules.Node{Module: n.Module(), Name: j.nameOf(i + 1)}
 		for _, input := range n.Inputs {
-			name := modules.Source
-			if input > 0 && input <= i {
-				name = fmt.Sprint(j.Nodes[input-1].Name, input)
-			}
-			linked.Inputs = append(linked.Inputs, name)
+			linked.Inputs = append(linked.Inputs, nameOf(input, i))
+		}
+		if n.Takes != "" && n.Inputs != nil {
+			linked.Inputs[0] += "." + n.Takes
+		}
+		if n.When > 0 {
+			linked.When = nameOf(n.When, i) + ".odd"
 		}
 		if n.Blend {
 			linked.Blend = toy.Blend{}
 		}
-		w.graph = append(w.graph, linked)
+		if w.graph = append(w.graph, linked); n.Name == toy.Other {
+			w.others = append(w.others, linked.Name)
+		}
+	}
+	w.batch = func(sequence int, flaw string) *messages.Batch {
+		batch := j.toyBatch(sequence, flaw)
+		batch.Others = map[string]*messages.Batch{}
+		for _, name := range w.others {
+			batch.Others[name] = j.toyBatch(sequence+100, "")
+		}
+		return batch
 	}
 	return w
+}
+
+func (j *job) nameOf(position int) string {
+	return fmt.Sprint(j.Nodes[position-1].Name, position)
 }
 
 func (j *job) size() (width, height, frames int) {

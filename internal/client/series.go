@@ -20,6 +20,7 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 		return nil
 	}
 	batch := announce.Batch
+	last := batch.First + max(batch.Image.Frames, 1) - 1
 	name, known := s.name, false
 	if member, ok := batch.Image.Meta.(messages.Member); ok {
 		var given string
@@ -28,7 +29,11 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 		}
 	}
 	if !known && batch.Err != nil {
-		return nil // frames that never came say nothing of their series
+		// Frames that never came, and do not say whose they are, begin no series.
+		for _, end := range s.ends {
+			end.Batch.First = last
+		}
+		return nil
 	}
 	if name != s.name {
 		ends, s.name = s.end(), name
@@ -37,9 +42,9 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 	if at < 0 {
 		at, s.ends = len(s.ends), append(s.ends, &messages.Announce{Batch: &messages.Batch{}, Channel: announce.Channel, EndsSeries: true})
 	}
-	last := s.ends[at].Batch
-	last.Name, last.First, last.Image = batch.Name, batch.First+max(batch.Image.Frames, 1)-1, batch.Image
-	last.Image.Frames = 1
+	end := s.ends[at].Batch
+	end.Name, end.First, end.Image = batch.Name, last, batch.Image
+	end.Image.Frames = 1
 	return ends
 }
 

@@ -38,7 +38,14 @@ func (g grid) visit(pixel func(frame, x, y int)) {
 }
 
 // colours is a [modules.Converter] whose conversions undo each other.
-type colours struct{}
+type colours struct{ channel string }
+
+// MetaOf returns the Meta of a channel's pictures.
+func MetaOf(channel string) any { return colours{channel} }
+
+func (colours) Shape() any { return nil }
+
+func (c colours) SeriesName() (series, channel string, ok bool) { return "", c.channel, true }
 
 func (colours) Convert(step *modules.Step, from, to modules.Buffer) error {
 	Op{Name: "convert"}.each(step, func(g []grid, f, x, y int) int32 { return *g[0].at(f, x, y) ^ 0x5a }, from, to)

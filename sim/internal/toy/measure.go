@@ -48,6 +48,8 @@ type collect struct{ op Op }
 
 const usualItems = 16
 
+func (c collect) Traits() modules.Traits { return modules.Traits{Reusable: c.op.Reusable} }
+
 func (collect) Output(inputs []modules.Image) (modules.Image, error) {
 	in := inputs[0]
 	return modules.Image{Frames: in.Frames, Packed: 4 * int64(1+in.Width*in.Height*in.Frames)}, nil
@@ -77,7 +79,9 @@ func (c collect) Plan(step *modules.Step) error {
 }
 
 // count hashes a list, on the CPU.
-type count struct{}
+type count struct{ reusable bool }
+
+func (c count) Traits() modules.Traits { return modules.Traits{Reusable: c.reusable} }
 
 func (count) Output([]modules.Image) (modules.Image, error) { return modules.Image{}, nil }
 

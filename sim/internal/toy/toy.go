@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -26,6 +27,13 @@ const (
 	Sum     = "sum"     // a result, and no picture
 	Carry   = "carry"   // adds the sum of the batches before, which is its state
 	List    = "list"    // a list of unknown size, then a step on the CPU
+	Split   = "split"   // a second picture, and two results, of which one can select frames
+	Gather  = "gather"  // no picture of its own: a list of records, and a named picture
+	Hash    = "hash"    // takes such a list
+	Running = "running" // keeps a state on the device
+	Total   = "total"   // the same for each series, with a value at its end
+	Other   = "other"   // a source in step with the first
+	Dark    = "dark"    // a constant source
 )
 
 // Values of a frame's first pixel that Decode reacts to.
@@ -43,6 +51,7 @@ type Op struct {
 	CPUOnly      bool `toml:"cpu_only,omitempty"`
 	Declines     bool `toml:"declines,omitempty"`
 	CPUInPreview bool `toml:"cpu_in_preview,omitempty"`
+	Reusable     bool `toml:"reusable,omitempty"`
 
 	// Space is "rgb" or "lab", if it wants one.
 	Space string `toml:"space,omitempty"`
@@ -56,7 +65,8 @@ type Op struct {
 // Traits implements a module's optional method.
 func (o Op) Traits() modules.Traits {
 	traits := modules.Traits{
-		Root: o.Name == Pattern, Tiles: !o.Whole && o.Name != Decode && o.Name != Sum && o.Name != Carry, Ordered: o.Name == Carry, CPUInPreview: o.CPUInPreview,
+		Root: o.Name == Pattern, Ordered: o.Name == Carry || o.Name == Running || o.Name == Total, CPUInPreview: o.CPUInPreview, Reusable: o.Reusable,
+		Tiles: !o.Whole && slices.Contains([]string{Add, Blur, Mosaic, Halve, Turn, Mix, Pattern, Look}, o.Name),
 		Space: map[string]messages.Space{"rgb": messages.RGB, "lab": messages.Lab}[o.Space],
 	}
 	switch o.Name {
@@ -90,9 +100,9 @@ func (o Op) Output(inputs []modules.Image) (modules.Image, error) {
 		out.Width, out.Height = (out.Width+1)/2, (out.Height+1)/2
 	case Turn:
 		out.Width, out.Height = out.Height, out.Width
-	case Sum:
+	case Sum, Gather, Hash:
 		return modules.Image{}, nil
-	case Add, Blur, Mosaic, Mix, Look, Decode, Carry:
+	case Add, Blur, Mosaic, Mix, Look, Decode, Carry, Split, Running, Total:
 	default:
 		return out, fmt.Errorf("%q is no operation", o.Name)
 	}
@@ -117,7 +127,7 @@ func (o Op) Needs(region image.Rectangle, inputs []modules.Image) []image.Rectan
 // Expand implements [modules.Expander].
 func (o Op) Expand() []modules.Module {
 	if o.Name == List {
-		return []modules.Module{collect{o}, count{}}
+		return []modules.Module{collect{o}, count{o.Reusable}}
 	}
 	return nil
 }
@@ -187,6 +197,14 @@ func (o Op) Plan(step *modules.Step) error {
 		o.each(step, func(g []grid, f, x, y int) int32 { return *g[0].at(f, x, y) + 9**g[1].at(f, x, y) }, in, step.Inputs[1], out)
 	case Look:
 		o.each(step, func(g []grid, f, x, y int) int32 { return *g[0].at(f, x, y) + g[1].words[(x+y)%tableWords] }, in, step.Table(table(o.N)), out)
+	case Split:
+		o.planSplit(step)
+	case Gather:
+		o.planGather(step)
+	case Hash:
+		o.planHash(step)
+	case Running, Total:
+		o.planRunning(step)
 	default:
 		o.planMeasure(step)
 	}
