@@ -71,7 +71,7 @@ func (r *run) planAhead(device messages.DeviceID, chain bool) error {
 	if plan == nil {
 		return nil
 	}
-	head.route = newRoute(&head.task, plan, on)
+	steps := append(make([]piece, 0, 4), piece{task: &head.task, plan: plan})
 	chain = chain && on != messages.Host && !r.stages[first].Constant
 	for i := first + 1; i < len(r.nodes); i++ {
 		stage, n := &r.stages[i], &r.nodes[i]
@@ -81,11 +81,12 @@ func (r *run) planAhead(device messages.DeviceID, chain bool) error {
 		switch next, plan, on := r.planStage(i, device); {
 		case plan == nil:
 		case on == messages.Host:
-			next.route, n.assignment = newRoute(&next.task, plan, on), next
-		case chain && r.canFollow(head.route, stage):
-			head.route.addStep(&next.task, plan)
+			next.route, n.assignment = newRoute(on, piece{task: &next.task, plan: plan}), next
+		case chain && r.canFollow(steps, stage):
+			steps = append(steps, piece{task: &next.task, plan: plan})
 		}
 	}
+	head.route = newRoute(on, steps...)
 	r.keepInside(head.route)
 	return nil
 }
@@ -123,18 +124,28 @@ func firstChoice(stage *modules.Stage, device messages.DeviceID, kind messages.K
 	return device
 }
 
-// canFollow reports whether a stage's inputs are there, or will be once a route's steps have run. A list
+// canFollow reports whether a stage's inputs are there, or will be once a chain's steps have run. A list
 // that may overflow is of no use until its reader has seen it.
-func (r *run) canFollow(chain *route, stage *modules.Stage) bool {
+func (r *run) canFollow(chain []piece, stage *modules.Stage) bool {
 	return !slices.ContainsFunc(stage.From, func(from int) bool {
-		maker := chain.pieceAt(from)
+		maker := pieceAt(chain, from)
 		return maker == nil && !r.nodes[from].held || maker != nil && maker.plan.Capacity > 0
 	})
 }
 
+// pieceAt returns the step of a chain that computes the stage at a position, or nil.
+func pieceAt(chain []piece, position int) *piece {
+	for i := range chain {
+		if chain[i].position == position {
+			return &chain[i]
+		}
+	}
+	return nil
+}
+
 // keepInside turns into scratch the outputs that only the steps of a chain read.
 func (r *run) keepInside(chain *route) {
-	outside := func(consumer int) bool { return !r.nodes[consumer].done && chain.pieceAt(consumer) == nil }
+	outside := func(consumer int) bool { return !r.nodes[consumer].done && pieceAt(chain.pieces(), consumer) == nil }
 	for i := 0; chain.chained() && i < len(chain.pieces()); i++ {
 		if p := &chain.pieces()[i]; !r.isLent(p.position) && !slices.ContainsFunc(r.nodes[p.position].consumers, outside) {
 			chain.dropOutputs(p)

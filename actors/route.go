@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -49,9 +50,10 @@ type track struct {
 // A piece is the whole of a step, or one tile.
 type piece struct {
 	*task
-	plan   *modules.Plan
-	inputs []modules.Image
-	output modules.Image
+	plan *modules.Plan
+
+	// tile describes the areas of a tile, and is nil for a whole step.
+	tile *tile
 
 	// slots holds the position among the route's needs of each slot of a whole step's plan, and onHost
 	// that of its copy on the host, if it is read back.
@@ -59,6 +61,11 @@ type piece struct {
 
 	// inside says that its outputs are scratch, as only the other steps of a chain read them.
 	inside bool
+}
+
+type tile struct {
+	inputs []modules.Image
+	output modules.Image
 }
 
 // inPlace marks a slot that the CPU reads where it lies, with no lease, or that is not read back.
@@ -73,18 +80,26 @@ func (e *Engine) planWhole(t *task, device messages.DeviceID) (plan *modules.Pla
 	return plan, device, err
 }
 
-func newRoute(t *task, plan *modules.Plan, device messages.DeviceID) *route {
-	r := &route{task: t, device: device, tileable: canTile(t.stage, plan)}
-	r.oneTrack[0].device = device
+// newRoute makes the route of whole steps, of which only the task and the plan are set.
+func newRoute(device messages.DeviceID, steps ...piece) *route {
+	var slots, results int
+	for _, p := range steps {
+		slots, results = slots+len(p.plan.Slots), results+len(p.plan.Results)
+	}
+	r := &route{task: steps[0].task, device: device, tileable: canTile(steps[0].stage, steps[0].plan), needs: make([]messages.Need, 0, slots+results)}
+	r.oneTrack[0] = track{device: device, pieces: steps}
 	r.tracks = r.oneTrack[:]
-	r.addStep(t, plan)
+	positions := make([]int, 2*slots)
+	for i := range steps {
+		p, n := &steps[i], len(steps[i].plan.Slots)
+		p.slots, p.onHost, positions = positions[:n], positions[n:2*n], positions[2*n:]
+		r.addNeeds(p)
+	}
 	return r
 }
 
-func (r *route) addStep(t *task, plan *modules.Plan) {
-	positions := make([]int, 2*len(plan.Slots))
-	p := piece{task: t, plan: plan, inputs: t.stage.Inputs, output: t.stage.Output, slots: positions[:len(plan.Slots)], onHost: positions[len(plan.Slots):]}
-	r.needs = slices.Grow(r.needs, len(plan.Slots)+len(plan.Results))
+func (r *route) addNeeds(p *piece) {
+	t, plan := p.task, p.plan
 	for i := range plan.Slots {
 		slot := &plan.Slots[i]
 		p.slots[i], p.onHost[i] = r.needFor(t, slot), inPlace
@@ -98,7 +113,6 @@ func (r *route) addStep(t *task, plan *modules.Plan) {
 			r.needs[p.onHost[i]].Lasting = slot.Role == modules.RoleNewState
 		}
 	}
-	r.tracks[0].pieces = append(r.tracks[0].pieces, p)
 }
 
 func (r *route) needFor(t *task, slot *modules.Slot) int {
@@ -138,16 +152,6 @@ func (r *route) dropOutputs(p *piece) {
 
 func (r *route) chained() bool {
 	return !r.tiled && len(r.pieces()) > 1
-}
-
-// pieceAt returns the step of a chain that computes the stage at a position, or nil.
-func (r *route) pieceAt(position int) *piece {
-	for i := range r.pieces() {
-		if p := &r.pieces()[i]; p.position == position {
-			return p
-		}
-	}
-	return nil
 }
 
 func (r *route) add(need messages.Need) int {
@@ -201,10 +205,11 @@ func (r *route) misfit(info *messages.DeviceInfo, host string, room int64) *mess
 }
 
 func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
-	for i := -1; i < len(p.inputs) && info.MaxWidth+info.MaxHeight > 0; i++ {
-		size := p.output.Region.Size()
+	areas := cmp.Or(p.tile, &tile{p.stage.Inputs, p.stage.Output})
+	for i := -1; i < len(areas.inputs); i++ {
+		size := areas.output.Region.Size()
 		if i >= 0 {
-			size = p.inputs[i].Region.Size()
+			size = areas.inputs[i].Region.Size()
 		}
 		for _, side := range [][2]int{{size.X, info.MaxWidth}, {size.Y, info.MaxHeight}} {
 			if need, limit := side[0], side[1]; limit > 0 && need > limit {

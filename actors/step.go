@@ -120,7 +120,7 @@ func (s *step) tryWhole(device messages.DeviceID) {
 	s.call(func() error {
 		plan, on, err := s.engine.planWhole(s.task, device)
 		if err == nil {
-			r = newRoute(s.task, plan, on)
+			r = newRoute(on, piece{task: s.task, plan: plan})
 		}
 		return err
 	}, func() { s.acquire(r) })

@@ -100,8 +100,8 @@ func (t *tiler) cut(size image.Point, tracks int) (*route, error) {
 // join adds as many of a helper's tracks as fit its limit.
 func (t *tiler) join(r *route) error {
 	var areas []image.Rectangle
-	for _, tile := range r.pieces() {
-		areas = append(areas, tile.output.Region)
+	for _, p := range r.pieces() {
+		areas = append(areas, p.tile.output.Region)
 	}
 	tiles, err := t.planAll(areas, 1)
 	for tracks := t.mostTracks(); tiles != nil && tracks > 0; tracks-- {
@@ -127,15 +127,15 @@ func (t *tiler) planAll(areas []image.Rectangle, tracks int) ([]piece, error) {
 	return tiles, nil
 }
 
-func (t *tiler) plan(area image.Rectangle) (tile piece, err error) {
+func (t *tiler) plan(area image.Rectangle) (p piece, err error) {
 	stage := t.stage
-	tile.task, tile.inputs, tile.output = t.task, slices.Clone(stage.Inputs), stage.Output
-	tile.output.Region = area
+	p = piece{task: t.task, tile: &tile{slices.Clone(stage.Inputs), stage.Output}}
+	p.tile.output.Region = area
 	for i, needed := range stage.Needs(area) {
-		tile.inputs[i].Region = needed.Intersect(stage.Inputs[i].Region)
+		p.tile.inputs[i].Region = needed.Intersect(stage.Inputs[i].Region)
 	}
-	tile.plan, err = modules.NewPlan(stage.Module, tile.inputs, tile.output, t.info.Target, 0)
-	return tile, err
+	p.plan, err = modules.NewPlan(stage.Module, p.tile.inputs, p.tile.output, t.info.Target, 0)
+	return p, err
 }
 
 func (t *tiler) fits(tile *piece, tracks int) bool {

@@ -22,15 +22,18 @@ func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.
 	if r.tiled {
 		pieces = pieces[tile : tile+1]
 	}
-	var launches, buffers int
+	var launches, buffers, results int
 	for i := range pieces {
-		launches += len(pieces[i].plan.Launches)
+		launches, results = launches+len(pieces[i].plan.Launches), results+len(pieces[i].plan.Results)
 		for _, launch := range pieces[i].plan.Launches {
 			buffers += len(launch.Slots)
 		}
 	}
 	w := workMaker{route: r, track: t, leases: leases, Work: work, buffers: make([]messages.Memory, 0, buffers)}
-	work.Launches = make([]messages.Launch, 0, launches)
+	work.Launches, work.Clears = make([]messages.Launch, 0, launches), slices.Grow(work.Clears, results)
+	if r.device != messages.Host {
+		work.Readbacks = slices.Grow(work.Readbacks, results)
+	}
 	for i := range pieces {
 		w.addTransfers(&pieces[i])
 		w.addLaunches(&pieces[i])
@@ -61,10 +64,10 @@ func (w *workMaker) addTransfers(p *piece) {
 		case role == modules.RoleConstant && r.device != messages.Host:
 			w.Uploads = append(w.Uploads, messages.TransferAll(messages.HostMemory(slot.Data), w.memory(p, i)))
 		case role == modules.RoleInput && r.tiled:
-			from, tile := w.leases[r.hostInputs[slot.Input]].Memory, p.inputs[slot.Input]
+			from, tile := w.leases[r.hostInputs[slot.Input]].Memory, p.tile.inputs[slot.Input]
 			w.Uploads = append(w.Uploads, transfer(from, r.stage.Inputs[slot.Input], w.memory(p, i), tile, tile.Region))
 		case role == modules.RoleOutput && r.tiled:
-			w.Readbacks = append(w.Readbacks, transfer(w.memory(p, i), p.output, w.leases[r.hostOutput].Memory, r.stage.Output, p.output.Region))
+			w.Readbacks = append(w.Readbacks, transfer(w.memory(p, i), p.tile.output, w.leases[r.hostOutput].Memory, r.stage.Output, p.tile.output.Region))
 		}
 		if !r.tiled && p.onHost[i] != inPlace && r.device != messages.Host {
 			w.Readbacks = append(w.Readbacks, messages.TransferAll(w.memory(p, i), w.leases[p.onHost[i]].Memory))

@@ -45,7 +45,7 @@ func (l *Ledger) admit() {
 func (l *Ledger) finish(r *run) {
 	var onHost int64
 	for _, held := range r.leases {
-		if held.become(lent); held.buffer.place.id == messages.Host {
+		if l.handTo(held, lent); held.buffer.place.id == messages.Host {
 			onHost += held.buffer.size
 		}
 	}
@@ -70,7 +70,7 @@ func (l *Ledger) notComingBack(p *place, job uint64) (bytes int64) {
 	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) {
 		return p.lent
 	}
-	for _, held := range l.leases {
+	for _, held := range l.loans {
 		if held.holder == lent && held.buffer.place == p && held.run.job != job {
 			bytes += held.buffer.size
 		}

@@ -8,15 +8,11 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// A size that so many grants have passed by is freed from the pool when another is needed. Each run
-// under way adds to that, since runs that move in step leave each size idle in turn.
-const poolPatience, patiencePerRun = 128, 16
-
 // A place is the memory of one device.
 type place struct {
 	Device
 	id   messages.DeviceID
-	pool []*buffer // longest idle first
+	pool pool
 	out  *messages.Shortfall
 
 	// used counts every buffer until its Free is sent. Of those, freeing wait to be unpinned first,
@@ -37,7 +33,9 @@ type buffer struct {
 	size     int64
 	memory   messages.Memory
 	external bool
-	idleFrom int
+
+	// In the pool, these are the count of grants at which it came, and its number there.
+	idleFrom, pooledAs int
 
 	wantsPin bool
 	pins     []*place
@@ -59,21 +57,6 @@ func (p *place) check(need int64) *messages.Shortfall {
 	return nil
 }
 
-// pooled returns the idle buffer that best serves a need, other than those taken, or nil.
-func (p *place) pooled(size int64, pin bool, taken []*buffer) *buffer {
-	var found *buffer
-	for _, b := range slices.Backward(p.pool) {
-		if b.size != size || slices.Contains(taken, b) {
-			continue
-		}
-		if b.wantsPin == pin {
-			return b
-		}
-		found = b
-	}
-	return found
-}
-
 func (l *Ledger) newBuffer(p *place, size int64) *buffer {
 	l.serial++
 	return &buffer{id: messages.BufferID(l.serial), place: p, size: size}
@@ -81,9 +64,9 @@ func (l *Ledger) newBuffer(p *place, size int64) *buffer {
 
 // take gives a grant a buffer from the pool or, failing that, from the driver.
 func (l *Ledger) take(g *grant, p *place, size int64, pin bool) *buffer {
-	b := p.pooled(size, pin, nil)
+	b := p.pool.find(size, pin, nil)
 	if b != nil {
-		p.pool = without(p.pool, b)
+		p.pool.remove(b)
 		l.pinFor(g, b, pin)
 		return b
 	}
@@ -174,7 +157,7 @@ func (l *Ledger) recycle(b *buffer) {
 		l.free(b)
 	default:
 		b.idleFrom = l.grants
-		p.pool = append(p.pool, b)
+		p.pool.add(b)
 	}
 }
 
@@ -206,18 +189,4 @@ func (l *Ledger) unpinned(m *messages.Unpinned) {
 
 func (l *Ledger) freed(m *messages.Freed) {
 	l.answered(l.inFlight[m.Buffer])
-}
-
-// trim frees the pooled buffers of sizes that have gone out of use.
-func (l *Ledger) trim(p *place) {
-	inUse := map[int64]bool{}
-	for _, b := range p.pool {
-		inUse[b.size] = l.grants-b.idleFrom <= poolPatience+patiencePerRun*len(l.runs)
-	}
-	p.pool = slices.DeleteFunc(p.pool, func(b *buffer) bool {
-		if !inUse[b.size] {
-			l.free(b)
-		}
-		return !inUse[b.size]
-	})
 }

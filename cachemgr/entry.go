@@ -20,7 +20,7 @@ type entry struct {
 	element *list.Element
 
 	// The usual entry needs no more memory than this.
-	fewCopies [3]*replica
+	fewCopies [9]*replica
 	oneHolder [1]*run
 }
 

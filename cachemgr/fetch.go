@@ -35,7 +35,7 @@ func (l *Ledger) fetch(e *entry, q *request) {
 // reclaimSpareCopy pools the pinned buffer of an idle result that a GPU still has, unless the pool
 // has one of that size. Fetching that result again takes a tenth as long as pinning a new buffer.
 func (l *Ledger) reclaimSpareCopy(size int64) {
-	if l.host().pooled(size, true, nil) != nil {
+	if l.host().pool.find(size, true, nil) != nil {
 		return
 	}
 	for element := l.recency.Back(); element != nil; element = element.Prev() {

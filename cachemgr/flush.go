@@ -17,7 +17,7 @@ type wants struct {
 }
 
 func (w *wants) add(p *place, size int64, pin bool) {
-	if b := p.pooled(size, pin, w.pooled); b != nil {
+	if b := p.pool.find(size, pin, w.pooled); b != nil {
 		w.pooled = append(w.pooled, b)
 	} else {
 		w.fresh += size
@@ -70,7 +70,7 @@ func (l *Ledger) makeRoom(p *place, w *wants, q *request) bool {
 // reclaimable returns how much could be freed at once, and the last copies that could be after a spill.
 // A run spills only its own entries and those of younger runs; older ones are about to use theirs.
 func (l *Ledger) reclaimable(p *place, w *wants, asker *run) (evictable int64, lastCopies []*replica) {
-	for _, b := range p.pool {
+	for _, b := range p.pool.all() {
 		if !w.spares(b) {
 			evictable += b.size
 		}
@@ -106,13 +106,12 @@ func (c *replica) dispensable() bool {
 func (l *Ledger) evict(p *place, bytes int64, w *wants) {
 	goal := p.used - p.freeing - bytes
 	emptyPool := func() {
-		p.pool = slices.DeleteFunc(p.pool, func(b *buffer) bool {
-			if p.used-p.freeing <= goal || w.spares(b) {
-				return false
+		for _, b := range p.pool.all() {
+			if p.used-p.freeing > goal && !w.spares(b) {
+				p.pool.remove(b)
+				l.free(b)
 			}
-			l.free(b)
-			return true
-		})
+		}
 	}
 	emptyPool()
 	for _, e := range l.byRecency() {

@@ -2,6 +2,7 @@ package cachemgr
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
@@ -32,7 +33,12 @@ const (
 	kept            // the caller has it, after the end of its run
 )
 
-func (h *lease) become(next holder) {
+func (l *Ledger) handTo(h *lease, next holder) {
+	if next != inEngine {
+		l.loans[h.id] = h
+	} else if h.holder != inEngine {
+		delete(l.loans, h.id)
+	}
 	p := h.buffer.place
 	count := func(bytes int64) {
 		switch h.holder {
@@ -66,22 +72,23 @@ func (g *grant) await(b *buffer) {
 	g.awaited++
 }
 
-func (l *Ledger) lease(id messages.LeaseID) *lease {
-	held := l.leases[id]
-	if held == nil {
-		panic(fmt.Errorf("lease %d was returned twice, or never granted", id))
-	}
+func (l *Ledger) lend(r *run, held *lease) *lease {
+	l.serial++
+	held.id, held.run, r.leases = messages.LeaseID(l.serial), r, append(r.leases, held)
 	return held
 }
 
-func (l *Ledger) lend(r *run, held *lease) *lease {
-	l.serial++
-	held.id, held.run = messages.LeaseID(l.serial), r
-	l.leases[held.id] = held
-	if r != nil {
-		r.leases = append(r.leases, held)
+// takeBack ends a lease that went to the caller.
+func (l *Ledger) takeBack(id messages.LeaseID) {
+	if l.closed {
+		return
 	}
-	return held
+	held := l.loans[id]
+	if held == nil {
+		panic(fmt.Errorf("lease %d was returned twice, or never lent", id))
+	}
+	held.copy.passing = true
+	l.giveBack(held, false)
 }
 
 func (l *Ledger) newLease(terms lease) (held *lease) {
@@ -114,7 +121,7 @@ func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
 
 func (l *Ledger) grant(q *request) {
 	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
-	q.grant = g
+	q.grant, q.run.leases = g, q.run.fewLeases[:0]
 	l.grants++
 	for i := range q.Needs {
 		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))
@@ -231,10 +238,11 @@ func (h *lease) transferTo(to *lease) messages.Transfer {
 func (l *Ledger) settle(m *messages.Settle) {
 	r := l.run(m.Run)
 	for i, id := range m.Leases {
-		held := l.lease(id)
-		if held.run != r {
-			panic(fmt.Errorf("run %v returns lease %d, which is not its own", m.Run, id))
+		at := slices.IndexFunc(r.leases, func(held *lease) bool { return held.id == id })
+		if at < 0 {
+			panic(fmt.Errorf("run %v returns lease %d twice, or one that is not its own", m.Run, id))
 		}
+		held := r.leases[at]
 		if c := held.copy; m.Publish && held.owned && c != nil && c.entry != nil {
 			used := m.Used
 			if m.UsedOf != nil {
@@ -262,11 +270,12 @@ func (l *Ledger) publish(held *lease, value any, used int64) {
 
 // giveBack ends a lease. A copy that it was filling becomes valid if written, and is discarded if not.
 func (l *Ledger) giveBack(held *lease, written bool) {
-	delete(l.leases, held.id)
-	if held.run != nil {
-		held.run.leases = without(held.run.leases, held)
+	if r := held.run; r != nil && r.leases[0] == held {
+		r.leases = r.leases[1:] // as they mostly come back in order
+	} else if r != nil {
+		r.leases = without(r.leases, held)
 	}
-	held.become(inEngine)
+	l.handTo(held, inEngine)
 	c := held.copy
 	if c != nil {
 		c.leases--

@@ -33,8 +33,8 @@ type Ledger struct {
 	places []*place
 
 	entries map[messages.Key]*entry
-	recency list.List // of *entry, least recently used first
-	leases  map[messages.LeaseID]*lease
+	recency list.List                   // of *entry, least recently used first
+	loans   map[messages.LeaseID]*lease // those that are for the caller
 	runs    map[messages.RunID]*run
 
 	admitting []*request
@@ -89,7 +89,7 @@ type run struct {
 func New(devices []Device) *Ledger {
 	l := &Ledger{
 		entries:  map[messages.Key]*entry{},
-		leases:   map[messages.LeaseID]*lease{},
+		loans:    map[messages.LeaseID]*lease{},
 		runs:     map[messages.RunID]*run{},
 		inFlight: map[messages.BufferID]*buffer{},
 		fetches:  map[messages.BufferID]*fetch{},
@@ -157,20 +157,11 @@ func (l *Ledger) run(id messages.RunID) *run {
 	return r
 }
 
-func (l *Ledger) takeBack(id messages.LeaseID) {
-	if l.closed {
-		return
-	}
-	held := l.lease(id)
-	held.copy.passing = true
-	l.giveBack(held, false)
-}
-
 func (l *Ledger) enqueue(m *messages.Acquire) {
 	r := l.runs[m.Run]
 	if r == nil {
 		r = &run{id: m.Run, job: m.Job}
-		r.retained, r.leases = r.fewRetained[:0], r.fewLeases[:0]
+		r.retained = r.fewRetained[:0]
 		l.runs[m.Run] = r
 	}
 	if r.request != nil || len(r.leases) > 0 {
@@ -209,7 +200,7 @@ func (l *Ledger) forget(r *run, m *messages.EndRun) {
 	for _, held := range slices.Clone(r.leases) {
 		if held.id == m.Keep || slices.Contains(m.KeepMore, held.id) {
 			held.run = nil
-			held.become(kept)
+			l.handTo(held, kept)
 		} else {
 			l.giveBack(held, false)
 		}

@@ -79,8 +79,8 @@ func (l *Ledger) flushAll(m *messages.Flush) {
 // abandonKept gives up on the results that the caller never returned. It may still be reading those
 // on the host, so they are unpinned and left mapped.
 func (l *Ledger) abandonKept() {
-	for _, id := range slices.Sorted(maps.Keys(l.leases)) {
-		held := l.leases[id]
+	for _, id := range slices.Sorted(maps.Keys(l.loans)) {
+		held := l.loans[id]
 		if b := held.buffer; b.place.id == messages.Host {
 			b.external = true
 			l.unpin(b)
@@ -99,7 +99,7 @@ func (l *Ledger) usage() *messages.Usage {
 			Allocations: p.allocations, Uploads: p.uploads, Downloads: p.downloads,
 		})
 	}
-	for _, held := range l.leases {
+	for _, held := range l.loans {
 		if held.holder == kept {
 			usage.Kept++
 		}

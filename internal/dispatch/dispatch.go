@@ -6,6 +6,8 @@ package dispatch
 
 import (
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 )
@@ -21,6 +23,9 @@ type Loop struct {
 	// apart counts the loops of the actors that have their own. Such a loop ends with its actor.
 	apart  sync.WaitGroup
 	single bool
+
+	// busy counts the time that it has worked, and busyApart that of those loops.
+	busy, busyApart *atomic.Int64
 }
 
 type letter struct {
@@ -37,7 +42,7 @@ func Start() *Loop {
 }
 
 func newLoop() *Loop {
-	l := &Loop{done: make(chan struct{})}
+	l := &Loop{done: make(chan struct{}), busy: new(atomic.Int64), busyApart: new(atomic.Int64)}
 	l.ready.L = &l.mutex
 	return l
 }
@@ -50,7 +55,7 @@ func (l *Loop) Mailbox() actor.Mailbox {
 // MailboxApart is an actor.MailboxProducer for an actor that gets a goroutine of its own.
 func (l *Loop) MailboxApart() actor.Mailbox {
 	own := newLoop()
-	own.single = true
+	own.single, own.busy = true, l.busyApart
 	l.apart.Go(own.run)
 	return own.Mailbox()
 }
@@ -60,6 +65,11 @@ func (l *Loop) Stop() {
 	l.apart.Wait()
 	l.end()
 	<-l.done
+}
+
+// Busy returns how long the loop has spent on messages, and how long the actors apart have.
+func (l *Loop) Busy() (shared, apart time.Duration) {
+	return time.Duration(l.busy.Load()), time.Duration(l.busyApart.Load())
 }
 
 func (l *Loop) end() {
@@ -78,10 +88,13 @@ func (l *Loop) post(next letter) {
 
 func (l *Loop) run() {
 	defer close(l.done)
+	start := time.Now()
 	for letters := l.take(nil); len(letters) > 0; letters = l.take(letters) {
+		began := time.Since(start)
 		for _, next := range letters {
 			next.to.deliver(next)
 		}
+		l.busy.Add(int64(time.Since(start) - began))
 	}
 }
 
