@@ -97,7 +97,7 @@ func Start(options ...Option) (*System, error) {
 	started := time.Now()
 	s.health = health
 	s.config = actors.Config{
-		Devices: devices, Props: s.props, Generations: generations,
+		Devices: devices, Props: s.props, Generations: generations, Outbox: s.loop.Outbox(s.actors.Root),
 		Clock:  func() time.Duration { return time.Since(started) },
 		Broken: func(err error) { fail(fmt.Errorf("internal fault in Baton: %w", err)) },
 	}

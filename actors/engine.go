@@ -50,6 +50,9 @@ type Config struct {
 	// in ".planner" runs the code of a pipeline's modules, which may be slow.
 	Props func(name string) []actor.PropsOption
 
+	// Outbox, if set, takes what the actors other than planners send, in place of their contexts.
+	Outbox messages.Outbox
+
 	// Broken is told of a panic in the engine itself, which is a fault in Baton or a breach of its protocol.
 	Broken func(error)
 }
@@ -78,23 +81,30 @@ type machine interface {
 // A machineActor makes an actor of a machine that nobody supervises.
 type machineActor struct {
 	machine machine
-	broken  func(error)
+	*Config
 }
 
 func (s *machineActor) Receive(ctx actor.Context) {
 	if err := s.handle(ctx); err != nil {
-		s.broken(fmt.Errorf("while handling %T: %w", ctx.Message(), err))
+		s.Broken(fmt.Errorf("while handling %T: %w", ctx.Message(), err))
 	}
 }
 
 func (s *machineActor) handle(ctx actor.Context) (err error) {
 	defer messages.CatchPanic(&err)
-	switch ctx.Message().(type) {
-	case actor.SystemMessage, actor.AutoReceiveMessage:
+	switch message := ctx.Message(); message.(type) {
+	case *actor.Started, *actor.Stopping, *actor.Stopped, *actor.Terminated:
 	default:
-		s.machine.Handle(ctx.Message(), ctx)
+		s.machine.Handle(message, s.outbox(ctx))
 	}
 	return nil
+}
+
+func (c *Config) outbox(ctx actor.Context) messages.Outbox {
+	if c.Outbox != nil {
+		return c.Outbox
+	}
+	return ctx
 }
 
 // Spawn starts the device actors and the cache manager.
@@ -106,12 +116,12 @@ func Spawn(system *actor.ActorSystem, config Config) *Engine {
 		info := given.Driver.Info()
 		info.Name = given.Name
 		machine := devices.New(messages.DeviceID(id), given.Name, given.Driver)
-		address := e.spawn(given.Name, &machineActor{machine, config.Broken})
+		address := e.spawn(given.Name, &machineActor{machine, &e.config})
 		machines = append(machines, machine)
 		e.devices = append(e.devices, device{info, address})
 		places = append(places, cachemgr.Device{Name: given.Name, Address: address, Budget: given.Budget, MaxBuffer: info.MaxBuffer, Peers: info.Peers})
 	}
-	e.Cache = e.spawn("cache", &machineActor{cachemgr.New(places), config.Broken})
+	e.Cache = e.spawn("cache", &machineActor{cachemgr.New(places), &e.config})
 	for id, machine := range machines {
 		machine.Connect(devices.Links{Self: e.devices[id].address, Cache: e.Cache, Post: e.root, Clock: config.Clock})
 	}
@@ -135,7 +145,7 @@ func (e *Engine) deviceNamed(name string) messages.DeviceID {
 // To end it, send it Shutdown and stop it once it is Idle.
 func (e *Engine) SpawnPipeline(number int, kind messages.Kind) messages.Address {
 	p := newPipeline(e, number, kind)
-	return e.spawn(p.name, &supervisor{machineActor{p, e.config.Broken}, p})
+	return e.spawn(p.name, &supervisor{machineActor{p, &e.config}, p})
 }
 
 // Addresses returns the engine's own actors, to be stopped after a final Flush.

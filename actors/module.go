@@ -2,7 +2,6 @@ package actors
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -22,7 +21,6 @@ type moduleActor struct {
 	// These hold for the message in hand.
 	self messages.Address
 	out  messages.Outbox
-	now  time.Duration
 }
 
 func (a *moduleActor) Receive(ctx actor.Context) {
@@ -30,10 +28,10 @@ func (a *moduleActor) Receive(ctx actor.Context) {
 	if !ok {
 		return
 	}
-	a.self, a.out, a.now = ctx.Self(), ctx, a.engine.config.Clock()
+	a.self, a.out = ctx.Self(), a.engine.config.outbox(ctx)
 	switch m := ctx.Message().(type) {
 	case *Process:
-		s := &step{moduleActor: a, Process: m, started: a.now}
+		s := &step{moduleActor: a, Process: m, started: a.engine.config.Clock()}
 		a.steps[run] = s
 		s.begin(m.Route.(*assignment))
 	case *messages.Abort:

@@ -363,7 +363,7 @@ func (s *step) fail(err error) {
 
 func (s *step) end() {
 	m, r := &s.outcome, &s.outcome.Report
-	r.Waiting = s.now - s.started - r.Allocating - r.Upload - r.Kernels - r.Readback
+	r.Waiting = s.engine.config.Clock() - s.started - r.Allocating - r.Upload - r.Kernels - r.Readback
 	for i := range m.Chained {
 		r.Waiting -= m.Chained[i].Report.Kernels
 	}

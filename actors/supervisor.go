@@ -36,7 +36,7 @@ func (s *supervisor) HandleFailure(
 	if crashed, ok := reason.(*Crashed); ok {
 		system.Root.Send(s.pipeline.self, crashed)
 	} else {
-		s.broken(fmt.Errorf("a module actor failed: %v", reason))
+		s.Broken(fmt.Errorf("a module actor failed: %v", reason))
 	}
 }
 

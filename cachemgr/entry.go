@@ -1,7 +1,7 @@
 package cachemgr
 
 import (
-	"container/list"
+	"maps"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -16,8 +16,9 @@ type entry struct {
 	copies  []*replica // by device
 	holders []*run     // the runs that still need it
 	cached  bool
-	lastUse int // in grants
-	element *list.Element
+
+	// recency orders the entries by their last use, and grant is the count of grants at that time.
+	recency, grant int
 
 	// The usual entry needs no more memory than this.
 	fewCopies [9]*replica
@@ -95,21 +96,19 @@ func (l *Ledger) entry(key messages.Key) *entry {
 	if e == nil {
 		e = &entry{key: key}
 		e.copies, e.holders = slices.Grow(e.fewCopies[:0], len(l.places))[:len(l.places)], e.oneHolder[:0]
-		e.element = l.recency.PushBack(e)
 		l.entries[key] = e
 	}
-	l.recency.MoveToBack(e.element)
-	e.lastUse = l.grants
+	l.uses++
+	e.recency, e.grant = l.uses, l.grants
 	return e
 }
 
+// byRecency returns the entries, least recently used first.
 func (l *Ledger) byRecency() []*entry {
-	entries := make([]*entry, 0, l.recency.Len())
-	for element := l.recency.Front(); element != nil; element = element.Next() {
-		entries = append(entries, element.Value.(*entry))
-	}
-	return entries
+	return slices.SortedFunc(maps.Values(l.entries), byUse)
 }
+
+func byUse(a, b *entry) int { return a.recency - b.recency }
 
 func (l *Ledger) lookup(m *messages.Lookup) {
 	keys := append([]messages.Key{m.Key}, m.More...)
@@ -179,7 +178,6 @@ func (l *Ledger) tidy(e *entry) {
 			l.recycle(c.detach())
 		}
 	}
-	l.recency.Remove(e.element)
 	delete(l.entries, e.key)
 }
 

@@ -38,8 +38,7 @@ func (l *Ledger) reclaimSpareCopy(size int64) {
 	if l.host().pool.find(size, true, nil) != nil {
 		return
 	}
-	for element := l.recency.Back(); element != nil; element = element.Prev() {
-		e := element.Value.(*entry)
+	for _, e := range slices.Backward(l.byRecency()) {
 		c := e.copies[messages.Host]
 		idle := c.is(valid) && c.buffer.size == size && c.buffer.wantsPin && len(e.holders) == 0 && !e.leased()
 		if idle && slices.ContainsFunc(e.copies[1:], func(c *replica) bool { return c.is(valid) }) {
@@ -76,7 +75,11 @@ func (l *Ledger) copied(m *messages.Copied) {
 }
 
 func (l *Ledger) fetchEnded(r *run) {
-	if r.fetches--; r.ending != nil {
+	switch r.fetches--; {
+	case r.ending != nil:
 		l.endRun(r.ending)
+	case r.fetches == 0 && r.request != nil && r.request.awaitsInputs:
+		r.request.awaitsInputs = false
+		l.wait(r.request)
 	}
 }

@@ -9,7 +9,6 @@
 package cachemgr
 
 import (
-	"container/list"
 	"fmt"
 	"math"
 	"slices"
@@ -33,7 +32,6 @@ type Ledger struct {
 	places []*place
 
 	entries map[messages.Key]*entry
-	recency list.List                   // of *entry, least recently used first
 	loans   map[messages.LeaseID]*lease // those that are for the caller
 	runs    map[messages.RunID]*run
 
@@ -59,10 +57,10 @@ type Ledger struct {
 	spare  []*lease
 	wanted wants
 
-	serial uint64 // numbers buffers and leases
-	ages   int
-	grants int
-	closed bool // by a final flush
+	serial     uint64 // numbers buffers and leases
+	ages, uses int
+	grants     int
+	closed     bool // by a final flush
 }
 
 // A run is the ledger's record of what one run holds.

@@ -23,7 +23,9 @@ type request struct {
 	refusal  *messages.Shortfall
 	refusals int
 
-	fetching time.Duration
+	// awaitsInputs says that it is out of the line until its inputs have come to the host.
+	awaitsInputs bool
+	fetching     time.Duration
 }
 
 func (l *Ledger) newRequest(m *messages.Acquire, r *run) *request {
@@ -51,6 +53,10 @@ func (l *Ledger) serve() {
 
 // try reports whether a request is done with waiting.
 func (l *Ledger) try(q *request) bool {
+	if l.isPlain(q) {
+		l.grant(q)
+		return true
+	}
 	switch outputs, made, making := l.outputsOf(q); {
 	case len(made) > 0 && len(made) == outputs:
 		q.run.request = nil
@@ -71,11 +77,41 @@ func (l *Ledger) try(q *request) bool {
 		l.deny(q, cause, key)
 		return true
 	}
-	if awaitsLoan || !l.inputsReady(q) || !l.roomFor(q) {
+	switch {
+	case awaitsLoan:
+		return false
+	case !l.inputsReady(q):
+		q.awaitsInputs = q.run.fetches > 0
+		return q.awaitsInputs
+	case !l.roomFor(q):
 		return false
 	}
 	l.grant(q)
 	return true
+}
+
+// isPlain reports, in one pass, whether a request passes every check with room to spare, as nearly all do.
+func (l *Ledger) isPlain(q *request) bool {
+	var total int64
+	for i := range q.Needs {
+		need := &q.Needs[i]
+		p, bytes := l.places[need.Device], need.Bytes
+		if need.Kind != messages.NeedScratch {
+			e := l.entries[need.Key]
+			switch c := e.on(p.id); {
+			case need.Kind == messages.NeedOutput && e == nil && need.Replaces == messages.Key{}:
+			case need.Kind == messages.NeedOutput, e == nil, !c.is(valid) && (c != nil || e.sourceFor(p) == nil):
+				return false
+			default:
+				bytes = e.bytes
+			}
+		}
+		size := messages.Footprint(bytes)
+		if total += size; p.out != nil || p.blocked || size > p.MaxBuffer || p.used+total > p.Budget {
+			return false
+		}
+	}
+	return q.refusals == 0
 }
 
 // outputsOf counts a request's outputs, names those that exist, and reports whether any is being made or copied.

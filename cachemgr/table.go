@@ -17,10 +17,10 @@ const (
 func (l *Ledger) addTable(e *entry, table *messages.Table) {
 	e.bytes, e.used, e.cached = table.Size(), table.Size(), true
 	l.tables = slices.DeleteFunc(l.tables, func(other *entry) bool { return other == e || l.entries[other.key] != other })
-	slices.SortFunc(l.tables, func(a, b *entry) int { return a.lastUse - b.lastUse })
+	slices.SortFunc(l.tables, byUse)
 	var bytes int64
 	for at, other := range slices.Backward(l.tables) {
-		if bytes += other.bytes; (bytes > maxTableBytes || len(l.tables)-at > maxTables) && l.grants-other.lastUse > poolPatience {
+		if bytes += other.bytes; (bytes > maxTableBytes || len(l.tables)-at > maxTables) && l.grants-other.grant > poolPatience {
 			other.cached = false
 			l.tidy(other)
 		}

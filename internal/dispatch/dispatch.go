@@ -12,13 +12,16 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// A Loop delivers the messages of all its mailboxes in the order in which they were sent.
+// A Loop delivers the messages of all its mailboxes, each after those that led to it.
 type Loop struct {
 	mutex   sync.Mutex
 	ready   sync.Cond
 	queue   []letter
 	stopped bool
 	done    chan struct{}
+
+	outbox  Outbox
+	spawned sync.Map // of *mailbox, by address
 
 	// apart counts the loops of the actors that have their own. Such a loop ends with its actor.
 	apart  sync.WaitGroup
@@ -43,7 +46,7 @@ func Start() *Loop {
 
 func newLoop() *Loop {
 	l := &Loop{done: make(chan struct{}), busy: new(atomic.Int64), busyApart: new(atomic.Int64)}
-	l.ready.L = &l.mutex
+	l.ready.L, l.outbox = &l.mutex, Outbox{loop: l, known: map[*actor.PID]*mailbox{}}
 	return l
 }
 
@@ -93,6 +96,7 @@ func (l *Loop) run() {
 		began := time.Since(start)
 		for _, next := range letters {
 			next.to.deliver(next)
+			l.outbox.deliver()
 		}
 		l.busy.Add(int64(time.Since(start) - began))
 	}
@@ -113,6 +117,7 @@ func (l *Loop) take(spent []letter) []letter {
 
 type mailbox struct {
 	loop    *Loop
+	address *actor.PID
 	invoker actor.MessageInvoker
 
 	// held keeps what arrives between an actor's panic and its supervisor's decision.
@@ -126,7 +131,8 @@ func (m *mailbox) Start()                        {}
 func (m *mailbox) UserMessageCount() int         { return 0 } // they wait in the loop
 
 func (m *mailbox) RegisterHandlers(invoker actor.MessageInvoker, _ actor.Dispatcher) {
-	m.invoker = invoker
+	m.invoker, m.address = invoker, invoker.(actor.Context).Self()
+	m.loop.spawned.Store(m.address, m)
 }
 
 func (m *mailbox) deliver(next letter) {
@@ -155,8 +161,10 @@ func (m *mailbox) deliver(next letter) {
 		}
 	default:
 		m.invoker.InvokeSystemMessage(next.message)
-		if _, stops := next.message.(*actor.Stop); stops && m.loop.single {
-			m.loop.end()
+		if _, stops := next.message.(*actor.Stop); stops {
+			if m.loop.outbox.forget(m); m.loop.single {
+				m.loop.end()
+			}
 		}
 	}
 }
