@@ -15,6 +15,8 @@ type contents struct {
 	tables map[string]*table
 	groups []string
 
+	noStats bool
+
 	frames, origins, spots, images int
 
 	// recent numbers the last few origins, since channels take turns.
@@ -51,7 +53,11 @@ func (c *contents) group(path, class string) bool {
 func (c *contents) begin() {
 	c.recent = map[Origin]int{}
 	c.group("/entry/frames", "NXdata")
-	c.file.Attribute("/entry/frames", "signal", "sum")
+	signal := "sum"
+	if c.noStats {
+		signal = "frame"
+	}
+	c.file.Attribute("/entry/frames", "signal", signal)
 	c.group("/entry/origins", "NXcollection")
 	c.write(nil, false)
 }
@@ -65,6 +71,9 @@ func (c *contents) write(rows []row, bitshuffle bool) {
 	perFrame := func(group string) section[row] { return section[row]{c, group, rows, c.frames} }
 	c.writeOrigins(perFrame("/entry/frames"))
 	writeFrames(perFrame("/entry/frames"))
+	if !c.noStats {
+		writeStats(perFrame("/entry/frames"))
+	}
 	c.writeShots(perFrame)
 	if c.wants("/entry/profile", rows, func(r row) bool { return r.Profile != nil }) {
 		c.writeProfiles(perFrame("/entry/profile"))
@@ -84,12 +93,19 @@ func (c *contents) write(rows []row, bitshuffle bool) {
 
 func writeFrames(s section[row]) {
 	column(s, "frame", "", 0, func(r *row) int64 { return int64(r.Number) })
-	if len(s.items) > 0 && s.items[0].Summed > 0 {
-		column(s, "summed", "", 0, func(r *row) int32 { return int32(r.Summed) })
+	onceUsed := func(name string, get func(*row) int32) {
+		if s.tables[s.group+"/"+name] != nil || slices.ContainsFunc(s.items, func(r row) bool { return get(&r) > 0 }) {
+			column(s, name, "", 0, get)
+		}
 	}
+	onceUsed("summed", func(r *row) int32 { return int32(r.Summed) })
+	onceUsed("settings", func(r *row) int32 { return int32(r.version) })
 	column(s, "status", "", "", func(r *row) string { return r.Status })
 	column(s, "cause", "", "", func(r *row) string { return r.Cause })
-	// A frame with no statistics has counts of -1 and figures of NaN, so that it is not taken for a dark one.
+}
+
+// writeStats gives a frame with none counts of -1 and figures of NaN, so that it is not taken for a dark one.
+func writeStats(s section[row]) {
 	count := func(name string, get func(*Stats) int) {
 		column(s, name, "", -1, func(r *row) int32 {
 			if r.Stats == nil {

@@ -21,6 +21,9 @@ type Frame struct {
 	Profile *Profile
 	Regions []Region
 
+	// Results holds all others, under /entry/results.
+	Results Results
+
 	// Pixels are the preprocessed ones, Origin.Width to a row. Leave them out of the frames, such as
 	// blanks, whose images are not to be kept.
 	Pixels []int32

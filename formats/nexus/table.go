@@ -1,6 +1,7 @@
 package nexus
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
@@ -17,11 +18,12 @@ const (
 // A row is a frame that waits for the next flush.
 type row struct {
 	Frame
-	image []byte
+	image   []byte
+	version int // of the settings
 }
 
-func newRow(f Frame, image []byte) row {
-	f.Pixels, f.Regions = nil, slices.Clone(f.Regions)
+func newRow(f Frame, image []byte, version int) row {
+	f.Pixels, f.Results, f.Regions = nil, Results{}, slices.Clone(f.Regions)
 	if f.Stats != nil {
 		f.Stats = new(*f.Stats)
 	}
@@ -34,7 +36,7 @@ func newRow(f Frame, image []byte) row {
 		p.Sum, p.Count, p.Mean = slices.Clone(p.Sum), slices.Clone(p.Count), slices.Clone(p.Mean)
 		f.Profile = &p
 	}
-	return row{f, image}
+	return row{f, image, version}
 }
 
 func (r *row) spots() Spots     { return orZero(r.Spots) }
@@ -129,7 +131,7 @@ func matrix[Item, Element, T any](s section[Item], name, units string, blank T, 
 	}
 	columns := peakColumns
 	if _, peaks := any(new(Element)).(*Spot); !peaks {
-		columns = chunkColumns(widest(s.items))
+		columns = chunkColumns(cmp.Or(widest(s.items), matrixColumns))
 	}
 	t := s.open(name, units, hdf5.Shape{Element: blank, Row: []uint64{uint64(columns)}, ChunkRows: matrixRows, Ragged: true})
 	var values []T

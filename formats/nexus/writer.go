@@ -1,5 +1,7 @@
 // Package nexus writes the results of a run as a NeXus file, with peak lists in the CXI layout that
-// CrystFEL reads. It needs libhdf5 at run time. docs/formats.md lists the contents.
+// CrystFEL reads. It needs libhdf5 at run time. docs/results.md lists the contents.
+//
+// Most programs do not need it: package sinks writes such a file from a pipeline's results.
 package nexus
 
 import (
@@ -37,6 +39,9 @@ type Options struct {
 	// Bitshuffle compresses images with bitshuffle and LZ4 instead of gzip. That is faster, and
 	// readers need the plug-in.
 	Bitshuffle bool
+
+	// NoStats leaves out the data sets of [Stats], for a run that has none.
+	NoStats bool
 }
 
 // A Writer adds frames to a file, which is whole after each flush, so that a run that is killed
@@ -62,6 +67,12 @@ type Writer struct {
 	pending      []row
 	pendingBytes int
 	contents
+
+	// results and series hold what is described by the caller.
+	results, series *sheet
+
+	version int // of the settings
+	axes    axes
 }
 
 // Create starts a file. It replaces only an empty file or earlier results, and those only at the first
@@ -74,7 +85,10 @@ func Create(path string, options Options) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{path: path, options: options, claimed: claimed, made: made, began: time.Now()}
+	w := &Writer{
+		path: path, options: options, claimed: claimed, made: made, began: time.Now(),
+		results: newSheet("/entry/results"), series: newSheet("/entry/series"),
+	}
 	if made {
 		w.start()
 	} else if w.fail(w.draft()); w.err == nil { // a folder that cannot be written is better found now
@@ -142,10 +156,8 @@ func (w *Writer) begin() {
 	f.Value("/entry/process/program", "baton")
 	f.Value("/entry/process/version", w.options.Version)
 	f.Value("/entry/process/command", w.options.Command)
-	f.Group("/entry/process/settings", "NXnote")
-	f.Value("/entry/process/settings/type", "application/toml")
-	f.Value("/entry/process/settings/data", w.options.Settings)
-	w.contents = contents{file: f, tables: map[string]*table{}}
+	w.contents = contents{file: f, tables: map[string]*table{}, noStats: w.options.NoStats}
+	w.writeSettings("/entry/process/settings", w.options.Settings)
 	w.contents.begin()
 }
 
@@ -165,13 +177,44 @@ func (w *Writer) Add(frame Frame) error {
 		return w.err
 	}
 	if image != nil && !w.fitsImages(frame.Origin) {
-		w.flush()
-		w.fail(fmt.Errorf("frame %d has another shape than the images before it", frame.Number))
+		return w.refuse(fmt.Errorf("frame %d has another shape than the images before it", frame.Number))
+	}
+	r := newRow(frame, image, w.version)
+	if err := w.axes.admit(&r); err != nil {
+		return w.refuse(fmt.Errorf("frame %d: %w", frame.Number, err))
+	}
+	bytes, err := w.results.add(frame.Results)
+	if err != nil {
+		return w.refuse(fmt.Errorf("frame %d: %w", frame.Number, err))
+	}
+	w.pending = append(w.pending, r)
+	return w.added(bytes + r.bytes())
+}
+
+// AddSeries appends a row to the table of series, and keeps none of its memory.
+func (w *Writer) AddSeries(results Results) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.start(); w.err != nil {
 		return w.err
 	}
-	r := newRow(frame, image)
-	w.pending, w.pendingBytes = append(w.pending, r), w.pendingBytes+r.bytes()
-	if len(w.pending) >= flushFrames || w.pendingBytes >= flushBytes {
+	bytes, err := w.series.add(results)
+	if err != nil {
+		return w.refuse(err)
+	}
+	return w.added(bytes)
+}
+
+// refuse ends the file before what it cannot hold.
+func (w *Writer) refuse(err error) error {
+	w.flush()
+	w.fail(err)
+	return w.err
+}
+
+// added sees to it that a row reaches the disk in time.
+func (w *Writer) added(bytes int) error {
+	if w.pendingBytes += bytes; len(w.pending) >= flushFrames || w.pendingBytes >= flushBytes {
 		w.flush()
 	} else if w.timer == nil {
 		w.timer = time.AfterFunc(flushAfter, func() { _ = w.Flush() }) // the next call returns the error
@@ -193,11 +236,13 @@ func (w *Writer) flush() {
 		w.timer.Stop()
 		w.timer = nil
 	}
-	if w.err != nil || len(w.pending) == 0 {
+	if w.err != nil || len(w.pending) == 0 && w.series.written == w.series.rows {
 		return
 	}
-	if w.fail(w.reserve(storedBytes(w.pending))); w.err == nil {
+	if w.fail(w.reserve(storedBytes(w.pending) + w.results.storedBytes() + w.series.storedBytes())); w.err == nil {
 		w.write(w.pending, w.options.Bitshuffle)
+		w.results.write(&w.contents)
+		w.series.write(&w.contents)
 		w.fail(w.file.Flush())
 	}
 	w.pending, w.pendingBytes = slices.Delete(w.pending, 0, len(w.pending)), 0
@@ -245,7 +290,7 @@ func (w *Writer) Discard() error {
 	if w.closed {
 		return w.closeErr
 	}
-	if w.made && w.frames+len(w.pending) == 0 {
+	if w.made && w.frames+len(w.pending)+w.series.rows == 0 {
 		w.fail(os.Remove(w.path))
 	}
 	return w.close()
