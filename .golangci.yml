@@ -83,6 +83,7 @@ linters:
           deny:
             - {pkg: github.com/pixelbaton/baton/sim, desc: it is in a later layer}
             - {pkg: github.com/pixelbaton/baton/workers, desc: it is in a later layer}
+            - {pkg: github.com/pixelbaton/baton/sinks, desc: it is in a later layer}
             - {pkg: github.com/pixelbaton/baton/modules/detector, desc: the engine knows no pipeline}
             - {pkg: github.com/pixelbaton/baton/modules/photo, desc: the engine knows no pipeline}
         siblings:
@@ -90,6 +91,17 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/pixelbaton/baton/moduletest, desc: it is in a later layer}
+        sinks:
+          files: ["${base-path}/sinks/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/pixelbaton/baton$
+            - github.com/pixelbaton/baton/internal/schema
+            - github.com/pixelbaton/baton/kernels$
+            - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/formats
+            - github.com/pixelbaton/baton/modules$
+          deny: [{pkg: github.com/pixelbaton/baton/, desc: a sink knows no module and no later layer}]
         product:
           files: ["!**/internal/testkit/**", "!$test"]
           list-mode: lax

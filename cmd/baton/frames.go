@@ -19,6 +19,7 @@ import (
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 type framesCommand struct {
@@ -159,9 +160,9 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 	}
 	switch {
 	case f.JSON:
-		outputs.Format = frames.JSON
+		outputs.Format = sinks.JSON
 	case f.CSV:
-		outputs.Format = frames.CSV
+		outputs.Format = sinks.CSV
 	}
 	if f.Grid != 0 {
 		outputs.Grid = report.Raster{Columns: int(f.Grid), Snake: f.Snake}
@@ -189,7 +190,7 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		console.Notify(warning)
 	}
 	outputs := f.outputs(job, input, console)
-	if outputs.Columns.Profile && outputs.Format == frames.Table && cmp.Or(f.Out, f.Report, f.HTTP, f.Publish) == "" {
+	if outputs.LosesProfile() {
 		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
 	}
 	job.Pixels = f.keepsPixels()

@@ -32,22 +32,61 @@ func (c *modulesCommand) Run(env *environment) error {
 			sections = append(sections, describeSettings("blend: Mix a node's output with its input, under [node.blend].", reflect.TypeOf(all.Blend)))
 		case !known:
 			return usagef("unknown module %q: baton modules lists them all", name)
-		case modules.TraitsOf(entry.Module).BlendSpace != messages.NoSpace:
-			sections = append(sections, describeSettings(name+": "+entry.Help+" It can be blended.", entry.Type()))
 		default:
-			sections = append(sections, describeSettings(name+": "+entry.Help, entry.Type()))
+			section, err := describeModule(entry)
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			sections = append(sections, section)
 		}
 	}
 	_, err := io.WriteString(env.stdout, strings.Join(sections, "\n"))
 	return err
 }
 
+func describeModule(entry modules.Entry) (string, error) {
+	heading := entry.Name() + ": " + entry.Help
+	if modules.TraitsOf(entry.Module).BlendSpace != messages.NoSpace {
+		heading += " It can be blended."
+	}
+	results, err := describeResults(entry.Module)
+	return describeSettings(heading, entry.Type()) + results, err
+}
+
 func describeSettings(heading string, kind reflect.Type) string {
+	return aligned(heading + "\n" + settingRows("", modules.SettingsOf(kind)))
+}
+
+func aligned(rows string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = io.WriteString(table, heading+"\n"+settingRows("", modules.SettingsOf(kind))) // a builder takes every write
+	_, _ = io.WriteString(table, rows) // a builder takes every write
 	_ = table.Flush()
 	return text.String()
+}
+
+func describeResults(module modules.Module) (string, error) {
+	results, err := modules.ResultsOf(module)
+	if err != nil {
+		return "", err
+	}
+	rows := map[bool]string{}
+	for _, result := range results {
+		fields, err := result.Fields()
+		if err != nil {
+			return "", err
+		}
+		for _, field := range fields {
+			rows[result.Series] += "    " + field.Name + "\t" + strings.TrimSuffix(field.Type+", "+field.Unit, ", ") + "\t" + field.Help + "\n"
+		}
+	}
+	section := func(heading, rows string) string {
+		if rows == "" {
+			return ""
+		}
+		return aligned(heading + rows)
+	}
+	return section("  Results of each frame:\n", rows[false]) + section("  Results of each series:\n", rows[true]), nil
 }
 
 func settingRows(prefix string, settings []modules.Setting) (rows string) {

@@ -64,6 +64,9 @@ type Field struct {
 // Shows reports whether the field goes to an output.
 func (f *Field) Shows(output Output) bool { return !f.Omitted && f.hidden&output == 0 }
 
+// Hides reports whether the field's tags keep it from all of some outputs.
+func (f *Field) Hides(outputs Output) bool { return f.hidden&outputs == outputs }
+
 // Scalar reports whether the field is one number, truth value or text.
 func (f *Field) Scalar() bool { return f.Kind < Record && f.Dims == nil }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // ErrIncomplete says that some frames were not OK. Their lines and the summary have told why.
@@ -23,8 +24,11 @@ var ErrIncomplete = errors.New("some frames were damaged, missing or failed")
 // Outputs say what becomes of the records.
 type Outputs struct {
 	Console *Console
-	Format  Format
-	Columns Columns
+	Format  sinks.Format
+	Lines   sinks.LineOptions
+
+	// Graph has the modules whose results are written.
+	Graph []modules.Module
 
 	// Total is the number of frames to come, or 0 if that is unknown.
 	Total int
@@ -46,15 +50,14 @@ type Outputs struct {
 
 // OutputsFor returns the outputs' settings that follow from a graph and its input.
 func OutputsFor(graph []modules.Module, input *Input) Outputs {
-	columns := columnsOf(graph)
-	columns.Series, columns.Channel, columns.File = input.Skipped != nil, input.Channels, input.Files
 	grid := input.Grid
 	if GroupOf(graph) > 1 {
 		grid = nil // a sum has no one position
 	}
 	return Outputs{
-		Columns: columns, Total: input.Total, Skipped: input.Skipped,
-		Results: Results{Inputs: input.Paths, Graph: graph},
+		Graph: shown(graph), Lines: sinks.LineOptions{Series: input.Skipped != nil, Channel: input.Channels, File: input.Files},
+		Total: input.Total, Skipped: input.Skipped,
+		Results: Results{Inputs: input.Paths},
 		Title:   input.Title, Grid: grid, Geometry: geometryOf(graph),
 	}
 }
@@ -62,31 +65,42 @@ func OutputsFor(graph []modules.Module, input *Input) Outputs {
 // WantsRecall reports whether the records should have Recall.
 func (o *Outputs) WantsRecall() bool { return o.Report != "" || o.HTTP != "" }
 
-// A sink is one place where records go.
-type sink interface {
-	add(*Record) error
-	close() error
+// LosesProfile reports whether the graph makes a profile that no output has room for.
+func (o *Outputs) LosesProfile() bool {
+	_, profile := find[detector.Profile](o.Graph)
+	return profile && o.Format == sinks.Table && cmp.Or(o.Results.Path, o.Report, o.HTTP, o.Publish) == ""
 }
+
+// An output is one place where records go.
+type output interface {
+	add(*Record) error
+	Close() error
+}
+
+// A plain output needs only the result.
+type plain struct{ sinks.Sink }
+
+func (p plain) add(r *Record) error { return p.Add(r.Result) }
 
 // Consume sends every record to the outputs. However the records end, it finishes every file and
 // prints the summary. If they fail before the first, earlier results and reports stay as they were.
 func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	tally := newTally(o.Skipped, o.Geometry)
 	_, absent := os.Stat(o.Results.Path)
-	sinks, err := o.open(tally)
+	outputs, err := o.open(tally)
 	if err != nil {
-		return errors.Join(err, discardAll(sinks))
+		return errors.Join(err, discardAll(outputs))
 	}
 	var done atomic.Int64
 	stopProgress := o.Console.showProgress(&done, o.Total)
 	tally.begin()
-	err = distribute(records, sinks, tally, &done)
+	err = distribute(records, outputs, tally, &done)
 	finish := closeAll
 	// Ctrl-C before the first frame leaves a file of no frames, but not in place of results.
 	if err != nil && done.Load() == 0 && (absent == nil || !errors.Is(err, context.Canceled)) {
 		finish = discardAll
 	}
-	closeErr := finish(sinks)
+	closeErr := finish(outputs)
 	stopProgress()
 	if done.Load() > 0 || o.Skipped != nil {
 		facts, warnings := tally.describe()
@@ -100,39 +114,43 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	if errors.Is(closeErr, err) { // a sink gives its failure again when it closes
 		err = nil
 	}
-	if err = errors.Join(err, closeErr); err == nil && tally.statuses[OK] < tally.frames() {
+	if err = errors.Join(err, closeErr); err == nil && tally.statuses[sinks.OK] < tally.frames() {
 		return ErrIncomplete
 	}
 	return err
 }
 
-func (o *Outputs) open(tally *tally) ([]sink, error) {
-	sinks := []sink{newPrinter(o.Console.results(), o.Format.layout(o.Columns))}
+func (o *Outputs) open(tally *tally) ([]output, error) {
+	lines, err := sinks.NewLines(o.Console.results(), o.Format, o.Graph, o.Lines)
+	if err != nil {
+		return nil, err
+	}
+	outputs := []output{plain{lines}}
 	if o.WantsRecall() {
 		reporter, err := newReporter(o, tally)
 		if err != nil {
-			return sinks, err
+			return outputs, err
 		}
-		sinks = append(sinks, reporter)
+		outputs = append(outputs, reporter)
 	}
 	if o.Results.Path != "" {
-		file, err := newResultsFile(o.Results, o.Title, o.Columns.Profile)
+		file, err := newResultsFile(o)
 		if err != nil {
-			return sinks, err
+			return outputs, err
 		}
-		sinks = append(sinks, file)
+		outputs = append(outputs, file)
 	}
 	if o.Publish != "" {
-		publisher, err := newPublisher(o.Publish, o.Columns)
+		publisher, err := newPublisher(o)
 		if err != nil {
-			return sinks, err
+			return outputs, err
 		}
-		sinks = slices.Insert(sinks, 0, sink(publisher))
+		outputs = slices.Insert(outputs, 0, output(plain{publisher}))
 	}
-	return sinks, nil
+	return outputs, nil
 }
 
-func distribute(records iter.Seq2[*Record, error], sinks []sink, tally *tally, done *atomic.Int64) error {
+func distribute(records iter.Seq2[*Record, error], outputs []output, tally *tally, done *atomic.Int64) error {
 	for record, err := range records {
 		if err != nil {
 			return err
@@ -140,13 +158,15 @@ func distribute(records iter.Seq2[*Record, error], sinks []sink, tally *tally, d
 		if done.Load() == 0 && failsAll(record) {
 			return fmt.Errorf("%s: %s", cmp.Or(record.Origin.File, "the input"), record.Cause)
 		}
-		for _, sink := range sinks {
-			if err := sink.add(record); err != nil {
+		for _, output := range outputs {
+			if err := output.add(record); err != nil {
 				return err
 			}
 		}
-		tally.add(record)
-		done.Add(int64(record.frames()))
+		if !record.EndsSeries {
+			tally.add(record)
+			done.Add(int64(record.frames()))
+		}
 	}
 	return nil
 }
@@ -155,22 +175,22 @@ func distribute(records iter.Seq2[*Record, error], sinks []sink, tally *tally, d
 // shape. A stream's next series may be different, and so may the next file's format or the next shot.
 func failsAll(r *Record) bool {
 	droppedShot := r.Origin.Setup != nil && r.Origin.Setup.Beam.Nominal != 0 && r.Origin.Geometry.Wavelength == 0
-	return r.Status == Failed && r.Origin.Series == "" && !strings.HasPrefix(r.Cause, "unsupported:") && !droppedShot
+	return r.Status == sinks.Failed && r.Origin.Series == "" && !strings.HasPrefix(r.Cause, "unsupported:") && !droppedShot
 }
 
-// discardAll closes the sinks of a run that gave no record.
-func discardAll(sinks []sink) error {
-	for _, sink := range sinks {
-		if file, ok := sink.(*resultsFile); ok {
-			_ = file.writer.Discard() // closing gives its failure again
+// discardAll closes the outputs of a run that gave no record.
+func discardAll(outputs []output) error {
+	for _, output := range outputs {
+		if file, ok := output.(*resultsFile); ok {
+			_ = file.Discard() // closing gives its failure again
 		}
 	}
-	return closeAll(sinks)
+	return closeAll(outputs)
 }
 
-func closeAll(sinks []sink) (err error) {
-	for _, sink := range sinks {
-		err = errors.Join(err, sink.close())
+func closeAll(outputs []output) (err error) {
+	for _, output := range outputs {
+		err = errors.Join(err, output.Close())
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"io"
 	"iter"
@@ -13,14 +14,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
-func recordOf(number int, stats detector.Stats) *Record {
-	origin := Origin{File: "run.h5", Size: image.Pt(20, 10), Sample: messages.Uint8, Limit: 200, LimitFrom: "the file"}
-	return &Record{Frame: number, Origin: origin, Status: OK, Device: "cuda:0", Stats: &stats}
+var statsOnly = []modules.Module{detector.Preprocess{}}
+
+func recordOf(number int, values ...any) *Record {
+	result := &baton.Result{Frame: number, Device: "cuda:0"}
+	result.SetValues(values)
+	record := new(Record).reset(result)
+	record.Origin = Origin{File: "run.h5", Size: image.Pt(20, 10), Sample: messages.Uint8, Limit: 200, LimitFrom: "the file"}
+	return record
 }
 
 func sequence(records ...*Record) iter.Seq2[*Record, error] {
@@ -35,33 +45,34 @@ func sequence(records ...*Record) iter.Seq2[*Record, error] {
 
 func consume(o Outputs, records ...*Record) (stdout, stderr string, err error) {
 	var results, notices bytes.Buffer
-	o.Console = NewConsole(&results, &notices)
+	if o.Console = NewConsole(&results, &notices); o.Graph == nil {
+		o.Graph = statsOnly
+	}
 	err = Consume(sequence(records...), o)
 	return results.String(), notices.String(), err
 }
 
 func TestEachFormat(t *testing.T) {
-	whole := recordOf(0, detector.Stats{Error: 251302, Valid: 9, Max: 1208081, Sum: 168427642})
-	blank := recordOf(1, detector.Stats{Masked: 200})
-	whole.CRC32, blank.CRC32 = "3511ebd7", "00000000"
-	absent := &Record{Frame: 2, Status: Missing, Cause: `=a "b", c`}
-	for format, want := range map[Format]string{
-		JSON: `{"frame":0,"status":"ok","device":"cuda:0","masked":0,"error":251302,"saturated":0,"min":0,"max":1208081,"sum":168427642,"crc32":"3511ebd7"}
+	whole := recordOf(0, detector.Stats{Error: 251302, Valid: 9, Max: 1208081, Sum: 168427642}, detector.CRC32(0x3511ebd7))
+	blank := recordOf(1, detector.Stats{Masked: 200}, detector.CRC32(0))
+	absent := new(Record).reset(&baton.Result{Frame: 2, Err: fmt.Errorf(`%w: =a "b", c`, baton.ErrMissing)})
+	for format, want := range map[sinks.Format]string{
+		sinks.JSON: `{"frame":0,"status":"ok","device":"cuda:0","masked":0,"error":251302,"saturated":0,"min":0,"max":1208081,"sum":168427642,"crc32":"3511ebd7"}
 {"frame":1,"status":"ok","device":"cuda:0","masked":200,"error":0,"saturated":0,"min":null,"max":null,"sum":0,"crc32":"00000000"}
 {"frame":2,"status":"missing","cause":"=a \"b\", c"}
 `,
-		CSV: `frame,status,device,masked,error,saturated,min,max,sum,crc32,cause
+		sinks.CSV: `frame,status,device,masked,error,saturated,min,max,sum,crc32,cause
 0,ok,cuda:0,0,251302,0,0,1208081,168427642,3511ebd7,
 1,ok,cuda:0,200,0,0,,,0,00000000,
 2,missing,,,,,,,,,"'=a ""b"", c"
 `,
-		Table: `  frame  status   device      masked     error  saturated   min       max          sum     crc32
+		sinks.Table: `  frame  status   device      masked     error  saturated   min       max          sum     crc32
       0  ok       cuda:0           0    251302          0     0   1208081    168427642  3511ebd7
       1  ok       cuda:0         200         0          0     -         -            0  00000000
       2  missing  =a "b", c
 `,
 	} {
-		got, _, err := consume(Outputs{Format: format, Columns: Columns{Checksum: true}}, whole, blank, absent)
+		got, _, err := consume(Outputs{Format: format, Graph: []modules.Module{detector.Preprocess{}, detector.Checksum{}}}, whole, blank, absent)
 		if got != want || !errors.Is(err, ErrIncomplete) {
 			t.Errorf("got %v and\n%swant\n%s", err, got, want)
 		}
@@ -70,14 +81,16 @@ func TestEachFormat(t *testing.T) {
 
 func TestAnyNameAndValueKeepsALineWhole(t *testing.T) {
 	const name = "é\n\x1b[2J\"\\"
-	record := recordOf(0, detector.Stats{})
-	record.Origin.Series, record.Origin.Channel = "3", name
-	record.Spots = &detector.SpotList{}
-	record.Regions = detector.RegionSums{{Region: detector.Region{Name: name}, X: math.NaN(), Y: math.NaN()}}
-	record.Profile = &Profile{Unit: "q", Max: 1, Sum: []int64{0, 6}, Count: []int64{0, 2}, Weight: []float64{0, 1.5}}
-	columns := Columns{Series: true, Channel: true, Spots: true, Profile: true, Means: true, Regions: []string{name}}
-	for format, lines := range map[Format]int{JSON: 1, CSV: 2, Table: 2} {
-		got, _, _ := consume(Outputs{Format: format, Columns: columns}, record)
+	region := detector.Region{Name: name}
+	record := recordOf(0, detector.Stats{}, detector.SpotList{}, detector.RegionSums{{Region: region, X: math.NaN(), Y: math.NaN()}},
+		detector.RadialProfile{Unit: "q", Max: 1, Bins: []detector.Bin{{}, {Sum: 6}}})
+	record.Input.Meta = &frame.Meta{Series: &frame.Series{Name: "3", Channel: name}}
+	o := Outputs{Lines: sinks.LineOptions{Series: true, Channel: true}, Graph: []modules.Module{
+		detector.Preprocess{}, detector.Spots{}, detector.Profile{SolidAngle: true}, detector.Regions{Regions: []detector.Region{region}},
+	}}
+	for format, lines := range map[sinks.Format]int{sinks.JSON: 1, sinks.CSV: 2, sinks.Table: 2} {
+		o.Format = format
+		got, _, _ := consume(o, record)
 		if strings.Count(got, "\n") != lines || strings.Contains(got, "\x1b") {
 			t.Errorf("got %q", got)
 		}
@@ -87,8 +100,10 @@ func TestAnyNameAndValueKeepsALineWhole(t *testing.T) {
 		Channel string
 		Profile struct{ Mean []*float64 }
 	}
-	err := json.Unmarshal(columns.appendJSON(nil, record), &line)
-	if mean := line.Profile.Mean; err != nil || line.Series != 3 || line.Channel != name || mean[0] != nil || *mean[1] != 4 {
+	o.Format = sinks.JSON
+	got, _, _ := consume(o, record)
+	err := json.Unmarshal([]byte(got), &line)
+	if mean := line.Profile.Mean; err != nil || line.Series != 3 || line.Channel != name || mean[0] != nil || mean[1] != nil {
 		t.Errorf("got %+v, %v", line, err)
 	}
 }
@@ -150,7 +165,7 @@ func endless(yield func(*Record, error) bool) {
 }
 
 func TestAClosedPipeEndsTheRun(t *testing.T) {
-	if err := Consume(endless, Outputs{Console: NewConsole(closedPipe{}, io.Discard)}); !errors.Is(err, syscall.EPIPE) {
+	if err := Consume(endless, Outputs{Console: NewConsole(closedPipe{}, io.Discard), Graph: statsOnly}); !errors.Is(err, syscall.EPIPE) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -180,13 +195,18 @@ func TestARealMastersGridIsFound(t *testing.T) {
 	}
 }
 
+// BenchmarkConsume times all that lies between a result and its line.
 func BenchmarkConsume(b *testing.B) {
-	for name, format := range map[string]Format{"table": Table, "json": JSON, "csv": CSV} {
+	result := &baton.Result{Device: "cuda:0", Input: messages.Image{Sample: messages.Uint32, Meta: &frame.Meta{Series: &frame.Series{Name: "run.h5"}}}}
+	result.SetValues([]any{detector.Stats{Error: 251302, Valid: 9, Max: 120, Sum: 168427642}})
+	for name, format := range map[string]sinks.Format{"table": sinks.Table, "json": sinks.JSON, "csv": sinks.CSV} {
 		b.Run(name, func(b *testing.B) {
+			var p producer
 			records := func(yield func(*Record, error) bool) {
-				endless(func(r *Record, err error) bool { return r.Frame < b.N && yield(r, err) })
+				for result.Frame = 0; result.Frame < b.N && yield(p.recordOf(result), nil); result.Frame++ {
+				}
 			}
-			if err := Consume(records, Outputs{Console: NewConsole(io.Discard, io.Discard), Format: format}); err != nil {
+			if err := Consume(records, Outputs{Console: NewConsole(io.Discard, io.Discard), Format: format, Graph: statsOnly}); err != nil {
 				b.Fatal(err)
 			}
 		})
@@ -195,7 +215,7 @@ func BenchmarkConsume(b *testing.B) {
 
 func TestOnlyAFirstFrameThatSettingsSpoilEndsTheRun(t *testing.T) {
 	for cause, lines := range map[string]int{"the mask has another shape": 0, "unsupported: a.cbf: packed compression": 2} {
-		got, _, err := consume(Outputs{Format: JSON}, &Record{Status: Failed, Cause: cause}, recordOf(1, detector.Stats{}))
+		got, _, err := consume(Outputs{Format: sinks.JSON}, new(Record).reset(&baton.Result{Err: errors.New(cause)}), recordOf(1, detector.Stats{}))
 		if strings.Count(got, "\n") != lines || err == nil || errors.Is(err, ErrIncomplete) != (lines > 0) {
 			t.Errorf("%s gives %v and\n%s", cause, err, got)
 		}

@@ -65,7 +65,7 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 	return append([]modules.Module{a.Preprocess}, measures...), nil
 }
 
-// profileIfPlaced does nothing to frames whose geometry is unknown.
+// profileIfPlaced does nothing to frames whose geometry is unknown. It declares no result, so no sink shows it.
 type profileIfPlaced struct {
 	Profile detector.Profile `toml:"profile"`
 }
@@ -107,32 +107,12 @@ func GroupOf(graph []modules.Module) (frames int) {
 	return frames
 }
 
-// Columns says what the lines hold, which a heading must know before the first record.
-type Columns struct {
-	Series, Channel, File, Summed bool
-
-	Checksum, Spots, StrongChecksum, Profile bool
-
-	// Means adds a profile's corrected means, which do not follow from its sums and counts.
-	Means bool
-
-	Regions []string
-}
-
-// columnsOf returns the columns that a graph fills.
-func columnsOf(graph []modules.Module) Columns {
-	_, checksum := find[detector.Checksum](graph)
-	spots, hasSpots := find[detector.Spots](graph)
-	profile, hasProfile := find[detector.Profile](graph)
-	columns := Columns{
-		Summed: GroupOf(graph) > 0, Checksum: checksum, Spots: hasSpots, StrongChecksum: spots.Checksum,
-		Profile: hasProfile, Means: profile.SolidAngle || profile.Polarisation || profile.PolarisationFactor != 0,
-	}
-	regions, _ := find[detector.Regions](graph)
-	for _, region := range regions.Regions {
-		columns.Regions = append(columns.Regions, region.Label())
-	}
-	return columns
+// shown returns a graph without the module that is there for the report alone.
+func shown(graph []modules.Module) []modules.Module {
+	return slices.DeleteFunc(slices.Clone(graph), func(module modules.Module) bool {
+		_, hidden := modules.AsNode(module).Module.(profileIfPlaced)
+		return hidden
+	})
 }
 
 // geometryOf returns what the first module that overrides the input's geometry puts in its place.

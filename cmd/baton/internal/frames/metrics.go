@@ -3,7 +3,14 @@ package frames
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/pixelbaton/baton/sinks"
 )
+
+const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
+
+// A sender offers one metric.
+type sender = func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)
 
 // metricsOf offers a tally to Prometheus.
 func metricsOf(t *tally) prometheus.Gatherer {
@@ -23,18 +30,15 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	send := func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {
 		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc("baton_"+name, help, nil, labels), kind, value)
 	}
-	const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
-	for _, status := range []Status{OK, Damaged, Missing, Failed} {
+	for _, status := range []sinks.Status{sinks.OK, sinks.Damaged, sinks.Missing, sinks.Failed} {
 		send(counter, "frames_total", "Frames, by status.", float64(c.statuses[status]), prometheus.Labels{"status": string(status)})
 	}
-	send(counter, "hits_total", "Frames that were hits.", float64(c.hits), nil)
-	send(counter, "spots_total", "Spots in all frames.", float64(c.spots), nil)
+	c.search.metrics(send, c.hasStats)
 	send(counter, "overloaded_frames_total", "Frames with a saturated pixel.", float64(c.saturated.frames), nil)
 	send(counter, "decode_seconds_total", "Time that devices spent decoding.", c.decoding.Seconds(), nil)
-	if stats := c.latest.Stats; stats != nil {
+	if stats := c.latestStats; c.hasStats {
 		send(gauge, "last_counts", "Sum of the valid pixels of the last frame.", float64(stats.Sum), nil)
-		send(gauge, "last_spots", "Spots in the last frame.", float64(c.latestSpots), nil)
-		send(gauge, "last_peak_ratio", "Greatest valid pixel of the last frame, over the saturation limit.", float64(stats.Max)/float64(c.latest.Origin.Limit), nil)
+		send(gauge, "last_peak_ratio", "Greatest valid pixel of the last frame, over the saturation limit.", float64(stats.Max)/float64(c.latest.Limit), nil)
 	}
 	if c.skipped != nil {
 		s := c.skipped()

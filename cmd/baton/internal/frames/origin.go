@@ -6,7 +6,6 @@ import (
 	"image"
 	"strings"
 
-	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -55,17 +54,4 @@ func (p *producer) maskFrom(series *frame.Series) string {
 		parts = append(parts, fmt.Sprintf("pixels below %d", series.Underload))
 	}
 	return strings.TrimPrefix(strings.Join(parts, ", and "), ", and ")
-}
-
-// shotOf picks a result's shot from those of its batch.
-func shotOf(result *baton.Result, shots []frame.Shot) *frame.Shot {
-	if result.Index >= len(shots) {
-		return nil
-	}
-	shot := shots[result.Index]
-	for _, later := range shots[1:min(max(result.Reduced, 1), len(shots))] {
-		shot.Exposure, shot.Turn = shot.Exposure+later.Exposure, later.Angle+later.Turn-shot.Angle
-		shot.HasAngle = shot.HasAngle && later.HasAngle
-	}
-	return &shot
 }

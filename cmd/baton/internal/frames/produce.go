@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/gather"
-	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -33,7 +31,7 @@ type Job struct {
 	// AddedFrom names the files of the masks that the graph adds.
 	AddedFrom []string
 
-	// Pixels and Recall ask for those fields of each record.
+	// Pixels asks for each result's Output, and Recall for that field of each record.
 	Pixels, Recall bool
 }
 
@@ -60,14 +58,14 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 		p := producer{Job: job}
 		p.preprocess, _ = find[detector.Preprocess](job.Graph)
 		if job.Recall {
-			// The keeper must see a group as the one batch that the pipeline will run.
+			// The recaller must see a group as the one batch that the pipeline will run.
 			if frames := GroupOf(job.Graph); frames > 0 {
 				groups := gather.New(job.Source, frames)
 				defer groups.Abandon()
 				job.Source = groups
 			}
-			p.keeper = newKeeper(job.Source, system, p.preprocess)
-			job.Source = p.keeper
+			p.recaller = newRecaller(job.Source, system, p.preprocess)
+			job.Source = p.recaller
 		}
 		var options []baton.StreamOption
 		if job.Pixels {
@@ -86,7 +84,9 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 type producer struct {
 	Job
 	preprocess detector.Preprocess
-	keeper     *keeper
+	recaller   *recaller
+
+	record Record // used again for each result
 
 	// The frames of a batch share their origin.
 	meta   *frame.Meta
@@ -94,84 +94,31 @@ type producer struct {
 }
 
 func (p *producer) recordOf(result *baton.Result) *Record {
-	record := &Record{Frame: result.Frame, Summed: result.Reduced}
+	if errors.Is(result.Err, detector.ErrNoGeometry) {
+		result.Err = fmt.Errorf("%w; %s", result.Err, geometryAdvice)
+	}
+	record := p.record.reset(result)
 	if meta, ok := result.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
 		if meta != p.meta {
 			p.meta, p.origin = meta, p.originOf(result.Input, meta)
 		}
 		record.Origin, record.Arrived = p.origin, meta.Arrived
-		record.Shot = shotOf(result, meta.Shots)
 	}
 	for _, step := range result.Steps {
 		if step.Fallback != nil {
 			record.Fallbacks = append(record.Fallbacks, fmt.Sprintf("%s ran on the CPU: %v", step.Node, step.Fallback))
 		}
 	}
-	if record.Status, record.Cause = fateOf(result.Err); record.Status != OK {
+	if result.Err != nil {
 		return record
 	}
-	record.Device = result.Device
 	share := time.Duration(max(result.Input.Frames, 1))
 	record.Reading = result.Filling / share
 	if len(result.Steps) > 0 {
 		record.Decoding = result.Steps[0].Kernels / share
 	}
-	for _, value := range result.Values() {
-		record.measure(value)
-	}
-	if p.Pixels {
-		record.Pixels = kernels.View[int32](result.Output.Bytes)
-	}
-	if p.keeper != nil {
-		record.Recall = func() Recalled { return p.keeper.keep(result) }
+	if p.recaller != nil {
+		record.Recall = func() Recalled { return p.recaller.keep(result) }
 	}
 	return record
-}
-
-func fateOf(err error) (status Status, cause string) {
-	switch {
-	case err == nil:
-		return OK, ""
-	case errors.Is(err, baton.ErrMissing):
-		status = Missing
-	case errors.Is(err, baton.ErrDamaged):
-		status = Damaged
-	case errors.Is(err, detector.ErrNoGeometry):
-		return Failed, err.Error() + "; " + geometryAdvice
-	default:
-		status = Failed
-	}
-	return status, strings.TrimPrefix(err.Error(), string(status)+": ")
-}
-
-// measure takes a module's value, unless an earlier module gave one of its type.
-func (r *Record) measure(value any) {
-	switch value := value.(type) {
-	case detector.Stats:
-		r.Stats = cmp.Or(r.Stats, &value)
-	case detector.CRC32:
-		r.CRC32 = cmp.Or(r.CRC32, hex32(uint32(value)))
-	case detector.SpotList:
-		r.Spots = cmp.Or(r.Spots, &value)
-	case detector.RadialProfile:
-		r.Profile = cmp.Or(r.Profile, plainProfile(value))
-	case detector.RegionSums:
-		if r.Regions == nil {
-			r.Regions = value
-		}
-	}
-}
-
-func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
-
-func plainProfile(from detector.RadialProfile) *Profile {
-	bins := len(from.Bins)
-	to := &Profile{
-		Unit: from.Unit, Min: from.Min, Max: from.Max,
-		Sum: make([]int64, bins), Count: make([]int64, bins), Weight: make([]float64, bins),
-	}
-	for i, bin := range from.Bins {
-		to.Sum[i], to.Count[i], to.Weight[i] = bin.Sum, bin.Count, bin.Weight()
-	}
-	return to
 }

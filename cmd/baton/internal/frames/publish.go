@@ -1,9 +1,14 @@
 package frames
 
 import (
+	"bytes"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/pixelbaton/baton/internal/sys/zmq"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 const (
@@ -17,31 +22,48 @@ const (
 
 // A publisher sends each JSON line as one message.
 type publisher struct {
-	socket  *zmq.Socket
-	columns Columns
-	line    []byte
+	*sinks.Lines
+	socket *zmq.Socket
 }
 
-func newPublisher(address string, columns Columns) (*publisher, error) {
-	usualLine := 256 + 128*len(columns.Regions)
-	if columns.Profile {
-		usualLine += 16 << 10
-	}
-	socket, err := zmq.Listen(zmq.Publisher, address, zmq.Options{Queue: publishBytes / usualLine, Wait: subscriberWait})
-	if err != nil {
+func newPublisher(o *Outputs) (p *publisher, err error) {
+	p = &publisher{}
+	options := o.Lines
+	options.Unbuffered = true
+	if p.Lines, err = sinks.NewLines(p, sinks.JSON, o.Graph, options); err != nil {
 		return nil, err
 	}
-	if subscription, err := socket.Receive(); err == nil {
+	if p.socket, err = zmq.Listen(zmq.Publisher, o.Publish, zmq.Options{Queue: publishBytes / usualLine(o.Graph), Wait: subscriberWait}); err != nil {
+		return nil, errors.Join(err, p.Lines.Close())
+	}
+	if subscription, err := p.socket.Receive(); err == nil {
 		subscription.Close()
 	}
-	return &publisher{socket: socket, columns: columns}, nil
+	return p, nil
 }
 
-func (p *publisher) add(r *Record) error {
-	p.line = p.columns.appendJSON(p.line[:0], r)
-	return p.socket.SendBytes(p.line)
+// usualLine guesses the bytes of a line, from the lists and arrays of a graph that a sink has accepted.
+func usualLine(graph []modules.Module) int {
+	size := 256
+	for _, module := range graph {
+		results, _ := modules.ResultsOf(module)
+		for _, result := range results {
+			size += 128 * len(result.Labels)
+			fields, _ := result.Fields()
+			for _, field := range fields {
+				if strings.HasSuffix(field.Type, "[]") && !field.Omitted {
+					size += 8 << 10
+				}
+			}
+		}
+	}
+	return size
 }
 
-func (p *publisher) close() error {
-	return p.socket.Close(publishLinger)
+func (p *publisher) Write(line []byte) (int, error) {
+	return len(line), p.socket.SendBytes(bytes.TrimSuffix(line, []byte("\n")))
+}
+
+func (p *publisher) Close() error {
+	return errors.Join(p.Lines.Close(), p.socket.Close(publishLinger))
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// A keeper is a source that can put off a batch's Done, and run the batch again. That is how the
+// A recaller is a source that can put off a batch's Done, and run the batch again. That is how the
 // report gets the pixels of one frame while those of all others stay on their device.
-type keeper struct {
+type recaller struct {
 	source     formats.Source
 	system     *baton.System
 	preprocess detector.Preprocess
@@ -34,44 +34,44 @@ func (k *keptBatch) release() {
 	}
 }
 
-func newKeeper(source formats.Source, system *baton.System, preprocess detector.Preprocess) *keeper {
+func newRecaller(source formats.Source, system *baton.System, preprocess detector.Preprocess) *recaller {
 	preprocess.StatsOnly = false
-	return &keeper{source: source, system: system, preprocess: preprocess}
+	return &recaller{source: source, system: system, preprocess: preprocess}
 }
 
-func (k *keeper) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
-	batch, err := k.source.Next(ctx, pixels)
+func (r *recaller) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
+	batch, err := r.source.Next(ctx, pixels)
 	if err != nil || batch.Err != nil {
 		return batch, err
 	}
 	kept, lent := &keptBatch{batch: *batch}, *batch
 	kept.holders.Store(1)
-	k.batches.Store(batch.Image.Meta, kept)
+	r.batches.Store(batch.Image.Meta, kept)
 	lent.Done = func() {
-		k.batches.Delete(kept.batch.Image.Meta)
+		r.batches.Delete(kept.batch.Image.Meta)
 		kept.release()
 	}
 	return &lent, nil
 }
 
 // keep holds the batch of the result that is being delivered.
-func (k *keeper) keep(result *baton.Result) Recalled {
-	kept, _ := k.batches.Load(result.Input.Meta)
-	frame := &keptFrame{keeper: k, keptBatch: kept.(*keptBatch), index: result.Index}
+func (r *recaller) keep(result *baton.Result) Recalled {
+	kept, _ := r.batches.Load(result.Input.Meta)
+	frame := &keptFrame{recaller: r, keptBatch: kept.(*keptBatch), index: result.Index}
 	frame.holders.Add(1)
 	return frame
 }
 
 type keptFrame struct {
 	*keptBatch
-	keeper *keeper
-	index  int
+	recaller *recaller
+	index    int
 }
 
 func (f *keptFrame) Release() { f.release() }
 
 func (f *keptFrame) Pixels(ctx context.Context, use func([]int32) error) error {
-	pipeline, err := f.keeper.system.Pipeline(f.keeper.preprocess)
+	pipeline, err := f.recaller.system.Pipeline(f.recaller.preprocess)
 	if err != nil {
 		return err
 	}

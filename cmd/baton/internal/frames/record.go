@@ -7,48 +7,21 @@ import (
 	"image"
 	"time"
 
-	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
-// A Status is the fate of a frame.
-type Status string
-
-// The statuses. Failed means that the fault was not the input's.
-const (
-	OK      Status = "ok"
-	Damaged Status = "damaged"
-	Missing Status = "missing"
-	Failed  Status = "failed"
-)
-
-// A Record is all that is known of one frame. It is plain data, but for Pixels and Recall, which
-// serve only until the next record.
+// A Record is a frame's result, with what the command knows besides. It serves until the next record.
 type Record struct {
-	Frame  int
+	*baton.Result
 	Origin Origin
 
-	// Summed is 0, or how many frames from Frame on were added up to this one.
-	Summed int
-
-	// Shot may be nil. A sum's is its first frame's, with the exposure and turn of them all.
-	Shot *frame.Shot
-
-	// A frame that is not OK has a Cause, and nothing that follows here but Arrived and Fallbacks.
-	Status Status
+	Status sinks.Status
 	Cause  string
-
-	Device string
-	Stats  *detector.Stats
-
-	// CRC32 is in hexadecimal, or empty.
-	CRC32   string
-	Spots   *detector.SpotList
-	Profile *Profile
-	Regions detector.RegionSums
 
 	// Decoding is the frame's share of the time that a device spent on its batch's first step, and
 	// Reading of the time that its source took.
@@ -60,17 +33,30 @@ type Record struct {
 	// Arrived is zero unless the frame came from a live stream.
 	Arrived time.Time
 
-	// Pixels are the preprocessed ones, if the job asked for them.
-	Pixels []int32
-
 	// Recall, if set, keeps the frame's input, so that its pixels can be computed again.
 	Recall func() Recalled
+
+	measured []baton.Measurement
 }
 
-func (r *Record) frames() int { return max(r.Summed, 1) }
+// reset makes the record that of a result, with nothing else known yet.
+func (r *Record) reset(result *baton.Result) *Record {
+	*r = Record{Result: result, measured: result.Measurements()}
+	r.Status, r.Cause = sinks.StatusOf(result.Err)
+	return r
+}
 
-// A Profile is a radial profile.
-type Profile = report.Profile
+func (r *Record) frames() int { return max(r.Reduced, 1) }
+
+// valueOf is [baton.Value], with no search of the batch.
+func valueOf[T any](r *Record) (value T, ok bool) {
+	for _, measured := range r.measured {
+		if value, ok = measured.Value.(T); ok {
+			break
+		}
+	}
+	return value, ok
+}
 
 // An Origin says where a frame came from and how it was treated.
 type Origin struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // paintEvery is how often the best frame is drawn again, if it has changed.
@@ -17,6 +18,7 @@ const paintEvery = time.Second
 // A reporter keeps the report up to date, serves it, and saves it at the end.
 type reporter struct {
 	report   *report.Report
+	figures  *sinks.Figures
 	server   *report.Server
 	path     string
 	geometry detector.Geometry
@@ -27,12 +29,12 @@ type reporter struct {
 	started         bool
 
 	// best holds the frame that is waiting to be drawn.
-	best          chan *sitter
+	best          chan *bestFrame
 	stop, stopped chan struct{}
 }
 
-// A sitter is a frame whose picture is wanted.
-type sitter struct {
+// A bestFrame is one whose picture is wanted.
+type bestFrame struct {
 	Recalled
 	claim  report.Claim
 	origin Origin
@@ -40,10 +42,14 @@ type sitter struct {
 }
 
 func newReporter(o *Outputs, tally *tally) (*reporter, error) {
+	figures, err := sinks.NewFigures(o.Graph)
+	if err != nil {
+		return nil, err
+	}
 	r := &reporter{
 		report: report.New(report.Options{Title: o.Title, Grid: o.Grid, Describe: tally.describe}),
-		path:   o.Report, geometry: o.Geometry, notify: o.Console.Notify,
-		best: make(chan *sitter, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+		path:   o.Report, figures: figures, geometry: o.Geometry, notify: o.Console.Notify,
+		best: make(chan *bestFrame, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	// A path that cannot be written is better found now than after the beam time.
 	if r.path != "" {
@@ -52,7 +58,6 @@ func newReporter(o *Outputs, tally *tally) (*reporter, error) {
 		}
 	}
 	if o.HTTP != "" {
-		var err error
 		if r.server, err = report.Serve(o.HTTP, r.report, metricsOf(tally)); err != nil {
 			return nil, err
 		}
@@ -63,6 +68,9 @@ func newReporter(o *Outputs, tally *tally) (*reporter, error) {
 }
 
 func (r *reporter) add(record *Record) error {
+	if record.EndsSeries {
+		return nil
+	}
 	origin := &record.Origin
 	if !r.started || origin.Series != r.series {
 		r.started, r.series, r.channel = true, origin.Series, origin.Channel
@@ -70,25 +78,29 @@ func (r *reporter) add(record *Record) error {
 	if origin.Channel != r.channel {
 		return nil
 	}
-	frame := report.Frame{Series: origin.Series, Number: record.Frame, Lost: record.Status != OK, Profile: record.Profile}
-	if record.Stats != nil {
-		frame.Counts = record.Stats.Sum
+	figures, err := r.figures.Of(record.Result)
+	if err != nil {
+		return err
 	}
-	var spots []detector.Spot
-	if found := record.Spots; found != nil {
-		spots = found.Spots
-		frame.Searched, frame.Spots, frame.Hit, frame.Resolution = true, len(spots), found.Hit, found.Resolution
+	stats, _ := valueOf[detector.Stats](record)
+	frame := report.Frame{Series: origin.Series, Number: record.Frame, Lost: record.Err != nil, Figures: figures, Counts: stats.Sum}
+	found, searched := valueOf[detector.SpotList](record)
+	if searched {
+		frame.Spots = &found
+	}
+	if profile, ok := valueOf[detector.RadialProfile](record); ok {
+		frame.Profile = &profile
 	}
 	if claim, best := r.report.Add(frame); best && record.Recall != nil {
 		if outdone := r.takeBest(); outdone != nil {
 			outdone.Release()
 		}
-		r.best <- &sitter{Recalled: record.Recall(), claim: claim, origin: *origin, spots: spots}
+		r.best <- &bestFrame{Recalled: record.Recall(), claim: claim, origin: *origin, spots: found.Spots}
 	}
 	return nil
 }
 
-func (r *reporter) takeBest() *sitter {
+func (r *reporter) takeBest() *bestFrame {
 	select {
 	case s := <-r.best:
 		return s
@@ -113,7 +125,7 @@ func (r *reporter) keepPainting() {
 	}
 }
 
-func (r *reporter) paint(s *sitter) error {
+func (r *reporter) paint(s *bestFrame) error {
 	defer s.Release()
 	// An interrupted run gets its picture too.
 	return s.Pixels(context.Background(), func(pixels []int32) error {
@@ -125,7 +137,7 @@ func (r *reporter) paint(s *sitter) error {
 	})
 }
 
-func (r *reporter) close() (err error) {
+func (r *reporter) Close() (err error) {
 	close(r.stop)
 	<-r.stopped
 	if r.server != nil {

@@ -46,7 +46,7 @@ func ProduceOn(ctx context.Context, pool workers.Pool, system *baton.System, job
 				return
 			}
 			record := p.recordOf(result)
-			if job.Recall && record.Status == OK {
+			if job.Recall && result.Err == nil {
 				record.Recall = func() Recalled {
 					return &storedFrame{p, system, record.Frame, record.frames(), record.Origin.Channel}
 				}

@@ -3,14 +3,17 @@ package frames
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.
@@ -67,7 +70,7 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		facts = append(facts, report.Fact{Name: name, Value: fmt.Sprintf(format, args...)})
 	}
 	fact("frames", "%s", t.fates())
-	if ok := t.statuses[OK]; ok > 0 {
+	if ok := t.statuses[sinks.OK]; ok > 0 {
 		elapsed := t.ended.Sub(t.began)
 		fact("rate", "%s frames/s, over %s", humanize.CommafWithDigits(float64(ok)/elapsed.Seconds(), 1), brief(elapsed))
 		fact("decode", "%s a frame, after %s to read it", brief(t.decoding/time.Duration(ok)), brief(t.reading/time.Duration(ok)))
@@ -79,20 +82,17 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	if t.searched > 0 {
-		fact("spots", "%.1f a %s; %s (%.1f%%)", float64(t.spots)/float64(t.searched), t.unit(), counted(t.hits, "hit"), 100*float64(t.hits)/float64(t.searched))
-	}
-	return facts, t.warnings()
+	return append(facts, t.search.facts(t.unit())...), t.warnings()
 }
 
 func (t *tally) fates() string {
-	text := grouped(t.statuses[OK]) + " ok"
-	for _, status := range []Status{Damaged, Missing, Failed} {
+	text := grouped(t.statuses[sinks.OK]) + " ok"
+	for _, status := range []sinks.Status{sinks.Damaged, sinks.Missing, sinks.Failed} {
 		if count := t.statuses[status]; count > 0 {
 			text += fmt.Sprintf(", %s %s", grouped(count), status)
 		}
 	}
-	if t.statuses[OK] < t.frames() {
+	if t.statuses[sinks.OK] < t.frames() {
 		text += ", of " + grouped(t.frames())
 	}
 	if t.sums > 0 {
@@ -119,14 +119,7 @@ func (t *tally) warnings() []string {
 			"unmasked error markers vary between frames, from %s to %s pixels: they may be overloads, which this detector writes as the marker",
 			grouped(v.least), grouped(v.most)))
 	}
-	if t.flooded > 0 {
-		warnings = append(warnings, fmt.Sprintf("too many strong pixels to find spots, in %s: check --gain and the mask", counted(t.flooded, t.unit())))
-	}
-	if t.unplaced != "" {
-		warnings = append(warnings, fmt.Sprintf("the spots have no resolution, since %s; %s", t.unplaced, geometryAdvice))
-	} else if t.unplacedHits > 0 {
-		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete; %s", counted(t.unplacedHits, "hit"), geometryAdvice))
-	}
+	warnings = append(warnings, t.search.warnings(t.unit())...)
 	warnings = append(warnings, t.doubts.warnings()...)
 	if t.gapLike > 0 && t.belowGaps == 0 {
 		warnings = append(warnings, fmt.Sprintf("negative pixels look like gaps, since the least is -1 or -2 in %s: they count as valid, so give --add-mask if they are gaps",
@@ -145,7 +138,7 @@ func (t *tally) overload() string {
 	case s.frames > 0:
 		text := fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
 			counted(s.most, "pixel"), counted(s.frames, t.unit()), 1/safeShare)
-		if s.frames > 1 && s.frames == t.statuses[OK] && s.least == s.most {
+		if s.frames > 1 && s.frames == t.statuses[sinks.OK] && s.least == s.most {
 			text += " (every frame has as many, so they may be hot pixels that the mask lacks)"
 		}
 		return text
@@ -154,6 +147,14 @@ func (t *tally) overload() string {
 			t.peak.frame, t.peak.value, 100*t.peak.share, t.peak.limit, t.peak.share/safeShare, 100*safeShare)
 	}
 	return ""
+}
+
+// printable keeps a name from breaking its line or steering the terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }
 
 func summaryText(facts []report.Fact, warnings []string) string {

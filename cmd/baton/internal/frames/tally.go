@@ -1,7 +1,6 @@
 package frames
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // maxDistinct is how many different texts of one kind the summary lists.
@@ -83,27 +83,27 @@ type tally struct {
 	began, ended time.Time
 	skipped      func() stream.Skipped
 
-	statuses                    map[Status]int
-	causes, fallbacks           census
-	devices                     census
-	formats, masks, limits      census
-	decoding, reading           time.Duration
-	latencies                   latencies
-	searched, hits, spots       int
-	unplacedHits, flooded, sums int
-	unplaced                    string // why spots have no resolution, if the input says
-	gapLike, belowGaps          int    // frames whose least pixel is a gap's marker, or lower
-	latest                      Record // the last that was OK, without its lists
-	latestSpots                 int
-	peak                        peak
-	saturated                   extent             // of the frames that have any
-	markers                     map[string]*extent // by channel, in the current series
-	varying                     extent
-	doubts                      doubts
+	statuses               map[sinks.Status]int
+	causes, fallbacks      census
+	devices                census
+	formats, masks, limits census
+	decoding, reading      time.Duration
+	latencies              latencies
+	search                 spotTally
+	sums                   int
+	gapLike, belowGaps     int    // frames whose least pixel is a gap's marker, or lower
+	latest                 Origin // of the last frame that was OK
+	latestStats            detector.Stats
+	hasStats               bool
+	peak                   peak
+	saturated              extent             // of the frames that have any
+	markers                map[string]*extent // by channel, in the current series
+	varying                extent
+	doubts                 doubts
 }
 
 func newTally(skipped func() stream.Skipped, overrides detector.Geometry) *tally {
-	return &tally{skipped: skipped, doubts: doubts{overrides: overrides}, statuses: map[Status]int{}, markers: map[string]*extent{}}
+	return &tally{skipped: skipped, doubts: doubts{overrides: overrides}, statuses: map[sinks.Status]int{}, markers: map[string]*extent{}}
 }
 
 func (t *tally) add(r *Record) {
@@ -112,11 +112,11 @@ func (t *tally) add(r *Record) {
 	defer t.mutex.Unlock()
 	t.ended = now
 	t.statuses[r.Status] += r.frames()
-	t.sums += min(r.Summed, 1)
+	t.sums += min(r.Reduced, 1)
 	for _, fallback := range r.Fallbacks {
 		t.fallbacks.add(fallback, r.frames())
 	}
-	if r.Status != OK {
+	if r.Status != sinks.OK {
 		// The frames of an absent file spoil many sums, for one cause.
 		cause, _, _ := strings.Cut(r.Cause, " (frame ")
 		t.causes.add(string(r.Status)+": "+cause, r.frames())
@@ -130,18 +130,20 @@ func (t *tally) add(r *Record) {
 	}
 	t.devices.add(r.Device, r.frames())
 	t.decoding, t.reading = t.decoding+r.Decoding*time.Duration(r.frames()), t.reading+r.Reading*time.Duration(r.frames())
-	t.addOrigin(r.Origin)
-	t.addPixels(r)
-	t.addSpots(r)
+	t.addOrigin(&r.Origin)
+	if t.latestStats, t.hasStats = valueOf[detector.Stats](r); t.hasStats {
+		t.addPixels(r, &t.latestStats)
+	}
+	t.search.add(r)
 	t.doubts.add(r)
-	t.latest = Record{Origin: r.Origin, Stats: r.Stats}
 }
 
-func (t *tally) addOrigin(origin Origin) {
-	previous := t.latest.Origin
-	if previous.File = origin.File; origin == previous {
+func (t *tally) addOrigin(origin *Origin) {
+	if t.latest.File = origin.File; *origin == t.latest {
 		return
 	}
+	previous := t.latest
+	t.latest = *origin
 	if origin.Series != previous.Series || origin.Size != previous.Size || origin.MaskFrom != previous.MaskFrom && origin.Channel == previous.Channel {
 		clear(t.markers)
 	}
@@ -150,11 +152,7 @@ func (t *tally) addOrigin(origin Origin) {
 	t.limits.add(origin.limit(), 1)
 }
 
-func (t *tally) addPixels(r *Record) {
-	stats := r.Stats
-	if stats == nil {
-		return
-	}
+func (t *tally) addPixels(r *Record, stats *detector.Stats) {
 	// Of a sum's pixel, only its mean over the frames is known.
 	greatest := int64(stats.Max) / int64(r.frames())
 	if share := float64(greatest) / float64(r.Origin.Limit); share > t.peak.share {
@@ -175,26 +173,6 @@ func (t *tally) addPixels(r *Record) {
 	}
 	if markers.add(stats.Error); markers.most-markers.least > t.varying.most-t.varying.least {
 		t.varying = *markers
-	}
-}
-
-func (t *tally) addSpots(r *Record) {
-	if r.Spots == nil {
-		return
-	}
-	t.latestSpots = len(r.Spots.Spots)
-	t.searched, t.spots = t.searched+1, t.spots+t.latestSpots
-	if r.Spots.Flooded {
-		t.flooded++
-	}
-	if len(r.Spots.Spots) > 0 && r.Spots.Spots[0].Resolution == 0 {
-		t.unplaced = cmp.Or(t.unplaced, r.Origin.Unplaced)
-	}
-	if r.Spots.Hit {
-		t.hits++
-		if r.Spots.Resolution == 0 {
-			t.unplacedHits++
-		}
 	}
 }
 

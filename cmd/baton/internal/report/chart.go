@@ -78,6 +78,7 @@ func compact(value float64) string {
 type style struct {
 	wholeX, wholeY bool // the axis counts things
 	fromZero       bool
+	anyScale       bool    // the values vary, and may all be tiny
 	top            float64 // the least upper end of the y axis
 	spread         bool    // shade from low to high, and not from the axis up
 }
@@ -122,7 +123,11 @@ func verticalAxis(points []point, how style) (y axis, step float64) {
 		}
 	}
 	// A range that is too narrow would blow noise up, and need long labels.
-	if lack := max(math.Abs(all.greatest)/50, 1e-3) - (all.greatest - all.least); lack > 0 {
+	narrowest := 1e-3
+	if how.anyScale {
+		narrowest = 1 / maxDrawn
+	}
+	if lack := max(math.Abs(all.greatest)/50, narrowest) - (all.greatest - all.least); lack > 0 {
 		if all.greatest += lack / 2; !how.fromZero {
 			all.least -= lack / 2
 		}

@@ -98,7 +98,7 @@ type heatView struct {
 	Flat            bool // every position has the same score
 }
 
-func (h *heat) view(grid Grid, best Frame) (*heatView, error) {
+func (h *heat) view(grid Grid, best merit) (*heatView, error) {
 	size := image.Pt((h.extent.X-1)>>h.shift+1, (h.extent.Y-1)>>h.shift+1)
 	var scores spread
 	for _, score := range h.cells {
@@ -113,12 +113,9 @@ func (h *heat) view(grid Grid, best Frame) (*heatView, error) {
 		}
 	}
 	view := &heatView{
-		Size: size, Extent: h.extent, Best: grid.Cell(best.Number).Div(1 << h.shift), Where: grid.Where(best.Number), Frame: best.Number,
-		Measure: "counts", Least: grouped(int64(scores.least)), Greatest: grouped(int64(scores.greatest)),
+		Size: size, Extent: h.extent, Best: grid.Cell(best.number).Div(1 << h.shift), Where: grid.Where(best.number), Frame: best.number,
+		Measure: best.measure(), Least: grouped(int64(scores.least)), Greatest: grouped(int64(scores.greatest)),
 		MarkRadius: max(0.32, float64(max(size.X, size.Y))/70), Flat: scores.least == scores.greatest,
-	}
-	if best.Searched {
-		view.Measure = "spots"
 	}
 	var err error
 	view.Image, err = dataURL(picture)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 )
 
 var (
@@ -32,6 +31,8 @@ type page struct {
 	Profile       *chart
 	Heat          *heatView
 	Picture       *pictureView
+	Results       []resultRow
+	ResultCharts  []chart
 	Earlier       [][]string
 	Facts         []Fact
 }
@@ -47,17 +48,16 @@ func (r *Report) Page() ([]byte, error) { return r.page(false) }
 
 func (r *Report) page(live bool) ([]byte, error) {
 	s, earlier := r.snapshot()
-	p := page{Title: r.options.Title, Series: s.Name, Style: template.CSS(pageStyle), Live: live} //nolint:gosec // our own file
+	p := page{Title: r.options.Title, Series: s.name, Style: template.CSS(pageStyle), Live: live} //nolint:gosec // our own file
 	p.Figures, p.Charts, p.Profile, p.Picture = s.figures(), s.charts(), s.profile.chart(), s.picture.captioned()
 	if r.options.Describe != nil {
 		p.Facts, p.Warnings = r.options.Describe()
 	}
-	for _, t := range slices.Backward(earlier) {
-		p.Earlier = append(p.Earlier, []string{t.Name, grouped(t.Frames), grouped(t.Lost), t.hitRate(), t.bestFrame()})
-	}
+	slices.Reverse(earlier)
+	p.Results, p.ResultCharts, p.Earlier = s.results.rows(), s.results.charts(), earlier
 	if s.heat.cells != nil {
 		var err error
-		if p.Heat, err = s.heat.view(r.options.Grid, s.Best); err != nil {
+		if p.Heat, err = s.heat.view(r.options.Grid, s.best); err != nil {
 			return nil, err
 		}
 	}
@@ -70,82 +70,41 @@ func grouped[T int | int64](number T) string { return humanize.Comma(int64(numbe
 
 const unknown = "–"
 
-func (t totals) hitRate() string {
-	if !t.Searched {
-		return unknown
+// row sums up a series that is over.
+func (s *series) row() []string {
+	best := unknown
+	if s.analysed() > 0 {
+		best = fmt.Sprint(s.best.number)
 	}
-	return fmt.Sprintf("%.1f%%", 100*float64(t.Hits)/float64(t.analysed()))
+	return []string{s.name, grouped(s.frames), grouped(s.lost), s.search.hitRate(), best}
 }
 
-func (t totals) bestFrame() string {
-	if t.analysed() == 0 {
-		return unknown
+func meanFigure(name string, values spread) figure {
+	mean := figure{Name: name, Value: grouped(int64(math.Round(values.mean()))), Note: "mean of a frame"}
+	if math.Abs(values.mean()) >= 1e6 {
+		scaled, prefix := humanize.ComputeSI(values.mean())
+		mean.Value = fmt.Sprintf("%.2f %s", scaled, prefix)
 	}
-	return fmt.Sprint(t.Best.Number)
-}
-
-func (f Frame) merit() string {
-	if f.Searched {
-		return grouped(f.Spots) + " " + english.PluralWord(f.Spots, "spot", "")
-	}
-	return grouped(f.Counts) + " counts"
+	return mean
 }
 
 func (s *series) figures() []figure {
-	frames := figure{Name: "Frames", Value: grouped(s.Frames), Note: "none lost"}
-	if s.Lost > 0 {
-		frames.Note, frames.Bad = grouped(s.Lost)+" missing or damaged", true
+	frames := figure{Name: "Frames", Value: grouped(s.frames), Note: "none lost"}
+	if s.lost > 0 {
+		frames.Note, frames.Bad = grouped(s.lost)+" missing or damaged", true
 	}
 	if s.analysed() == 0 {
 		return []figure{frames}
 	}
-	var all bucket
-	for _, b := range s.timeline.buckets {
-		all.merge(b)
-	}
-	mean := func(quantity int) string {
-		value := all.values[quantity].point(0).y
-		if math.Abs(value) >= 1e6 {
-			scaled, prefix := humanize.ComputeSI(value)
-			return fmt.Sprintf("%.2f %s", scaled, prefix)
-		}
-		return grouped(int64(math.Round(value)))
-	}
-	figures := []figure{frames}
-	if s.Searched {
-		figures = append(figures,
-			figure{Name: "Hit rate", Value: s.hitRate(), Note: grouped(s.Hits) + " of " + grouped(s.analysed())},
-			figure{Name: "Spots", Value: mean(ofSpots), Note: "mean of a frame"})
-	}
-	if resolution := all.values[ofResolution]; resolution.count > 0 {
-		figures = append(figures, figure{Name: "Resolution", Value: fmt.Sprintf("%.2f Å", resolution.least), Note: "finest of any hit"})
-	}
-	return append(figures,
-		figure{Name: "Counts", Value: mean(ofCounts), Note: "mean of a frame"},
-		figure{Name: "Best frame", Value: s.bestFrame(), Note: s.Best.merit()})
+	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String()}
+	return slices.Concat([]figure{frames}, s.search.figures(), []figure{meanFigure("Counts", s.counts.all), best})
 }
 
-func (s *series) charts() (charts []chart) {
-	if s.analysed() == 0 || s.Frames == 1 {
+func (s *series) charts() []chart {
+	if s.analysed() == 0 || s.frames == 1 {
 		return nil
 	}
-	t := &s.timeline
-	byFrame := func(name, title string, quantity int, how style) {
-		c := chart{Name: name, Title: title, XLabel: "frame"}
-		how.wholeX, how.spread = true, t.shift > 0
-		if how.spread {
-			c.Note = fmt.Sprintf("mean and range of every %s frames", grouped(1<<t.shift))
-		}
-		charts = append(charts, c.draw(t.points(quantity, 0), how))
-	}
-	if s.Searched {
-		byFrame("spots", "Spots", ofSpots, style{wholeY: true, fromZero: true})
-		reach := max(len(t.buckets)/40, 2)
-		hits := chart{Name: "hits", Title: "Hit rate (%)", XLabel: "frame", Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)<<t.shift))}
-		charts = append(charts, hits.draw(t.points(ofHits, reach), style{wholeX: true, fromZero: true, top: 100}))
-	}
-	byFrame("counts", "Counts", ofCounts, style{wholeY: true})
-	return charts
+	return append(s.search.charts(), s.counts.chart("counts", "Counts", style{wholeY: true}))
 }
 
 func (p *Picture) captioned() *pictureView {
@@ -153,9 +112,6 @@ func (p *Picture) captioned() *pictureView {
 		return nil
 	}
 	view := p.view
-	view.Title, view.Note = fmt.Sprintf("Best frame: %d", p.frame.Number), p.frame.merit()
-	if p.frame.Resolution > 0 {
-		view.Note += fmt.Sprintf(", to %.2f Å", p.frame.Resolution)
-	}
+	view.Title, view.Note = fmt.Sprintf("Best frame: %d", p.merit.number), p.merit.caption()
 	return &view
 }

@@ -26,7 +26,7 @@ const (
 
 // A Picture is a frame, reduced for the page, with its spots and resolution rings.
 type Picture struct {
-	frame Frame
+	merit merit
 	view  pictureView
 }
 

@@ -1,18 +1,13 @@
 package report
 
-import "math"
+import (
+	"math"
+
+	"github.com/pixelbaton/baton/modules/detector"
+)
 
 // maxProfilePoints is the most points drawn of a profile.
 const maxProfilePoints = 1000
-
-// A Profile is a frame's radial profile: bins of equal width from Min to Max, whose means are
-// Sum / Weight. Weight is Count with the corrections applied.
-type Profile struct {
-	Unit       string
-	Min, Max   float64
-	Sum, Count []int64
-	Weight     []float64
-}
 
 // A meanProfile adds up profiles. It starts again if their bins change.
 type meanProfile struct {
@@ -21,16 +16,16 @@ type meanProfile struct {
 	sum, weight []float64
 }
 
-func (m *meanProfile) add(p *Profile) {
+func (m *meanProfile) add(p *detector.RadialProfile) {
 	if p == nil {
 		return
 	}
-	if p.Unit != m.unit || p.Min != m.min || p.Max != m.max || len(p.Sum) != len(m.sum) {
-		*m = meanProfile{p.Unit, p.Min, p.Max, make([]float64, len(p.Sum)), make([]float64, len(p.Sum))}
+	if p.Unit != m.unit || p.Min != m.min || p.Max != m.max || len(p.Bins) != len(m.sum) {
+		*m = meanProfile{p.Unit, p.Min, p.Max, make([]float64, len(p.Bins)), make([]float64, len(p.Bins))}
 	}
-	for i, sum := range p.Sum {
-		m.sum[i] += float64(sum)
-		m.weight[i] += p.Weight[i]
+	for i, bin := range p.Bins {
+		m.sum[i] += float64(bin.Sum)
+		m.weight[i] += bin.Weight()
 	}
 }
 

@@ -5,6 +5,9 @@ package report
 import (
 	"slices"
 	"sync"
+
+	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // maxEarlier is how many finished series of a stream the page lists.
@@ -19,23 +22,13 @@ type Frame struct {
 	// Lost says that the frame has no figures.
 	Lost bool
 
-	Counts int64
+	// Figures are all the results that are single numbers.
+	Figures []sinks.Figure
 
-	// Searched says that spots were looked for. Resolution is in ångström, or 0.
-	Searched   bool
-	Spots      int
-	Hit        bool
-	Resolution float64
-
-	Profile *Profile
-}
-
-// score is what makes a frame the best, and a cell of the heat map hot.
-func (f Frame) score() float64 {
-	if f.Searched {
-		return float64(f.Spots)
-	}
-	return float64(f.Counts)
+	// These have views of their own. Either pointer may be nil.
+	Counts  int64
+	Spots   *detector.SpotList
+	Profile *detector.RadialProfile
 }
 
 // A Fact is one line of the table at the foot of the page.
@@ -58,30 +51,27 @@ type Report struct {
 
 	mutex   sync.Mutex
 	current series
-	earlier []totals
+	earlier [][]string // a row of the page for each
 }
-
-// totals sum up a series.
-type totals struct {
-	Name               string
-	Frames, Lost, Hits int
-	Searched           bool
-
-	// Best means nothing while every frame is lost.
-	Best Frame
-}
-
-func (t totals) analysed() int { return t.Frames - t.Lost }
 
 type series struct {
-	totals
-	serial   int // tells apart two series of one name
-	last     int
-	timeline timeline
-	heat     heat
-	profile  meanProfile
-	picture  *Picture
+	name         string
+	serial       int // tells apart two series of one name
+	frames, lost int
+	last         int
+
+	// best means nothing while every frame is lost.
+	best merit
+
+	counts  timeline
+	search  search
+	results results
+	heat    heat
+	profile meanProfile
+	picture *Picture
 }
+
+func (s *series) analysed() int { return s.frames - s.lost }
 
 // New returns a report of no frames.
 func New(options Options) *Report {
@@ -91,7 +81,7 @@ func New(options Options) *Report {
 // A Claim entitles its holder to supply the picture of a frame that was the best when it was added.
 type Claim struct {
 	serial int
-	frame  Frame
+	merit  merit
 }
 
 // Add takes the next frame, and reports whether it is the best so far.
@@ -99,30 +89,35 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	s := &r.current
-	if s.Frames > 0 && (frame.Series != s.Name || frame.Series != "" && frame.Number <= s.last) {
-		r.earlier = append(r.earlier[max(len(r.earlier)+1-maxEarlier, 0):], s.totals)
+	if s.frames > 0 && (frame.Series != s.name || frame.Series != "" && frame.Number <= s.last) {
+		r.earlier = append(r.earlier[max(len(r.earlier)+1-maxEarlier, 0):], s.row())
 		*s = series{serial: s.serial + 1}
 	}
-	s.Name, s.last = frame.Series, frame.Number
-	s.Frames++
-	s.timeline.add(frame)
+	s.name, s.last = frame.Series, frame.Number
+	s.frames++
+	s.counts.add(&frame, float64(frame.Counts))
+	s.search.add(&frame, frame.Spots)
+	s.results.add(&frame)
 	if frame.Lost {
-		s.Lost++
+		s.lost++
 		return Claim{}, false
 	}
-	s.Searched = frame.Searched
-	if frame.Hit {
-		s.Hits++
-	}
 	s.profile.add(frame.Profile)
+	// Where only some frames are searched, those alone are compared.
+	merit := meritOf(&frame)
+	switch {
+	case s.analysed() == 1 || merit.searched && !s.best.searched:
+		s.heat, best = heat{}, true
+	case merit.searched != s.best.searched:
+		return Claim{}, false
+	}
 	if r.options.Grid != nil {
-		s.heat.add(r.options.Grid.Cell(frame.Number), frame.score())
+		s.heat.add(r.options.Grid.Cell(frame.Number), float64(merit.score))
 	}
-	if best = s.analysed() == 1 || frame.score() > s.Best.score(); best {
-		frame.Profile = nil
-		s.Best = frame
+	if best = best || merit.score > s.best.score; best {
+		s.best = merit
 	}
-	return Claim{serial: s.serial, frame: frame}, best
+	return Claim{serial: s.serial, merit: merit}, best
 }
 
 // Show puts a picture on the page, unless its series is over.
@@ -130,17 +125,17 @@ func (r *Report) Show(claim Claim, picture *Picture) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if claim.serial == r.current.serial {
-		picture.frame = claim.frame
+		picture.merit = claim.merit
 		r.current.picture = picture
 	}
 }
 
 // snapshot copies the state, so that drawing it does not hold up the frames.
-func (r *Report) snapshot() (series, []totals) {
+func (r *Report) snapshot() (series, [][]string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	s := r.current
-	s.timeline.buckets = slices.Clone(s.timeline.buckets)
+	s.counts, s.search, s.results = s.counts.clone(), s.search.clone(), s.results.clone()
 	s.heat.cells = slices.Clone(s.heat.cells)
 	s.profile.sum, s.profile.weight = slices.Clone(s.profile.sum), slices.Clone(s.profile.weight)
 	return s, slices.Clone(r.earlier)

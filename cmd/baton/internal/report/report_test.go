@@ -14,6 +14,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 func pageOf(t *testing.T, r *Report) string {
@@ -37,12 +38,18 @@ func expectAll(t *testing.T, page string, texts ...string) {
 	}
 }
 
+var manySpots = make([]detector.Spot, 5000)
+
+func found(spots int) *detector.SpotList {
+	return &detector.SpotList{Spots: manySpots[:spots], Hit: spots >= 16}
+}
+
 func TestAMillionFramesMakeASmallPageThatKeepsTheOneHit(t *testing.T) {
 	r := New(Options{Grid: Raster{Columns: 1000, Snake: true}})
 	for number := range 1_000_000 {
-		f := Frame{Number: number, Searched: true, Spots: number % 3, Counts: 1000, Lost: number == 5}
+		f := Frame{Number: number, Spots: found(number % 3), Counts: 1000, Lost: number == 5}
 		if number == 777_010 {
-			f.Spots, f.Hit = 4321, true
+			f.Spots = found(4321)
 		}
 		r.Add(f)
 	}
@@ -57,9 +64,9 @@ func TestBucketsHoldEveryFrameOnce(t *testing.T) {
 	for _, frames := range []int{1, 2, maxBuckets, maxBuckets + 1, 2*maxBuckets - 1, 2*maxBuckets + 1, 5001} {
 		var line timeline
 		for number := range frames {
-			line.add(Frame{Number: 10 + number, Counts: int64(10 + number)})
+			line.add(&Frame{Number: 10 + number}, float64(10+number))
 		}
-		points, next := line.points(ofCounts, 0), 10.0
+		points, next := line.points(0), 10.0
 		for _, p := range points {
 			if p.low != next || p.y != p.x {
 				t.Fatalf("of %d frames, a bucket that should start at %v is %+v", frames, next, p)
@@ -77,14 +84,14 @@ func TestFewFramesOrNoneStillMakeAPage(t *testing.T) {
 	pageOf(t, r)
 	r.Add(Frame{Lost: true})
 	pageOf(t, r)
-	r.Add(Frame{Number: 1, Searched: true, Profile: &Profile{Unit: "q", Max: 1, Sum: []int64{0}, Weight: []float64{0}}})
+	r.Add(Frame{Number: 1, Spots: found(0), Profile: &detector.RadialProfile{Unit: "q", Max: 1, Bins: []detector.Bin{{}}}})
 	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`, `id="grid"`, "no position stands out")
 }
 
 func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
 	r := New(Options{})
-	claim, _ := r.Add(Frame{Series: "7", Searched: true, Spots: 90, Hit: true})
-	if _, best := r.Add(Frame{Series: "8", Searched: true, Spots: 2}); !best {
+	claim, _ := r.Add(Frame{Series: "7", Spots: found(90)})
+	if _, best := r.Add(Frame{Series: "8", Spots: found(2)}); !best {
 		t.Error("the first frame of a series is not its best")
 	}
 	r.Show(claim, &Picture{})
@@ -93,6 +100,29 @@ func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
 	if strings.Contains(page, `id="best"`) {
 		t.Error("the page shows a frame of the series before")
 	}
+}
+
+func TestAnyFigureGetsASummaryAndAChart(t *testing.T) {
+	r := New(Options{})
+	for number, drift := range []float64{1e-9, math.NaN(), 5e-9, math.Inf(1)} {
+		r.Add(Frame{Number: 10 * number, Figures: []sinks.Figure{
+			{Name: "<drift>", Unit: "m", Help: "How far.", Value: drift}, {Name: "still", Value: 12345}, {Name: "never", Value: math.NaN()},
+		}})
+	}
+	page := pageOf(t, r)
+	expectAll(t, page, "<td>&lt;drift&gt;</td><td>m</td><td>2</td><td>3e-09</td><td>1e-09</td><td>5e-09</td>", "How far.",
+		"<h2>&lt;drift&gt; (m)", ">4e-09</text>", ">30</text>", "<td>still</td><td></td><td>4</td><td>12,345</td>", "<td>never</td><td></td><td>0</td><td>–</td>")
+	if charts := strings.Count(page, `id="result-`); charts != 1 {
+		t.Errorf("%d results have charts", charts)
+	}
+}
+
+func TestFramesThatWereNotSearchedAreNeitherBestNorMisses(t *testing.T) {
+	r := New(Options{})
+	for number, spots := range []*detector.SpotList{nil, found(20), nil, found(2)} {
+		r.Add(Frame{Number: number, Counts: 1000, Spots: spots})
+	}
+	expectAll(t, pageOf(t, r), "20 spots", "50.0%", "1 of 2")
 }
 
 func TestTextStaysText(t *testing.T) {

@@ -1,6 +1,10 @@
 package report
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"slices"
+)
 
 // maxBuckets is about one for each pixel of a chart's width. It is even.
 const maxBuckets = 512
@@ -23,91 +27,78 @@ func (s *spread) merge(other spread) {
 	}
 }
 
-func (s spread) point(x float64) point {
-	if s.count == 0 {
-		return point{x: x, y: math.NaN()}
-	}
-	return point{x: x, y: s.sum / float64(s.count), low: s.least, high: s.greatest}
-}
+func (s spread) mean() float64 { return s.sum / float64(s.count) }
 
-// The quantities that are followed from frame to frame.
-const (
-	ofCounts = iota
-	ofSpots
-	ofHits
-	ofResolution
-	quantities
-)
-
+// A bucket covers the frames from first to last.
 type bucket struct {
-	values [quantities]spread
-	lost   int
+	spread
+	first, last int
+	lost        bool
 }
 
-func (b *bucket) merge(other bucket) {
-	for i := range b.values {
-		b.values[i].merge(other.values[i])
-	}
-	b.lost += other.lost
+func (b *bucket) extend(later bucket) {
+	b.merge(later.spread)
+	b.last, b.lost = later.last, b.lost || later.lost
 }
 
-// A timeline keeps frames in buckets, which double in width whenever there are too many.
+// A timeline follows one quantity from frame to frame, in buckets that double in width whenever there are too many.
 type timeline struct {
-	first, frames int
-	shift         uint // a bucket holds 1<<shift frames
-	buckets       []bucket
+	all     spread
+	frames  int
+	shift   uint // a bucket holds 1<<shift frames
+	buckets []bucket
 }
 
-func bucketOf(frame Frame) (b bucket) {
-	if frame.Lost {
-		return bucket{lost: 1}
-	}
-	b.values[ofCounts], b.values[ofSpots], b.values[ofHits] = single(float64(frame.Counts)), single(float64(frame.Spots)), single(0)
-	if frame.Hit {
-		b.values[ofHits] = single(100)
-	}
-	if frame.Resolution > 0 {
-		b.values[ofResolution] = single(frame.Resolution)
-	}
-	return b
-}
+// maxDrawn keeps sums and axes finite.
+const maxDrawn = 1e290
 
-func (t *timeline) add(frame Frame) {
-	if t.frames == 0 {
-		t.first = frame.Number
+// add takes a frame's value, which is NaN if it has none.
+func (t *timeline) add(frame *Frame, value float64) {
+	b := bucket{first: frame.Number, last: frame.Number, lost: frame.Lost}
+	if !frame.Lost && math.Abs(value) < maxDrawn {
+		b.spread = single(value)
 	}
 	if t.frames>>t.shift == maxBuckets {
 		for i := range maxBuckets / 2 {
 			t.buckets[i] = t.buckets[2*i]
-			t.buckets[i].merge(t.buckets[2*i+1])
+			t.buckets[i].extend(t.buckets[2*i+1])
 		}
 		t.buckets, t.shift = t.buckets[:maxBuckets/2], t.shift+1
 	}
 	if t.frames>>t.shift == len(t.buckets) {
-		t.buckets = append(t.buckets, bucket{})
+		t.buckets = append(t.buckets, b)
+	} else {
+		t.buckets[len(t.buckets)-1].extend(b)
 	}
-	t.buckets[len(t.buckets)-1].merge(bucketOf(frame))
+	t.all.merge(b.spread)
 	t.frames++
 }
 
-// middle returns the frame number at the middle of a bucket.
-func (t *timeline) middle(bucket int) float64 {
-	last := min((bucket+1)<<t.shift, t.frames) - 1
-	return float64(t.first) + float64(bucket<<t.shift+last)/2
+func (t timeline) clone() timeline {
+	t.buckets = slices.Clone(t.buckets)
+	return t
 }
 
-// points gives a quantity in each bucket, taken together with reach neighbours on either side.
-func (t *timeline) points(quantity, reach int) []point {
+// points gives the quantity in each bucket, taken together with reach neighbours on either side.
+func (t *timeline) points(reach int) []point {
 	points := make([]point, len(t.buckets))
 	for i, own := range t.buckets {
 		var around spread
-		if own.values[quantity].count > 0 {
+		if own.count > 0 {
 			for _, b := range t.buckets[max(i-reach, 0):min(i+reach+1, len(t.buckets))] {
-				around.merge(b.values[quantity])
+				around.merge(b.spread)
 			}
 		}
-		points[i] = around.point(t.middle(i))
-		points[i].lost = own.lost > 0
+		points[i] = point{x: float64(own.first+own.last) / 2, y: around.mean(), low: around.least, high: around.greatest, lost: own.lost}
 	}
 	return points
+}
+
+// chart draws the quantity against the frame.
+func (t *timeline) chart(name, title string, how style) chart {
+	c := chart{Name: name, Title: title, XLabel: "frame"}
+	if how.wholeX, how.spread = true, t.shift > 0; how.spread {
+		c.Note = fmt.Sprintf("mean and range of every %s frames", grouped(1<<t.shift))
+	}
+	return c.draw(t.points(0), how)
 }

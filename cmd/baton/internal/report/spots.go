@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// A merit is what makes a frame the best, and a cell of the heat map hot: its spots if they were looked for, else its counts.
+type merit struct {
+	number     int
+	score      int64
+	searched   bool
+	resolution float64
+}
+
+func meritOf(frame *Frame) merit {
+	if found := frame.Spots; found != nil {
+		return merit{frame.Number, int64(len(found.Spots)), true, found.Resolution}
+	}
+	return merit{number: frame.Number, score: frame.Counts}
+}
+
+func (m merit) measure() string {
+	if m.searched {
+		return "spots"
+	}
+	return "counts"
+}
+
+func (m merit) String() string {
+	if m.searched {
+		return grouped(m.score) + " " + english.PluralWord(int(m.score), "spot", "")
+	}
+	return grouped(m.score) + " counts"
+}
+
+func (m merit) caption() string {
+	if m.resolution > 0 {
+		return fmt.Sprintf("%v, to %.2f Å", m, m.resolution)
+	}
+	return m.String()
+}
+
+// A search follows the spots of a series.
+type search struct {
+	spots, hits timeline // a hit counts 100
+	resolution  spread
+}
+
+func (s *search) add(frame *Frame, found *detector.SpotList) {
+	spots, hit := math.NaN(), math.NaN()
+	if found != nil {
+		if spots, hit = float64(len(found.Spots)), 0; found.Hit {
+			hit = 100
+		}
+		if found.Resolution > 0 {
+			s.resolution.merge(single(found.Resolution))
+		}
+	}
+	s.spots.add(frame, spots)
+	s.hits.add(frame, hit)
+}
+
+func (s search) clone() search { return search{s.spots.clone(), s.hits.clone(), s.resolution} }
+
+func (s *search) hitRate() string {
+	if s.hits.all.count == 0 {
+		return unknown
+	}
+	return fmt.Sprintf("%.1f%%", s.hits.all.mean())
+}
+
+func (s *search) figures() (figures []figure) {
+	if hits := s.hits.all; hits.count > 0 {
+		figures = append(figures,
+			figure{Name: "Hit rate", Value: s.hitRate(), Note: grouped(int(hits.sum/100)) + " of " + grouped(hits.count)},
+			meanFigure("Spots", s.spots.all))
+	}
+	if s.resolution.count > 0 {
+		figures = append(figures, figure{Name: "Resolution", Value: fmt.Sprintf("%.2f Å", s.resolution.least), Note: "finest of any hit"})
+	}
+	return figures
+}
+
+func (s *search) charts() []chart {
+	if s.hits.all.count == 0 {
+		return nil
+	}
+	reach := max(len(s.hits.buckets)/40, 2)
+	hits := chart{Name: "hits", Title: "Hit rate (%)", XLabel: "frame", Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)<<s.hits.shift))}
+	return []chart{
+		s.spots.chart("spots", "Spots", style{wholeY: true, fromZero: true}),
+		hits.draw(s.hits.points(reach), style{wholeX: true, fromZero: true, top: 100}),
+	}
+}
+
+// chartedAlready names the results that have a chart of their own at the top of the page.
+var chartedAlready = []string{"sum", "spots", "hit"}

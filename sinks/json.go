@@ -1,0 +1,162 @@
+package sinks
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"strconv"
+
+	"github.com/pixelbaton/baton/internal/schema"
+)
+
+// A jsonLine is written by hand, since its keys have a fixed order and it must be quick.
+type jsonLine []byte
+
+func (l jsonLine) raw(text string) jsonLine { return append(l, text...) }
+
+func (l jsonLine) integer(value int) jsonLine { return strconv.AppendInt(l, int64(value), 10) }
+
+func (l jsonLine) text(value string) jsonLine {
+	for _, b := range []byte(value) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			quoted, _ := json.Marshal(value) // a string cannot fail
+			return append(l, quoted...)
+		}
+	}
+	return l.raw(`"`).raw(value).raw(`"`)
+}
+
+// A member is a field with its key spelled out.
+type member struct {
+	*schema.Field
+	key     string
+	members []member
+}
+
+func membersOf(prefix string, fields []*schema.Field) (members []member) {
+	for _, field := range fields {
+		if field.Shows(schema.JSON) {
+			members = append(members, member{field, string(jsonLine{}.text(prefix + field.Name).raw(":")), membersOf("", field.Members)})
+		}
+	}
+	return members
+}
+
+// members adds a record's fields to the object that is open.
+func (l jsonLine) members(members []member, record reflect.Value) jsonLine {
+	for i := range members {
+		m := &members[i]
+		if l[len(l)-1] != '{' {
+			l = append(l, ',')
+		}
+		l = l.raw(m.key).value(m, m.In(record))
+	}
+	return l
+}
+
+func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
+	switch value.Kind() {
+	case reflect.Invalid:
+		return l.raw("null")
+	case reflect.String:
+		return l.text(value.String())
+	case reflect.Struct:
+		return l.raw("{").members(m.members, value).raw("}")
+	case reflect.Slice, reflect.Array:
+		if m.Counted {
+			return l.integer(value.Len())
+		}
+		l = l.raw("[")
+		for i := range value.Len() {
+			if i > 0 {
+				l = append(l, ',')
+			}
+			l = l.value(m, m.Known(value.Index(i)))
+		}
+		return l.raw("]")
+	}
+	if m.Kind == schema.Float && math.IsInf(value.Float(), 0) {
+		return l.raw("null")
+	}
+	return appendPlain(l, m.Field, value)
+}
+
+// appendPlain adds a number or a truth value.
+func appendPlain(text []byte, field *schema.Field, value reflect.Value) []byte {
+	switch field.Kind {
+	case schema.Int:
+		return strconv.AppendInt(text, value.Int(), 10)
+	case schema.Uint:
+		return strconv.AppendUint(text, value.Uint(), 10)
+	case schema.Float:
+		return strconv.AppendFloat(text, value.Float(), 'g', field.Digits, field.Bits)
+	}
+	return strconv.AppendBool(text, value.Bool())
+}
+
+type jsonLayout struct {
+	options LineOptions
+	summed  bool
+
+	// These have the members of each entry.
+	frames, series [][]member
+}
+
+func (j *jsonLayout) arrange(c *catalogue) error {
+	compile := func(v *inventory) (all [][]member) {
+		for _, e := range v.entries {
+			all = append(all, membersOf(e.prefix, e.Fields))
+		}
+		return all
+	}
+	j.summed, j.frames, j.series = c.summed, compile(&c.frames), compile(&c.series)
+	return nil
+}
+
+// append gives the end of a series no key "frame" or "status", so that no reader takes it for a frame.
+func (j *jsonLayout) append(text []byte, r *line) []byte {
+	l, members := jsonLine(text), j.frames
+	if r.EndsSeries {
+		l, members = j.source(l.raw(`{"end_of_series":true,"last_frame":`).integer(r.Frame), r), j.series
+	} else {
+		if l = l.raw(`{"frame":`).integer(r.Frame); j.summed {
+			l = l.raw(`,"summed":`).integer(r.Reduced)
+		}
+		l = j.source(l, r).raw(`,"status":`).text(string(r.status))
+	}
+	if r.status != OK {
+		l = l.raw(`,"cause":`).text(r.cause)
+	} else if !r.EndsSeries {
+		l = l.raw(`,"device":`).text(r.Device)
+	}
+	for i, record := range r.shown {
+		if record.IsValid() {
+			l = l.members(members[i], record)
+		}
+	}
+	if j.options.Settings || r.Settings.Version > 0 {
+		l = l.raw(`,"settings":`).integer(r.Settings.Version)
+	}
+	return l.raw("}\n")
+}
+
+func (j *jsonLayout) source(l jsonLine, r *line) jsonLine {
+	if j.options.Series {
+		// A stream's series have numbers.
+		if number, err := strconv.ParseUint(r.series, 10, 64); err == nil && (r.series[0] != '0' || r.series == "0") {
+			l = strconv.AppendUint(l.raw(`,"series":`), number, 10)
+		} else {
+			l = l.raw(`,"series":`).text(r.series)
+		}
+	}
+	if j.options.Channel || r.channel != "" {
+		l = l.raw(`,"channel":`).text(r.channel)
+	}
+	if j.options.File {
+		l = l.raw(`,"file":`).text(r.file)
+	}
+	if j.options.Batch {
+		l = l.raw(`,"batch":`).text(r.Name)
+	}
+	return l
+}

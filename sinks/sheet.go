@@ -1,0 +1,167 @@
+package sinks
+
+import (
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/nexus"
+	"github.com/pixelbaton/baton/internal/schema"
+)
+
+// A recorded view is that of a result which has a part of the file's fixed layout to itself.
+type recorded interface{ Record(frame *nexus.Frame) }
+
+// A sheet turns an inventory's values into a row of the file. It uses one row's memory again for the next.
+type sheet struct {
+	*inventory
+
+	// fixed holds the positions of the recorded entries.
+	fixed []int
+
+	// values and lists fill those of results, in their order.
+	values  []valueFiller
+	lists   []listFiller
+	results nexus.Results
+}
+
+type valueFiller struct {
+	entry int
+	path  schema.Path
+	cells cells
+}
+
+type listFiller struct {
+	entry  int
+	path   schema.Path
+	fields []valueFiller
+}
+
+// groupOf returns the name of a node's group. It has no slash, and no dot, which marks the file's own data sets.
+func groupOf(node string) string { return strings.ReplaceAll(url.PathEscape(node), ".", "%2E") }
+
+func newSheet(v *inventory, within string) *sheet {
+	s := &sheet{inventory: v}
+	for i, e := range v.entries {
+		if _, ok := e.Shown(e.Value).(recorded); ok && e.rank != unranked {
+			s.fixed = append(s.fixed, i)
+			continue
+		}
+		group := within + groupOf(e.node) + "/"
+		for _, path := range schema.Leaves(e.Fields, schema.File) {
+			if path.Last().Kind != schema.List {
+				s.values, s.results.Values = append(s.values, fillerOf(i, path)), append(s.results.Values, valueOf(group, path))
+				continue
+			}
+			filler, list := listFiller{entry: i, path: path}, nexus.List{Path: group + path.Name("/")}
+			for _, member := range schema.Leaves(path.Last().Members, schema.File) {
+				filler.fields, list.Fields = append(filler.fields, fillerOf(i, member)), append(list.Fields, valueOf("", member))
+			}
+			s.lists, s.results.Lists = append(s.lists, filler), append(s.results.Lists, list)
+		}
+	}
+	return s
+}
+
+func valueOf(group string, path schema.Path) nexus.Value {
+	field := path.Last()
+	return nexus.Value{Path: group + path.Name("/"), Unit: field.Unit, Help: field.Help, Dims: field.Dims}
+}
+
+// hasStats reports whether any entry fills the statistics of the fixed layout.
+func (s *sheet) hasStats() bool {
+	var row nexus.Frame
+	for _, i := range s.fixed {
+		s.entries[i].Shown(s.entries[i].Value).(recorded).Record(&row)
+	}
+	return row.Stats != nil
+}
+
+// fill puts the values that were read last in a row.
+func (s *sheet) fill(row *nexus.Frame) {
+	for i, f := range s.values {
+		if value := f.path.In(s.shown[f.entry]); value.IsValid() {
+			f.path.Last().Elements(value, f.cells.add)
+		}
+		s.results.Values[i].Data = f.cells.take()
+	}
+	for i, f := range s.lists {
+		f.fill(&s.results.Lists[i], f.path.In(s.shown[f.entry]))
+	}
+	row.Results = s.results
+	for _, i := range s.fixed {
+		if e := s.entries[i]; s.given[i] != nil {
+			s.given[i].(recorded).Record(row)
+		} else if row.Status == string(OK) && (e.Labels == nil || len(e.Labels) > 0) {
+			// The fixed layout has zeros for some figures that are absent.
+			row.Results.Values = append(slices.Clip(row.Results.Values),
+				nexus.Value{Path: groupOf(e.node) + ".skipped", Help: "1 where the node did not run on a whole frame.", Data: []int8{1}})
+		}
+	}
+}
+
+func (f *listFiller) fill(list *nexus.List, records reflect.Value) {
+	if list.Count = -1; records.IsValid() {
+		list.Count = records.Len()
+	}
+	for i, member := range f.fields {
+		field, add := member.path.Last(), member.cells.add
+		for record := range list.Count {
+			field.Elements(member.path.In(reflect.Indirect(records.Index(record))), add)
+		}
+		list.Fields[i].Data = member.cells.take()
+	}
+}
+
+// cells gather elements in the type that the file has for them.
+type cells interface {
+	add(element reflect.Value)
+
+	// take returns them, and starts again.
+	take() any
+}
+
+func fillerOf(entry int, path schema.Path) valueFiller {
+	f := valueFiller{entry: entry, path: path}
+	switch path.Last().Kind {
+	case schema.Int:
+		f.cells = newCells(reflect.Value.Int)
+	case schema.Uint:
+		f.cells = newCells(reflect.Value.Uint)
+	case schema.Float:
+		f.cells = newCells(reflect.Value.Float)
+	case schema.Text:
+		f.cells = newCells(reflect.Value.String)
+	default:
+		f.cells = newCells(func(truth reflect.Value) int8 {
+			number, _ := schema.Number(truth)
+			return int8(number)
+		})
+	}
+	return f
+}
+
+type typedCells[T nexus.Element] struct {
+	get   func(reflect.Value) T
+	blank T
+	data  []T
+}
+
+func newCells[T nexus.Element](get func(reflect.Value) T) cells {
+	return &typedCells[T]{get: get, blank: nexus.Blank[T]()}
+}
+
+func (c *typedCells[T]) add(element reflect.Value) {
+	if element.IsValid() {
+		c.data = append(c.data, c.get(element))
+	} else {
+		c.data = append(c.data, c.blank)
+	}
+}
+
+func (c *typedCells[T]) take() any {
+	data := c.data
+	c.data = c.data[:0]
+	return data
+}
