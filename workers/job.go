@@ -39,7 +39,9 @@ type job struct {
 	Frames *framesJob
 	Photos *photosJob
 
+	// These stay with the coordinator.
 	fingerprint string
+	types       valueTypes
 }
 
 type file struct {
@@ -65,7 +67,11 @@ func newJob(graph []modules.Module, items int, files []string) (*job, error) {
 	if _, err := modules.NewGraph(1, graph...); err != nil {
 		return nil, err
 	}
-	j := &job{Items: items, Masks: map[int]*masks{}}
+	types, err := declaredTypes(graph)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Items: items, Masks: map[int]*masks{}, types: types}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		if found, err := fileAt(path); err == nil {
 			j.Files = append(j.Files, found)
@@ -87,7 +93,7 @@ func newJob(graph []modules.Module, items int, files []string) (*job, error) {
 		graph[i], registry = node, registry.With(modules.Entry{Module: node.Module})
 	}
 	var text bytes.Buffer
-	err := pipefile.Write(&text, graph, registry)
+	err = pipefile.Write(&text, graph, registry)
 	j.Pipeline = text.String()
 	return j, err
 }

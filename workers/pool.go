@@ -1,4 +1,4 @@
-// Package workers spreads a pipeline over many machines.
+// Package workers spreads a pipeline over many machines. A program needs it only for that.
 //
 // Each machine serves its devices:
 //
@@ -56,8 +56,8 @@ type Pool struct {
 	// Notify, if set, is told between results of workers that are lost, come back or refuse the job.
 	Notify func(string)
 
-	// Values has one value of each type that modules of the program's own measure. They travel as
-	// CBOR, so only exported fields arrive.
+	// Values has one value of each type that a module measures and does not declare as a [modules.Result].
+	// Either kind travels as CBOR, so only exported fields arrive.
 	Values []any
 }
 
@@ -95,7 +95,8 @@ func (p Pool) runJob(ctx context.Context, prepare func(*paths) (*job, error), co
 	if err != nil {
 		return err
 	}
-	unpacker := newUnpacker(p.Values, paths)
+	j.types.register(p.Values)
+	unpacker := unpacker{j.types, paths, &lastSetup{}}
 	for packed, err := range p.network().Run(ctx, cluster.Job{Description: description, Items: j.Items, Fingerprint: j.fingerprint}) {
 		if err != nil {
 			return err

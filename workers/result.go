@@ -90,6 +90,7 @@ func (f *fault) local(paths *paths) error {
 type packer struct {
 	worker string
 	setups *lastSetup
+	types  valueTypes
 }
 
 func (p packer) place(device string) string {
@@ -124,10 +125,10 @@ func (p packer) pack(r *baton.Result) (result, error) {
 		}
 		packed.Steps = append(packed.Steps, taken)
 	}
-	for _, measured := range r.Values() {
-		one, err := packValue(measured)
+	for _, measured := range r.Measurements() {
+		one, err := p.types.pack(measured)
 		if err != nil {
-			return result{}, fmt.Errorf("a %T cannot be sent: %w", measured, err)
+			return result{}, fmt.Errorf("a %T cannot be sent: %w", measured.Value, err)
 		}
 		packed.Values = append(packed.Values, one)
 	}
@@ -138,10 +139,6 @@ type unpacker struct {
 	types  valueTypes
 	paths  *paths
 	setups *lastSetup
-}
-
-func newUnpacker(values []any, paths *paths) unpacker {
-	return unpacker{newValueTypes(values), paths, &lastSetup{}}
 }
 
 // unpack returns the results of one item.
@@ -163,14 +160,15 @@ func (u unpacker) unpack(item []byte) ([]baton.Result, error) {
 				return nil, err
 			}
 		}
-		values := make([]any, len(p.Values))
-		for j := range values {
-			var err error
-			if values[j], err = u.types.unpack(p.Values[j]); err != nil {
+		measured := make([]baton.Measurement, len(p.Values))
+		for j, packed := range p.Values {
+			value, err := u.types.unpack(packed)
+			if err != nil {
 				return nil, err
 			}
+			measured[j] = baton.Measurement{Node: packed.Node, Value: value}
 		}
-		r.SetValues(values)
+		r.SetMeasurements(measured)
 	}
 	return results, nil
 }

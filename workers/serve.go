@@ -63,6 +63,8 @@ type Server struct {
 	network   *network.Server
 }
 
+func builtIn() modules.Registry { return photo.Registry().With(detector.Registry().Entries...) }
+
 // Serve starts a worker. Close it before the system.
 func Serve(system *baton.System, options Options) (*Server, error) {
 	root, err := filepath.Abs(options.Root)
@@ -71,7 +73,7 @@ func Serve(system *baton.System, options Options) (*Server, error) {
 	}
 	s := &Server{
 		system: system, root: root, logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), listening: make(chan struct{}),
-		registry: photo.Registry().With(detector.Registry().Entries...).With(options.Modules...),
+		registry: builtIn().With(options.Modules...),
 	}
 	if s.network, err = options.listener().Serve(s.open); err != nil {
 		return nil, err
@@ -118,7 +120,11 @@ func (s *Server) open(ctx context.Context, description []byte) (*network.Task, e
 	if err = cmp.Or(err, usageErr); err != nil {
 		return nil, err
 	}
-	p := &part{root: s.root, packer: packer{worker: s.name(), setups: &lastSetup{}}, devices: len(devices)}
+	types, err := declaredTypes(graph)
+	if err != nil {
+		return nil, err
+	}
+	p := &part{root: s.root, packer: packer{worker: s.name(), setups: &lastSetup{}, types: types}, devices: len(devices)}
 	var task *network.Task
 	switch {
 	case j.Frames != nil:

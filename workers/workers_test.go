@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -148,6 +149,63 @@ func TestAProgramsOwnModule(t *testing.T) {
 	}
 }
 
+// Marks is a module that declares its result.
+type Marks struct {
+	Corner `toml:"-"`
+}
+
+type (
+	mark struct {
+		Basis  [2][2]float32 `result:"basis"`
+		hidden int32
+	}
+	marked struct {
+		Label string `result:"label"`
+		Marks []mark `result:"marks"`
+		None  []mark `result:"none"`
+	}
+)
+
+func (Marks) Results() []modules.Result { return []modules.Result{{Value: marked{}}} }
+
+func (Marks) Plan(step *modules.Step) error {
+	frames := step.Inputs[0].Frames
+	step.Result(0, func([]byte) modules.Reading { return modules.Reading{Values: slices.Repeat([]any{twoMarks}, frames)} })
+	return nil
+}
+
+var twoMarks = marked{Label: "é", Marks: []mark{{[2][2]float32{{1, 2}, {3, 4}}, 5}, {hidden: 6}}}
+
+func TestADeclaredResultArrivesWithItsNodeAndNoRegistration(t *testing.T) {
+	files := counting(t, 5)
+	pool := poolOf(serve(t, Options{Modules: []modules.Entry{{Module: Marks{}}}}))
+	frames := 0
+	for result, err := range pool.Stream(t.Context(), files, detector.Preprocess{}, Marks{}, modules.Node{Name: "again", Module: Marks{}}, Marks{}) {
+		got := must(result, err).Measurements()
+		want := []baton.Measurement{{Node: "marks", Value: twoMarks}, {Node: "again", Value: twoMarks}, {Node: "marks2", Value: twoMarks}}
+		if frames++; len(got) != 4 || got[0].Node != "preprocess" || !reflect.DeepEqual(got[1:], want) {
+			t.Fatalf("got %+v, %v", got, result.Err)
+		}
+	}
+	if frames != 5 {
+		t.Errorf("%d frames", frames)
+	}
+}
+
+func TestRecordsOfAnotherVersionAreRefused(t *testing.T) {
+	theirs := must(declaredTypes([]modules.Module{Marks{}}))
+	packed := must(theirs.pack(baton.Measurement{Node: "marks", Value: twoMarks}))
+	type marked struct { // as long as theirs, in another order
+		Label       string
+		Marks, None []struct {
+			_     int32
+			Basis [2][2]float32
+		}
+	}
+	_, err := valueTypes{{"marks", packed.Type}: declaredType(reflect.TypeFor[marked]())}.unpack(packed)
+	mentions(t, err, "has other fields")
+}
+
 func TestAWorkerRefusesAnotherDataSet(t *testing.T) {
 	files := counting(t, 4)
 	server := serve(t, Options{})
@@ -212,14 +270,15 @@ func TestJobsLeaveNoGoroutines(t *testing.T) {
 func packedResult(values ...any) []byte {
 	result := &baton.Result{Name: "run.h5", Device: "cuda:0", Steps: make([]baton.Report, len(values))}
 	result.SetValues(values)
-	return must(encoding.Marshal([]any{must(packer{"node:7447", &lastSetup{}}.pack(result))}))
+	return must(encoding.Marshal([]any{must(packer{"node:7447", &lastSetup{}, must(declaredTypes(nil))}.pack(result))}))
 }
 
 func FuzzResult(f *testing.F) {
 	f.Add(packedResult(detector.Stats{Sum: 7}, detector.CRC32(9)))
 	f.Add(packedResult(detector.SpotList{Spots: make([]detector.Spot, 2)}, detector.RadialProfile{Bins: make([]detector.Bin, 2)}))
+	types := must(declaredTypes(nil))
 	f.Fuzz(func(t *testing.T, item []byte) {
-		results, err := newUnpacker(nil, &paths{}).unpack(item)
+		results, err := unpacker{types, &paths{}, &lastSetup{}}.unpack(item)
 		for _, result := range results {
 			if values := result.Values(); err != nil || result.Err != nil && values != nil {
 				t.Errorf("values %v beside an error", values)
