@@ -100,34 +100,29 @@ func declaredResults(module Module) (results []Result) {
 }
 
 func compiledResults(module Module) (all []*schema.Result, err error) {
+	type column struct {
+		heading string // as in CSV, which joins a record's name to its members'
+		series  bool
+	}
+	taken := map[column]bool{}
 	for _, declared := range declaredResults(AsNode(module).Module) {
 		result, err := schema.Compile(schema.Declaration(declared))
 		if err != nil {
 			return nil, err
 		}
-		for _, earlier := range all {
-			if err := checkDistinct(earlier, result); err != nil {
-				return nil, err
+		if slices.ContainsFunc(all, func(r *schema.Result) bool { return r.Type == result.Type && r.Series == result.Series }) {
+			return nil, fmt.Errorf("two results are of type %v: give each a type of its own", result.Type)
+		}
+		for _, field := range listFields("", result.Fields) {
+			name := column{strings.ReplaceAll(field.Name, ".", "_"), result.Series}
+			if taken[name] {
+				return nil, fmt.Errorf("two results are named %q", name.heading)
 			}
+			taken[name] = true
 		}
 		all = append(all, result)
 	}
 	return all, nil
-}
-
-func checkDistinct(a, b *schema.Result) error {
-	if a.Series != b.Series {
-		return nil
-	}
-	if a.Type == b.Type {
-		return fmt.Errorf("two results are of type %v: give each a type of its own", a.Type)
-	}
-	for _, field := range a.Fields {
-		if slices.ContainsFunc(b.Fields, func(other *schema.Field) bool { return other.Name == field.Name }) {
-			return fmt.Errorf("two results are named %q", field.Name)
-		}
-	}
-	return nil
 }
 
 // conditionOf returns the test of a module's boolean result. field is empty if the module has just one.
@@ -164,7 +159,11 @@ func testOf(result *schema.Result, path schema.Path) func(value any) (holds, app
 		if reflect.TypeOf(value) != result.Type {
 			return false, false
 		}
-		truth := path.In(result.Show(value))
+		shown := result.Shown(value)
+		if reflect.TypeOf(shown) != result.ShownType {
+			return false, true
+		}
+		truth := path.In(reflect.Indirect(reflect.ValueOf(shown)))
 		return truth.IsValid() && truth.Bool(), true
 	}
 }

@@ -92,6 +92,7 @@ func TestBadDeclarationsAreRefused(t *testing.T) {
 		"its View gives nil":              {{Value: 1, View: func(any) any { return nil }}},
 		"two results are of type float64": {{Value: 1.0, Name: "a"}, {Value: 1.0, Name: "b"}},
 		`two results are named "basis"`:   {{Value: lattice{}}, {Value: 1, Name: "basis"}},
+		`are named "cell_basis"`:          {{Value: lattice{}, Name: "cell"}, {Value: 1, Name: "cell_basis"}},
 		"x: it is not exported": {{Value: struct {
 			x int `result:"x"`
 		}{}}},

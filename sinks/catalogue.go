@@ -19,7 +19,7 @@ var reserved = []string{
 
 // A ranked view is that of a result whose place in the formats has been promised. The first result of
 // each rank comes before all others and keeps its names, whatever the order of the graph.
-type ranked interface{ Rank() int }
+type ranked interface{ PromisedRank() int }
 
 const unranked = math.MaxInt
 
@@ -100,8 +100,8 @@ func (c *catalogue) of(series bool) *inventory {
 func (v *inventory) add(result *schema.Result, node string) {
 	e := &entry{Result: result, node: node, rank: unranked}
 	if view, ok := result.Shown(result.Value).(ranked); ok && !result.Series {
-		if !slices.ContainsFunc(v.entries, func(earlier *entry) bool { return earlier.rank == view.Rank() }) {
-			e.rank = view.Rank()
+		if !slices.ContainsFunc(v.entries, func(earlier *entry) bool { return earlier.rank == view.PromisedRank() }) {
+			e.rank = view.PromisedRank()
 		}
 	}
 	v.entries = append(v.entries, e)
@@ -149,7 +149,11 @@ func (v *inventory) read(result *baton.Result) error {
 	clear(v.given)
 	var strays []baton.Measurement
 	for _, measured := range result.Measurements() {
-		if !v.take(measured) && measured.Value != nil {
+		if i := v.find(measured); i >= 0 {
+			if err := v.take(i, measured.Value); err != nil {
+				return fmt.Errorf("%s declares %w", v.entries[i].node, err)
+			}
+		} else if measured.Value != nil {
 			strays = append(strays, measured)
 		}
 	}
@@ -164,14 +168,25 @@ func (v *inventory) read(result *baton.Result) error {
 	return nil
 }
 
-func (v *inventory) take(measured baton.Measurement) bool {
+// find returns the position of the entry that a value is for, or -1.
+func (v *inventory) find(measured baton.Measurement) int {
 	kind := reflect.TypeOf(measured.Value)
 	for i, e := range v.entries {
 		if e.Type == kind && v.given[i] == nil && (measured.Node == e.node || measured.Node == "") {
-			v.given[i] = e.Shown(measured.Value)
-			v.shown[i] = reflect.Indirect(reflect.ValueOf(v.given[i]))
-			return true
+			return i
 		}
 	}
-	return false
+	return -1
+}
+
+func (v *inventory) take(i int, value any) error {
+	e := v.entries[i]
+	if v.given[i] = e.Shown(value); reflect.TypeOf(v.given[i]) != e.ShownType {
+		return fmt.Errorf("a View that gives a %v, and it gave a %T", e.ShownType, v.given[i])
+	}
+	v.shown[i] = reflect.Indirect(reflect.ValueOf(v.given[i]))
+	if e.Labels != nil && v.shown[i].IsValid() && v.shown[i].Len() != len(e.Labels) {
+		return fmt.Errorf("%d labels, and gave %d records", len(e.Labels), v.shown[i].Len())
+	}
+	return nil
 }

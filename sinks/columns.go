@@ -1,6 +1,7 @@
 package sinks
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
@@ -63,7 +64,7 @@ func (p *part) in(v *inventory) reflect.Value {
 	switch {
 	case p.record < 0:
 		return list
-	case !list.IsValid() || p.record >= list.Len():
+	case !list.IsValid():
 		return reflect.Value{}
 	}
 	return p.path.In(reflect.Indirect(list.Index(p.record)))
@@ -98,7 +99,7 @@ func columnsOf(parts []part, output schema.Output) (columns []column) {
 		}
 		c := column{name: p.name, unit: field.Unit, width: field.Width, text: field.Kind == schema.Text, cell: p.cell(&field)}
 		if c.width < 0 {
-			c.width = map[schema.Kind]int{schema.Bool: 5, schema.List: 5, schema.Float: 13}[field.Kind]
+			c.width = cmp.Or(map[schema.Kind]int{schema.Bool: 5, schema.List: 5, schema.Float: 13}[field.Kind], 8)
 		}
 		columns = append(columns, c)
 	}

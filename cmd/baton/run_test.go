@@ -1,7 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -16,4 +19,29 @@ func TestAPrintedDetectorPipelineRunsAsItsFlagsDo(t *testing.T) {
 		}
 	}
 	batonLine(t, "run "+file+" "+input+" --quality 80").ends(exitUsage, "do not apply")
+}
+
+func TestTwoNodesOfOneTypeBothArrive(t *testing.T) {
+	input, file := smallDataSet(t), filepath.Join(t.TempDir(), "p.toml")
+	firstLine := func(command string) (line map[string]any) {
+		text, _, _ := strings.Cut(batonLine(t, command+" --json "+input).ends(exitDone).stdout.String(), "\n")
+		if err := json.Unmarshal([]byte(text), &line); err != nil {
+			t.Fatal(err)
+		}
+		return line
+	}
+	const second = "[[node]]\nmodule = 'spots'\nname = 'loose'\nalgorithm = 'dispersion'\nsigma_strong = 0.5\nsigma_background = 0.1\n"
+	putFile(t, file, batonLine(t, "frames --print-pipeline --spots").ends(exitDone).stdout.String()+second)
+	both := firstLine("run " + file)
+	strict, loose := firstLine("frames --spots"), firstLine("frames --spot-algorithm dispersion --sigma-strong 0.5 --sigma-background 0.1")
+	if both["strong"] != strict["strong"] || both["loose.strong"] != loose["strong"] || strict["strong"] == loose["strong"] {
+		t.Errorf("got %v, and apart %v and %v", both, strict, loose)
+	}
+}
+
+func TestModulesListsResults(t *testing.T) {
+	got := batonLine(t, "modules spots").ends(exitDone).stdout.String()
+	if !regexp.MustCompile(`(?s)Results of each frame:\n.*  spots\.x +number, pixel +The centroid.*  hit +bool +Whether`).MatchString(got) {
+		t.Error(got)
+	}
 }

@@ -22,9 +22,9 @@ type Declaration struct {
 type Result struct {
 	Declaration
 
-	// Type is that of the module's values, and Fields are in what [Result.Show] makes of one.
-	Type   reflect.Type
-	Fields []*Field
+	// Type is that of the module's values. Fields are in what [Result.Shown] makes of one, a ShownType.
+	Type, ShownType reflect.Type
+	Fields          []*Field
 }
 
 // Compile checks a declaration and makes its fields.
@@ -40,7 +40,8 @@ func Compile(declared Declaration) (*Result, error) {
 }
 
 func (r *Result) compile() (err error) {
-	switch shown := reflect.TypeOf(r.Shown(r.Value)); {
+	r.ShownType = reflect.TypeOf(r.Shown(r.Value))
+	switch shown := r.ShownType; {
 	case shown == nil:
 		return errors.New("its View gives nil")
 	case r.Name != "":
@@ -91,9 +92,4 @@ func (r *Result) Shown(value any) any {
 		return r.View(value)
 	}
 	return value
-}
-
-// Show returns [Result.Shown] as the record that the fields are in.
-func (r *Result) Show(value any) reflect.Value {
-	return reflect.Indirect(reflect.ValueOf(r.Shown(value)))
 }

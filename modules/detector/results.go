@@ -8,7 +8,7 @@ import (
 )
 
 // These five results have places that released formats promise, so each has a view with two methods
-// that the sinks look for: Rank orders them before all other columns, and Record fills their part of
+// that the sinks look for: PromisedRank orders them before all other columns, and Record fills their part of
 // the NeXus layout. A new result needs no view and neither method, only its tags.
 const (
 	rankOfStats = iota
@@ -44,7 +44,7 @@ func viewStats(value any) any {
 	return view
 }
 
-func (*statsView) Rank() int { return rankOfStats }
+func (*statsView) PromisedRank() int { return rankOfStats }
 
 func (v *statsView) Record(frame *nexus.Frame) { frame.Stats = (*nexus.Stats)(&v.stats) }
 
@@ -59,7 +59,7 @@ type checksumView struct {
 
 func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
 
-func (checksumView) Rank() int { return rankOfChecksum }
+func (checksumView) PromisedRank() int { return rankOfChecksum }
 
 // Results declares [SpotList].
 func (s Spots) Results() []modules.Result {
@@ -85,7 +85,7 @@ type spotsView struct {
 	CRC32      string  `result:"strong_crc32" width:"12" hide:"file" help:"With checksum, the CRC-32 of one byte a pixel, 1 where strong."`
 }
 
-func (*spotsView) Rank() int { return rankOfSpots }
+func (*spotsView) PromisedRank() int { return rankOfSpots }
 
 func (v *spotsView) Record(frame *nexus.Frame) {
 	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: make([]nexus.Spot, len(v.Spots))}
@@ -129,7 +129,7 @@ func viewRegions(value any) any {
 	return view
 }
 
-func (regionsView) Rank() int { return rankOfRegions }
+func (regionsView) PromisedRank() int { return rankOfRegions }
 
 func (v regionsView) Record(frame *nexus.Frame) {
 	for _, r := range v {
@@ -165,6 +165,6 @@ func viewProfile(value any) any {
 	return view
 }
 
-func (*profileView) Rank() int { return rankOfProfile }
+func (*profileView) PromisedRank() int { return rankOfProfile }
 
 func (v *profileView) Record(frame *nexus.Frame) { frame.Profile = (*nexus.Profile)(v) }
