@@ -66,6 +66,9 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 		if m.Counted {
 			return l.integer(value.Len())
 		}
+		if integers, ok := reflect.TypeAssert[[]int64](value); ok && !m.Marks() {
+			return l.integers(integers)
+		}
 		l = l.raw("[")
 		for i := range value.Len() {
 			if i > 0 {
@@ -79,6 +82,18 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 		return l.raw("null")
 	}
 	return appendPlain(l, m.Field, value)
+}
+
+// integers spares a histogram's thousands of bins the cost of reflection.
+func (l jsonLine) integers(values []int64) jsonLine {
+	l = l.raw("[")
+	for i, value := range values {
+		if i > 0 {
+			l = append(l, ',')
+		}
+		l = strconv.AppendInt(l, value, 10)
+	}
+	return l.raw("]")
 }
 
 // appendPlain adds a number or a truth value.

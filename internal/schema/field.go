@@ -70,6 +70,9 @@ func (f *Field) Hides(outputs Output) bool { return f.hidden&outputs == outputs 
 // Scalar reports whether the field is one number, truth value or text.
 func (f *Field) Scalar() bool { return f.Kind < Record && f.Dims == nil }
 
+// Marks reports whether some number stands for an unknown value.
+func (f *Field) Marks() bool { return f.unknown != nil }
+
 // In returns the field of a record. It is the zero Value if either is unknown.
 func (f *Field) In(record reflect.Value) reflect.Value {
 	for _, i := range f.index {

@@ -1,7 +1,8 @@
 package detector
 
 import (
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 
 	"github.com/pixelbaton/baton/formats/nexus"
 	"github.com/pixelbaton/baton/modules"
@@ -57,7 +58,7 @@ type checksumView struct {
 	CRC32 string `result:"crc32" width:"8" hide:"file" help:"zlib's CRC-32 of the little-endian pixels, in hexadecimal."`
 }
 
-func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
+func hex32(value uint32) string { return hex.EncodeToString(binary.BigEndian.AppendUint32(nil, value)) }
 
 func (checksumView) PromisedRank() int { return rankOfChecksum }
 
@@ -100,7 +101,8 @@ func (r Regions) Results() []modules.Result {
 	for i, region := range r.Regions {
 		labels[i] = region.Label()
 	}
-	return []modules.Result{{Value: RegionSums{}, Name: "regions", Help: "A record for each region.", Labels: labels, View: viewRegions}}
+	view := func(value any) any { return r.view(value.(RegionSums), labels) }
+	return []modules.Result{{Value: RegionSums{}, Name: "regions", Help: "A record for each region.", Labels: labels, View: view}}
 }
 
 type regionsView []regionView
@@ -117,11 +119,16 @@ type regionView struct {
 	greatest int32
 }
 
-func viewRegions(value any) any {
-	sums := value.(RegionSums)
+// view takes the labels of the settings, since spelling one out costs more than all the rest.
+func (r Regions) view(sums RegionSums, labels []string) regionsView {
 	view := make(regionsView, len(sums))
 	for i, s := range sums {
-		view[i] = regionView{Name: s.Region.Label(), Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+		view[i] = regionView{Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+		if i < len(labels) && s.Region == r.Regions[i] {
+			view[i].Name = labels[i]
+		} else {
+			view[i].Name = s.Region.Label()
+		}
 		if s.Count+s.Saturated > 0 {
 			view[i].Max = &view[i].greatest
 		}
