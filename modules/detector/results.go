@@ -1,14 +1,15 @@
 package detector
 
 import (
-	"fmt"
+	"encoding/binary"
+	"encoding/hex"
 
 	"github.com/pixelbaton/baton/formats/nexus"
 	"github.com/pixelbaton/baton/modules"
 )
 
 // These five results have places that released formats promise, so each has a view with two methods
-// that the sinks look for: Rank orders them before all other columns, and Record fills their part of
+// that the sinks look for: PromisedRank orders them before all other columns, and Record fills their part of
 // the NeXus layout. A new result needs no view and neither method, only its tags.
 const (
 	rankOfStats = iota
@@ -44,7 +45,7 @@ func viewStats(value any) any {
 	return view
 }
 
-func (*statsView) Rank() int { return rankOfStats }
+func (*statsView) PromisedRank() int { return rankOfStats }
 
 func (v *statsView) Record(frame *nexus.Frame) { frame.Stats = (*nexus.Stats)(&v.stats) }
 
@@ -57,9 +58,9 @@ type checksumView struct {
 	CRC32 string `result:"crc32" width:"8" hide:"file" help:"zlib's CRC-32 of the little-endian pixels, in hexadecimal."`
 }
 
-func hex32(value uint32) string { return fmt.Sprintf("%08x", value) }
+func hex32(value uint32) string { return hex.EncodeToString(binary.BigEndian.AppendUint32(nil, value)) }
 
-func (checksumView) Rank() int { return rankOfChecksum }
+func (checksumView) PromisedRank() int { return rankOfChecksum }
 
 // Results declares [SpotList].
 func (s Spots) Results() []modules.Result {
@@ -85,7 +86,7 @@ type spotsView struct {
 	CRC32      string  `result:"strong_crc32" width:"12" hide:"file" help:"With checksum, the CRC-32 of one byte a pixel, 1 where strong."`
 }
 
-func (*spotsView) Rank() int { return rankOfSpots }
+func (*spotsView) PromisedRank() int { return rankOfSpots }
 
 func (v *spotsView) Record(frame *nexus.Frame) {
 	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: make([]nexus.Spot, len(v.Spots))}
@@ -100,7 +101,8 @@ func (r Regions) Results() []modules.Result {
 	for i, region := range r.Regions {
 		labels[i] = region.Label()
 	}
-	return []modules.Result{{Value: RegionSums{}, Name: "regions", Help: "A record for each region.", Labels: labels, View: viewRegions}}
+	view := func(value any) any { return r.view(value.(RegionSums), labels) }
+	return []modules.Result{{Value: RegionSums{}, Name: "regions", Help: "A record for each region.", Labels: labels, View: view}}
 }
 
 type regionsView []regionView
@@ -117,11 +119,16 @@ type regionView struct {
 	greatest int32
 }
 
-func viewRegions(value any) any {
-	sums := value.(RegionSums)
+// view takes the labels of the settings, since spelling one out costs more than all the rest.
+func (r Regions) view(sums RegionSums, labels []string) regionsView {
 	view := make(regionsView, len(sums))
 	for i, s := range sums {
-		view[i] = regionView{Name: s.Region.Label(), Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+		view[i] = regionView{Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+		if i < len(labels) && s.Region == r.Regions[i] {
+			view[i].Name = labels[i]
+		} else {
+			view[i].Name = s.Region.Label()
+		}
 		if s.Count+s.Saturated > 0 {
 			view[i].Max = &view[i].greatest
 		}
@@ -129,7 +136,7 @@ func viewRegions(value any) any {
 	return view
 }
 
-func (regionsView) Rank() int { return rankOfRegions }
+func (regionsView) PromisedRank() int { return rankOfRegions }
 
 func (v regionsView) Record(frame *nexus.Frame) {
 	for _, r := range v {
@@ -165,6 +172,6 @@ func viewProfile(value any) any {
 	return view
 }
 
-func (*profileView) Rank() int { return rankOfProfile }
+func (*profileView) PromisedRank() int { return rankOfProfile }
 
 func (v *profileView) Record(frame *nexus.Frame) { frame.Profile = (*nexus.Profile)(v) }
