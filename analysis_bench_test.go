@@ -190,7 +190,13 @@ func BenchmarkAnalysisOnStandIns(b *testing.B) {
 			stream(b.N)
 			b.StopTimer()
 			actorsAfter, plannerAfter := system.BusyTimes()
-			b.ReportMetric((actorsAfter-actors).Seconds()*1e6/float64(b.N), "actor-µs/batch")
+			var all, busiest time.Duration
+			for i := range actors {
+				all, busiest = all+actorsAfter[i]-actors[i], max(busiest, actorsAfter[i]-actors[i])
+				b.ReportMetric((actorsAfter[i]-actors[i]).Seconds()*1e6/float64(b.N), fmt.Sprint("t", i))
+			}
+			b.ReportMetric(all.Seconds()*1e6/float64(b.N), "actors-µs/batch")
+			b.ReportMetric(busiest.Seconds()*1e6/float64(b.N), "busiest-µs/batch")
 			b.ReportMetric((plannerAfter-planner).Seconds()*1e6/float64(b.N), "planner-µs/batch")
 			b.ReportMetric(100*float64(b.N)*r.took.Seconds()/float64(gpus)/b.Elapsed().Seconds(), "%busy")
 		})

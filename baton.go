@@ -16,15 +16,12 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/pixelbaton/baton/actors"
-	"github.com/pixelbaton/baton/internal/dispatch"
-	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/internal/trace"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -53,7 +50,7 @@ type System struct {
 	actors   *actor.ActorSystem
 	engine   *actors.Engine
 	config   actors.Config
-	loop     *dispatch.Loop
+	threads  threads
 	recorder *trace.Recorder
 	logger   *slog.Logger
 	warnings []error
@@ -83,7 +80,7 @@ func Start(options ...Option) (*System, error) {
 		return nil, err
 	}
 	s := &System{
-		actors: settings.actors, loop: dispatch.Start(), logger: settings.logger, warnings: settings.warnings,
+		actors: settings.actors, logger: settings.logger, warnings: settings.warnings,
 		pipelines: map[*handle]struct{}{},
 	}
 	s.close = sync.OnceValue(s.shutDown)
@@ -93,11 +90,12 @@ func Start(options ...Option) (*System, error) {
 			actor.WithDeadLetterThrottleInterval(time.Microsecond), // its timer is a goroutine that would outlive Close
 		)
 	}
+	s.threads.start(s.actors.Root, len(devices)-1)
 	health, fail := context.WithCancelCause(context.Background())
 	started := time.Now()
 	s.health = health
 	s.config = actors.Config{
-		Devices: devices, Props: s.props, Generations: generations, Outbox: s.loop.Outbox(s.actors.Root),
+		Devices: devices, Props: s.props, Generations: generations, Outbox: s.threads.outbox,
 		Clock:  func() time.Duration { return time.Since(started) },
 		Broken: func(err error) { fail(fmt.Errorf("internal fault in Baton: %w", err)) },
 	}
@@ -110,11 +108,7 @@ func Start(options ...Option) (*System, error) {
 }
 
 func (s *System) props(name string) []actor.PropsOption {
-	mailbox := s.loop.Mailbox
-	if strings.HasSuffix(name, protocol.Planner) {
-		mailbox = s.loop.MailboxApart
-	}
-	options := []actor.PropsOption{actor.WithMailbox(mailbox)}
+	options := []actor.PropsOption{actor.WithMailbox(s.threads.mailbox(name))}
 	if s.recorder != nil {
 		options = append(options, actor.WithReceiverMiddleware(s.recorder.Watch(name)))
 	}
@@ -147,7 +141,7 @@ func (s *System) shutDown() error {
 	for _, address := range s.engine.Addresses() {
 		s.actors.Root.Stop(address)
 	}
-	s.loop.Stop()
+	s.threads.Stop()
 	for _, device := range s.config.Devices {
 		errs = append(errs, device.Driver.Close())
 	}

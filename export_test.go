@@ -2,7 +2,7 @@ package baton
 
 import "time"
 
-// BusyTimes returns how long the actors' goroutine has worked, and how long the pipelines' planners.
-func (s *System) BusyTimes() (actors, planners time.Duration) {
-	return s.loop.Busy()
+// BusyTimes returns how long each goroutine of the actors has worked, and how long the pipelines' planners.
+func (s *System) BusyTimes() (actors []time.Duration, planners time.Duration) {
+	return s.threads.Busy()
 }

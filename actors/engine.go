@@ -50,8 +50,8 @@ type Config struct {
 	// in ".planner" runs the code of a pipeline's modules, which may be slow.
 	Props func(name string) []actor.PropsOption
 
-	// Outbox, if set, takes what the actors other than planners send, in place of their contexts.
-	Outbox messages.Outbox
+	// Outbox, if set, gives what takes the messages that the actor of that name sends, in place of its context.
+	Outbox func(name string) messages.Outbox
 
 	// Broken is told of a panic in the engine itself, which is a fault in Baton or a breach of its protocol.
 	Broken func(error)
@@ -81,12 +81,13 @@ type machine interface {
 // A machineActor makes an actor of a machine that nobody supervises.
 type machineActor struct {
 	machine machine
-	*Config
+	broken  func(error)
+	out     messages.Outbox // or nil
 }
 
 func (s *machineActor) Receive(ctx actor.Context) {
 	if err := s.handle(ctx); err != nil {
-		s.Broken(fmt.Errorf("while handling %T: %w", ctx.Message(), err))
+		s.broken(fmt.Errorf("while handling %T: %w", ctx.Message(), err))
 	}
 }
 
@@ -95,16 +96,23 @@ func (s *machineActor) handle(ctx actor.Context) (err error) {
 	switch message := ctx.Message(); message.(type) {
 	case *actor.Started, *actor.Stopping, *actor.Stopped, *actor.Terminated:
 	default:
-		s.machine.Handle(message, s.outbox(ctx))
+		s.machine.Handle(message, outboxOr(s.out, ctx))
 	}
 	return nil
 }
 
-func (c *Config) outbox(ctx actor.Context) messages.Outbox {
-	if c.Outbox != nil {
-		return c.Outbox
+func outboxOr(out messages.Outbox, ctx actor.Context) messages.Outbox {
+	if out == nil {
+		return ctx
 	}
-	return ctx
+	return out
+}
+
+func (e *Engine) outbox(name string) messages.Outbox {
+	if e.config.Outbox == nil {
+		return nil
+	}
+	return e.config.Outbox(name)
 }
 
 // Spawn starts the device actors and the cache manager.
@@ -116,12 +124,12 @@ func Spawn(system *actor.ActorSystem, config Config) *Engine {
 		info := given.Driver.Info()
 		info.Name = given.Name
 		machine := devices.New(messages.DeviceID(id), given.Name, given.Driver)
-		address := e.spawn(given.Name, &machineActor{machine, &e.config})
+		address := e.spawn(given.Name, &machineActor{machine, config.Broken, e.outbox(given.Name)})
 		machines = append(machines, machine)
 		e.devices = append(e.devices, device{info, address})
 		places = append(places, cachemgr.Device{Name: given.Name, Address: address, Budget: given.Budget, MaxBuffer: info.MaxBuffer, Peers: info.Peers})
 	}
-	e.Cache = e.spawn("cache", &machineActor{cachemgr.New(places), &e.config})
+	e.Cache = e.spawn("cache", &machineActor{cachemgr.New(places), config.Broken, e.outbox("cache")})
 	for id, machine := range machines {
 		machine.Connect(devices.Links{Self: e.devices[id].address, Cache: e.Cache, Post: e.root, Clock: config.Clock})
 	}
@@ -145,7 +153,7 @@ func (e *Engine) deviceNamed(name string) messages.DeviceID {
 // To end it, send it Shutdown and stop it once it is Idle.
 func (e *Engine) SpawnPipeline(number int, kind messages.Kind) messages.Address {
 	p := newPipeline(e, number, kind)
-	return e.spawn(p.name, &supervisor{machineActor{p, &e.config}, p})
+	return e.spawn(p.name, &supervisor{machineActor{p, e.config.Broken, e.outbox(p.name)}, p})
 }
 
 // Addresses returns the engine's own actors, to be stopped after a final Flush.

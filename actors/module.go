@@ -18,7 +18,6 @@ type moduleActor struct {
 	// memory is for its calls alone.
 	memory *memory
 
-	// These hold for the message in hand.
 	self messages.Address
 	out  messages.Outbox
 }
@@ -28,7 +27,7 @@ func (a *moduleActor) Receive(ctx actor.Context) {
 	if !ok {
 		return
 	}
-	a.self, a.out = ctx.Self(), a.engine.config.outbox(ctx)
+	a.self, a.out = ctx.Self(), outboxOr(a.out, ctx)
 	switch m := ctx.Message().(type) {
 	case *Process:
 		s := &step{moduleActor: a, Process: m, started: a.engine.config.Clock()}

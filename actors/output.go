@@ -36,9 +36,6 @@ func (r *run) gatherMeasures() {
 			}
 		}
 	}
-	if r.chained {
-		slices.SortStableFunc(result.Reports, func(a, b messages.Report) int { return a.Step - b.Step })
-	}
 }
 
 func (r *run) lendOn(l loan) messages.DeviceID {

@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -205,11 +204,17 @@ func (r *route) misfit(info *messages.DeviceInfo, host string, room int64) *mess
 }
 
 func (p *piece) tooLarge(info *messages.DeviceInfo) *messages.Shortfall {
-	areas := cmp.Or(p.tile, &tile{p.stage.Inputs, p.stage.Output})
-	for i := -1; i < len(areas.inputs); i++ {
-		size := areas.output.Region.Size()
+	if info.MaxWidth == 0 && info.MaxHeight == 0 {
+		return nil
+	}
+	inputs, output := p.stage.Inputs, &p.stage.Output
+	if p.tile != nil {
+		inputs, output = p.tile.inputs, &p.tile.output
+	}
+	for i := -1; i < len(inputs); i++ {
+		size := output.Region.Size()
 		if i >= 0 {
-			size = areas.inputs[i].Region.Size()
+			size = inputs[i].Region.Size()
 		}
 		for _, side := range [][2]int{{size.X, info.MaxWidth}, {size.Y, info.MaxHeight}} {
 			if need, limit := side[0], side[1]; limit > 0 && need > limit {

@@ -288,9 +288,15 @@ func (r *run) addReport(report *messages.Report) {
 	if r.result.Reports == nil {
 		r.result.Reports = make([]messages.Report, 0, len(r.stages)-1)
 	}
-	if !r.stages[report.Step].Constant || report.Fallback != nil {
-		r.result.Reports = append(r.result.Reports, *report)
+	if r.stages[report.Step].Constant && report.Fallback == nil {
+		return
 	}
+	// A chain takes steps early, and their reports keep the order of the graph.
+	at := len(r.result.Reports)
+	for r.chained && r.losses == 0 && at > 0 && r.result.Reports[at-1].Step > report.Step {
+		at--
+	}
+	r.result.Reports = slices.Insert(r.result.Reports, at, *report)
 }
 
 func (r *run) made(report *messages.Report, measures []messages.Measure, held bool) {
@@ -314,7 +320,7 @@ func (r *run) made(report *messages.Report, measures []messages.Measure, held bo
 
 // proceed lets go of what is spent, unless the end of the run is about to, and goes on.
 func (r *run) proceed() {
-	if slices.ContainsFunc(r.nodes, func(n node) bool { return n.goal && !n.done }) {
+	if r.firstGoal() < len(r.nodes) {
 		r.release(r.spent(false))
 	}
 	r.advance()

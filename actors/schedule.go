@@ -124,12 +124,17 @@ func (s *schedule) reserve(base, budget int64, chains bool) {
 	}
 }
 
-// next returns the stage to deal with, and whether to look it up first. It returns 0 when all goals are met.
-func (s *schedule) next() (position int, lookup bool) {
+// firstGoal returns the position of the first that is not met, or else the number of stages.
+func (s *schedule) firstGoal() (position int) {
 	for position < len(s.nodes) && (!s.nodes[position].goal || s.nodes[position].done) {
 		position++
 	}
-	for position < len(s.nodes) {
+	return position
+}
+
+// next returns the stage to deal with, and whether to look it up first. It returns 0 when all goals are met.
+func (s *schedule) next() (position int, lookup bool) {
+	for position = s.firstGoal(); position < len(s.nodes); {
 		n, stage := &s.nodes[position], &s.stages[position]
 		n.done = false
 		missing := slices.IndexFunc(stage.From, func(from int) bool { return !s.nodes[from].held })

@@ -20,8 +20,9 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		p := s.pipeline
 		p.self, p.planner = ctx.Self(), ctx.Spawn(p.engine.props(p.name+protocol.Planner, planner{}))
 		p.spawnModule = func(position int) messages.Address {
-			child := &moduleActor{engine: p.engine, pipeline: p.self, planner: p.planner, memory: &p.memory, steps: map[messages.RunID]*step{}}
-			return ctx.Spawn(p.engine.props(fmt.Sprintf("%s.module%d", p.name, position), child))
+			name := fmt.Sprintf("%s.module%d", p.name, position)
+			child := &moduleActor{engine: p.engine, out: p.engine.outbox(name), pipeline: p.self, planner: p.planner, memory: &p.memory, steps: map[messages.RunID]*step{}}
+			return ctx.Spawn(p.engine.props(name, child))
 		}
 	}
 	s.machineActor.Receive(ctx)
@@ -36,7 +37,7 @@ func (s *supervisor) HandleFailure(
 	if crashed, ok := reason.(*Crashed); ok {
 		system.Root.Send(s.pipeline.self, crashed)
 	} else {
-		s.Broken(fmt.Errorf("a module actor failed: %v", reason))
+		s.broken(fmt.Errorf("a module actor failed: %v", reason))
 	}
 }
 
