@@ -73,6 +73,7 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 	if err != nil {
 		return nil, err
 	}
+	e.handle.system.warnOfSettings(graph)
 	var rendered *Result
 	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region}
 	err = e.handle.runJob(ctx, open, formats.Batches(input), 0, func(_ context.Context, result *Result) bool {

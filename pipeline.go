@@ -59,6 +59,7 @@ func (s *System) Pipeline(graph ...modules.Module) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfSettings(graph)
 	h, err := s.spawn(messages.Streaming)
 	if err != nil {
 		return nil, err
