@@ -1,105 +1,146 @@
-// Package filter makes the kernel of a module from one Go function and one piece of GPU code, each
-// of which gives one output sample from the input round it.
+// Package filter makes the kernel of a module from one Go function and one piece of GPU code.
+// Users who write a module need it, unless they write a [kernels.Kernel] of their own.
 //
 //	var gain = filter.New(func(g Gain, in *filter.Input[float32], x, y, c int) float32 {
 //		return in.At(x, y, c) * g.Factor
 //	}, `return at(x, y, c) * settings.Factor;`)
 //
 //	func (g Gain) Plan(step *modules.Step) error { return gain.Plan(step, g) }
+//
+// [NewRows] is faster on the CPU, [NewPair] takes two inputs, and [NewReduction] measures each frame.
+// Keep what they make in a package variable, as each is compiled once for a device.
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
 )
 
-// A Sample is a type of one channel of a pixel.
-type Sample interface {
-	uint8 | int8 | uint16 | int16 | uint32 | int32 | float32
-}
-
-// An Input is one frame of a module's first input.
-type Input[T Sample] struct {
-	samples []T
-	window  window
-}
-
-// At returns channel c of a pixel of the whole picture, whose edge is repeated. A module that
-// tiles may read as far from its own pixel as its Overlap says.
-func (in *Input[T]) At(x, y, c int) T {
-	w := &in.window
-	x, y = min(max(x-int(w.X), 0), int(w.Width)-1), min(max(y-int(w.Y), 0), int(w.Height)-1)
-	return in.samples[(y*int(w.Width)+x)*int(w.Channels)+c]
-}
-
-// A window is the part of a picture that a buffer holds. Stride is in samples, from frame to frame.
-type window struct {
-	X, Y, Width, Height, Channels int32
-	Stride                        uint32
-}
-
-func windowOf(m modules.Image) window {
-	r := m.Region
-	return window{int32(r.Min.X), int32(r.Min.Y), int32(r.Dx()), int32(r.Dy()), int32(m.Channels), uint32(m.FrameStride() / int64(m.Sample.Bytes()))}
-}
-
-// A Filter is a kernel whose settings are of type S.
+// A Filter is a kernel that makes a picture, and whose settings are of type S.
 type Filter[S any] struct {
-	kernel  kernels.Kernel
-	in, out string // the types of samples
+	kernel kernels.Kernel
+
+	// These are the types of samples.
+	inputs []string
+	out    string
 }
 
 type params[S any] struct {
-	in, out  window
+	in       [2]window
+	out      window
 	frames   int
 	settings S
 }
 
-// New makes a filter. Keep it in a package variable, as each is compiled once for a device.
+// New makes a filter from a function that gives one sample of the output.
 //
-// gpu is the body of a function in the dialect of [kernels.Prelude], or empty for the CPU alone.
-// It has x, y and c, at(x, y, c), and settings, which holds the exported numbers and bools of S, a
-// struct, as float and int.
+// gpu is the body of a function in the dialect of [kernels.Prelude] that returns that sample, or empty
+// for the CPU alone. It has x, y and c, at(x, y, c), and settings, which holds the exported numbers
+// and bools of S, a struct. Integers keep their size and sign there, and every float is a float.
 func New[S any, In, Out Sample](compute func(settings S, in *Input[In], x, y, c int) Out, gpu string) *Filter[S] {
-	f := &Filter[S]{in: reflect.TypeFor[In]().Name(), out: reflect.TypeFor[Out]().Name()}
-	f.kernel.Name = reflect.TypeFor[S]().Name()
-	f.kernel.Go = func(call kernels.Call) error {
-		p, inputs, outputs := call.Params.(*params[S]), kernels.View[In](call.Buffers[0]), kernels.View[Out](call.Buffers[1])
-		height, channels := int(p.out.Height), int(p.out.Channels)
-		call.Parallel(p.frames*height, func(from, to int) {
-			in := &Input[In]{window: p.in}
-			for row := from; row < to; row++ {
-				frame, y := row/height, row%height
-				in.samples = inputs[frame*int(p.in.Stride):]
-				out := outputs[frame*int(p.out.Stride)+y*int(p.out.Width)*channels:]
-				for x := range int(p.out.Width) {
-					for c := range channels {
-						out[x*channels+c] = compute(p.settings, in, int(p.out.X)+x, int(p.out.Y)+y, c)
-					}
-				}
+	return NewRows(func(settings S, in *Input[In], out []Out, x, y int) {
+		channels, c := len(out)/in.width, 0
+		for i := range out {
+			out[i] = compute(settings, in, x, y, c)
+			if c++; c == channels {
+				x, c = x+1, 0
 			}
+		}
+	}, gpu)
+}
+
+// NewRows makes a filter from a function that fills a row of the output, or the part of one that
+// starts at column x, from [Input.Row]. That is about as fast as a plain loop. gpu is as for [New].
+func NewRows[S any, In, Out Sample](compute func(settings S, in *Input[In], out []Out, x, y int), gpu string) *Filter[S] {
+	return newFilter(func(settings S, in, _ *Input[In], out []Out, x, y int) { compute(settings, in, out, x, y) }, gpu, nameOf[In]())
+}
+
+// NewPair is [NewRows] for two inputs of one size. An input of one frame, such as a dark, serves every
+// frame of the other. The GPU's code reads the second with at2(x, y, c).
+func NewPair[S any, A, B, Out Sample](compute func(settings S, a *Input[A], b *Input[B], out []Out, x, y int), gpu string) *Filter[S] {
+	return newFilter(compute, gpu, nameOf[A](), nameOf[B]())
+}
+
+func newFilter[S any, A, B, Out Sample](compute func(S, *Input[A], *Input[B], []Out, int, int), gpu string, inputs ...string) *Filter[S] {
+	f := &Filter[S]{inputs: inputs, out: nameOf[Out]()}
+	f.kernel.Name = nameOf[S]()
+	var rows rowLoop[S, A, B, Out]
+	f.kernel.Go = func(call kernels.Call) error {
+		p, outputs := call.Params.(*params[S]), kernels.View[Out](call.Buffers[2])
+		rows.each(call, func(w *worker[A, B, Out], frame, row int) {
+			length := p.out.rowSamples()
+			out := outputs[frame*int(p.out.Stride)+row*length:][:length:length]
+			compute(p.settings, &w.a, &w.b, out, int(p.out.X), int(p.out.Y)+row)
 		})
 		return nil
 	}
 	if gpu != "" {
-		f.kernel.Program = &kernels.Program{Name: f.kernel.Name, Source: sourceOf(reflect.TypeFor[S](), f.in, f.out, gpu)}
-		f.kernel.Passes = passes[S]
+		settings := layoutOf(reflect.TypeFor[S]())
+		f.kernel.Program = &kernels.Program{Name: f.kernel.Name, Source: filterSource(settings, nameOf[A](), nameOf[B](), f.out, gpu)}
+		f.kernel.Passes = func(given any, target kernels.Target) []kernels.Pass {
+			return filterPasses(given.(*params[S]), settings, target)
+		}
 	}
 	return f
 }
 
-// Plan launches the filter from a step's first input to its output.
+// Plan launches the filter from a step's first input, or its first two, to its output.
 func (f *Filter[S]) Plan(step *modules.Step, settings S) error {
-	if len(step.Inputs) == 0 || step.Inputs[0].Packed > 0 || step.Inputs[0].Frames != step.Output.Frames {
-		return fmt.Errorf("takes an input of %s pixels, with as many frames as its output", f.in)
+	if len(step.Inputs) < len(f.inputs) {
+		return fmt.Errorf("has %d inputs, and takes %d", len(step.Inputs), len(f.inputs))
 	}
-	in, out := step.Inputs[0], step.Output
-	if in.Sample.String() != f.in || out.Sample.String() != f.out {
-		return fmt.Errorf("makes %s of %s, and is asked for %v of %v", f.out, f.in, out.Sample, in.Sample)
+	var in [2]modules.Buffer
+	copy(in[:], step.Inputs[:len(f.inputs)])
+	out := step.Output
+	p := &params[S]{out: windowOf(out.Image), frames: out.Frames, settings: settings}
+	for i, sample := range f.inputs {
+		switch {
+		case in[i].Packed > 0 || in[i].Frames != out.Frames && (in[i].Frames != 1 || in[1-i].Frames != out.Frames):
+			return fmt.Errorf("takes an input of %s pixels, with as many frames as its output", sample)
+		case in[i].Sample.String() != sample || out.Sample.String() != f.out:
+			return fmt.Errorf("makes %s of %s, and is asked for %v of %v", f.out, sample, out.Sample, in[i].Sample)
+		case in[i].Bounds() != in[0].Bounds():
+			return errors.New("takes two inputs of one size, not " + in[0].String() + " and " + in[i].String())
+		}
+		p.in[i] = windowOf(in[i].Image)
 	}
-	step.Launch(&f.kernel, &params[S]{windowOf(in.Image), windowOf(out.Image), out.Frames, settings}, in, out)
+	step.Launch(&f.kernel, p, in[0], in[1], out)
 	return nil
+}
+
+func nameOf[T any]() string { return reflect.TypeFor[T]().Name() }
+
+// A worker is what one thread needs for a row. Only a reduction has terms.
+type worker[A, B Sample, T any] struct {
+	a     Input[A]
+	b     Input[B]
+	terms [][]T
+}
+
+// A rowLoop is the Go form's walk over all rows. It keeps its workers, so that a launch allocates none.
+type rowLoop[S any, A, B Sample, T any] struct{ workers sync.Pool }
+
+// each visits every row of the params' output, with a worker turned to the launch's first two buffers.
+func (r *rowLoop[S, A, B, T]) each(call kernels.Call, visit func(w *worker[A, B, T], frame, row int)) {
+	p, a, b := call.Params.(*params[S]), kernels.View[A](call.Buffers[0]), kernels.View[B](call.Buffers[1])
+	height := int(p.out.Height)
+	call.Parallel(p.frames*height, func(from, to int) {
+		w, ok := r.workers.Get().(*worker[A, B, T])
+		if !ok {
+			w = &worker[A, B, T]{}
+		}
+		for row := from; row < to; row++ {
+			frame := row / height
+			w.a.turnTo(a, p.in[0], p.out, frame)
+			w.b.turnTo(b, p.in[1], p.out, frame)
+			visit(w, frame, row%height)
+		}
+		w.a.samples, w.b.samples = nil, nil
+		r.workers.Put(w)
+	})
 }
