@@ -1,4 +1,4 @@
-// Package moduletest checks a module of your own, in one call.
+// Package moduletest checks a module of your own, in one call. Users need it only in their tests.
 package moduletest
 
 import (
@@ -25,32 +25,50 @@ type Case struct {
 	// Fill writes it. The default is seeded noise: floats from 0 to 1, or integers of any value.
 	Fill func(buffer []byte)
 
-	// Tolerance is how far a GPU's sample may lie from the CPU's.
+	// Tolerance is how far a GPU's sample, or a number that it measures, may lie from the CPU's.
 	Tolerance float64
 }
 
-const simulatedRuns = 60
+// The simulator's runs on the case as it is given, and on a batch of several frames made from it.
+const simulatedRuns, simulatedBatchRuns = 60, 20
 
 // Check fails the test unless, on each CUDA and OpenCL device of this machine, the module gives the
-// CPU's picture, and gives in tiles what it gives whole. Its Go form must give the same in a region,
+// CPU's picture and values, and gives in tiles what it gives whole. Its Go form must give the same in a region,
 // take no memory beyond what its plan declares, and pass the simulator; that needs no GPU.
+//
+// A batch of several frames must give what its frames give one by one. Check makes such a batch of an
+// Input of one frame, unless that is packed or the module's Output or Plan refuses several.
 func Check(t testing.TB, c Case) {
 	t.Helper()
 	if c.Fill == nil {
 		c.Fill = noise(c.Input.Sample)
 	}
+	c.check(t, "", simulatedRuns)
+	if c.Input.Frames > 1 || !c.divisible() {
+		return
+	}
+	several := c.several()
+	if err := several.refusal(); err != nil {
+		t.Logf("not checked on several frames: %v", err)
+		return
+	}
+	several.check(t, fmt.Sprintf(", in a batch of %d frames", several.Input.Frames), simulatedBatchRuns)
+}
+
+func (c *Case) check(t testing.TB, how string, runs int) {
+	t.Helper()
 	want, err := c.onCPU(t.Context())
 	if err != nil {
-		t.Fatalf("on the CPU: %v", err)
+		t.Fatalf("on the CPU%s: %v", how, err)
 	}
-	sim.Test(t, sim.Subject{Graph: []modules.Module{c.Module}, Input: func(int) *messages.Batch { return c.batch() }, Runs: simulatedRuns})
+	sim.Test(t, sim.Subject{Graph: []modules.Module{c.Module}, Input: func(int) *messages.Batch { return c.batch() }, Runs: runs})
 	for _, backend := range baton.Backends()[1:] {
 		if backend.Err != nil {
 			t.Logf("not checked on %s: %v", backend.Name, backend.Err)
 		}
 		for _, device := range backend.Devices {
 			if err := c.onGPU(t, device.Name, want); err != nil {
-				t.Fatalf("on %s: %v", device.Name, err)
+				t.Fatalf("on %s%s: %v", device.Name, how, err)
 			}
 		}
 	}
@@ -72,7 +90,7 @@ func (c *Case) onCPU(ctx context.Context) (o outcome, err error) {
 	if o, err = c.run(ctx, system); err != nil {
 		return o, err
 	}
-	return o, errors.Join(c.checkRegion(ctx, system, o), c.checkHeap(ctx, system, o))
+	return o, errors.Join(c.checkRegion(ctx, system, o), c.checkFrames(ctx, system, o), c.checkHeap(ctx, system, o))
 }
 
 // checkHeap finds a Go form that makes buffers of its own, which no budget would count. It takes
@@ -83,7 +101,7 @@ func (c *Case) checkHeap(ctx context.Context, system *baton.System, first outcom
 	for range 3 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		if err := c.stream(ctx, system, func(*baton.Result) {}); err != nil {
+		if err := c.stream(ctx, system, []*messages.Batch{c.batch()}, func(*baton.Result) {}); err != nil {
 			return err
 		}
 		runtime.ReadMemStats(&after)
@@ -115,7 +133,8 @@ func (c *Case) onGPU(t testing.TB, device string, want outcome) (err error) {
 		return fmt.Errorf("differs from the CPU: %w", err)
 	}
 	usage, err := system.Usage()
-	if err != nil || !c.tiles() {
+	// The engine tiles neither a batch of several frames nor a step that measures.
+	if err != nil || !c.traits().Tiles || c.Input.Frames > 1 || whole.samples == nil || len(whole.values) > 0 {
 		return err
 	}
 	return c.inTiles(t.Context(), system, whole, usage[1].Peak/3)

@@ -3,7 +3,6 @@ package moduletest_test
 import (
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/pixelbaton/baton/internal/testkit/drivertest"
@@ -94,13 +93,6 @@ func TestEachMistakeIsNamed(t *testing.T) {
 		"that its plan does not declare":              {kernel: enrol(hoarder, "")},
 		"makes uint8 of uint8":                        {kernel: enrol(func(edges, *filter.Input[uint8], int, int, int) uint8 { return 0 }, "")},
 	} {
-		v, ended := &verdict{TB: t}, make(chan struct{})
-		go func() {
-			defer close(ended)
-			moduletest.Check(v, moduletest.Case{Module: module, Input: single})
-		}()
-		if <-ended; !strings.Contains(v.failure, want) {
-			t.Errorf("the failure is %q, want %q", v.failure, want)
-		}
+		expectFailure(t, moduletest.Case{Module: module, Input: single}, want)
 	}
 }

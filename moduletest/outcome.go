@@ -2,14 +2,12 @@ package moduletest
 
 import (
 	"context"
-	"fmt"
 	"image"
-	"math"
-	"reflect"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
 
@@ -25,8 +23,12 @@ type outcome struct {
 	fallback   error
 }
 
-func (c *Case) run(ctx context.Context, system *baton.System) (o outcome, err error) {
-	err = c.stream(ctx, system, func(result *baton.Result) {
+func (c *Case) run(ctx context.Context, system *baton.System) (outcome, error) {
+	return c.runOn(ctx, system, []*messages.Batch{c.batch()})
+}
+
+func (c *Case) runOn(ctx context.Context, system *baton.System, batches []*messages.Batch) (o outcome, err error) {
+	err = c.stream(ctx, system, batches, func(result *baton.Result) {
 		o.image, o.values = result.Output.Image, append(o.values, result.Values()...)
 		o.samples = append(o.samples, samplesOf(result.Output.Image, result.Output.Bytes)...)
 		for _, step := range result.Steps {
@@ -42,7 +44,7 @@ func (c *Case) run(ctx context.Context, system *baton.System) (o outcome, err er
 	return o, err
 }
 
-func (c *Case) stream(ctx context.Context, system *baton.System, visit func(*baton.Result)) error {
+func (c *Case) stream(ctx context.Context, system *baton.System, batches []*messages.Batch, visit func(*baton.Result)) error {
 	pipe, err := system.Pipeline(c.Module)
 	if err != nil {
 		return err
@@ -52,7 +54,7 @@ func (c *Case) stream(ctx context.Context, system *baton.System, visit func(*bat
 	if c.givesPicture() {
 		options = append(options, baton.WithOutput())
 	}
-	for result, err := range pipe.Stream(ctx, formats.Batches(c.batch()), options...) {
+	for result, err := range pipe.Stream(ctx, formats.Batches(batches...), options...) {
 		if err != nil {
 			return err
 		}
@@ -71,18 +73,4 @@ func (c *Case) givesPicture() bool {
 	}
 	_, last, _ := graph.Bind(c.Input, image.Rectangle{}) // the run reports any error
 	return last > 0
-}
-
-func (o outcome) matches(want outcome, tolerance float64) error {
-	for i, sample := range o.samples {
-		if other := want.samples[i]; sample != other && !(math.Abs(sample-other) <= tolerance) && !(math.IsNaN(sample) && math.IsNaN(other)) {
-			pixel, area := i/o.image.Channels, o.image.Region
-			return fmt.Errorf("channel %d at x %d, y %d is %v, not %v",
-				i%o.image.Channels, area.Min.X+pixel%area.Dx(), area.Min.Y+pixel/area.Dx()%area.Dy(), sample, other)
-		}
-	}
-	if tolerance == 0 && !reflect.DeepEqual(o.values, want.values) {
-		return fmt.Errorf("measures %v, not %v", o.values, want.values)
-	}
-	return nil
 }

@@ -30,7 +30,7 @@ func (cut) Plan(step *modules.Step) error {
 
 // checkRegion computes the middle of the picture alone, as a tile or an editor's view would.
 func (c *Case) checkRegion(ctx context.Context, system *baton.System, whole outcome) error {
-	if !c.tiles() || c.Input.Frames > 1 || c.Input.Packed > 0 || whole.samples == nil {
+	if !c.traits().Tiles || c.Input.Frames > 1 || c.Input.Packed > 0 || whole.samples == nil {
 		return nil
 	}
 	editor, err := system.Editor(baton.Interactive)
@@ -53,8 +53,4 @@ func (c *Case) checkRegion(ctx context.Context, system *baton.System, whole outc
 		return fmt.Errorf("differs in a region from the whole, so check its Overlap: %w", err)
 	}
 	return nil
-}
-
-func (c *Case) tiles() bool {
-	return modules.TraitsOf(modules.AsNode(c.Module).Module).Tiles
 }

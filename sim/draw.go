@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"image"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/sim/internal/toy"
 )
 
@@ -16,6 +18,9 @@ type drawing struct {
 
 	// picture is the size of a typical buffer, round which budgets are drawn.
 	picture int64
+
+	// measuresOnly says that the subject has no picture to deliver.
+	measuresOnly bool
 }
 
 func (d *drawing) chance(p float64) bool   { return d.Float64() < p }
@@ -68,6 +73,7 @@ func (d *drawing) model(subject *Subject) job {
 	switch {
 	case subject != nil:
 		j, d.picture = job{Preset: presetSubject}, messages.Footprint(whole(subject.Input(0).Image).Bytes())
+		d.measuresOnly = !subject.givesPicture()
 	case d.chance(0.04):
 		j.Preset, d.picture = presetDetector, 3*d.picture
 	case d.chance(0.02):
@@ -79,6 +85,15 @@ func (d *drawing) model(subject *Subject) job {
 		}
 	}
 	return j
+}
+
+func (s *Subject) givesPicture() bool {
+	graph, err := modules.NewGraph(1, s.Graph...)
+	if err != nil {
+		return false
+	}
+	_, last, _ := graph.Bind(s.Input(0).Image, image.Rectangle{}) // Test has reported any error
+	return last > 0
 }
 
 func (d *drawing) node(before []node, frames int) node {
@@ -134,7 +149,7 @@ func (d *drawing) job(model job, pipelines []string) job {
 			j.Region = []int{left, top, left + d.between(1, 12), top + d.between(1, 12)}
 		}
 	}
-	if !slices.ContainsFunc(j.Nodes, func(n node) bool { return n.Name != toy.Sum && n.Name != toy.List }) && j.Preset == "" {
+	if d.measuresOnly || !slices.ContainsFunc(j.Nodes, func(n node) bool { return n.Name != toy.Sum && n.Name != toy.List }) && j.Preset == "" {
 		j.Output = ""
 	}
 	d.afflict(&j)
