@@ -13,7 +13,7 @@ import (
 type benchCommand struct {
 	Input    string        `arg:"" help:"A detector file, whose first frame is timed, or a folder of workloads: NAME.bslz4, NAME.mask and NAME.json."`
 	Workload []string      `placeholder:"NAME" help:"The workloads to time. The default is all."`
-	Mode     []bench.Mode  `default:"resident,host,file" enum:"resident,host,file,alone,statistics,analysis,upload,write,pread" help:"What to time: ${enum}."`
+	Mode     []bench.Mode  `default:"resident,host,file" enum:"resident,host,file,alone,statistics,analysis,analysis-kernels,join,upload,write,pread" help:"What to time: ${enum}."`
 	Round    time.Duration `default:"100ms" help:"The least length of each of the five rounds, whose median is printed."`
 	JSON     bool          `help:"Print a line of JSON for each figure."`
 	deviceFlags

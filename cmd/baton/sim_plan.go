@@ -20,7 +20,7 @@ type simPlanCommand struct {
 
 	Rate    positive    `xor:"question" group:"Questions" placeholder:"FRAMES/S" help:"How many GPUs keep up with this rate?"`
 	GPUs    []aboveZero `xor:"question" group:"Questions" name:"gpus" placeholder:"N" help:"What would so many GPUs do? This is the default, with 1,8,64."`
-	Compare bool        `xor:"question" group:"Questions" help:"How near does the model come to the host and file lines?"`
+	Compare bool        `xor:"question" group:"Questions" help:"How near does the model come to the host and file lines, or the analysis line?"`
 
 	From             plan.Source   `group:"Machines" enum:"host,file" default:"host" placeholder:"host|file" help:"Frames start in pinned memory (host), or in files in the page cache."`
 	GPUsPerNode      aboveZero     `group:"Machines" name:"gpus-per-node" default:"8" placeholder:"N" help:"The most GPUs in one machine (8)."`
@@ -28,6 +28,11 @@ type simPlanCommand struct {
 	StorageBandwidth byteSize      `group:"Machines" placeholder:"SIZE" help:"What the file system gives all machines in a second. The default is enough."`
 	BatchCost        time.Duration `group:"Machines" default:"15us" placeholder:"TIME" help:"The actors' time for a batch (15us)."`
 	ResultCost       time.Duration `group:"Machines" default:"10us" placeholder:"TIME" help:"The coordinator's time for a frame from a file (10us). 0 plans for --shard."`
+
+	Analysis     bool          `group:"Analysis" help:"Plan for spots and a profile, as well as preprocessing."`
+	Cores        aboveZero     `group:"Analysis" default:"64" placeholder:"N" help:"The cores of one machine that are free to join spots (64)."`
+	AnalysisCost time.Duration `group:"Analysis" default:"20us" placeholder:"TIME" help:"The actors' time for such a batch, in place of --batch-cost (20us)."`
+	PipelineCost time.Duration `group:"Analysis" default:"15us" placeholder:"TIME" help:"The time of its plans and readers, on the pipeline's own thread (15us)."`
 }
 
 func (*simPlanCommand) Help() string {
@@ -35,7 +40,10 @@ func (*simPlanCommand) Help() string {
 
 	baton bench DIR --json --mode ` + plan.Modes + ` > bench.json
 	baton sim plan bench.json --compare
-	baton sim plan bench.json --workload 16m-u16-typical --rate 50000`
+	baton sim plan bench.json --workload 16m-u16-typical --rate 50000
+
+	baton bench DIR --json --mode ` + plan.AnalysisModes + ` > bench.json
+	baton sim plan bench.json --analysis --cores 128`
 }
 
 func (c *simPlanCommand) Run(env *environment) error {
@@ -65,6 +73,8 @@ func (c *simPlanCommand) Run(env *environment) error {
 	}
 	switch {
 	case text.Len() > 0:
+	case c.Compare && c.Analysis:
+		return fmt.Errorf("%s has no analysis line to compare with", c.Bench)
 	case c.Compare:
 		return fmt.Errorf("%s has no host or file line to compare with", c.Bench)
 	default:
@@ -84,7 +94,7 @@ func (c *simPlanCommand) workloads() ([]plan.Workload, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	all, err := plan.ReadBench(file, c.Device)
+	all, err := plan.ReadBench(file, c.Device, c.Analysis)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Bench, err)
 	}
@@ -101,10 +111,14 @@ func (c *simPlanCommand) workloads() ([]plan.Workload, error) {
 }
 
 func (c *simPlanCommand) model(w plan.Workload) plan.Model {
-	return plan.Model{
+	model := plan.Model{
 		Workload: w, From: c.From, BatchCost: c.BatchCost, ResultCost: c.ResultCost,
 		HostBandwidth: float64(c.HostBandwidth), StorageBandwidth: float64(c.StorageBandwidth),
 	}
+	if c.Analysis {
+		model.BatchCost, model.PipelineCost, model.Cores = c.AnalysisCost, c.PipelineCost, int(c.Cores)
+	}
+	return model
 }
 
 func (c *simPlanCommand) predict(text *strings.Builder, model plan.Model) error {

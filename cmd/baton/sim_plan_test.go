@@ -37,3 +37,32 @@ func TestSimClusterRunsSeeds(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestSimPlanCoversAnalysis(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var bench strings.Builder
+	for mode, us := range map[string]int{"resident": 60, "upload": 80, "alone": 300, "host": 100, "analysis-kernels": 125, "analysis": 125} {
+		fmt.Fprintf(&bench, `{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
+	}
+	putFile(t, "bench.json", bench.String())
+	batonLine(t, "sim plan bench.json --analysis").ends(exitFailed, "analysis-kernels,join")
+	putFile(t, "bench.json", bench.String()+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":18000000}`)
+	for flags, want := range map[string]string{
+		"--gpus 1":                      "w 1 1 8000 40.0 100% 780µs the GPUs' kernels", // 300 + 65 more of kernels + 400 + 15
+		"--gpus 8":                      "w 8 1 50000 250.0 78% 780µs the actors' one thread",
+		"--gpus 8 --analysis-cost 5us":  "w 8 1 64000",
+		"--gpus 8 --pipeline-cost 25us": "w 8 1 40000 200.0 62% 790µs the pipeline's one thread",
+		"--gpus 8 --cores 8":            "w 8 1 20000 100.0 31% 780µs the cores that join spots",
+		"--rate 30000":                  "w 4 1 32000",
+		"--compare":                     "w host 125.0 125.0",
+	} {
+		if got := strings.Join(strings.Fields(batonLine(t, "sim plan bench.json --analysis "+flags).ends(exitDone).stdout.String()), " "); !strings.Contains(got, want) {
+			t.Errorf("%s gives %s, want %s", flags, got, want)
+		}
+	}
+}
+
+func TestBenchTimesThePartsOfAnalysis(t *testing.T) {
+	lines := batonLine(t, "bench --device cpu --json --round 1ms --mode analysis-kernels,join "+smallDataSet(t)).ends(exitDone).lines()
+	expectFrames(t, lines, []frameLine{{"device": "cpu", "mode": "analysis-kernels"}, {"device": "cpu", "mode": "join"}})
+}

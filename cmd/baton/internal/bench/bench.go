@@ -27,6 +27,10 @@ const (
 	Statistics Mode = "statistics" // as Resident, with no int32 frame
 	Analysis   Mode = "analysis"   // as Host, with spots by dispersion and a radial profile
 
+	// The two parts of Analysis.
+	AnalysisKernels Mode = "analysis-kernels" // as Resident, with the profile and the strong pixels, which stay on the device
+	Join            Mode = "join"             // the time of one core to join a frame's strong pixels into spots
+
 	// The limits, which do one part of the work and compute nothing.
 	Upload Mode = "upload" // the chunk goes from pinned memory to a GPU
 	Write  Mode = "write"  // the device fills an int32 frame with zeros
@@ -81,7 +85,7 @@ func Measure(ctx context.Context, system *baton.System, w *Workload, mode Mode, 
 
 func (w *Workload) feed(system *baton.System, mode Mode) (feed, error) {
 	switch mode {
-	case Resident, Statistics, Write:
+	case Resident, Statistics, Write, AnalysisKernels:
 		return &resident{workload: w}, nil
 	case File, Pread:
 		return openFiles(w)
@@ -158,30 +162,40 @@ func (m *measurement) checkPixels(ctx context.Context) error {
 
 func (m *measurement) time(ctx context.Context, round time.Duration) error {
 	graph, window := []modules.Module{m.preprocess(m.mode == Statistics)}, 0
+	spots := detector.Spots{Algorithm: detector.Dispersion}
 	switch m.mode {
 	case Analysis:
-		graph = append(graph, detector.Spots{Algorithm: "dispersion"}, detector.Profile{})
+		graph = append(graph, spots, detector.Profile{})
+	case AnalysisKernels:
+		graph = append(graph, detector.Profile{}, spots.Expand()[0])
+	case Join:
+		graph, window = append(graph, spots), 1
 	case Upload, Write:
 		graph = []modules.Module{limit{Write: m.mode == Write}}
 	case Alone:
 		window = 1
 	}
 	start, batches, frames, warm := time.Now(), -3*roundBatches, 0, false
-	var latencies time.Duration
+	var timed time.Duration // in the modes that time a part of each batch
 	return m.each(ctx, graph, window, func(result *baton.Result) (bool, error) {
-		if m.mode == Alone {
-			latencies += time.Since(m.source.(*pinned).announced)
+		device := result.Device
+		switch m.mode {
+		case Alone:
+			timed += time.Since(m.source.(*pinned).announced)
+		case Join:
+			last := result.Steps[len(result.Steps)-1]
+			timed, device = timed+last.Kernels, last.Device
 		}
-		if !slices.Contains(m.devices, result.Device) {
-			m.devices = append(m.devices, result.Device)
+		if !slices.Contains(m.devices, device) {
+			m.devices = append(m.devices, device)
 		}
 		batches, frames = batches+1, frames+result.Input.Frames
 		if took := time.Since(start); batches >= roundBatches && took >= round {
 			if warm {
-				took = cmp.Or(latencies, took)
+				took = cmp.Or(timed, took)
 				m.micros = append(m.micros, took.Seconds()*1e6/float64(frames))
 			}
-			start, batches, frames, latencies, warm = time.Now(), 0, 0, 0, true
+			start, batches, frames, timed, warm = time.Now(), 0, 0, 0, true
 		}
 		return len(m.micros) < rounds, nil
 	})

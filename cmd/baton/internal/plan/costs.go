@@ -1,8 +1,8 @@
 // Package plan predicts what GPUs and machines would do with a detector's frames.
 //
 // Its model is calibrated by the output of baton bench, from lines that each time one part of the
-// work: the kernels, the bus and the page cache. It passes batches through those parts on a virtual
-// clock, and several machines through the production coordinator on the simulator's network.
+// work: the kernels, the bus, the page cache and the joining of spots. It passes batches through those
+// parts on a virtual clock, and several machines through the production coordinator on the simulator's network.
 package plan
 
 import (
@@ -28,6 +28,9 @@ type Workload struct {
 	// Read is that of a machine's page cache with all cores reading, or 0 if it is unknown.
 	Kernels, Upload, Read float64
 
+	// Join is the time of one of the machine's cores, which only analysis takes.
+	Join float64
+
 	// Alone is the latency of a single frame from pinned memory, or 0 if it is unknown.
 	Alone float64
 
@@ -38,7 +41,7 @@ type Workload struct {
 	// Measured has the times of the whole path.
 	Measured map[Source]float64
 
-	gapOfOthers float64
+	gapOfOthers, decoding float64
 }
 
 // Blind returns the workload as the model knows it without its own measured times, which can then test it.
@@ -83,8 +86,8 @@ const (
 )
 
 // ReadBench returns the workloads that the lines of baton bench --json calibrate on one GPU. That is
-// the first in the file if device is empty.
-func ReadBench(r io.Reader, device string) ([]Workload, error) {
+// the first in the file if device is empty. The work is preprocessing, and with analysis also spots and a profile.
+func ReadBench(r io.Reader, device string, analysis bool) ([]Workload, error) {
 	lines, err := readLines(r)
 	if err != nil {
 		return nil, err
@@ -96,7 +99,7 @@ func ReadBench(r io.Reader, device string) ([]Workload, error) {
 		}
 	}
 	for _, l := range lines {
-		if l.Device != device && l.Mode != "pread" {
+		if l.Device != device && l.Mode != "pread" && l.Mode != "join" {
 			continue
 		}
 		at := slices.IndexFunc(workloads, func(w Workload) bool { return w.Name == l.Workload })
@@ -106,19 +109,32 @@ func ReadBench(r io.Reader, device string) ([]Workload, error) {
 		if at == maxWorkloads {
 			return nil, fmt.Errorf("it has more than %d workloads", maxWorkloads)
 		}
-		workloads[at].take(l)
+		workloads[at].take(l, analysis)
 	}
-	workloads = slices.DeleteFunc(workloads, func(w Workload) bool { return w.Kernels == 0 || w.Upload == 0 })
+	workloads = slices.DeleteFunc(workloads, func(w Workload) bool { return w.Kernels == 0 || w.Upload == 0 || analysis && w.Join == 0 })
 	if len(workloads) == 0 {
-		return nil, fmt.Errorf("no workload has both a resident and an upload line for %s: write them with baton bench --json --mode %s",
-			cmp.Or(device, "one GPU"), Modes)
+		needed, modes := "both a resident", Modes
+		if analysis {
+			needed, modes = "an analysis-kernels, a join", AnalysisModes
+		}
+		return nil, fmt.Errorf("no workload has %s and an upload line for %s: write them with baton bench --json --mode %s",
+			needed, cmp.Or(device, "one GPU"), modes)
+	}
+	for i, w := range workloads {
+		// The alone line is of preprocessing: a frame waits as long as there, and its kernels take longer.
+		if w.Alone > 0 && w.decoding > 0 {
+			workloads[i].Alone += w.Kernels - w.decoding
+		}
 	}
 	findGaps(workloads)
 	return workloads, nil
 }
 
-// Modes are those of baton bench that the model is calibrated by, or compared with.
-const Modes = "resident,upload,pread,alone,host,file"
+// The modes of baton bench that the model is calibrated by, or compared with.
+const (
+	Modes         = "resident,upload,pread,alone,host,file"
+	AnalysisModes = "resident,upload,pread,alone,analysis,analysis-kernels,join"
+)
 
 func readLines(r io.Reader) (lines []line, err error) {
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
@@ -134,7 +150,7 @@ func readLines(r io.Reader) (lines []line, err error) {
 		if l.Workload == "" || l.Us < leastTime || l.Us > mostTime || l.Bytes < 1 || l.Pixels < 1 {
 			return nil, fmt.Errorf("line %d lacks a workload, or a likely us, bytes or pixels", number)
 		}
-		if !slices.Contains(strings.Split(Modes+",statistics,analysis,write", ","), l.Mode) {
+		if !slices.Contains(strings.Split(Modes+","+AnalysisModes+",statistics,write", ","), l.Mode) {
 			return nil, fmt.Errorf("line %d has the mode %q, which baton bench does not know", number, l.Mode)
 		}
 		lines = append(lines, l)
@@ -143,18 +159,26 @@ func readLines(r io.Reader) (lines []line, err error) {
 }
 
 // take lets a later line replace an earlier one.
-func (w *Workload) take(l line) {
+func (w *Workload) take(l line, analysis bool) {
 	w.Bytes, w.Pixels = l.Bytes, l.Pixels
 	switch l.Mode {
 	case "resident":
-		w.Kernels = l.Us
+		w.decoding = l.Us
 	case "upload":
 		w.Upload = l.Us
 	case "pread":
 		w.Read = l.Us
 	case "alone":
 		w.Alone = l.Us
-	case string(Host), string(File):
+	}
+	switch {
+	case !analysis && l.Mode == "resident", analysis && l.Mode == "analysis-kernels":
+		w.Kernels = l.Us
+	case !analysis && (l.Mode == string(Host) || l.Mode == string(File)):
 		w.Measured[Source(l.Mode)] = l.Us
+	case analysis && l.Mode == "analysis":
+		w.Measured[Host] = l.Us
+	case analysis && l.Mode == "join":
+		w.Join = l.Us
 	}
 }

@@ -58,6 +58,7 @@ func (m Model) node(gpus int) *node {
 		}
 	}
 	add(Engine, 1, stage{perBatch: micros(m.BatchCost)})
+	add(Pipeline, 1, stage{perBatch: micros(m.PipelineCost)})
 	if m.From == File {
 		add(PageCache, readers, stage{perFrame: readers * w.Read})
 	}
@@ -66,6 +67,9 @@ func (m Model) node(gpus int) *node {
 	}
 	add(Bus, gpus, stage{perBatch: w.Gap, perFrame: w.Upload, ownGPU: true})
 	add(Kernels, gpus, stage{perBatch: w.Gap, perFrame: w.Kernels, ownGPU: true})
+	if w.Join > 0 {
+		add(Cores, m.Cores, stage{perFrame: w.Join})
+	}
 	n.idle = max(w.Alone-w.Upload-w.Kernels-2*w.Gap-micros(m.BatchCost), 0)
 	return n
 }

@@ -26,6 +26,8 @@ const (
 	Kernels     Limit = "the GPUs' kernels"
 	Bus         Limit = "the GPUs' buses"
 	Engine      Limit = "the actors' one thread"
+	Pipeline    Limit = "the pipeline's one thread"
+	Cores       Limit = "the cores that join spots"
 	Window      Limit = "the window of batches"
 	PageCache   Limit = "the page cache"
 	HostMemory  Limit = "the host's memory"
@@ -37,6 +39,7 @@ const (
 const (
 	MaxNodes       = 256
 	MaxGPUsPerNode = 64
+	MaxCores       = 4096
 )
 
 // A Model is a workload, and what a bench on one GPU cannot tell.
@@ -47,6 +50,12 @@ type Model struct {
 	// BatchCost is the time that a machine's actors spend on a batch. ResultCost is the time that a
 	// coordinator spends on a frame, and 0 if machines take shares and have none. Only files have one.
 	BatchCost, ResultCost time.Duration
+
+	// PipelineCost is the time of a batch's plans and readers, on their pipeline's own goroutine.
+	PipelineCost time.Duration
+
+	// Cores is how many a machine has for the workload's Join.
+	Cores int
 
 	// HostBandwidth is what one machine's memory gives all its GPUs, and StorageBandwidth what the file
 	// system gives all machines, in bytes a second. Each is 0 if it keeps up.
@@ -77,7 +86,9 @@ func (m Model) check(nodes, gpusPerNode int) error {
 		return fmt.Errorf("%s has no pread line, which a plan for files needs", m.Workload.Name)
 	case nodes < 1 || nodes > MaxNodes || gpusPerNode < 1 || gpusPerNode > MaxGPUsPerNode:
 		return fmt.Errorf("a plan has from 1 to %d nodes of 1 to %d GPUs", MaxNodes, MaxGPUsPerNode)
-	case m.BatchCost < 0 || m.ResultCost < 0 || max(m.BatchCost, m.ResultCost) > time.Second:
+	case m.Workload.Join > 0 && (m.Cores < 1 || m.Cores > MaxCores):
+		return fmt.Errorf("a node has from 1 to %d cores", MaxCores)
+	case min(m.BatchCost, m.PipelineCost, m.ResultCost) < 0 || max(m.BatchCost, m.PipelineCost, m.ResultCost) > time.Second:
 		return errors.New("a cost must be from 0 to 1s")
 	}
 	return nil

@@ -30,6 +30,9 @@ func TestEachLimitBoundsTheRateAsArithmeticSays(t *testing.T) {
 		{Model{Workload: large, BatchCost: 20 * time.Microsecond}, 2, 8, 100_000, Engine},
 		{Model{Workload: with(func(w *Workload) { w.Pixels = 5e6 }), BatchCost: time.Millisecond}, 1, 1, 4000, Engine},
 		{Model{Workload: with(func(w *Workload) { w.Alone = 26_000 })}, 1, 1, 1000, Window}, // 26 batches in 26 ms
+		{Model{Workload: large, BatchCost: 20 * time.Microsecond, PipelineCost: 25 * time.Microsecond}, 1, 8, 40_000, Pipeline},
+		{Model{Workload: with(func(w *Workload) { w.Join = 400 }), Cores: 12}, 2, 8, 60_000, Cores},
+		{Model{Workload: with(func(w *Workload) { w.Join, w.Pixels = 400, 5e6 }), Cores: 3}, 1, 1, 7500, Cores},
 		{Model{Workload: large, HostBandwidth: 100e9}, 2, 8, 40_000, HostMemory},
 		{Model{Workload: large, From: File}, 2, 8, 80_000, PageCache},
 		{Model{Workload: large, From: File, StorageBandwidth: 50e9}, 8, 8, 10_000, Storage},
@@ -74,7 +77,7 @@ const bench = `{"workload":"a","device":"cpu","mode":"resident","us":9000,"bytes
 
 func TestReadBench(t *testing.T) {
 	for _, text := range []string{bench, "\ufeff" + strings.ReplaceAll(bench, "\n", " \r\n\r\n"), strings.TrimSpace(bench)} {
-		all, err := ReadBench(strings.NewReader(text), "")
+		all, err := ReadBench(strings.NewReader(text), "", false)
 		if err != nil || len(all) != 1 {
 			t.Fatal(all, err)
 		}
@@ -89,7 +92,7 @@ func TestReadBench(t *testing.T) {
 		strings.ReplaceAll(bench, "upload", "unload"): `line 3 has the mode "unload"`,
 		strings.ReplaceAll(bench, "upload", "write"):  "an upload line",
 	} {
-		if _, err := ReadBench(strings.NewReader(text), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadBench(strings.NewReader(text), "", false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -114,7 +117,7 @@ func TestABlindWorkloadKnowsOnlyTheOthersGaps(t *testing.T) {
 func FuzzReadBench(f *testing.F) {
 	f.Add(bench)
 	f.Fuzz(func(t *testing.T, text string) {
-		all, _ := ReadBench(strings.NewReader(text), "")
+		all, _ := ReadBench(strings.NewReader(text), "", false)
 		for _, w := range all {
 			if p, err := (Model{Workload: w}).Predict(1, 2); err != nil || !(p.Rate > 0) || math.IsInf(p.Rate, 0) {
 				t.Errorf("%+v gives %+v, %v", w, p, err)
