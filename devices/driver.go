@@ -1,5 +1,6 @@
 // Package devices holds the device actor and the Driver interface behind it.
 // The folders below it are the drivers.
+// Users need it only to write a driver of their own.
 package devices
 
 import (

@@ -1,4 +1,5 @@
 // Package formats says what a source of frames is. The folders below it read and write files and streams.
+// Users need it to stream batches, or to write a source of their own.
 package formats
 
 import (

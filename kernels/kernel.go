@@ -1,5 +1,6 @@
 // Package kernels describes arithmetic in a form that every device can run.
 // Each folder below it holds one kernel: its Go form, assembly, GPU source and generated PTX.
+// Users need it to write a kernel of their own, and to view bytes as samples.
 package kernels
 
 // A Kernel is one computation in all its forms. Every form has the same effect on the output

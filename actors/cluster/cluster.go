@@ -1,4 +1,5 @@
 // Package cluster spreads a job over workers on many machines.
+// Users do not need it: package workers is the way to many machines.
 //
 // A job is a range of items with a description, and a result is some bytes; this package reads
 // neither. A [Coordinator] gives each [Worker] assignments that suit its measured speed, and

@@ -1,4 +1,5 @@
 // Package cpu is the driver of the host's processor. Its memory serves every other device too.
+// Users do not need it: every system opens one.
 package cpu
 
 import (

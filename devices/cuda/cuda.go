@@ -1,5 +1,6 @@
 // Package cuda is the driver of NVIDIA's cards. It loads NVIDIA's driver on first use, and needs no
 // CUDA toolkit, but for NVRTC if a kernel comes without PTX.
+// Users need it only to open a device themselves, for baton.WithDriver.
 //
 // It works in the card's primary context, so a program's own CUDA code can share buffers with it:
 // a [messages.Memory]'s Handle is a device address.

@@ -1,6 +1,7 @@
 //go:build gorgonia
 
 // Package gorgonia lets a program that uses gorgonia.org/cu share its context and buffers with Baton.
+// Other users do not need it.
 //
 // It is built only with the tag gorgonia, since gorgonia.org/cu needs cgo and CUDA 12's headers, and
 // ends the program at start-up where there is no GPU.

@@ -1,4 +1,5 @@
 // Package opencl is the driver of OpenCL devices. It loads the system's ICD loader on first use.
+// Users need it only to open a device themselves, for baton.WithDriver.
 package opencl
 
 import (

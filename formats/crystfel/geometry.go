@@ -1,4 +1,5 @@
 // Package crystfel reads CrystFEL's geometry files.
+// Users need it only to read one themselves.
 package crystfel
 
 import (

@@ -1,4 +1,5 @@
 // Package dials reads the geometry in the experiment lists that DIALS saves as .expt files.
+// Users need it only to read one themselves.
 package dials
 
 import (

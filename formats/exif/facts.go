@@ -1,4 +1,5 @@
 // Package exif holds the facts about a photo that travel from the raw file to the developed picture.
+// Users need it only to read or change them.
 package exif
 
 import "time"

@@ -1,4 +1,5 @@
 // Package frame holds what all sources of detector frames have in common.
+// Users need it to give frames from their own memory, or to read what is known of a frame.
 package frame
 
 import (

@@ -1,5 +1,6 @@
 // Package mask reads pixel masks from .npy, HDF5, TIFF, EDF, Fit2D and Dioptas files. A pixel that is
 // not zero is masked.
+// Users need it to give a pipeline a mask from a file.
 package mask
 
 import (

@@ -1,5 +1,6 @@
 // Package nxmx reads detector frames from HDF5 files: NXmx and DECTRIS masters with their data
 // files, virtual data sets, and any file with one stack of images. It needs libhdf5 at run time.
+// Most users do not need it, as package series opens these files too.
 //
 // Data that is absent gives frames that wrap messages.ErrMissing, never zeros.
 package nxmx

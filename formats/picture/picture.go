@@ -1,4 +1,5 @@
 // Package picture writes developed photos as JPEG, PNG, TIFF or PPM.
+// Users need it to save what a photo pipeline gives.
 package picture
 
 import (

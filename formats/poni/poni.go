@@ -1,4 +1,5 @@
 // Package poni reads the geometry that pyFAI saves in .poni files, versions 1 to 3.
+// Users need it only to read one themselves.
 package poni
 
 import (

@@ -1,4 +1,5 @@
 // Package raw reads raw photos. LibRaw unpacks them; all the arithmetic is left to the modules.
+// Users need it for the input of a photo pipeline.
 //
 // A photo is a uint16 image in the Raw space that holds the sensor's active area, unrotated: one
 // channel for a mosaic, or red, green and blue for a linear DNG. Its Meta is a [*Meta].

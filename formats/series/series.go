@@ -1,5 +1,6 @@
 // Package series opens any list of detector files as one source: HDF5 data sets, and CBF, TIFF,
 // EDF and SMV files, which it takes in natural order.
+// Users need it to read frames from files.
 package series
 
 import (

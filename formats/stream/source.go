@@ -1,4 +1,5 @@
 // Package stream receives and sends detector frames as DECTRIS Stream V2 and V1, over ZeroMQ.
+// Users need it to take frames from a live detector, or to send them on.
 package stream
 
 import (

@@ -1,4 +1,5 @@
 // Package autolevels stretches a whole RGB picture between black and white. It runs on the CPU only.
+// It is a part of the photo modules, and users do not need it.
 package autolevels
 
 import (

@@ -1,5 +1,6 @@
 // Package bitshuffle decodes and encodes the chunks of HDF5 filter 32008, bitshuffle, and decodes
 // those of filter 32004, LZ4. Every function may be called from many goroutines at once.
+// Users need it only to make or read such chunks themselves.
 //
 // Neither format has a checksum: damage that leaves the lengths and offsets plausible decodes to
 // wrong pixels.

@@ -1,4 +1,5 @@
 // Package blend mixes a module's output, the top layer, with its input, the base.
+// It is a part of the photo modules, and users do not need it.
 package blend
 
 import (

@@ -1,5 +1,6 @@
 // Package blur holds wide Gaussian blurs of one channel, and the two things made of them:
 // feathered masks and local contrast.
+// It is a part of the photo modules, and users do not need it.
 package blur
 
 import (

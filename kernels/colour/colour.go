@@ -1,5 +1,6 @@
 // Package colour converts between colour spaces. Its kernels take an input and an output of three
 // float32 channels.
+// It is a part of the photo modules, and users do not need it.
 package colour
 
 import (

@@ -1,5 +1,6 @@
 // Package curve tabulates functions of light. Every device interpolates the same table, which is
 // quicker than pow or cbrt and gives them all the same answer.
+// It is a part of the photo modules, and users do not need it.
 package curve
 
 import (

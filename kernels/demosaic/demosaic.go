@@ -1,4 +1,5 @@
 // Package demosaic gives each photosite of a mosaic the two colours that it lacks.
+// It is a part of the photo modules, and users do not need it.
 //
 // Its kernels take a float32 mosaic and an RGB output, then the buffers that each names.
 package demosaic

@@ -1,4 +1,5 @@
 // Package denoise removes noise from RGB by shrinking wavelet coefficients.
+// It is a part of the photo modules, and users do not need it.
 //
 // A square root makes photon noise equally strong at every brightness. The picture is split into
 // luma and two chromas, and each is blurred ever wider; of the detail between one blur and the

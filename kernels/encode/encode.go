@@ -1,4 +1,5 @@
 // Package encode turns linear float32 RGB into the integers that a file holds.
+// It is a part of the photo modules, and users do not need it.
 package encode
 
 import (

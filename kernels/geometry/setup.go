@@ -1,5 +1,6 @@
 // Package geometry relates the pixels of a detector to scattering angles. A [Setup] is the one model
 // that every reader gives and every module takes.
+// Users need it to describe a detector in code, or to place pixels in a module of their own.
 //
 // The laboratory's frame is NeXus's: the sample is at the origin, the beam runs along Z, and Y is up.
 // Positions in a frame are in pixels from the outer corner of the first one, so that pixel's

@@ -1,4 +1,5 @@
 // Package highlights repairs samples at which the sensor saturated.
+// It is a part of the photo modules, and users do not need it.
 //
 // After white balance the channels saturate at different levels, which turns bright white to
 // magenta. Clip cuts them all at one level. Recover raises a saturated channel to what the other

@@ -1,5 +1,6 @@
 // Package isolate makes the picture of a frame in which spots are looked for. As in DIALS, no box or
 // spot reaches from one panel into another, and pixels at unwanted resolutions count as masked.
+// Users do not need it: they run detector.Spots.
 package isolate
 
 import (

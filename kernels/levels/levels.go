@@ -1,4 +1,5 @@
 // Package levels turns a sensor's counts into floats.
+// It is a part of the photo modules, and users do not need it.
 package levels
 
 import (

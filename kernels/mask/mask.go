@@ -1,4 +1,5 @@
 // Package mask draws masks: pictures of one float32 channel, from 0 to 1.
+// It is a part of the photo modules, and users do not need it.
 package mask
 
 import (

@@ -1,4 +1,5 @@
 // Package orient turns, mirrors and crops pictures of three float32 channels.
+// It is a part of the photo modules, and users do not need it.
 package orient
 
 import (

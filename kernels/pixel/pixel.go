@@ -1,4 +1,5 @@
 // Package pixel holds what the photo kernels share: pixel types, and where buffers lie in a picture.
+// Users do not need it.
 package pixel
 
 // RGB is a colour in linear light, in which 1 is nominal white.

@@ -1,4 +1,5 @@
 // Package preprocess turns stored detector frames into int32 pixels and statistics.
+// Users run detector.Preprocess, and need this package only for the [Index] of a source of their own.
 //
 // The pixel rule, in order: a masked pixel, then one that holds the error marker (the type's
 // maximum if unsigned, its minimum if signed), becomes [Bad]. One at or above the limit becomes

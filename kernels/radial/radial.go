@@ -1,4 +1,5 @@
 // Package radial sums frames in rings round the beam.
+// Users do not need it: they run detector.Profile.
 //
 // A table gives each pixel's bin and weight, and each bin's total count and weight. A valid pixel
 // only adds to its bin's sum; the few others take their count and weight off the totals. All sums

@@ -1,5 +1,6 @@
 // Package regions measures parts of frames. A table lists each region's columns row by row, so that
 // only its own pixels are read. All sums are integers, so that their order does not matter.
+// Users do not need it: they run detector.Regions.
 package regions
 
 import (

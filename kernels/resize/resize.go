@@ -1,5 +1,6 @@
 // Package resize resamples pictures of three float32 channels with Mitchell's cubic filter, which
 // is sharp and rings little beside the bright edges of linear light.
+// It is a part of the photo modules, and users do not need it.
 package resize
 
 import (

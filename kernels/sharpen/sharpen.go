@@ -1,4 +1,5 @@
 // Package sharpen is an unsharp mask of small radius on the lightness of Lab.
+// It is a part of the photo modules, and users do not need it.
 package sharpen
 
 import (

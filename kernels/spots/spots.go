@@ -1,5 +1,6 @@
 // Package spots joins strong pixels into spots, measures and filters them. Its input is a short
 // list, so it has only a form for the CPU.
+// Users do not need it: they run detector.Spots.
 package spots
 
 import (

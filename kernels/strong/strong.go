@@ -1,5 +1,6 @@
 // Package strong finds the pixels that stand out from their surroundings, by the dispersion tests
 // of DIALS, and lists them row by row.
+// Users do not need it: they run detector.Spots.
 //
 // A pixel is usable if it is neither negative nor saturated. In a square box round each pixel,
 // clipped to the frame, m counts the usable pixels below 2²⁴, s is their sum and q the sum of their

@@ -1,6 +1,7 @@
 // Package summation adds up preprocessed frames, a few at a time, so that a sum of any number needs
 // the memory of only a few. For each slice of frames, [Stage] prepares the preprocessing kernel's
 // buffers and [Add] takes what it made.
+// Users do not need it: they run detector.Preprocess.
 package summation
 
 import (

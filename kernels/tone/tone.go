@@ -1,4 +1,5 @@
 // Package tone applies a tone curve and saturation to RGB, and keeps each colour's hue.
+// It is a part of the photo modules, and users do not need it.
 package tone
 
 import (
