@@ -84,14 +84,17 @@ func (f *Format) announce(first, size int, spans []Span) *messages.Batch {
 	}
 	batch.Fill = func(buffer []byte) []error {
 		faults := make([]error, len(spans))
-		var index preprocess.Index
+		index := spareIndexes.Get().(*preprocess.Index)
 		index.Reset(len(spans), f.Width*f.Height, f.Sample.Bytes())
 		for i, span := range spans {
-			if err := f.locate(&index, i, buffer, span); err != nil {
+			if err := f.locate(index, i, buffer, span); err != nil {
 				faults[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
 			}
 		}
-		meta.SetIndex(index)
+		if meta.takes(*index) {
+			index.Words = nil
+		}
+		spareIndexes.Put(index)
 		return faults
 	}
 	return batch
