@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/internal/dispatch"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/internal/trace"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -95,11 +97,11 @@ func Start(options ...Option) (*System, error) {
 	started := time.Now()
 	s.health = health
 	s.config = actors.Config{
-		Devices: devices, Props: s.props, Generations: generations,
+		Devices: devices, Props: s.props, Generations: generations, Outbox: s.loop.Outbox(s.actors.Root),
 		Clock:  func() time.Duration { return time.Since(started) },
 		Broken: func(err error) { fail(fmt.Errorf("internal fault in Baton: %w", err)) },
 	}
-	s.config.Window, s.config.BatchPixels = appetite(devices)
+	s.config.Window, s.config.BatchPixels = windowFor(devices)
 	if settings.trace != nil {
 		s.recorder = trace.New(settings.trace, s.config.Clock, namesOf(devices))
 	}
@@ -108,7 +110,11 @@ func Start(options ...Option) (*System, error) {
 }
 
 func (s *System) props(name string) []actor.PropsOption {
-	options := []actor.PropsOption{actor.WithMailbox(s.loop.Mailbox)}
+	mailbox := s.loop.Mailbox
+	if strings.HasSuffix(name, protocol.Planner) {
+		mailbox = s.loop.MailboxApart
+	}
+	options := []actor.PropsOption{actor.WithMailbox(mailbox)}
 	if s.recorder != nil {
 		options = append(options, actor.WithReceiverMiddleware(s.recorder.Watch(name)))
 	}

@@ -127,8 +127,8 @@ const (
 	maxReaders = 16
 )
 
-// appetite returns how many runs keep the devices and the source's readers busy, and how large each should be.
-func appetite(all []actors.Device) (window, batchPixels int) {
+// windowFor returns how many runs keep the devices and the source's readers busy, and how large each should be.
+func windowFor(all []actors.Device) (window, batchPixels int) {
 	window, batchPixels = min(all[0].Driver.Info().Queues, maxReaders)+2, cpuBatchPixels
 	for _, gpu := range all[1:] {
 		window, batchPixels = window+gpu.Driver.Info().Queues, gpuBatchPixels

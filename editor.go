@@ -75,8 +75,8 @@ func (e *Editor) Render(ctx context.Context, input *messages.Batch, view View, g
 	}
 	e.handle.system.warnOfSettings(graph)
 	var rendered *Result
-	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region}
-	err = e.handle.runJob(ctx, open, formats.Batches(input), 0, func(_ context.Context, result *Result) bool {
+	open := &actors.Open{Graph: connected, Output: messages.OutputOnHost, Region: view.Region, Settings: graph}
+	err = e.handle.runJob(ctx, open, formats.Batches(input), streamSettings{}, func(_ context.Context, result *Result) bool {
 		rendered = result
 		result.Keep()
 		return true

@@ -3,12 +3,15 @@ package baton
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/internal/gather"
+	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -46,10 +49,25 @@ func (h *handle) shutDown() {
 	s.mutex.Unlock()
 }
 
+// whileOpen calls send unless the pipeline or its system is closed.
+func (h *handle) whileOpen(send func()) error {
+	err := ErrClosed
+	_ = h.system.whileOpen(func() { // if it is not open, err says so
+		if !h.closed {
+			send()
+			err = nil
+		}
+	})
+	return err
+}
+
 // A Pipeline streams frames through a graph of modules. It is safe for concurrent use.
 type Pipeline struct {
 	handle *handle
-	graph  *modules.Graph
+
+	// These are as the pipeline began. Its actor knows any later ones.
+	graph   *modules.Graph
+	modules []modules.Module
 }
 
 // Pipeline connects modules. Each takes the last picture before it, unless it is a [modules.Node]
@@ -64,7 +82,52 @@ func (s *System) Pipeline(graph ...modules.Module) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pipeline{handle: h, graph: connected}, nil
+	return &Pipeline{handle: h, graph: connected, modules: slices.Clone(graph)}, nil
+}
+
+// Reconfigure changes the settings of the pipeline's streams, between two batches, and of those to come.
+// The graph has the same nodes as before. Frames that a source has already given keep the old settings,
+// all later ones get the new, and each result's Settings say which. A module's state goes on.
+//
+// It returns the new [Settings.Version]. If the settings are not valid, or do not suit the frames that a
+// stream last had, it changes nothing. A module must not call it, and a stream's consumer may.
+func (p *Pipeline) Reconfigure(graph ...modules.Module) (version int, err error) {
+	connected, err := modules.NewGraph(1, graph...)
+	if err == nil {
+		err = cmp.Or(connected.Replaces(p.graph), validate(graph))
+	}
+	if err != nil {
+		return 0, err
+	}
+	s := p.handle.system
+	var await func() any
+	if err := p.handle.whileOpen(func() {
+		await = s.request(p.handle.address, func(replyTo messages.Address) any {
+			return &protocol.Reconfigure{ReplyTo: replyTo, Graph: connected, Settings: slices.Clone(graph)}
+		})
+	}); err != nil {
+		return 0, err
+	}
+	switch answer, ok := await().(*protocol.Reconfigured); {
+	case !ok:
+		return 0, context.Cause(s.health)
+	case answer.Err != nil:
+		return 0, answer.Err
+	default:
+		return answer.Version, nil
+	}
+}
+
+// validate asks the modules that can tell whether their settings are wrong whatever the frames.
+func validate(graph []modules.Module) error {
+	for i, name := range modules.NamesOf(graph) {
+		if checked, ok := modules.AsNode(graph[i]).Module.(interface{ Validate() error }); ok {
+			if err := checked.Validate(); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // Close aborts the pipeline's streams and stops its actors. Closing the system does that too.
@@ -76,8 +139,10 @@ func (p *Pipeline) Close() {
 type StreamOption func(*streamSettings)
 
 type streamSettings struct {
-	output messages.Delivery
-	window int
+	output              messages.Delivery
+	lend                []string
+	inPlace, seriesEnds bool
+	window              int
 }
 
 // WithOutput lends the caller each frame's last picture, on the host.
@@ -88,6 +153,24 @@ func WithOutput() StreamOption {
 // WithOutputInPlace lends the caller each frame's last picture where it lies, with no copy.
 func WithOutputInPlace() StreamOption {
 	return func(s *streamSettings) { s.output = messages.OutputInPlace }
+}
+
+// WithOutputs lends the caller outputs by name, on the host: a node's picture as "node", and another of
+// its outputs as "node.output".
+func WithOutputs(names ...string) StreamOption {
+	return func(s *streamSettings) { s.lend = append(s.lend, names...) }
+}
+
+// WithOutputsInPlace is [WithOutputs] with no copy. All that the stream lends is then where it was made.
+func WithOutputsInPlace(names ...string) StreamOption {
+	return func(s *streamSettings) { s.lend, s.inPlace = append(s.lend, names...), true }
+}
+
+// WithSeriesEnds adds a result after the last frame of each series, and of each channel of one, with the
+// values of the graph's [modules.Concluder]s. Its EndsSeries is set. A series ends with its source, at
+// [formats.ErrPause], and where a [messages.Member]'s name changes.
+func WithSeriesEnds() StreamOption {
+	return func(s *streamSettings) { s.seriesEnds = true }
 }
 
 // WithWindow has at most so many batches under way at once, which bounds memory more tightly.
@@ -119,9 +202,8 @@ func (p *Pipeline) run(ctx context.Context, source formats.Source, options []Str
 	for _, option := range options {
 		option(&settings)
 	}
-	if queue, ok := source.(*Queue); ok {
-		defer queue.abandon()
-	}
+	ctx, abandonQueues := watchQueues(ctx, source)
+	defer abandonQueues()
 	if _, frames := p.graph.Reduction(); frames > 0 {
 		groups := gather.New(source, frames)
 		defer groups.Abandon()
@@ -129,5 +211,6 @@ func (p *Pipeline) run(ctx context.Context, source formats.Source, options []Str
 		config := &p.handle.system.config
 		source, settings.window = groups, cmp.Or(settings.window, max(config.Window/frames, 2*len(config.Devices)))
 	}
-	return p.handle.runJob(ctx, &actors.Open{Graph: p.graph, Output: settings.output}, source, settings.window, consume)
+	open := &actors.Open{Graph: p.graph, Settings: p.modules, Output: settings.output, Lend: settings.lend, InPlace: settings.inPlace}
+	return p.handle.runJob(ctx, open, source, settings, consume)
 }

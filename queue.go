@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -78,6 +79,9 @@ func (q *Queue) Close() {
 
 // Next implements formats.Source.
 func (q *Queue) Next(ctx context.Context, _ int) (*messages.Batch, error) {
+	if read, ok := ctx.Value(queuesKey{}).(*sync.Map); ok {
+		read.LoadOrStore(q, nil)
+	}
 	if err := q.lockWhen(ctx, func() bool { return q.closed || len(q.waiting) > 0 }); err != nil {
 		return nil, err
 	}
@@ -100,6 +104,24 @@ func (q *Queue) pop() *messages.Batch {
 	oldest := q.waiting[0]
 	q.waiting = slices.Delete(q.waiting, 0, 1)
 	return oldest
+}
+
+// queuesKey finds in a stream's context the queues that it has read.
+type queuesKey struct{}
+
+// watchQueues returns the context for a stream, and what abandons its queues afterwards: the source
+// itself, one that it embeds, and any that it reads with that context.
+func watchQueues(ctx context.Context, source formats.Source) (_ context.Context, abandon func()) {
+	type abandoner interface{ abandon() }
+	read := new(sync.Map)
+	return context.WithValue(ctx, queuesKey{}, read), func() {
+		if queue, ok := source.(abandoner); ok {
+			queue.abandon()
+		}
+		for queue := range read.Range {
+			queue.(abandoner).abandon()
+		}
+	}
 }
 
 // abandon gives back what the stream left.

@@ -1,7 +1,7 @@
 package cachemgr
 
 import (
-	"container/list"
+	"maps"
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
@@ -16,10 +16,12 @@ type entry struct {
 	copies  []*replica // by device
 	holders []*run     // the runs that still need it
 	cached  bool
-	element *list.Element
+
+	// recency orders the entries by their last use, and grant is the count of grants at that time.
+	recency, grant int
 
 	// The usual entry needs no more memory than this.
-	fewCopies [3]*replica
+	fewCopies [9]*replica
 	oneHolder [1]*run
 }
 
@@ -94,33 +96,34 @@ func (l *Ledger) entry(key messages.Key) *entry {
 	if e == nil {
 		e = &entry{key: key}
 		e.copies, e.holders = slices.Grow(e.fewCopies[:0], len(l.places))[:len(l.places)], e.oneHolder[:0]
-		e.element = l.recency.PushBack(e)
 		l.entries[key] = e
 	}
-	l.recency.MoveToBack(e.element)
+	l.uses++
+	e.recency, e.grant = l.uses, l.grants
 	return e
 }
 
+// byRecency returns the entries, least recently used first.
 func (l *Ledger) byRecency() []*entry {
-	entries := make([]*entry, 0, l.recency.Len())
-	for element := l.recency.Front(); element != nil; element = element.Next() {
-		entries = append(entries, element.Value.(*entry))
-	}
-	return entries
+	return slices.SortedFunc(maps.Values(l.entries), byUse)
 }
+
+func byUse(a, b *entry) int { return a.recency - b.recency }
 
 func (l *Ledger) lookup(m *messages.Lookup) {
-	if l.entries[m.Key].has(valid) {
-		l.answerCached(l.run(m.Run), m.Key, m.ReplyTo)
+	keys := append([]messages.Key{m.Key}, m.More...)
+	if slices.ContainsFunc(keys, func(key messages.Key) bool { return !l.entries[key].has(valid) }) {
+		l.out.Send(m.ReplyTo, &messages.Denied{Run: m.Run, Key: m.Key, Cause: &messages.Shortfall{Reason: messages.InputLost}})
 		return
 	}
-	l.out.Send(m.ReplyTo, &messages.Denied{Run: m.Run, Key: m.Key, Cause: &messages.Shortfall{Reason: messages.InputLost}})
+	l.answerCached(l.run(m.Run), keys, m.ReplyTo)
 }
 
-func (l *Ledger) answerCached(r *run, key messages.Key, replyTo messages.Address) {
-	e := l.entry(key)
-	retain(r, e)
-	l.out.Send(replyTo, &messages.Cached{Run: r.id, Value: e.value})
+func (l *Ledger) answerCached(r *run, keys []messages.Key, replyTo messages.Address) {
+	for _, key := range keys {
+		retain(r, l.entry(key))
+	}
+	l.out.Send(replyTo, &messages.Cached{Run: r.id, Value: l.entries[keys[0]].value})
 }
 
 func retain(r *run, e *entry) {
@@ -130,19 +133,25 @@ func retain(r *run, e *entry) {
 	}
 }
 
-func (l *Ledger) release(r *run, keys []messages.Key) {
-	for _, key := range keys {
+func (l *Ledger) release(r *run, m *messages.Release) {
+	for _, key := range m.Keys {
 		if e := l.entries[key]; e != nil {
 			l.letGo(r, e)
 		}
+	}
+	if m.Final {
+		l.finish(r)
 	}
 }
 
 func (l *Ledger) uncache(keys []messages.Key) {
 	for _, key := range keys {
 		if e := l.entries[key]; e != nil {
+			if slices.Contains(e.holders, l.streams) {
+				l.lasting -= messages.Footprint(e.bytes)
+			}
 			e.cached = false
-			l.tidy(e)
+			l.letGo(l.streams, e)
 		}
 	}
 }
@@ -169,7 +178,6 @@ func (l *Ledger) tidy(e *entry) {
 			l.recycle(c.detach())
 		}
 	}
-	l.recency.Remove(e.element)
 	delete(l.entries, e.key)
 }
 

@@ -2,6 +2,7 @@ package cachemgr
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton/messages"
@@ -9,18 +10,47 @@ import (
 
 // A lease is the ledger's record of a messages.Lease.
 type lease struct {
-	id     messages.LeaseID
-	run    *run // nil for a fetch, and once the caller keeps it
-	kept   bool
-	owned  bool
-	bytes  int64
-	buffer *buffer
-	copy   *replica // nil for scratch
+	id             messages.LeaseID
+	run            *run // nil for a fetch, and once the caller keeps it
+	holder         holder
+	owned, lasting bool
+	bytes          int64
+	buffer         *buffer
+	copy           *replica // nil for scratch
 
 	// upload is set if the holder fills the copy, from the table or from a borrowed copy.
 	upload bool
 	table  *messages.Table
 	source *lease
+}
+
+// A holder says who has a lease that the ledger cannot expect back by itself.
+type holder uint8
+
+const (
+	inEngine holder = iota
+	lent            // the consumer has it, or will, until its next result
+	kept            // the caller has it, after the end of its run
+)
+
+func (l *Ledger) handTo(h *lease, next holder) {
+	if next != inEngine {
+		l.loans[h.id] = h
+	} else if h.holder != inEngine {
+		delete(l.loans, h.id)
+	}
+	p := h.buffer.place
+	count := func(bytes int64) {
+		switch h.holder {
+		case lent:
+			p.lent += bytes
+		case kept:
+			p.kept += bytes
+		}
+	}
+	count(-h.buffer.size)
+	h.holder = next
+	count(h.buffer.size)
 }
 
 // A grant is a set of leases whose buffers the drivers may still be making.
@@ -42,22 +72,23 @@ func (g *grant) await(b *buffer) {
 	g.awaited++
 }
 
-func (l *Ledger) lease(id messages.LeaseID) *lease {
-	held := l.leases[id]
-	if held == nil {
-		panic(fmt.Errorf("lease %d was returned twice, or never granted", id))
-	}
+func (l *Ledger) lend(r *run, held *lease) *lease {
+	l.serial++
+	held.id, held.run, r.leases = messages.LeaseID(l.serial), r, append(r.leases, held)
 	return held
 }
 
-func (l *Ledger) lend(r *run, held *lease) *lease {
-	l.serial++
-	held.id, held.run = messages.LeaseID(l.serial), r
-	l.leases[held.id] = held
-	if r != nil {
-		r.leases = append(r.leases, held)
+// takeBack ends a lease that went to the caller.
+func (l *Ledger) takeBack(id messages.LeaseID) {
+	if l.closed {
+		return
 	}
-	return held
+	held := l.loans[id]
+	if held == nil {
+		panic(fmt.Errorf("lease %d was returned twice, or never lent", id))
+	}
+	held.copy.passing = true
+	l.giveBack(held, false)
 }
 
 func (l *Ledger) newLease(terms lease) (held *lease) {
@@ -90,7 +121,7 @@ func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
 
 func (l *Ledger) grant(q *request) {
 	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
-	q.grant = g
+	q.grant, q.run.leases = g, q.run.fewLeases[:0]
 	l.grants++
 	for i := range q.Needs {
 		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))
@@ -117,12 +148,12 @@ func (l *Ledger) meet(g *grant, need *messages.Need) *lease {
 			e.copies[p.id] = &replica{entry: e, buffer: b}
 		}
 		held := l.fill(g, e, p, need.Pin && need.External == nil)
-		held.owned = true
+		held.owned, held.lasting = true, need.Lasting
 		return held
 	case e.copies[p.id].is(valid):
 		return l.borrow(e.copies[p.id])
 	case need.Kind == messages.NeedTable:
-		e.bytes, e.used, e.cached = need.Table.Size(), need.Table.Size(), true
+		l.addTable(e, need.Table)
 	}
 	held := l.fill(g, e, p, false)
 	held.upload, held.table = true, need.Table
@@ -183,7 +214,9 @@ func (g *grant) message() *messages.Granted {
 
 func (h *lease) uploadTransfer() messages.Transfer {
 	if h.table != nil {
-		return messages.TransferAll(messages.Memory{Table: h.table, Size: h.bytes}, h.memory())
+		// A driver may ask for the content more than once, and the table itself may not keep it.
+		table := messages.LazyTable(h.table.Key(), h.bytes, h.table.Bytes)
+		return messages.TransferAll(messages.Memory{Table: table, Size: h.bytes}, h.memory())
 	}
 	return h.source.transferTo(h)
 }
@@ -204,32 +237,45 @@ func (h *lease) transferTo(to *lease) messages.Transfer {
 
 func (l *Ledger) settle(m *messages.Settle) {
 	r := l.run(m.Run)
-	for _, id := range m.Leases {
-		held := l.lease(id)
-		if held.run != r {
-			panic(fmt.Errorf("run %v returns lease %d, which is not its own", m.Run, id))
+	for i, id := range m.Leases {
+		at := slices.IndexFunc(r.leases, func(held *lease) bool { return held.id == id })
+		if at < 0 {
+			panic(fmt.Errorf("run %v returns lease %d twice, or one that is not its own", m.Run, id))
 		}
+		held := r.leases[at]
 		if c := held.copy; m.Publish && held.owned && c != nil && c.entry != nil {
-			c.entry.value = m.Value
-			if m.Used > 0 {
-				c.entry.used = min(m.Used, c.entry.bytes)
+			used := m.Used
+			if m.UsedOf != nil {
+				used = m.UsedOf[i]
 			}
-			retain(r, c.entry)
+			l.publish(held, m.Value, used)
 		}
 		l.giveBack(held, m.Publish)
 		l.spare = append(l.spare, held)
 	}
 }
 
+func (l *Ledger) publish(held *lease, value any, used int64) {
+	e := held.copy.entry
+	if e.value = value; used > 0 {
+		e.used = min(used, e.bytes)
+	}
+	if held.lasting {
+		l.lasting += messages.Footprint(e.bytes)
+		retain(l.streams, e)
+	} else {
+		retain(held.run, e)
+	}
+}
+
 // giveBack ends a lease. A copy that it was filling becomes valid if written, and is discarded if not.
 func (l *Ledger) giveBack(held *lease, written bool) {
-	delete(l.leases, held.id)
-	if held.run != nil {
-		held.run.leases = without(held.run.leases, held)
+	if r := held.run; r != nil && r.leases[0] == held {
+		r.leases = r.leases[1:] // as they mostly come back in order
+	} else if r != nil {
+		r.leases = without(r.leases, held)
 	}
-	if held.kept {
-		held.buffer.place.kept -= held.buffer.size
-	}
+	l.handTo(held, inEngine)
 	c := held.copy
 	if c != nil {
 		c.leases--

@@ -68,6 +68,9 @@ func (p Profile) Validate() error {
 	return nil
 }
 
+// Traits implements a module's optional method.
+func (Profile) Traits() modules.Traits { return modules.Traits{Reusable: true} }
+
 // Output checks the settings against the frames. Profile makes no picture.
 func (p Profile) Output(inputs []modules.Image) (modules.Image, error) {
 	frames, err := analysed(inputs)
