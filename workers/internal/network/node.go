@@ -15,7 +15,6 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/remote"
-	"github.com/asynkron/protoactor-go/scheduler"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -145,7 +144,20 @@ func decline(context.Context, any, *grpc.UnaryServerInfo, grpc.UnaryHandler) (an
 // spawn starts the node's actor, under Proto.Actor's default supervisor, and its ticks.
 func (n *node) spawn(producer actor.Producer) {
 	_, _ = n.system.Root.SpawnNamed(actor.PropsFromProducer(producer), n.self.Id) // the name is free in a new system
-	context.AfterFunc(n.life, scheduler.NewTimerScheduler(n.system.Root).SendRepeatedly(0, cluster.TickInterval, n.self, cluster.Tick{}))
+	go n.tick()
+}
+
+// tick stands in for Proto.Actor's scheduler, whose timer races with its own cancelling.
+func (n *node) tick() {
+	ticks := time.Tick(cluster.TickInterval)
+	for {
+		n.post(cluster.Tick{})
+		select {
+		case <-ticks:
+		case <-n.life.Done():
+			return
+		}
+	}
 }
 
 func (n *node) post(message any) { n.system.Root.Send(n.self, message) }
