@@ -186,10 +186,19 @@ func BenchmarkAnalysisOnStandIns(b *testing.B) {
 			stream(warmUp)
 			actors, planner := system.BusyTimes()
 			b.ReportAllocs()
+			count := func() (n int) {
+				u, _ := system.Usage()
+				for _, d := range u {
+					n += d.Allocations
+				}
+				return n
+			}
+			before := count()
 			b.ResetTimer()
 			stream(b.N)
 			b.StopTimer()
 			actorsAfter, plannerAfter := system.BusyTimes()
+			b.ReportMetric(float64(count()-before), "buffers")
 			var all, busiest time.Duration
 			for i := range actors {
 				all, busiest = all+actorsAfter[i]-actors[i], max(busiest, actorsAfter[i]-actors[i])

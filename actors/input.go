@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -14,6 +15,7 @@ type source struct {
 	name     string
 	position int
 	batch    *messages.Batch
+	bytes    int64
 	need     messages.Need
 	shared   bool // with other runs
 	input
@@ -22,59 +24,54 @@ type source struct {
 // An input is what is kept with a source's entry in the cache.
 type input struct {
 	image  messages.Image
+	shape  *shape.Shape // nil if it is unknown
 	faults []error
 }
 
-// begin has the planner bind the graph, which says how much the run must reserve.
+// begin binds the graph, which says how much the run must reserve.
 func (r *run) begin() {
-	batch := r.result.Batch
-	switch {
+	switch batch := r.result.Batch; {
 	case r.result.EndsSeries:
-		r.call(preparing, func() error { return nil }) // to keep its place in line
+		r.admit(r.job)
 	case batch.Err != nil:
 		r.fail(batch.Err)
+	case r.recallSchedule():
+		r.prepared()
 	default:
 		r.call(preparing, r.prepare)
 	}
 }
 
-// prepare binds the graph, names the entries, and works out the needs for the input buffers.
-func (r *run) prepare() error {
-	if err := r.bind(r.result.Batch); err != nil {
-		return err
-	}
-	r.sources = r.oneSource[:0]
-	var leased int64
+// prepared names the entries and works out the needs for the input buffers. The run can then be admitted.
+func (r *run) prepared() {
+	r.phase, r.sources = announced, r.oneSource[:0]
 	for i := range r.stages {
-		if !r.stages[i].Source {
-			continue
+		if stage := &r.stages[i]; stage.Source {
+			s := source{name: stage.Node, position: i, batch: r.result.Batch}
+			if i > 0 {
+				s.batch = s.batch.Others[s.name]
+			}
+			// The stages may be those of another batch, which was packed in other bytes.
+			s.image, s.bytes = s.batch.Image, cmp.Or(s.batch.Image.Packed, stage.Output.Bytes())
+			r.sources = append(r.sources, s)
 		}
-		s := source{name: r.stages[i].Node, position: i, batch: r.result.Batch}
-		if i > 0 {
-			s.batch = s.batch.Others[s.name]
-		}
-		s.image = s.batch.Image
-		r.sources = append(r.sources, s)
 	}
-	r.caches = r.kind != messages.Streaming && !slices.ContainsFunc(r.sources, func(s source) bool {
-		return s.batch.Name == "" && r.stages[s.position].Output.Bytes() > 0
-	})
+	r.caches = r.kind != messages.Streaming && !slices.ContainsFunc(r.sources, func(s source) bool { return s.batch.Name == "" && s.bytes > 0 })
+	var leased int64
 	for i := range r.sources {
 		bytes, err := r.prepareSource(&r.sources[i])
 		if err != nil && i > 0 {
 			err = fmt.Errorf("%s: %w", r.sources[i].name, err)
 		}
 		if err != nil {
-			return err
+			r.fail(err)
+			return
 		}
 		leased += messages.Footprint(bytes)
 	}
-	if err := r.findGoals(r.engine.devices[messages.Host].Target, r.kind == messages.Streaming); err != nil {
-		return err
-	}
-	r.reserve(leased, r.engine.config.Devices[messages.Host].Budget, r.mayChain())
+	r.reserve(leased, r.engine.config.Devices[messages.Host].Budget)
 	r.name()
-	return nil
+	r.admit(r.job)
 }
 
 // prepareSource completes a source's need, and returns how much of the host's budget that may take.
@@ -83,7 +80,7 @@ func (r *run) prepareSource(s *source) (leased int64, err error) {
 	// The caller's own memory is never shared, as it is the caller's again when this run ends.
 	s.shared = batch.Data == nil && batch.OnDevice == nil && (batch.Resident && batch.Name != "" || r.caches)
 	// Pinning takes longer than one upload, so it pays only for buffers that are filled again.
-	*need = messages.Need{Kind: messages.NeedOutput, Bytes: r.stages[s.position].Output.Bytes(), Pin: r.kind == messages.Streaming || r.kind == messages.Realtime}
+	*need = messages.Need{Kind: messages.NeedOutput, Bytes: s.bytes, Pin: r.kind == messages.Streaming || r.kind == messages.Realtime}
 	switch leased = r.bufferSize(s, need.Bytes); {
 	case batch.Err != nil:
 		return 0, batch.Err
@@ -120,9 +117,9 @@ func (r *run) bufferSize(s *source, bytes int64) int64 {
 	if s.batch.Image.Packed == 0 || s.shared {
 		return bytes
 	}
-	largest := r.memory.packed[s.position]
+	largest := r.packed[s.position]
 	if bytes > largest || bytes < largest/4 {
-		largest, r.memory.packed[s.position] = bytes, bytes
+		largest, r.packed[s.position] = bytes, bytes
 	}
 	return largest
 }
@@ -139,19 +136,12 @@ func (r *run) name() {
 		}
 		s.need.Key = r.nodes[s.position].key
 	}
-	if first, last := &r.sources[0], &r.memory.lastInput; r.caches && first.shared {
+	if first, last := &r.sources[0], &r.lastInput; r.caches && first.shared {
 		if last.name == first.batch.Name && last.key != first.need.Key {
 			first.need.Replaces = last.key
 		}
 		last.name, last.key = first.batch.Name, first.need.Key
 	}
-}
-
-// prepared puts a run in line to be admitted.
-func (r *run) prepared() {
-	r.phase = announced
-	r.job.unadmitted = append(r.job.unadmitted, r)
-	r.admit(r.job)
 }
 
 // acquireSource asks for the buffer of the first source that the run does not hold.
@@ -190,10 +180,10 @@ func (r *run) acquiredSource(message any) {
 		var lease messages.Lease
 		if r.leases = idsOf(m.Leases); len(m.Leases) > 0 {
 			lease = m.Leases[0]
-			lease.Memory.Size = r.stages[s.position].Output.Bytes()
+			lease.Memory.Size = s.bytes
 		}
 		if s.batch.Fill == nil {
-			r.filled(&messages.Filled{})
+			r.filled(&messages.Filled{Shape: r.shape})
 			return
 		}
 		r.phase = filling
@@ -208,9 +198,10 @@ func (r *run) filled(m *messages.Filled) {
 	}
 	s := r.source
 	in := &input{image: s.batch.Image, faults: m.Faults}
+	in.shape, _ = m.Shape.(*shape.Shape)
 	usable := m.Err == nil && (len(m.Faults) < max(in.image.Frames, 1) || slices.Contains(m.Faults, nil))
 	if len(r.leases) > 0 {
-		r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: r.leases, Publish: usable, Value: in, Used: r.stages[s.position].Output.Bytes()})
+		r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: r.leases, Publish: usable, Value: in, Used: s.bytes})
 	}
 	if r.result.Filling += m.Took; usable {
 		r.hold(in)
@@ -240,6 +231,7 @@ func (r *run) hold(in *input) {
 
 func (r *run) describeInputs() {
 	r.result.Input, r.inputs.Image, r.job.latest = r.sources[0].image, r.sources[0].image, &r.inputs
+	r.shape = r.sources[0].shape
 	for _, s := range r.sources[1:] {
 		if r.inputs.Others == nil {
 			r.inputs.Others = map[string]*messages.Batch{}

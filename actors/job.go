@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -23,7 +24,7 @@ type job struct {
 	ended       bool
 	killed      error
 
-	// unadmitted runs wait until what the others lend, in all, leaves them room.
+	// unadmitted runs wait, in order, to be prepared, and until what the others lend leaves them room.
 	unadmitted []*run
 	lending    int64
 
@@ -41,7 +42,8 @@ type setup struct {
 	lent []modules.Outlet
 
 	// binder is the planner's.
-	binder *modules.Binder
+	binder  *modules.Binder
+	recipes recipes
 
 	// id names the entries of constant stages, which stay cached while the setup has users.
 	id        messages.RunID
@@ -110,10 +112,12 @@ func (p *pipeline) announce(j *job, m *messages.Announce) {
 	if s.users++; s.id == 0 {
 		s.id = id
 	}
+	p.overflows.age()
 	r := &run{pipeline: p, job: j, setup: s, id: id, channel: m.Channel}
+	r.shape, _ = m.Shape.(*shape.Shape)
 	r.result = &messages.Deliver{Run: id, Batch: m.Batch, Input: m.Batch.Image, Settings: s.settings, Version: s.version, EndsSeries: m.EndsSeries}
 	p.runs[id] = r
-	j.undelivered, j.live = append(j.undelivered, r), append(j.live, r)
+	j.unadmitted, j.undelivered, j.live = append(j.unadmitted, r), append(j.undelivered, r), append(j.live, r)
 	r.begin()
 }
 
@@ -122,7 +126,7 @@ func (p *pipeline) admit(j *job) {
 	share := p.engine.config.Devices[messages.Host].Budget / lendingShare
 	for len(j.unadmitted) > 0 && j.killed == nil {
 		r := j.unadmitted[0]
-		if j.lending > 0 && j.lending+r.lends > share {
+		if r.phase == preparing || j.lending > 0 && j.lending+r.lends > share {
 			return
 		}
 		j.unadmitted = remove(j.unadmitted, r)

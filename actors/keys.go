@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // The entries that one step makes have keys that differ only in their last byte.
@@ -39,6 +40,12 @@ func runKey(id messages.RunID, position int) (key messages.Key) {
 	binary.LittleEndian.PutUint64(key[:], uint64(id))
 	binary.LittleEndian.PutUint32(key[8:], uint32(position))
 	return key
+}
+
+// outletOf returns the output that has a key.
+func (s *schedule) outletOf(key messages.Key) modules.Outlet {
+	at := slices.IndexFunc(s.nodes, func(n node) bool { return sameStep(n.key, key) })
+	return modules.Outlet{Step: at, Port: int(key[portByte] ^ s.nodes[at].key[portByte])}
 }
 
 func (r *run) stateKey(position int) messages.Key {

@@ -15,9 +15,6 @@ type moduleActor struct {
 	pipeline, planner messages.Address
 	steps             map[messages.RunID]*step
 
-	// memory is for its calls alone.
-	memory *memory
-
 	self messages.Address
 	out  messages.Outbox
 }

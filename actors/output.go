@@ -11,7 +11,7 @@ import (
 func (r *run) conclude() {
 	r.unplace()
 	r.gatherMeasures()
-	r.lent = slices.DeleteFunc(r.lent, func(l loan) bool { return r.stages[l.Step].LeftOut() })
+	r.lent = slices.DeleteFunc(slices.Clone(r.lent), func(l loan) bool { return r.stages[l.Step].LeftOut() })
 	if len(r.lent) == 0 {
 		r.becomeReady()
 		return

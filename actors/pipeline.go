@@ -34,8 +34,18 @@ type pipeline struct {
 	reconfigured configuration
 	proposed     []*protocol.Reconfigure
 
-	placer placer
-	memory memory
+	placer    placer
+	overflows overflows
+
+	// packed holds by position the largest packed input so far. Later ones get buffers as large, so that
+	// all share a pool.
+	packed map[int]int64
+
+	// lastInput is the latest source entry of an interactive pipeline, which a new version replaces.
+	lastInput struct {
+		name string
+		key  messages.Key
+	}
 
 	// chainFrom is the first run whose steps may run together.
 	chainFrom messages.RunID
@@ -52,7 +62,7 @@ type pipeline struct {
 
 func newPipeline(e *Engine, number int, kind messages.Kind) *pipeline {
 	p := &pipeline{engine: e, name: fmt.Sprint("pipeline", number), number: number, kind: kind, runs: map[messages.RunID]*run{}, history: map[int][][]messages.Key{}}
-	p.memory = memory{packed: map[int]int64{}, capacities: map[int]*capacity{}}
+	p.overflows, p.packed = newOverflows(), map[int]int64{}
 	// The first candidate wins a tie. So GPUs come before the CPU, and each pipeline begins with another.
 	gpus := len(e.config.Devices) - 1
 	for i := range gpus {

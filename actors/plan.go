@@ -8,14 +8,35 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// What this file does to a run, it does within a call, and so on the planner's goroutine.
+// What in this file calls a module's code is done within a call, and so on the planner's goroutine.
 
 // An assignment is a step for a module actor, and the route to try first if the run stays on its device.
 // Without one the module actor plans the step itself, and so meets whatever is wrong with it.
 type assignment struct {
 	task
 	device messages.DeviceID
+
+	// The route may have been planned for another run. The needs and the stages are this one's.
 	route  *route
+	needs  []messages.Need
+	stages []modules.Stage
+
+	// overflows are those that the step met.
+	overflows []overflow
+
+	fewInputs [2]messages.Key
+}
+
+// prepare works out what the run needs, before its sources are filled.
+func (r *run) prepare() error {
+	if err := r.bind(r.result.Batch); err != nil {
+		return err
+	}
+	if err := r.findGoals(r.engine.devices[messages.Host].Target, r.kind == messages.Streaming); err != nil {
+		return err
+	}
+	r.countOutputs(r.mayChain())
+	return nil
 }
 
 func (r *run) bind(batch *messages.Batch) error {
@@ -23,7 +44,7 @@ func (r *run) bind(batch *messages.Batch) error {
 	if err != nil {
 		return err
 	}
-	r.stages, r.lent = stages, r.lent[:0]
+	r.stages, r.lent = stages, nil
 	if r.job.Output != messages.NoOutput {
 		if last == 0 {
 			return errors.New("no module gives a picture to borrow")
@@ -36,17 +57,13 @@ func (r *run) bind(batch *messages.Batch) error {
 	return nil
 }
 
-// rebind follows the filling of the sources, and each step whose results select frames.
-func (r *run) rebind() error {
-	if err := r.bind(&r.inputs); err != nil {
-		return err
-	}
+// rebound follows the binding of the graph to the filled sources, or to the frames that a step selected.
+func (r *run) rebound() {
 	r.stale = false
 	for i := range r.nodes {
 		n, stage := &r.nodes[i], &r.stages[i]
 		n.assignment, n.done, n.goal = nil, n.done || stage.LeftOut(), n.goal || r.isLent(i) && !stage.Source
 	}
-	return nil
 }
 
 // mayChain reports whether a GPU may ever take several of the run's steps together.
@@ -54,52 +71,45 @@ func (r *run) mayChain() bool {
 	return r.kind == messages.Streaming && len(r.engine.devices) > 1
 }
 
-// planAhead assigns the next step, and any reusable ones that can be seen to follow it. Those for the
-// same GPU join its route if chain is set.
-func (r *run) planAhead(device messages.DeviceID, chain bool) error {
+// planNext assigns the next step. The reusable ones that can follow it on the same GPU may join its route.
+func (r *run) planNext() error {
 	if r.stale {
-		if err := r.rebind(); err != nil {
+		if err := r.bind(&r.inputs); err != nil {
 			return err
 		}
+		r.rebound()
 	}
 	first, lookup := r.next()
-	if first == 0 || lookup || r.stages[first].Traits.Ordered && r.turnAt(first) == nil {
+	if r.position = first; first == 0 || lookup || r.stages[first].Traits.Ordered && r.turnAt(first) == nil {
 		return nil
 	}
-	head, plan, on := r.planStage(first, device)
+	head := r.assign(first)
 	r.nodes[first].assignment = head
-	if plan == nil {
+	steps, on := r.addStep(nil, new(head.task))
+	if steps == nil {
 		return nil
 	}
-	steps := append(make([]piece, 0, 4), piece{task: &head.task, plan: plan})
-	chain = chain && on != messages.Host && !r.stages[first].Constant
-	for i := first + 1; i < len(r.nodes); i++ {
-		stage, n := &r.stages[i], &r.nodes[i]
-		if n.done || n.assignment != nil || !stage.Traits.Reusable || stage.Traits.Ordered || stage.Constant || !r.selected(i) || r.caches {
+	for i := first + 1; i < len(r.nodes) && r.chains && on != messages.Host && !r.stages[first].Constant; i++ {
+		stage := &r.stages[i]
+		if r.nodes[i].done || !stage.Traits.Reusable || stage.Traits.Ordered || stage.Constant || !r.selected(i) || !r.canFollow(steps, stage) {
 			continue
 		}
-		switch next, plan, on := r.planStage(i, device); {
-		case plan == nil:
-		case on == messages.Host:
-			next.route, n.assignment = newRoute(on, piece{task: &next.task, plan: plan}), next
-		case chain && r.canFollow(steps, stage):
-			steps = append(steps, piece{task: &next.task, plan: plan})
+		if longer, next := r.addStep(steps, &r.assign(i).task); next == on {
+			steps = longer
 		}
 	}
 	head.route = newRoute(on, steps...)
 	r.keepInside(head.route)
+	head.needs = head.route.needs
 	return nil
 }
 
-// planStage returns no plan if the module fails to make one.
-func (r *run) planStage(position int, device messages.DeviceID) (a *assignment, plan *modules.Plan, on messages.DeviceID) {
+func (r *run) assign(position int) *assignment {
 	stage := &r.stages[position]
-	a = &assignment{device: device, task: task{
-		position: position, stage: stage, output: r.nodes[position].key, inputs: make([]messages.Key, len(stage.Takes)),
-		capacity: r.memory.usualCapacity(position),
-	}}
-	for i, from := range stage.Takes {
-		a.inputs[i] = portKey(r.nodes[from.Step].key, from.Port)
+	a := &assignment{device: r.device, stages: r.stages}
+	a.task = task{position: position, stage: stage, output: r.nodes[position].key, inputs: a.fewInputs[:0], capacity: r.plannedWith.items[position]}
+	for _, from := range stage.Takes {
+		a.inputs = append(a.inputs, portKey(r.nodes[from.Step].key, from.Port))
 	}
 	if t := r.turnAt(position); t != nil {
 		a.stage = new(*stage)
@@ -107,14 +117,19 @@ func (r *run) planStage(position int, device messages.DeviceID) (a *assignment, 
 			a.newState = r.stateKey(position)
 		}
 	}
-	err := catching(func() (err error) {
-		plan, on, err = r.engine.planWhole(&a.task, firstChoice(stage, device, r.kind))
+	return a
+}
+
+// addStep adds nothing if the module fails to make a plan.
+func (r *run) addStep(steps []piece, t *task) (_ []piece, on messages.DeviceID) {
+	_ = catching(func() error { // the module actor meets it again, and reports it
+		plan, device, err := r.engine.planWhole(t, firstChoice(t.stage, r.device, r.kind))
+		if err == nil {
+			steps, on = append(steps, piece{task: t, plan: plan}), device
+		}
 		return err
 	})
-	if err != nil {
-		return a, nil, on
-	}
-	return a, plan, on
+	return steps, on
 }
 
 func firstChoice(stage *modules.Stage, device messages.DeviceID, kind messages.Kind) messages.DeviceID {

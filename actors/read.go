@@ -50,12 +50,14 @@ func (p *piece) accepts(r *reading) bool {
 }
 
 // grow gives a step whose list overflowed more room, for this run and the next.
-func (p *piece) grow(items int, remembered *memory) error {
+func (a *assignment) grow(p *piece, items int) error {
 	if p.plan.Capacity < p.capacity {
 		return fmt.Errorf("has %d items, and room for at most %d", items, p.plan.Capacity)
 	}
-	p.capacity = items + items/4
-	remembered.raiseCapacity(p.position, p.capacity)
+	wish := overflow{p.position, items + items/4}
+	if a.overflows = append(a.overflows, wish); p.position == a.position {
+		a.capacity = wish.items
+	}
 	return nil
 }
 

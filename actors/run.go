@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/internal/protocol"
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -56,6 +57,14 @@ type run struct {
 	source    *source        // in hand
 	inputs    messages.Batch // describes them all, once they are filled
 	stale     bool           // the graph must be bound again
+
+	// shape is that of its first source, if known. recipe is nil until one is found or made for it.
+	shape  *shape.Shape
+	recipe *recipe
+
+	// Its next step is planned with these capacities, and with chains may take in later ones.
+	plannedWith *capacities
+	chains      bool
 
 	// leases are those of the fill or call in hand. keeps go to the caller.
 	leases, keeps []messages.LeaseID
@@ -135,10 +144,12 @@ func (r *run) called(err error) {
 	case err != nil:
 		r.fail(err)
 	case r.phase == preparing:
+		r.rememberSchedule()
 		r.prepared()
 	case r.phase == concluding:
 		r.concluded()
 	default:
+		r.rememberStep()
 		r.passLeftOut()
 		r.advance()
 	}
@@ -150,7 +161,7 @@ func (r *run) advance() {
 		r.endSeries()
 		return
 	}
-	if r.stale {
+	if r.stale && !r.recallStages() {
 		r.plan()
 		return
 	}
@@ -166,9 +177,13 @@ func (r *run) advance() {
 }
 
 func (r *run) plan() {
-	device := r.place()
-	chain := r.mayChain() && r.losses == 0 && !r.id.Precedes(r.chainFrom)
-	r.call(planning, func() error { return r.planAhead(device, chain) })
+	r.place()
+	r.plannedWith, r.chains = r.overflows.usual, r.mayChain() && r.losses == 0 && !r.id.Precedes(r.chainFrom)
+	if r.recallStep() {
+		r.process()
+	} else {
+		r.call(planning, r.planNext)
+	}
 }
 
 func (r *run) lookUp() {
@@ -211,7 +226,7 @@ func (r *run) process() {
 	}
 	m := &Process{
 		Run: r.id, Stage: a.stage, Inputs: a.inputs, Output: a.output, Route: a,
-		Device: a.device, Kind: r.kind, Cache: r.caches || stage.Constant, Room: r.reservation - n.fixed,
+		Device: a.device, Kind: r.kind, Cache: r.caches || stage.Constant, Room: r.reservation - r.leased - n.fixed,
 	}
 	if stage.Traits.Tiles {
 		m.Helpers = r.placer.helpers(m.Device)
@@ -256,8 +271,11 @@ func (r *run) processed(m *messages.Processed) {
 	if m.Unchained {
 		r.chainFrom = messages.NewRunID(r.number, r.started+chainPatience)
 	}
-	route := r.nodes[r.position].assignment.route
+	a := r.nodes[r.position].assignment
 	r.nodes[r.position].assignment = nil
+	for _, wish := range a.overflows {
+		r.overflows.raise(wish)
+	}
 	lost := m.Lost != messages.Key{}
 	if !lost || m.Report.Fallback != nil {
 		r.addReport(&m.Report)
@@ -274,11 +292,11 @@ func (r *run) processed(m *messages.Processed) {
 	case r.stages[r.position].Traits.Ordered:
 		r.passTurn(m)
 	}
-	r.made(&m.Report, m.Measures, m.Chained == nil || !route.pieces()[0].inside)
+	r.made(&m.Report, m.Measures, m.Chained == nil || !a.route.pieces()[0].inside)
 	for i := range m.Chained {
 		r.chained = true
 		r.addReport(&m.Chained[i].Report)
-		r.made(&m.Chained[i].Report, m.Chained[i].Measures, !route.pieces()[i+1].inside)
+		r.made(&m.Chained[i].Report, m.Chained[i].Measures, !a.route.pieces()[i+1].inside)
 	}
 	r.proceed()
 }
@@ -387,8 +405,10 @@ func (r *run) end() {
 	r.out.Send(r.engine.Cache, m)
 	if r.admitted {
 		r.job.lending, r.admitted = r.job.lending-r.lends, false
-		r.admit(r.job)
+	} else if slices.Contains(r.job.unadmitted, r) {
+		r.job.unadmitted = remove(r.job.unadmitted, r)
 	}
+	r.admit(r.job)
 }
 
 // ended follows the ledger's last word on a run. One that failed has yet to deliver its error.

@@ -24,9 +24,9 @@ type schedule struct {
 	// caches says that outputs are known by their content. That of an unnamed batch is unknown.
 	caches bool
 
-	// reservation is the most host memory that the run can hold, on any route and in any order.
-	// What the caller borrows takes lends of it, and the states that it leaves take states.
-	reservation, lends, states int64
+	// reservation is the most host memory that the run can hold, on any route and in any order. Its sources
+	// take leased of it, what the caller borrows takes lends, and the states that it leaves take states.
+	reservation, leased, lends, states int64
 }
 
 type loan struct {
@@ -41,7 +41,8 @@ type node struct {
 	// A goal is wanted for itself: it measures something, is lent, or nothing consumes it.
 	goal bool
 
-	// scratch is what its whole step needs on the CPU. Beside that step, the run may hold fixed.
+	// scratch is what its whole step needs on the CPU. Beside that step, the run may hold fixed
+	// and its sources.
 	scratch, fixed int64
 
 	done     bool
@@ -90,11 +91,9 @@ func (s *schedule) findGoals(cpu kernels.Target, keepsStates bool) error {
 	return nil
 }
 
-// reserve counts each output that may be held while unrelated steps run, and then the largest
-// step. If that is over the budget and the pictures alone are not, steps on the CPU must tile.
-func (s *schedule) reserve(base, budget int64, chains bool) {
-	// The states that the run starts from lie beside its reservation.
-	base, budget = base+s.states, budget-s.states
+// countOutputs counts for each step the outputs that may be held while it runs.
+func (s *schedule) countOutputs(chains bool) {
+	base := s.states
 	for i := 1; i < len(s.nodes); i++ {
 		stage, n := &s.stages[i], &s.nodes[i]
 		size := messages.Footprint(stage.Output.Bytes())
@@ -115,12 +114,21 @@ func (s *schedule) reserve(base, budget int64, chains bool) {
 		}
 	}
 	for i := range s.nodes {
-		n := &s.nodes[i]
-		n.fixed += base
-		s.reservation = max(s.reservation, n.fixed, min(n.fixed+n.scratch, budget))
+		s.nodes[i].fixed += base
 	}
 	for _, l := range s.lent {
 		s.lends += messages.Footprint(s.stages[l.Step].Gives(l.Port).Bytes())
+	}
+}
+
+// reserve makes room for the largest step. If that is over the budget and the pictures alone are not,
+// steps on the CPU must tile.
+func (s *schedule) reserve(leased, budget int64) {
+	// The states that the run starts from lie beside its reservation.
+	s.leased, budget = leased, budget-s.states
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		s.reservation = max(s.reservation, leased+n.fixed, min(leased+n.fixed+n.scratch, budget))
 	}
 }
 

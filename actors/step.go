@@ -17,10 +17,11 @@ import (
 type step struct {
 	*moduleActor
 	*Process
-	*task
+	*assignment
 	started time.Duration
 	outcome messages.Processed
 
+	// route is the one in hand.
 	route  *route
 	leases []messages.Lease
 	ids    []messages.LeaseID
@@ -45,15 +46,16 @@ type product struct {
 	measures []messages.Measure
 }
 
-func reportOn(t *task) messages.Report {
-	return messages.Report{Node: t.stage.Name, Step: t.position, Inputs: t.stage.Inputs, Output: t.stage.Output}
+func (s *step) reportOn(position int) messages.Report {
+	stage := &s.stages[position]
+	return messages.Report{Node: stage.Name, Step: position, Inputs: stage.Inputs, Output: stage.Output}
 }
 
 func (s *step) begin(a *assignment) {
-	s.task = &a.task
-	s.outcome.Report = reportOn(s.task)
+	s.assignment = a
+	s.outcome.Report = s.reportOn(a.position)
 	if a.route != nil {
-		s.acquire(a.route)
+		s.acquire(a.route, a.needs)
 	} else {
 		s.tryWhole(firstChoice(s.Stage, s.Device, s.Kind))
 	}
@@ -118,12 +120,12 @@ func (s *step) called(err error) {
 func (s *step) tryWhole(device messages.DeviceID) {
 	var r *route
 	s.call(func() error {
-		plan, on, err := s.engine.planWhole(s.task, device)
+		plan, on, err := s.engine.planWhole(&s.task, device)
 		if err == nil {
-			r = newRoute(on, piece{task: s.task, plan: plan})
+			r = newRoute(on, piece{task: &s.task, plan: plan})
 		}
 		return err
-	}, func() { s.acquire(r) })
+	}, func() { s.acquire(r, r.needs) })
 }
 
 // tryTiles calls otherwise if no tiles fit in limit bytes.
@@ -131,30 +133,30 @@ func (s *step) tryTiles(device messages.DeviceID, limit int64, helpers []message
 	var others []tiler
 	for _, helper := range helpers {
 		if device != messages.Host {
-			others = append(others, tiler{s.task, helper, &s.engine.devices[helper].DeviceInfo, s.engine.config.Devices[helper].Budget})
+			others = append(others, tiler{&s.task, helper, &s.engine.devices[helper].DeviceInfo, s.engine.config.Devices[helper].Budget})
 		}
 	}
 	s.tileBytes = limit
 	var r *route
 	s.call(func() (err error) {
-		r, err = (&tiler{s.task, device, &s.engine.devices[device].DeviceInfo, limit}).route(others)
+		r, err = (&tiler{&s.task, device, &s.engine.devices[device].DeviceInfo, limit}).route(others)
 		return err
 	}, func() {
 		if r == nil {
 			otherwise()
 		} else {
-			s.acquire(r)
+			s.acquire(r, r.needs)
 		}
 	})
 }
 
-func (s *step) acquire(r *route) {
+func (s *step) acquire(r *route, needs []messages.Need) {
 	if cause := r.misfit(&s.engine.devices[r.device].DeviceInfo, s.engine.devices[messages.Host].Name, s.Room); cause != nil {
 		s.descend(r, cause)
 		return
 	}
 	s.route = r
-	s.out.Send(s.engine.Cache, &messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: r.needs, Cache: s.Cache})
+	s.out.Send(s.engine.Cache, &messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: needs, Cache: s.Cache})
 }
 
 func (s *step) unchain() {
@@ -243,7 +245,7 @@ func (s *step) submit(track int) {
 	}
 	t := &s.route.tracks[track]
 	m := &messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: track, Leases: s.ids, Work: messages.Work{Uploads: s.uploadsTo(t.device)}}
-	s.route.work(&m.Work, s.nextPiece, t, s.leases)
+	s.route.work(&m.Work, s.nextPiece, t, s.leases, s.stages)
 	s.parts = m.Work.Parts
 	s.nextPiece++
 	s.inFlight++
@@ -294,7 +296,7 @@ func (s *step) read() {
 			if *reading = p.read(s.leases); reading.Rejected {
 				break
 			} else if !p.accepts(reading) {
-				return p.grow(reading.Capacity, s.memory)
+				return s.grow(p, reading.Capacity)
 			}
 		}
 		return nil
@@ -348,7 +350,7 @@ func (s *step) reportChain(readings []reading) {
 	m.Chained = make([]messages.Processed, len(pieces)-1)
 	for i := 1; i < len(pieces); i++ {
 		later := &m.Chained[i-1]
-		later.Run, later.Report = s.Run, reportOn(pieces[i].task)
+		later.Run, later.Report = s.Run, s.reportOn(pieces[i].position)
 		later.Report.Device, later.Report.Kernels = m.Report.Device, s.parts[i].Kernels
 		if m.Report.Kernels = max(m.Report.Kernels-s.parts[i].Kernels, 0); readings != nil {
 			later.Measures = readings[i].measures

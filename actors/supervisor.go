@@ -21,7 +21,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		p.self, p.planner = ctx.Self(), ctx.Spawn(p.engine.props(p.name+protocol.Planner, planner{}))
 		p.spawnModule = func(position int) messages.Address {
 			name := fmt.Sprintf("%s.module%d", p.name, position)
-			child := &moduleActor{engine: p.engine, out: p.engine.outbox(name), pipeline: p.self, planner: p.planner, memory: &p.memory, steps: map[messages.RunID]*step{}}
+			child := &moduleActor{engine: p.engine, out: p.engine.outbox(name), pipeline: p.self, planner: p.planner, steps: map[messages.RunID]*step{}}
 			return ctx.Spawn(p.engine.props(name, child))
 		}
 	}

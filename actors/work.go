@@ -17,7 +17,7 @@ func (r *route) submissions() int {
 }
 
 // work turns the plans of one tile, or else of all steps, into work on the leased buffers of a track.
-func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.Lease) {
+func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.Lease, stages []modules.Stage) {
 	pieces := t.pieces
 	if r.tiled {
 		pieces = pieces[tile : tile+1]
@@ -29,7 +29,7 @@ func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.
 			buffers += len(launch.Slots)
 		}
 	}
-	w := workMaker{route: r, track: t, leases: leases, Work: work, buffers: make([]messages.Memory, 0, buffers)}
+	w := workMaker{route: r, track: t, leases: leases, stages: stages, Work: work, buffers: make([]messages.Memory, 0, buffers)}
 	work.Launches, work.Clears = make([]messages.Launch, 0, launches), slices.Grow(work.Clears, results)
 	if r.device != messages.Host {
 		work.Readbacks = slices.Grow(work.Readbacks, results)
@@ -51,6 +51,7 @@ type workMaker struct {
 	route   *route
 	track   *track
 	leases  []messages.Lease
+	stages  []modules.Stage   // of this run, which the plans may not have been made for
 	buffers []messages.Memory // of all launches
 }
 
@@ -62,7 +63,7 @@ func (w *workMaker) addTransfers(p *piece) {
 		case role == modules.RoleZeroed, role == modules.RoleResult, role == modules.RoleOldState && !p.continues(slot):
 			w.Clears = append(w.Clears, w.memory(p, i))
 		case role == modules.RoleConstant && r.device != messages.Host:
-			w.Uploads = append(w.Uploads, messages.TransferAll(messages.HostMemory(slot.Data), w.memory(p, i)))
+			w.Uploads = append(w.Uploads, messages.TransferAll(w.constant(p, slot), w.memory(p, i)))
 		case role == modules.RoleInput && r.tiled:
 			from, tile := w.leases[r.hostInputs[slot.Input]].Memory, p.tile.inputs[slot.Input]
 			w.Uploads = append(w.Uploads, transfer(from, r.stage.Inputs[slot.Input], w.memory(p, i), tile, tile.Region))
@@ -94,7 +95,7 @@ func (w *workMaker) memory(p *piece, position int) messages.Memory {
 	var need int
 	switch {
 	case slot.Role == modules.RoleConstant && device == messages.Host:
-		return messages.HostMemory(slot.Data)
+		return w.constant(p, slot)
 	case !w.route.tiled:
 		need = p.slots[position]
 	case slot.Role == modules.RoleTable:
@@ -104,8 +105,19 @@ func (w *workMaker) memory(p *piece, position int) messages.Memory {
 		need = w.track.slots[position]
 	}
 	memory := w.leases[need].Memory
-	memory.Size = min(memory.Size, slot.Bytes)
+	if stage := &w.stages[p.position]; slot.Role == modules.RoleInput && stage.Traits.Indexed {
+		memory.Size = min(memory.Size, stage.Inputs[slot.Input].Bytes())
+	} else {
+		memory.Size = min(memory.Size, slot.Bytes)
+	}
 	return memory
+}
+
+func (w *workMaker) constant(p *piece, slot *modules.Slot) messages.Memory {
+	if slot.Index {
+		return messages.HostMemory(w.stages[p.position].Index)
+	}
+	return messages.HostMemory(slot.Data)
 }
 
 // transfer copies an area that two images both hold.

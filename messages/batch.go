@@ -51,7 +51,15 @@ type Batch struct {
 // A Shaper is a Meta that lets plans be reused from batch to batch, as a nil Meta does.
 type Shaper interface {
 	// Shape returns a comparable value that stands for all that a reusable plan may take from the Meta.
+	// It may be called from several goroutines at once.
 	Shape() any
+}
+
+// An Indexer is the Meta of packed batches whose frames are found by an index, which differs from one to the next.
+type Indexer interface {
+	// Locate returns the index as kernels read it, and a comparable outline that stands for its length
+	// and for all else that a reusable plan may take from it and from the Meta.
+	Locate() (index []byte, outline any)
 }
 
 // A Member is the Meta of batches that belong to series. A series ends where the name changes.

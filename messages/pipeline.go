@@ -64,6 +64,9 @@ type Announce struct {
 	Client Address
 	Batch  *Batch
 
+	// Shape lets the pipeline reuse its plans, unless it is nil. So does that of Filled.
+	Shape any
+
 	// Channel tells apart the parts of a series that take turns.
 	Channel string
 
@@ -84,6 +87,7 @@ type Filled struct {
 	Faults []error
 	Err    error
 	Took   time.Duration
+	Shape  any
 }
 
 // Deliver carries the outcome of a run. Runs are delivered in the order of their announcement.

@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -16,12 +17,13 @@ type Binder struct {
 	region image.Rectangle
 	lent   []Outlet
 	steps  []binding
+	keys   []shape.Key // of the step in hand
 }
 
 // A binding is what a binder keeps for one step.
 type binding struct {
 	wanted []bool // by port
-	shapes shapes
+	known  knownShapes
 
 	// takes and from are those of the last batch, and nearly always of the next.
 	takes []Outlet
@@ -155,9 +157,14 @@ func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
 			stage.Named[i] = NamedOutput{Name: port.Name, Wanted: step.wanted[i+1]}
 		}
 	}
-	reusable := l.traits.Reusable && b.region.Empty() && hasShape(inputs)
+	var keys []shape.Key
+	reusable := l.traits.Reusable && b.region.Empty()
 	if reusable {
-		if stage.known = step.shapes.find(inputs); stage.known != nil {
+		keys, reusable = stage.shapesOf(inputs, b.keys[:0])
+		b.keys = keys
+	}
+	if reusable {
+		if stage.known = step.known.find(keys); stage.known != nil {
 			stage.known.describe(stage)
 			return nil
 		}
@@ -166,7 +173,7 @@ func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
 		return err
 	}
 	if reusable {
-		stage.known = step.shapes.add(inputs, stage)
+		stage.known = step.known.add(keys, stage)
 	}
 	return nil
 }

@@ -62,6 +62,10 @@ type Traits struct {
 	// inputs of any content. A stream then plans it once for each shape, and has a GPU run it together
 	// with the steps before it. Its readers are called for many batches.
 	Reusable bool
+
+	// Indexed says that the module finds the frames of its first input, which is packed, by [Step.Index].
+	// If it is Reusable, it may depend on that index's outline, and not on the input's size in bytes.
+	Indexed bool
 }
 
 // TraitsOf returns a module's traits, or the zero Traits if it declares none.

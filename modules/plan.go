@@ -33,6 +33,9 @@ type Slot struct {
 	Port  int             // which output, for RoleOutput
 	Data  []byte          // for RoleConstant
 	Table *messages.Table // for RoleTable
+
+	// Index marks a constant for which each batch has its own Data: see [Step.Index].
+	Index bool
 }
 
 // A Launch is a kernel with the slots that it works on. A slot of -1 is an empty buffer.
@@ -102,6 +105,12 @@ func (p *Plan) make(stage *Stage, target kernels.Target, capacity int) error {
 		if output.Wanted && output.slot == 0 {
 			return fmt.Errorf("its plan does not make its output %s", output.Name)
 		}
+	}
+	for i := range p.Slots {
+		if p.Slots[i].Index && stage.Traits.Reusable && !stage.Traits.Indexed {
+			return errors.New("is Reusable and takes an index, so its traits must say that it is Indexed")
+		}
+		p.Slots[i].Index = p.Slots[i].Index && stage.known != nil
 	}
 	if !stage.Traits.Ordered && p.Has(RoleNewState) {
 		return errors.New("has a state, so its traits must say that it is Ordered")

@@ -4,17 +4,17 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/messages"
 )
 
 // A live stream's batches have as many shapes as numbers of frames. A shape has a plan for each kind
 // of device and each capacity.
 const maxShapes, maxPlans = 64, 16
 
-// A shape is what a reusable module made of inputs of one shape.
-type shape struct {
-	inputs []Image // each with the shape of its Meta in place of that
+// answers are what a reusable module made of inputs of one shape. Only the plans ever change.
+type answers struct {
+	inputs []shape.Key
 
 	// outputs is by port. metaFrom holds for each -1, or the input whose Meta it passes on.
 	outputs  []Image
@@ -29,28 +29,28 @@ type knownPlan struct {
 	plan     *Plan
 }
 
-// shapes are those of one step, the latest first.
-type shapes []*shape
+// knownShapes are those of one step, the latest first.
+type knownShapes []*answers
 
-func hasShape(inputs []Image) bool {
+// shapesOf appends the shape of each input, if all have one, and notes the stage's index.
+func (s *Stage) shapesOf(inputs []Image, keys []shape.Key) (_ []shape.Key, ok bool) {
 	for i := range inputs {
-		if _, ok := inputs[i].Meta.(messages.Shaper); !ok && inputs[i].Meta != nil {
-			return false
+		indexed := i == 0 && s.Traits.Indexed
+		own, ok := shape.Of(inputs[i], indexed)
+		if !ok {
+			return keys, false
 		}
+		if indexed {
+			s.Index, own.Key = own.Index, own.OfAnySize()
+		}
+		keys = append(keys, own.Key)
 	}
-	return true
+	return keys, true
 }
 
-func shapeOf(input Image) Image {
-	if shaper, ok := input.Meta.(messages.Shaper); ok {
-		input.Meta = shaper.Shape()
-	}
-	return input
-}
-
-func (s shapes) find(inputs []Image) *shape {
+func (s knownShapes) find(inputs []shape.Key) *answers {
 	for at, known := range s {
-		if slices.EqualFunc(inputs, known.inputs, func(input, had Image) bool { return shapeOf(input) == had }) {
+		if slices.Equal(inputs, known.inputs) {
 			copy(s[1:], s[:at])
 			s[0] = known
 			return known
@@ -59,23 +59,53 @@ func (s shapes) find(inputs []Image) *shape {
 	return nil
 }
 
-func (s *shapes) add(inputs []Image, stage *Stage) *shape {
-	known := &shape{}
-	for _, input := range inputs {
-		known.inputs = append(known.inputs, shapeOf(input))
-	}
+func (s *knownShapes) add(inputs []shape.Key, stage *Stage) *answers {
+	known := &answers{inputs: slices.Clone(inputs)}
 	for port := range 1 + len(stage.Named) {
 		output := *stage.Gives(port)
 		passes := func(input Image) bool {
 			return output.Meta != nil && reflect.ValueOf(output.Meta).Comparable() && input.Meta == output.Meta
 		}
-		known.outputs, known.metaFrom = append(known.outputs, output), append(known.metaFrom, slices.IndexFunc(inputs, passes))
+		known.outputs, known.metaFrom = append(known.outputs, output), append(known.metaFrom, slices.IndexFunc(stage.Inputs, passes))
 	}
 	*s = slices.Insert((*s)[:min(len(*s), maxShapes-1)], 0, known)
 	return known
 }
 
-func (s *shape) describe(stage *Stage) {
+// Reusable reports whether bound stages, and all their plans, hold for every batch of their one source's shape.
+func Reusable(stages []Stage) bool {
+	for i := 1; i < len(stages); i++ {
+		s := &stages[i]
+		if s.known == nil || s.Traits.Ordered || s.Selects || s.Index != nil && s.From[0] > 0 && !s.Constant {
+			return false
+		}
+	}
+	return true
+}
+
+// Rebind returns [Reusable] stages as they are for another source of their shape, with its index.
+// It calls no module. It is the engine's.
+func Rebind(stages []Stage, source Image, index []byte) []Stage {
+	count := 0
+	for i := range stages {
+		count += len(stages[i].Takes)
+	}
+	stages, inputs := slices.Clone(stages), make([]Image, count)
+	stages[0].Output = whole(source)
+	for i := 1; i < len(stages); i++ {
+		s, n := &stages[i], len(stages[i].Takes)
+		s.Named, s.Inputs, inputs = slices.Clone(s.Named), inputs[:n:n], inputs[n:]
+		for j, from := range s.Takes {
+			s.Inputs[j] = *stages[from.Step].Gives(from.Port)
+		}
+		if s.known.describe(s); s.Index != nil && s.From[0] == 0 {
+			s.Index = index
+		}
+	}
+	return stages
+}
+
+func (s *answers) describe(stage *Stage) {
 	for port := range s.outputs {
 		output := stage.Gives(port)
 		if *output = s.outputs[port]; s.metaFrom[port] >= 0 {

@@ -36,8 +36,11 @@ type Stage struct {
 	// stage is left out.
 	Frames []int
 
+	// Index is that of an Indexed module's first input.
+	Index []byte
+
 	// known is set if the stage's plans are reused.
-	known *shape
+	known *answers
 
 	// picks holds for each input nil, or which of its frames the stage runs on.
 	picks [][]uint32

@@ -64,6 +64,16 @@ func (s *Step) Constant(data []byte) Buffer {
 	return s.plan.add(Image{Packed: int64(len(data))}, Slot{Role: RoleConstant, Data: data})
 }
 
+// Index declares the index of the first input, whose Meta is a [messages.Indexer], as a constant.
+// It is that of the batch in hand, also where the plan is reused. See [Traits.Indexed].
+func (s *Step) Index() Buffer {
+	var index []byte
+	if indexer, ok := s.Inputs[0].Meta.(messages.Indexer); ok {
+		index, _ = indexer.Locate()
+	}
+	return s.plan.add(Image{Packed: int64(len(index))}, Slot{Role: RoleConstant, Data: index, Index: true})
+}
+
 // Table declares a read-only buffer that stays on the device between steps. A nil table is empty.
 func (s *Step) Table(table *messages.Table) Buffer {
 	if table == nil {

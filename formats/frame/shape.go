@@ -8,6 +8,19 @@ func (m *Meta) Shape() any {
 	return m.Series
 }
 
+// Locate implements messages.Indexer. Its outline stands for the File, and for that of the Index.
+func (m *Meta) Locate() (index []byte, outline any) {
+	if m == nil {
+		return nil, nil
+	}
+	type inFile struct {
+		file    string
+		outline any
+	}
+	current := m.CurrentIndex()
+	return current.Bytes(), inFile{m.File, current.Outline()}
+}
+
 // SeriesName implements messages.Member.
 func (m *Meta) SeriesName() (series, channel string, ok bool) {
 	if m == nil || m.Series == nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -83,7 +84,7 @@ func (c *Machine) Read(batch *messages.Batch, err error) {
 	c.reading = false
 	switch {
 	case err == nil && batch != nil:
-		announce := &messages.Announce{Batch: batch}
+		announce := &messages.Announce{Batch: batch, Shape: shape.OfBatch(batch)}
 		c.pending = append(append(c.pending, c.series.add(announce)...), announce)
 	case errors.Is(err, formats.ErrPause), errors.Is(err, io.EOF):
 		c.pending, c.exhausted = append(c.pending, c.series.end()...), errors.Is(err, io.EOF)
@@ -150,7 +151,7 @@ func Fill(m *messages.Fill) (filled *messages.Filled) {
 	if frames := max(m.Batch.Image.Frames, 1); faults != nil && len(faults) != frames {
 		filled.Err = fmt.Errorf("the source gave %d errors for %d frames", len(faults), frames)
 	} else {
-		filled.Faults = faults
+		filled.Faults, filled.Shape = faults, shape.OfBatch(m.Batch)
 	}
 	return filled
 }

@@ -72,6 +72,28 @@ func (x *Index) Bytes() []byte {
 	return kernels.AsBytes(x.Words)
 }
 
+// Outline returns a value that is equal for indexes that are launched alike. A launch takes where
+// frames and blocks lie from [BufferIndex] alone.
+func (x *Index) Outline() any {
+	type outline struct {
+		pixels, pixelBytes, count, words int
+		plain                            bool
+		blockPixels                      uint32
+	}
+	o := outline{pixels: x.Pixels, pixelBytes: x.PixelBytes, count: x.Count, words: len(x.Words)}
+	for _, frame := range x.Frames() {
+		switch {
+		case frame.Encoding != BitshuffleLZ4:
+			o.plain = true
+		case o.blockPixels == 0:
+			o.blockPixels = frame.BlockPixels
+		case o.blockPixels != frame.BlockPixels:
+			return new(o) // like no other
+		}
+	}
+	return o
+}
+
 // SetPlain records that a frame lies uncompressed at an offset in the data buffer.
 func (x *Index) SetPlain(frame, offset int) {
 	x.Frames()[frame] = Frame{Encoding: Plain, Offset: uint32(offset)}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
@@ -35,7 +36,7 @@ type Preprocess struct {
 
 // Traits implements a module's optional method.
 func (p Preprocess) Traits() modules.Traits {
-	return modules.Traits{Group: min(p.Sum, MaxSum)}
+	return modules.Traits{Group: min(p.Sum, MaxSum), Reusable: p.Sum == 0, Indexed: p.Sum == 0}
 }
 
 // Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones, and 0 if there is none.
@@ -94,12 +95,14 @@ func (p Preprocess) Plan(step *modules.Step) error {
 		planSum(step, params, mask)
 		return nil
 	}
-	onGPU := step.Target.Backend != kernels.CPU
+	// The plan outlives the batch, whose source may write another's index in the same memory.
+	params.Index.Words = slices.Clone(params.Index.Words)
+	onGPU, file := step.Target.Backend != kernels.CPU, cmp.Or(meta.File, meta.Series.Name)
 	records := step.Result(int64(in.Frames*len(kernels.BytesOf(&preprocess.Record{}))), func(data []byte) modules.Reading {
-		return readStats(kernels.View[preprocess.Record](data), meta, params.Index.Pixels, onGPU)
+		return readStats(kernels.View[preprocess.Record](data), file, params.Index.Pixels, onGPU)
 	})
 	step.Launch(preprocess.Kernel, &params,
-		in, step.Constant(params.Index.Bytes()), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
+		in, step.Index(), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
 	return nil
 }
 
@@ -122,15 +125,14 @@ func Limit(sample messages.Sample, limit int64) int32 {
 	return int32(min(cmp.Or(limit, math.MaxInt32), int64(1)<<bits-1, math.MaxInt32))
 }
 
-func readStats(records []preprocess.Record, meta *frame.Meta, pixels int, onGPU bool) modules.Reading {
+func readStats(records []preprocess.Record, file string, pixels int, onGPU bool) modules.Reading {
 	values := make([]any, len(records))
 	for i, record := range records {
 		if record.BadBlock != 0 {
 			if onGPU {
 				return modules.Reading{Rejected: true}
 			}
-			values[i] = fmt.Errorf("%w: %s: LZ4 block %d of the chunk does not decode",
-				messages.ErrDamaged, cmp.Or(meta.File, meta.Series.Name), record.BadBlock-1)
+			values[i] = fmt.Errorf("%w: %s: LZ4 block %d of the chunk does not decode", messages.ErrDamaged, file, record.BadBlock-1)
 			continue
 		}
 		stats := Stats{Masked: int(record.Masked), Error: int(record.Error), Saturated: int(record.Saturated), Sum: record.Sum}

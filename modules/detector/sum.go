@@ -64,5 +64,5 @@ func planSum(step *modules.Step, rule preprocess.Params, mask modules.Buffer) {
 func readSum(data []byte, meta *frame.Meta, pixels int, onGPU bool) modules.Reading {
 	record := kernels.View[preprocess.Record](data)[0]
 	record.BadBlock = cmp.Or(kernels.View[uint32](data[summation.RecordBytes:])...)
-	return readStats([]preprocess.Record{record}, meta, pixels, onGPU)
+	return readStats([]preprocess.Record{record}, cmp.Or(meta.File, meta.Series.Name), pixels, onGPU)
 }
