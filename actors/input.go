@@ -178,7 +178,7 @@ func (r *run) acquiredSource(message any) {
 			return
 		}
 		var lease messages.Lease
-		if r.leases = idsOf(m.Leases); len(m.Leases) > 0 {
+		if r.leases = appendIDs(r.leases[:0], m.Leases); len(m.Leases) > 0 {
 			lease = m.Leases[0]
 			lease.Memory.Size = s.bytes
 		}
@@ -230,14 +230,14 @@ func (r *run) hold(in *input) {
 }
 
 func (r *run) describeInputs() {
-	r.result.Input, r.inputs.Image, r.job.latest = r.sources[0].image, r.sources[0].image, &r.inputs
-	r.shape = r.sources[0].shape
+	r.result.Input, r.inputs.Image, r.shape = r.sources[0].image, r.sources[0].image, r.sources[0].shape
 	for _, s := range r.sources[1:] {
 		if r.inputs.Others == nil {
 			r.inputs.Others = map[string]*messages.Batch{}
 		}
 		r.inputs.Others[s.name] = &messages.Batch{Image: s.image}
 	}
+	r.job.latest, r.job.hasLatest = r.inputs, true
 }
 
 // addFaults gives the frames that have no error yet those of the source in hand.

@@ -32,8 +32,9 @@ type job struct {
 	states map[stateName]*state
 	queued int
 
-	// latest is the last batch that the graph was bound to, once filled.
-	latest *messages.Batch
+	// latest describes the last sources that were filled, if any was.
+	latest    messages.Batch
+	hasLatest bool
 }
 
 // A setup is a job's graph with one version of its settings.
@@ -113,7 +114,8 @@ func (p *pipeline) announce(j *job, m *messages.Announce) {
 		s.id = id
 	}
 	p.overflows.age()
-	r := &run{pipeline: p, job: j, setup: s, id: id, channel: m.Channel}
+	r := p.spares.run()
+	r.pipeline, r.job, r.setup, r.id, r.channel = p, j, s, id, m.Channel
 	r.shape, _ = m.Shape.(*shape.Shape)
 	r.result = &messages.Deliver{Run: id, Batch: m.Batch, Input: m.Batch.Image, Settings: s.settings, Version: s.version, EndsSeries: m.EndsSeries}
 	p.runs[id] = r
@@ -175,6 +177,7 @@ func (p *pipeline) finish(r *run) {
 	j.live = remove(j.live, r)
 	p.leaveSetup(r.setup)
 	p.out.Send(j.Client, &messages.Finished{Batch: r.result.Batch})
+	p.spares.keep(r)
 	p.closeIfDone(j)
 }
 
@@ -187,6 +190,7 @@ func (p *pipeline) closeIfDone(j *job) {
 		p.leaveSetup(j.setup)
 	}
 	p.forgetStates(j)
+	p.spares = spares{} // they refer to the job's batches
 	p.out.Send(j.Client, &messages.Closed{Err: j.killed})
 	p.reportIfIdle()
 }

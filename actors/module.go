@@ -27,9 +27,9 @@ func (a *moduleActor) Receive(ctx actor.Context) {
 	a.self, a.out = ctx.Self(), outboxOr(a.out, ctx)
 	switch m := ctx.Message().(type) {
 	case *Process:
-		s := &step{moduleActor: a, Process: m, started: a.engine.config.Clock()}
+		s := &m.Route.(*assignment).step
 		a.steps[run] = s
-		s.begin(m.Route.(*assignment))
+		s.begin(a, m)
 	case *messages.Abort:
 		// The pipeline drains the devices and the planner, and then has the ledger take back the run's leases.
 		delete(a.steps, run)

@@ -65,7 +65,7 @@ func (r *run) borrowed(answer any) {
 	case *messages.Granted:
 		if len(m.Uploads) > 0 {
 			// An output was spilled meanwhile, so the host is where it lies.
-			r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: idsOf(m.Leases)})
+			r.out.Send(r.engine.Cache, &messages.Settle{Run: r.id, Leases: appendIDs(nil, m.Leases)})
 			r.inPlace = false
 			r.borrowOutputs()
 			return
@@ -86,7 +86,7 @@ func (r *run) borrowed(answer any) {
 }
 
 func (r *run) lend(m *messages.Granted) {
-	r.result.Fetching, r.keeps = m.Fetching, idsOf(m.Leases)
+	r.result.Fetching, r.keeps = m.Fetching, appendIDs(nil, m.Leases)
 	for _, l := range r.lent {
 		stage, at := &r.stages[l.Step], slices.IndexFunc(m.Leases, func(lease messages.Lease) bool { return lease.Key == r.keyOf(l) })
 		lent := messages.Loan{Name: l.name, Image: *stage.Gives(l.Port), Lease: m.Leases[at], Frames: stage.Frames}

@@ -36,6 +36,7 @@ type pipeline struct {
 
 	placer    placer
 	overflows overflows
+	spares    spares
 
 	// packed holds by position the largest packed input so far. Later ones get buffers as large, so that
 	// all share a pool.

@@ -17,14 +17,17 @@ type assignment struct {
 	device messages.DeviceID
 
 	// The route may have been planned for another run. The needs and the stages are this one's.
-	route  *route
-	needs  []messages.Need
-	stages []modules.Stage
+	planned *route
+	needs   []messages.Need
+	stages  []modules.Stage
 
 	// overflows are those that the step met.
 	overflows []overflow
 
+	// The memory of what is made of it.
 	fewInputs [2]messages.Key
+	process   Process
+	step      step
 }
 
 // prepare works out what the run needs, before its sources are filled.
@@ -83,7 +86,7 @@ func (r *run) planNext() error {
 	if r.position = first; first == 0 || lookup || r.stages[first].Traits.Ordered && r.turnAt(first) == nil {
 		return nil
 	}
-	head := r.assign(first)
+	head := r.assign(&assignment{}, first)
 	r.nodes[first].assignment = head
 	steps, on := r.addStep(nil, new(head.task))
 	if steps == nil {
@@ -94,19 +97,19 @@ func (r *run) planNext() error {
 		if r.nodes[i].done || !stage.Traits.Reusable || stage.Traits.Ordered || stage.Constant || !r.selected(i) || !r.canFollow(steps, stage) {
 			continue
 		}
-		if longer, next := r.addStep(steps, &r.assign(i).task); next == on {
+		if longer, next := r.addStep(steps, &r.assign(&assignment{}, i).task); next == on {
 			steps = longer
 		}
 	}
-	head.route = newRoute(on, steps...)
-	r.keepInside(head.route)
-	head.needs = head.route.needs
+	head.planned = newRoute(on, steps...)
+	r.keepInside(head.planned)
+	head.needs = head.planned.needs
 	return nil
 }
 
-func (r *run) assign(position int) *assignment {
+func (r *run) assign(a *assignment, position int) *assignment {
 	stage := &r.stages[position]
-	a := &assignment{device: r.device, stages: r.stages}
+	a.device, a.stages, a.overflows = r.device, r.stages, nil
 	a.task = task{position: position, stage: stage, output: r.nodes[position].key, inputs: a.fewInputs[:0], capacity: r.plannedWith.items[position]}
 	for _, from := range stage.Takes {
 		a.inputs = append(a.inputs, portKey(r.nodes[from.Step].key, from.Port))

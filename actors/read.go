@@ -19,6 +19,40 @@ func (r *route) measures() bool {
 	return !r.tiled && slices.ContainsFunc(r.pieces(), func(p piece) bool { return p.plan.Results != nil })
 }
 
+// read has the modules interpret their results, up to one that asks for another try. The first step
+// is last, so that a module which is not reusable reads no work that another's overflow undoes.
+func (s *step) read() {
+	pieces := s.route.pieces()
+	s.readings = zeroed(s.readings, len(pieces))
+	s.call(func() error {
+		for i := range pieces {
+			s.lastRead = (i + 1) % len(pieces)
+			p, reading := &pieces[s.lastRead], &s.readings[s.lastRead]
+			if *reading = p.read(s.leases); reading.Rejected {
+				break
+			} else if !p.accepts(reading) {
+				return s.grow(p, reading.Capacity)
+			}
+		}
+		return nil
+	}, s.afterReading)
+}
+
+func (s *step) afterReading() {
+	r, last := s.route, &s.readings[s.lastRead]
+	if r.pieces()[s.lastRead].accepts(last) {
+		s.publish(s.readings)
+		return
+	}
+	s.discard()
+	if last.Rejected && s.lastRead == 0 {
+		s.leaveDevice(r.device, &messages.Shortfall{Reason: messages.InputRejected, Device: s.engine.devices[r.device].Name})
+	} else {
+		s.outcome.Unchained = last.Rejected
+		s.tryWhole(r.device)
+	}
+}
+
 // read calls a step's readers, and joins what they ask of the engine.
 func (p *piece) read(leases []messages.Lease) (all reading) {
 	for _, result := range p.plan.Results {
@@ -61,8 +95,9 @@ func (a *assignment) grow(p *piece, items int) error {
 	return nil
 }
 
-// usedBytes returns for each of a route's leases how much of it matters, or nil if that is all of each.
-func (r *route) usedBytes(readings []reading) (used []int64) {
+// usedBytes returns for each of a route's leases how much of it matters, or 0 if that is all.
+func (r *route) usedBytes(spare []int64, readings []reading) []int64 {
+	used := zeroed(spare, len(r.needs))
 	for i := range readings {
 		p, reading := &r.pieces()[i], &readings[i]
 		for j := range p.plan.Slots {
@@ -75,12 +110,7 @@ func (r *route) usedBytes(readings []reading) (used []int64) {
 					bytes = list.ListHeader() + int64(reading.Records[slot.Port-1])*list.RecordBytes()
 				}
 			}
-			if bytes > 0 {
-				if used == nil {
-					used = make([]int64, len(r.needs))
-				}
-				used[p.slots[j]] = bytes
-			}
+			used[p.slots[j]] = bytes
 		}
 	}
 	return used

@@ -61,7 +61,9 @@ func recall[V any](known map[shape.Key]*V, s *shape.Shape) *V {
 
 // shapeKey leaves out how many bytes the frames are packed in, unless a module minds that.
 func (r *run) shapeKey() shape.Key {
-	if slices.ContainsFunc(r.stages, func(s modules.Stage) bool { return slices.Contains(s.From, 0) && (!s.Traits.Indexed || len(s.From) > 1) }) {
+	if slices.ContainsFunc(r.stages, func(s modules.Stage) bool {
+		return slices.Contains(s.From, 0) && (!s.Traits.Indexed || len(s.From) > 1)
+	}) {
 		return r.shape.Key
 	}
 	return r.shape.OfAnySize()
@@ -85,8 +87,9 @@ func (r *run) rememberSchedule() {
 func (r *run) recallSchedule() bool {
 	kept := recall(r.setup.recipes.announced, r.shape)
 	if kept != nil {
+		nodes := append(r.nodes, kept.nodes...)
 		r.schedule, r.stale = *kept, true
-		r.nodes = slices.Clone(kept.nodes)
+		r.nodes = nodes
 	}
 	return kept != nil
 }
@@ -94,7 +97,9 @@ func (r *run) recallSchedule() bool {
 // recallStages reports whether the filled run could be bound with no planner.
 func (r *run) recallStages() bool {
 	if r.recipe = recall(r.setup.recipes.filled, r.shape); r.recipe != nil {
-		r.stages, r.lent = modules.Rebind(r.recipe.stages, r.inputs.Image, r.shape.Index), r.recipe.lent
+		r.ownStages = append(r.ownStages[:0], r.recipe.stages...)
+		r.stages, r.lent = r.ownStages, r.recipe.lent
+		modules.Rebind(r.stages, r.inputs.Image, r.shape.Index)
 		r.rebound()
 	}
 	return r.recipe != nil
@@ -125,10 +130,10 @@ func (r *run) rememberStep() {
 		}
 	}
 	a := r.nodes[r.position].assignment
-	if r.recipe == nil || a == nil || a.route == nil {
+	if r.recipe == nil || a == nil || a.planned == nil {
 		return
 	}
-	known := &knownStep{route: a.route, outlets: make([]modules.Outlet, len(a.needs))}
+	known := &knownStep{route: a.planned, outlets: make([]modules.Outlet, len(a.needs))}
 	for i := range a.needs {
 		if namesEntry(&a.needs[i]) {
 			known.outlets[i] = r.outletOf(a.needs[i].Key)
@@ -146,8 +151,8 @@ func (r *run) recallStep() bool {
 	if known == nil {
 		return false
 	}
-	a := r.assign(r.position)
-	a.route, a.needs = known.route, slices.Clone(known.route.needs)
+	a := r.assign(takeLast(&r.spares.assignments), r.position)
+	a.planned, a.needs, r.assigned = known.route, append(a.needs[:0], known.route.needs...), append(r.assigned, a)
 	for i, outlet := range known.outlets {
 		if namesEntry(&a.needs[i]) {
 			a.needs[i].Key = portKey(r.nodes[outlet.Step].key, outlet.Port)

@@ -22,11 +22,11 @@ func (p *pipeline) reconfigure(m *protocol.Reconfigure) {
 	}
 	var trials []func() error
 	for _, j := range p.jobs {
-		if latest := j.latest; latest != nil {
+		if latest := j.latest; j.hasLatest {
 			trials = append(trials, func() error {
 				s, err := j.newSetup(configuration{graph: m.Graph})
 				if err == nil {
-					_, _, err = s.binder.Bind(latest, nil)
+					_, _, err = s.binder.Bind(&latest, nil)
 				}
 				return err
 			})

@@ -9,6 +9,7 @@ import (
 	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/internal/shape"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // After so many of its entries were lost, a run goes on with the CPU, where nothing can be.
@@ -65,6 +66,11 @@ type run struct {
 	// Its next step is planned with these capacities, and with chains may take in later ones.
 	plannedWith *capacities
 	chains      bool
+
+	// These serve a later run, unless the planner was asked: a recipe may then refer to them.
+	assigned     []*assignment
+	ownStages    []modules.Stage
+	askedPlanner bool
 
 	// leases are those of the fill or call in hand. keeps go to the caller.
 	leases, keeps []messages.LeaseID
@@ -131,7 +137,7 @@ func (r *run) handle(message any) {
 
 func (r *run) call(awaiting phase, do func() error) {
 	m := &protocol.Call{Run: r.id, ReplyTo: r.self, Do: do}
-	if r.phase = awaiting; awaiting == concluding {
+	if r.phase, r.askedPlanner = awaiting, true; awaiting == concluding {
 		m.Leases = r.leases
 	}
 	r.out.Send(r.planner, m)
@@ -224,7 +230,8 @@ func (r *run) process() {
 		r.plan()
 		return
 	}
-	m := &Process{
+	m := &a.process
+	*m = Process{
 		Run: r.id, Stage: a.stage, Inputs: a.inputs, Output: a.output, Route: a,
 		Device: a.device, Kind: r.kind, Cache: r.caches || stage.Constant, Room: r.reservation - r.leased - n.fixed,
 	}
@@ -292,11 +299,11 @@ func (r *run) processed(m *messages.Processed) {
 	case r.stages[r.position].Traits.Ordered:
 		r.passTurn(m)
 	}
-	r.made(&m.Report, m.Measures, m.Chained == nil || !a.route.pieces()[0].inside)
+	r.made(&m.Report, m.Measures, m.Chained == nil || !a.planned.pieces()[0].inside)
 	for i := range m.Chained {
 		r.chained = true
 		r.addReport(&m.Chained[i].Report)
-		r.made(&m.Chained[i].Report, m.Chained[i].Measures, !a.route.pieces()[i+1].inside)
+		r.made(&m.Chained[i].Report, m.Chained[i].Measures, !a.planned.pieces()[i+1].inside)
 	}
 	r.proceed()
 }

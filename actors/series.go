@@ -48,7 +48,7 @@ func (r *run) borrowedStates(answer any) {
 		return
 	}
 	leases := answer.(*messages.Granted).Leases
-	r.leases = idsOf(leases)
+	r.leases = appendIDs(nil, leases)
 	r.call(concluding, func() error {
 		for _, t := range r.turns {
 			var content []byte
@@ -79,10 +79,10 @@ func (r *run) concluded() {
 	r.becomeReady()
 }
 
-func idsOf(leases []messages.Lease) []messages.LeaseID {
-	ids := make([]messages.LeaseID, len(leases))
+func appendIDs(ids []messages.LeaseID, leases []messages.Lease) []messages.LeaseID {
+	ids = slices.Grow(ids, len(leases))
 	for i := range leases {
-		ids[i] = leases[i].ID
+		ids = append(ids, leases[i].ID)
 	}
 	return ids
 }

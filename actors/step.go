@@ -18,14 +18,29 @@ type step struct {
 	*moduleActor
 	*Process
 	*assignment
+	progress
+
+	// Each of these has been dealt with by the time that it is needed again.
+	request   messages.Acquire
+	granted   messages.Granted
+	submitted messages.Submit
+	settle    messages.Settle
+	called    protocol.Call
+	buffers   []messages.Memory
+	readings  []reading
+	leaseIDs  []messages.LeaseID
+	chained   []messages.Processed
+}
+
+// progress is how far a step has come.
+type progress struct {
 	started time.Duration
 	outcome messages.Processed
 
 	// route is the one in hand.
 	route  *route
 	leases []messages.Lease
-	ids    []messages.LeaseID
-	parts  []messages.Part
+	ids    []messages.LeaseID // nil unless it holds leases
 
 	// uploads are those that the grant asked for, until they are done.
 	uploads []messages.Upload
@@ -34,6 +49,7 @@ type step struct {
 	tileBytes int64
 
 	nextPiece, inFlight int
+	lastRead            int
 	failure             *messages.Shortfall
 
 	// resume follows the call in hand.
@@ -51,11 +67,12 @@ func (s *step) reportOn(position int) messages.Report {
 	return messages.Report{Node: stage.Name, Step: position, Inputs: stage.Inputs, Output: stage.Output}
 }
 
-func (s *step) begin(a *assignment) {
-	s.assignment = a
+func (s *step) begin(module *moduleActor, m *Process) {
+	a := m.Route.(*assignment)
+	s.moduleActor, s.Process, s.assignment, s.progress = module, m, a, progress{started: module.engine.config.Clock()}
 	s.outcome.Report = s.reportOn(a.position)
-	if a.route != nil {
-		s.acquire(a.route, a.needs)
+	if a.planned != nil {
+		s.acquire(a.planned, a.needs)
 	} else {
 		s.tryWhole(firstChoice(s.Stage, s.Device, s.Kind))
 	}
@@ -65,9 +82,9 @@ func (s *step) handle(message any) {
 	report := &s.outcome.Report
 	switch m := message.(type) {
 	case *protocol.Called:
-		s.called(m.Err)
+		s.afterCall(m.Err)
 	case *messages.Granted:
-		s.granted(m)
+		s.start(m)
 	case *messages.Cached:
 		made := m.Value.(*product)
 		report.Cached, report.Fallback, report.Device = true, nil, made.device
@@ -96,11 +113,11 @@ func (s *step) handle(message any) {
 
 // call has the planner run a module's code, with the step's leases if it holds any.
 func (s *step) call(do func() error, resume func()) {
-	s.resume = resume
-	s.out.Send(s.planner, &protocol.Call{Run: s.Run, ReplyTo: s.self, Leases: s.ids, Do: do})
+	s.resume, s.called = resume, protocol.Call{Run: s.Run, ReplyTo: s.self, Leases: s.ids, Do: do}
+	s.out.Send(s.planner, &s.called)
 }
 
-func (s *step) called(err error) {
+func (s *step) afterCall(err error) {
 	panicked, _ := err.(*messages.PanicError) //nolint:errorlint // a module may return one that it wrapped
 	switch {
 	case err == nil:
@@ -155,8 +172,8 @@ func (s *step) acquire(r *route, needs []messages.Need) {
 		s.descend(r, cause)
 		return
 	}
-	s.route = r
-	s.out.Send(s.engine.Cache, &messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: needs, Cache: s.Cache})
+	s.route, s.request = r, messages.Acquire{Run: s.Run, ReplyTo: s.self, Needs: needs, Cache: s.Cache, Answer: &s.granted}
+	s.out.Send(s.engine.Cache, &s.request)
 }
 
 func (s *step) unchain() {
@@ -217,36 +234,34 @@ func (r *route) tileLimit(cause *messages.Shortfall) (limit int64, ok bool) {
 	}
 }
 
-func (s *step) granted(m *messages.Granted) {
-	s.leases, s.ids, s.uploads = m.Leases, idsOf(m.Leases), m.Uploads
+func (s *step) start(m *messages.Granted) {
+	s.leaseIDs = appendIDs(s.leaseIDs[:0], m.Leases)
+	s.leases, s.ids, s.uploads = m.Leases, s.leaseIDs, m.Uploads
 	s.outcome.Report.Allocating += m.Allocating
 	s.outcome.Report.Readback += m.Fetching
 	s.nextPiece, s.failure = 0, nil
 	// A device's first track carries its uploads. The others wait, as they read what it uploads.
 	for i, t := range s.route.tracks {
-		if i == 0 || s.route.tracks[i-1].device != t.device || len(s.uploadsTo(t.device)) == 0 {
+		if i == 0 || s.route.tracks[i-1].device != t.device || !slices.ContainsFunc(s.uploads, goesTo(t.device)) {
 			s.submit(i)
 		}
 	}
 }
 
-func (s *step) uploadsTo(device messages.DeviceID) (transfers []messages.Transfer) {
-	for i := range s.uploads {
-		if s.uploads[i].Device == device {
-			transfers = append(slices.Grow(transfers, len(s.uploads)-i+1), s.uploads[i].Transfer)
-		}
-	}
-	return transfers
+func goesTo(device messages.DeviceID) func(messages.Upload) bool {
+	return func(upload messages.Upload) bool { return upload.Device == device }
 }
 
 func (s *step) submit(track int) {
 	if s.failure != nil || s.nextPiece == s.route.submissions() {
 		return
 	}
-	t := &s.route.tracks[track]
-	m := &messages.Submit{Run: s.Run, ReplyTo: s.self, Lane: track, Leases: s.ids, Work: messages.Work{Uploads: s.uploadsTo(t.device)}}
-	s.route.work(&m.Work, s.nextPiece, t, s.leases, s.stages)
-	s.parts = m.Work.Parts
+	t, m := &s.route.tracks[track], &s.submitted
+	if s.route.tiled {
+		m, s.buffers = &messages.Submit{}, nil // several are in flight
+	}
+	m.Run, m.ReplyTo, m.Lane, m.Leases = s.Run, s.self, track, s.ids
+	(&workMaker{step: s, Work: &m.Work, track: t}).make()
 	s.nextPiece++
 	s.inFlight++
 	s.out.Send(s.engine.devices[t.device].address, m)
@@ -255,7 +270,7 @@ func (s *step) submit(track int) {
 func (s *step) pieceDone(track int) {
 	s.inFlight--
 	device := s.route.tracks[track].device
-	left := slices.DeleteFunc(s.uploads, func(upload messages.Upload) bool { return upload.Device == device })
+	left := slices.DeleteFunc(s.uploads, goesTo(device))
 	uploaded := len(left) < len(s.uploads)
 	s.uploads = left
 	for i, t := range s.route.tracks {
@@ -282,39 +297,6 @@ func (s *step) discard() {
 	}
 }
 
-// read has the modules interpret their results, up to one that asks for another try. The first step
-// is last, so that a module which is not reusable reads no work that another's overflow undoes.
-func (s *step) read() {
-	r := s.route
-	var readings []reading
-	var last int
-	s.call(func() error {
-		readings = make([]reading, len(r.pieces()))
-		for i := range readings {
-			last = (i + 1) % len(readings)
-			p, reading := &r.pieces()[last], &readings[last]
-			if *reading = p.read(s.leases); reading.Rejected {
-				break
-			} else if !p.accepts(reading) {
-				return s.grow(p, reading.Capacity)
-			}
-		}
-		return nil
-	}, func() {
-		if r.pieces()[last].accepts(&readings[last]) {
-			s.publish(readings)
-			return
-		}
-		s.discard()
-		if rejected := readings[last].Rejected; rejected && last == 0 {
-			s.leaveDevice(r.device, &messages.Shortfall{Reason: messages.InputRejected, Device: s.engine.devices[r.device].Name})
-		} else {
-			s.outcome.Unchained = rejected
-			s.tryWhole(r.device)
-		}
-	})
-}
-
 // publish ends a step whose work has drained. readings is nil, or has one for each step of the route.
 func (s *step) publish(readings []reading) {
 	r, m := s.route, &s.outcome
@@ -322,11 +304,11 @@ func (s *step) publish(readings []reading) {
 	if readings != nil {
 		m.Measures, m.Next = readings[0].measures, readings[0].Next
 	}
-	settle := &messages.Settle{Run: s.Run, Leases: s.ids, Publish: true, UsedOf: r.usedBytes(readings)}
+	s.settle = messages.Settle{Run: s.Run, Leases: s.ids, Publish: true, UsedOf: r.usedBytes(s.settle.UsedOf, readings)}
 	if s.Cache {
-		settle.Value = &product{device: m.Report.Device, measures: slices.Clone(m.Measures)}
+		s.settle.Value = &product{device: m.Report.Device, measures: slices.Clone(m.Measures)}
 	}
-	s.out.Send(s.engine.Cache, settle)
+	s.out.Send(s.engine.Cache, &s.settle)
 	if r.tiled {
 		m.Report.Tiles = len(r.pieces())
 	}
@@ -347,12 +329,13 @@ func (s *step) publish(readings []reading) {
 
 func (s *step) reportChain(readings []reading) {
 	pieces, m := s.route.pieces(), &s.outcome
-	m.Chained = make([]messages.Processed, len(pieces)-1)
+	s.chained = zeroed(s.chained, len(pieces)-1)
+	m.Chained = s.chained
 	for i := 1; i < len(pieces); i++ {
-		later := &m.Chained[i-1]
+		later, took := &m.Chained[i-1], s.submitted.Work.Parts[i].Kernels
 		later.Run, later.Report = s.Run, s.reportOn(pieces[i].position)
-		later.Report.Device, later.Report.Kernels = m.Report.Device, s.parts[i].Kernels
-		if m.Report.Kernels = max(m.Report.Kernels-s.parts[i].Kernels, 0); readings != nil {
+		later.Report.Device, later.Report.Kernels = m.Report.Device, took
+		if m.Report.Kernels = max(m.Report.Kernels-took, 0); readings != nil {
 			later.Measures = readings[i].measures
 		}
 	}

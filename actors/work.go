@@ -16,43 +16,31 @@ func (r *route) submissions() int {
 	return 1
 }
 
-// work turns the plans of one tile, or else of all steps, into work on the leased buffers of a track.
-func (r *route) work(work *messages.Work, tile int, t *track, leases []messages.Lease, stages []modules.Stage) {
-	pieces := t.pieces
-	if r.tiled {
-		pieces = pieces[tile : tile+1]
+// A workMaker turns the plans of the next tile, or else of all steps, into work on the leased buffers of a track.
+type workMaker struct {
+	*step
+	*messages.Work
+	track *track
+}
+
+func (w *workMaker) make() {
+	pieces := w.track.pieces
+	if w.route.tiled {
+		pieces = pieces[w.nextPiece : w.nextPiece+1]
 	}
-	var launches, buffers, results int
-	for i := range pieces {
-		launches, results = launches+len(pieces[i].plan.Launches), results+len(pieces[i].plan.Results)
-		for _, launch := range pieces[i].plan.Launches {
-			buffers += len(launch.Slots)
+	w.buffers = w.buffers[:0]
+	*w.Work = messages.Work{Clears: w.Clears[:0], Uploads: w.Uploads[:0], Launches: w.Launches[:0], Readbacks: w.Readbacks[:0], Parts: w.Parts[:0]}
+	for i := range w.uploads {
+		if w.uploads[i].Device == w.track.device {
+			w.Uploads = append(w.Uploads, w.uploads[i].Transfer)
 		}
-	}
-	w := workMaker{route: r, track: t, leases: leases, stages: stages, Work: work, buffers: make([]messages.Memory, 0, buffers)}
-	work.Launches, work.Clears = make([]messages.Launch, 0, launches), slices.Grow(work.Clears, results)
-	if r.device != messages.Host {
-		work.Readbacks = slices.Grow(work.Readbacks, results)
 	}
 	for i := range pieces {
 		w.addTransfers(&pieces[i])
-		w.addLaunches(&pieces[i])
-	}
-	if r.chained() {
-		work.Parts = make([]messages.Part, len(pieces))
-		for i := range pieces {
-			work.Parts[i].Launches = len(pieces[i].plan.Launches)
+		if w.addLaunches(&pieces[i]); w.route.chained() {
+			w.Parts = append(w.Parts, messages.Part{Launches: len(pieces[i].plan.Launches)})
 		}
 	}
-}
-
-type workMaker struct {
-	*messages.Work
-	route   *route
-	track   *track
-	leases  []messages.Lease
-	stages  []modules.Stage   // of this run, which the plans may not have been made for
-	buffers []messages.Memory // of all launches
 }
 
 func (w *workMaker) addTransfers(p *piece) {
@@ -79,10 +67,9 @@ func (w *workMaker) addTransfers(p *piece) {
 func (w *workMaker) addLaunches(p *piece) {
 	for _, launch := range p.plan.Launches {
 		first := len(w.buffers)
-		w.buffers = w.buffers[:first+len(launch.Slots)]
-		for i, slot := range launch.Slots {
-			if slot >= 0 {
-				w.buffers[first+i] = w.memory(p, slot)
+		for _, slot := range launch.Slots {
+			if w.buffers = append(w.buffers, messages.Memory{}); slot >= 0 {
+				w.buffers[len(w.buffers)-1] = w.memory(p, slot)
 			}
 		}
 		w.Launches = append(w.Launches, messages.Launch{Kernel: launch.Kernel, Params: launch.Params, Buffers: slices.Clip(w.buffers[first:])})

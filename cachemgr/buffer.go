@@ -22,6 +22,9 @@ type place struct {
 	// blocked is set while serve passes over the requests behind one that waits for memory here.
 	blocked bool
 
+	// grants counts those that had a lease here.
+	grants int
+
 	peak                            int64
 	allocations, uploads, downloads int
 }
@@ -34,7 +37,7 @@ type buffer struct {
 	memory   messages.Memory
 	external bool
 
-	// In the pool, these are the count of grants at which it came, and its number there.
+	// In the pool, these are its place's count of grants at which it came, and its number there.
 	idleFrom, pooledAs int
 
 	wantsPin bool
@@ -156,7 +159,7 @@ func (l *Ledger) recycle(b *buffer) {
 	case p.out != nil || p.used-p.freeing > p.Budget:
 		l.free(b)
 	default:
-		b.idleFrom = l.grants
+		b.idleFrom = p.grants
 		p.pool.add(b)
 	}
 }

@@ -72,10 +72,9 @@ func (g *grant) await(b *buffer) {
 	g.awaited++
 }
 
-func (l *Ledger) lend(r *run, held *lease) *lease {
+func (l *Ledger) lend(r *run, held *lease) {
 	l.serial++
 	held.id, held.run, r.leases = messages.LeaseID(l.serial), r, append(r.leases, held)
-	return held
 }
 
 // takeBack ends a lease that went to the caller.
@@ -120,14 +119,15 @@ func (l *Ledger) fill(g *grant, e *entry, p *place, pin bool) *lease {
 }
 
 func (l *Ledger) grant(q *request) {
-	g := &grant{request: q, leases: make([]*lease, len(q.Needs))}
-	q.grant, q.run.leases = g, q.run.fewLeases[:0]
+	g := &q.ownGrant
+	*g, q.grant, q.run.leases = grant{request: q}, g, q.run.fewLeases[:0]
 	l.grants++
 	for i := range q.Needs {
-		g.leases[i] = l.lend(q.run, l.meet(g, &q.Needs[i]))
+		l.lend(q.run, l.meet(g, &q.Needs[i]))
 	}
-	if g.awaited > 0 {
-		for _, p := range l.places {
+	g.leases = q.run.leases
+	for _, p := range q.places {
+		if p.grants++; g.awaited > 0 {
 			l.trim(p)
 		}
 	}
@@ -188,7 +188,7 @@ func (l *Ledger) complete(g *grant) {
 
 // undo takes back a grant that a driver refused memory for, and flushes before the one retry.
 func (l *Ledger) undo(g *grant) {
-	for _, held := range g.leases {
+	for _, held := range slices.Clone(g.leases) {
 		l.giveBack(held, false)
 	}
 	g.request.refusal = &messages.Shortfall{Reason: messages.AllocationFailed, Device: g.failedOn.Name, Err: g.err}
@@ -197,8 +197,12 @@ func (l *Ledger) undo(g *grant) {
 }
 
 func (g *grant) message() *messages.Granted {
-	m := &messages.Granted{
-		Run: g.request.Run, Leases: make([]messages.Lease, len(g.leases)),
+	m := g.request.Answer
+	if m == nil {
+		m = &messages.Granted{}
+	}
+	*m = messages.Granted{
+		Run: g.request.Run, Leases: slices.Grow(m.Leases[:0], len(g.leases))[:len(g.leases)], Uploads: m.Uploads[:0],
 		Allocating: g.allocating, Fetching: g.request.fetching,
 	}
 	for i, held := range g.leases {
@@ -251,7 +255,6 @@ func (l *Ledger) settle(m *messages.Settle) {
 			l.publish(held, m.Value, used)
 		}
 		l.giveBack(held, m.Publish)
-		l.spare = append(l.spare, held)
 	}
 }
 
@@ -293,4 +296,5 @@ func (l *Ledger) giveBack(held *lease, written bool) {
 	if held.source != nil {
 		l.giveBack(held.source, false)
 	}
+	l.spare = append(l.spare, held)
 }

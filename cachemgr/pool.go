@@ -4,7 +4,7 @@ import (
 	"slices"
 )
 
-// A size that so many grants have passed by is freed from the pool when another is needed. Each run
+// A size that so many of a device's grants have passed by is freed from the pool when another is needed. Each run
 // under way adds to that, since runs that move in step leave each size idle in turn.
 const poolPatience, patiencePerRun = 128, 16
 
@@ -72,7 +72,7 @@ func (p *pool) all() (buffers []*buffer) {
 // trim frees the pooled buffers of sizes that have gone out of use.
 func (l *Ledger) trim(p *place) {
 	p.pool.sizes = slices.DeleteFunc(p.pool.sizes, func(same sameSize) bool {
-		if last := len(same.buffers) - 1; last >= 0 && l.grants-same.buffers[last].idleFrom <= poolPatience+patiencePerRun*len(l.runs) {
+		if last := len(same.buffers) - 1; last >= 0 && p.grants-same.buffers[last].idleFrom <= poolPatience+patiencePerRun*len(l.runs) {
 			return false
 		}
 		for _, b := range same.buffers {

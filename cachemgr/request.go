@@ -17,7 +17,8 @@ type request struct {
 	fewPlaces [2]*place
 
 	// grant is set once it has its leases, and waits only for drivers.
-	grant *grant
+	grant    *grant
+	ownGrant grant
 
 	// refusal is the last allocation that failed for it. After the second, it is denied.
 	refusal  *messages.Shortfall

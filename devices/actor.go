@@ -21,6 +21,7 @@ type Device struct {
 	links  Links
 
 	queues  []task // zero where idle
+	reports []QueueDone
 	backlog []task
 	drains  []*messages.Drain
 
@@ -50,6 +51,10 @@ type QueueDone struct {
 	timings    messages.Timings
 	err        error
 	start, end time.Duration
+
+	// post is what the driver calls. copying is the work of a Copy.
+	post    func(messages.Timings, error)
+	copying messages.Work
 }
 
 // New makes a device. Connect must be called before it handles a message.
@@ -59,7 +64,14 @@ func New(id messages.DeviceID, name string, driver Driver) *Device {
 
 // Connect gives the device its addresses, which exist only once its actor does.
 func (d *Device) Connect(links Links) {
-	d.links = links
+	d.links, d.reports = links, make([]QueueDone, len(d.queues))
+	for queue := range d.reports {
+		report := &d.reports[queue]
+		report.queue, report.post = queue, func(timings messages.Timings, err error) {
+			report.timings, report.err, report.end = timings, err, links.Clock()
+			links.Post.Send(links.Self, report)
+		}
+	}
 }
 
 // Handle takes one message.
@@ -127,27 +139,23 @@ func (d *Device) dispatch(out messages.Outbox) {
 			continue
 		}
 		d.queues[queue] = next
-		d.start(queue, next.work())
+		d.start(queue, next)
 	}
-}
-
-func (t task) work() *messages.Work {
-	if t.submit != nil {
-		return &t.submit.Work
-	}
-	return &messages.Work{Readbacks: []messages.Transfer{t.copy.Transfer}}
 }
 
 func (t task) belongsTo(run messages.RunID) bool {
 	return t.submit != nil && t.submit.Run == run
 }
 
-func (d *Device) start(queue int, work *messages.Work) {
-	links, report := &d.links, &QueueDone{queue: queue, start: d.links.Clock()}
-	d.driver.Submit(queue, work, func(timings messages.Timings, err error) {
-		report.timings, report.err, report.end = timings, err, links.Clock()
-		links.Post.Send(links.Self, report)
-	})
+func (d *Device) start(queue int, t task) {
+	report := &d.reports[queue]
+	work := &report.copying
+	if report.start = d.links.Clock(); t.submit != nil {
+		work = &t.submit.Work
+	} else {
+		work.Readbacks = append(work.Readbacks[:0], t.copy.Transfer)
+	}
+	d.driver.Submit(queue, work, report.post)
 }
 
 func (d *Device) finish(report *QueueDone, out messages.Outbox) {

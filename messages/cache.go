@@ -22,6 +22,9 @@ type Acquire struct {
 
 	// Realtime keeps the device buffers and the pinning of an entry that the output replaces.
 	Realtime bool
+
+	// Answer, if set, is memory that the cache manager may use for Granted.
+	Answer *Granted
 }
 
 // Granted carries a lease for each need, in order.

@@ -83,14 +83,14 @@ func Reusable(stages []Stage) bool {
 	return true
 }
 
-// Rebind returns [Reusable] stages as they are for another source of their shape, with its index.
+// Rebind binds a shallow copy of [Reusable] stages to another source of their shape, with its index.
 // It calls no module. It is the engine's.
-func Rebind(stages []Stage, source Image, index []byte) []Stage {
+func Rebind(stages []Stage, source Image, index []byte) {
 	count := 0
 	for i := range stages {
 		count += len(stages[i].Takes)
 	}
-	stages, inputs := slices.Clone(stages), make([]Image, count)
+	inputs := make([]Image, count)
 	stages[0].Output = whole(source)
 	for i := 1; i < len(stages); i++ {
 		s, n := &stages[i], len(stages[i].Takes)
@@ -102,7 +102,6 @@ func Rebind(stages []Stage, source Image, index []byte) []Stage {
 			s.Index = index
 		}
 	}
-	return stages
 }
 
 func (s *answers) describe(stage *Stage) {
