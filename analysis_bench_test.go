@@ -153,7 +153,7 @@ func spottedFrame(spots int) (*frame.Format, []byte) {
 func BenchmarkAnalysisOnStandIns(b *testing.B) {
 	const spots, warmUp = 200, 2000
 	format, chunk := spottedFrame(spots)
-	for _, gpus := range []int{1, 2, 8} {
+	for _, gpus := range []int{1, 2, 4, 8} {
 		b.Run(fmt.Sprint("gpus=", gpus), func(b *testing.B) {
 			r := &rack{took: 200 * time.Microsecond, jobs: make(chan rackJob, 8*gpus), recorded: map[int64][]byte{}}
 			ctx, stop := context.WithCancel(context.Background())
@@ -186,23 +186,13 @@ func BenchmarkAnalysisOnStandIns(b *testing.B) {
 			stream(warmUp)
 			actors, planner := system.BusyTimes()
 			b.ReportAllocs()
-			count := func() (n int) {
-				u, _ := system.Usage()
-				for _, d := range u {
-					n += d.Allocations
-				}
-				return n
-			}
-			before := count()
 			b.ResetTimer()
 			stream(b.N)
 			b.StopTimer()
 			actorsAfter, plannerAfter := system.BusyTimes()
-			b.ReportMetric(float64(count()-before), "buffers")
 			var all, busiest time.Duration
 			for i := range actors {
 				all, busiest = all+actorsAfter[i]-actors[i], max(busiest, actorsAfter[i]-actors[i])
-				b.ReportMetric((actorsAfter[i]-actors[i]).Seconds()*1e6/float64(b.N), fmt.Sprint("t", i))
 			}
 			b.ReportMetric(all.Seconds()*1e6/float64(b.N), "actors-µs/batch")
 			b.ReportMetric(busiest.Seconds()*1e6/float64(b.N), "busiest-µs/batch")

@@ -6,6 +6,7 @@
 //	for result, err := range pipe.Stream(ctx, source) { … }
 //
 // Every module, device and cache manager is an actor, and a buffer changes hands only by message.
+// This package and those of the modules and formats are all that most programs need.
 // The package prints nothing and keeps no global state.
 package baton
 
@@ -90,7 +91,7 @@ func Start(options ...Option) (*System, error) {
 			actor.WithDeadLetterThrottleInterval(time.Microsecond), // its timer is a goroutine that would outlive Close
 		)
 	}
-	s.threads.start(s.actors.Root, len(devices)-1)
+	s.threads.start(s.actors.Root, spreads(len(devices)-1))
 	health, fail := context.WithCancelCause(context.Background())
 	started := time.Now()
 	s.health = health

@@ -131,7 +131,10 @@ const (
 func windowFor(all []actors.Device) (window, batchPixels int) {
 	window, batchPixels = min(all[0].Driver.Info().Queues, maxReaders)+2, cpuBatchPixels
 	for _, gpu := range all[1:] {
-		window, batchPixels = window+gpu.Driver.Info().Queues, gpuBatchPixels
+		queues := gpu.Driver.Info().Queues
+		if window, batchPixels = window+queues, gpuBatchPixels; spreads(len(all) - 1) {
+			window += queues / 2 // to last through a garbage collection
+		}
 	}
 	for _, device := range all {
 		batchPixels = min(batchPixels, int(device.Budget/budgetPerPixel))

@@ -1,10 +1,8 @@
 package baton
 
 import (
-	"os"
-	"strconv"
+	"runtime"
 	"strings"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -13,23 +11,26 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// threads gives each actor its goroutine.
-type threads struct {
-	dispatch.Group
-	pipelines, modules, cache, devices *dispatch.Loop
+// One goroutine keeps two GPUs busy. Three take a third more time in all, and add latency, so they
+// are used only for more GPUs, where there are cores to spare.
+const gpusForOneThread, coresToSpread = 2, 8
+
+func spreads(gpus int) bool {
+	return gpus > gpusForOneThread && runtime.GOMAXPROCS(0) >= coresToSpread
 }
 
-func (t *threads) start(root *actor.RootContext, gpus int) {
-	t.Root = root
-	linger, _ := strconv.Atoi(os.Getenv("LINGER"))
-	t.Linger = time.Duration(linger) * time.Microsecond
-	loops := map[byte]*dispatch.Loop{}
-	for i, p := range []**dispatch.Loop{&t.pipelines, &t.modules, &t.cache, &t.devices} {
-		c := (os.Getenv("SPREAD") + "aaaa")[i]
-		if loops[c] == nil {
-			loops[c] = t.Loop()
-		}
-		*p = loops[c]
+// threads gives each actor its goroutine. Each planner has its own.
+type threads struct {
+	dispatch.Group
+
+	// These take about equal time. work is that of the modules and the devices.
+	pipelines, cache, work *dispatch.Loop
+}
+
+func (t *threads) start(root *actor.RootContext, spread bool) {
+	t.Root, t.pipelines = root, t.Loop()
+	if t.cache, t.work = t.pipelines, t.pipelines; spread {
+		t.cache, t.work = t.Loop(), t.Loop()
 	}
 }
 
@@ -37,12 +38,10 @@ func (t *threads) loopOf(name string) *dispatch.Loop {
 	switch {
 	case name == "cache":
 		return t.cache
-	case strings.Contains(name, ".module"):
-		return t.modules
-	case strings.HasPrefix(name, "pipeline"):
+	case strings.HasPrefix(name, "pipeline") && !strings.Contains(name, "."):
 		return t.pipelines
 	}
-	return t.devices
+	return t.work
 }
 
 func (t *threads) mailbox(name string) actor.MailboxProducer {

@@ -1,7 +1,7 @@
 // Package dispatch runs actors on a few goroutines, each of which serves many.
 //
-// A message takes an actor less than a microsecond, and waking another thread for each would take
-// twenty times as long.
+// A message takes an actor about a microsecond, and waking another thread for each would take many
+// times as long.
 package dispatch
 
 import (
@@ -16,9 +16,6 @@ import (
 type Group struct {
 	// Root sends to actors that are in no loop.
 	Root *actor.RootContext
-
-	// Linger is how long a loop spins before it sleeps, which spares its senders the cost of waking it.
-	Linger time.Duration
 
 	mailboxes sync.Map // by address
 	shared    []*Loop

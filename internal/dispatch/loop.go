@@ -8,24 +8,21 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// maxKnown bounds what a loop remembers of actors that may long have stopped.
-const maxKnown = 1024
-
 // A Loop delivers the messages of its mailboxes on one goroutine, each after those that led to it.
 type Loop struct {
 	group  *Group
 	single bool
 	busy   *atomic.Int64
 
-	// These are its goroutine's. own holds what its actors send each other.
-	known map[*actor.PID]*mailbox
+	// These are its goroutine's. known holds mailboxes by the last character of their address, which
+	// counts up. own holds what its actors send each other.
+	known [256]*mailbox
 	own   []letter
 
 	_       [64]byte // keeps what senders write out of the same line of the cache
 	mutex   sync.Mutex
 	ready   sync.Cond
 	queue   []letter
-	posted  atomic.Bool // the queue is not empty
 	stopped bool
 }
 
@@ -36,7 +33,7 @@ type letter struct {
 }
 
 func newLoop(group *Group, busy *atomic.Int64) *Loop {
-	l := &Loop{group: group, busy: busy, known: map[*actor.PID]*mailbox{}}
+	l := &Loop{group: group, busy: busy}
 	l.ready.L = &l.mutex
 	return l
 }
@@ -49,18 +46,16 @@ func (l *Loop) Mailbox() actor.Mailbox {
 // Send is for the loop's own actors. What they send each other needs no lock, and is delivered before
 // any other message, while what it refers to is still in the core's cache.
 func (l *Loop) Send(to *actor.PID, message any) {
-	m := l.known[to]
-	if m == nil {
+	slot := &l.known[to.Id[len(to.Id)-1]]
+	m := *slot
+	if m == nil || m.address != to {
 		found, ok := l.group.mailboxes.Load(to)
 		if !ok {
 			l.group.Root.Send(to, message)
 			return
 		}
-		if len(l.known) == maxKnown {
-			clear(l.known)
-		}
 		m = found.(*mailbox)
-		l.known[to] = m
+		*slot = m
 	}
 	if m.loop == l {
 		l.own = append(l.own, letter{to: m, message: message})
@@ -71,9 +66,7 @@ func (l *Loop) Send(to *actor.PID, message any) {
 
 func (l *Loop) post(next letter) {
 	l.mutex.Lock()
-	if l.queue = append(l.queue, next); len(l.queue) == 1 {
-		l.posted.Store(true)
-	}
+	l.queue = append(l.queue, next)
 	l.mutex.Unlock()
 	l.ready.Signal()
 }
@@ -97,10 +90,7 @@ func (l *Loop) run() {
 			clear(l.own)
 			l.own = l.own[:0]
 		}
-		ended := time.Since(start)
-		l.busy.Add(int64(ended - began))
-		for l.group.Linger > 0 && !l.posted.Load() && time.Since(start) < ended+l.group.Linger {
-		}
+		l.busy.Add(int64(time.Since(start) - began))
 	}
 }
 
@@ -114,6 +104,5 @@ func (l *Loop) take(spent []letter) []letter {
 	}
 	letters := l.queue
 	l.queue = spent[:0]
-	l.posted.Store(false)
 	return letters
 }
