@@ -8,8 +8,16 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// nodeKeys belong to a node, and not to its module.
-var nodeKeys = []string{"module", "name", "inputs", "blend"}
+// nodeKeys returns those that belong to a node, and not to its module. A module that has a setting named
+// when keeps it, as files of version 1 may set it.
+func nodeKeys(module modules.Module) []string {
+	keys := []string{"module", "name", "inputs", "blend"}
+	if kind := (modules.Entry{Module: module}).Type(); kind.Kind() == reflect.Struct &&
+		slices.ContainsFunc(modules.SettingsOf(kind), func(s modules.Setting) bool { return s.Name == "when" }) {
+		return keys
+	}
+	return append(keys, "when")
+}
 
 type decoder struct {
 	registry modules.Registry
@@ -63,7 +71,8 @@ func (d decoder) node(node *modules.Node, value any, at place) *fault {
 		return at.key("module").faultf("unknown module %q%s", name, suggest(name, names))
 	}
 	module, settings := newLike(entry.Module)
-	if fault := d.table(settings, table, at, name, nodeKeys); fault != nil {
+	keys := nodeKeys(entry.Module)
+	if fault := d.table(settings, table, at, name, keys); fault != nil {
 		return fault
 	}
 	node.Module = module()
@@ -75,8 +84,8 @@ func (d decoder) node(node *modules.Node, value any, at place) *fault {
 	for _, link := range []struct {
 		key    string
 		target any
-	}{{"name", &node.Name}, {"inputs", &node.Inputs}} {
-		if value, given := table[link.key]; given {
+	}{{"name", &node.Name}, {"inputs", &node.Inputs}, {"when", &node.When}} {
+		if value, given := table[link.key]; given && slices.Contains(keys, link.key) {
 			if fault := d.value(reflect.ValueOf(link.target).Elem(), value, modules.Setting{Name: link.key}, at.key(link.key)); fault != nil {
 				return fault
 			}

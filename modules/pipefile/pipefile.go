@@ -6,7 +6,7 @@
 //	module = "exposure"
 //	stops = 0.5
 //
-// Beside its module's settings, a node may have a name, inputs and a blend, as a [modules.Node] has.
+// Beside its module's settings, a node may have a name, inputs, a when and a blend, as a [modules.Node] has.
 package pipefile
 
 import (

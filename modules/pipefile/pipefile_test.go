@@ -19,7 +19,7 @@ import (
 	"github.com/pixelbaton/baton/modules/pipefile"
 )
 
-var registry = photo.Registry().With(detector.Registry().Entries...)
+var registry = photo.Registry().With(detector.Registry().Entries...).With(modules.Entry{Module: Index{}}, modules.Entry{Module: Alarm{}})
 
 func read(text string) ([]modules.Module, error) {
 	return pipefile.Read(strings.NewReader(text), "p.toml", registry)
@@ -67,7 +67,7 @@ func TestStoredFilesOfVersion1(t *testing.T) {
 
 func TestEachModulePrintsDefaultsThatAFileMayHold(t *testing.T) {
 	for _, entry := range registry.Entries {
-		if entry.Name() == "regions" { // it has no valid zero
+		if entry.Name() == "regions" || entry.Name() == "index" { // neither is valid alone
 			continue
 		}
 		text := checkReadsBack(t, []modules.Module{entry.Module})
@@ -166,6 +166,7 @@ func FuzzRead(f *testing.F) {
 		}
 		f.Add(string(text))
 	}
+	f.Add("version = 1\nnode = [{module = 'preprocess'}, {module = 'checksum', when = 'spots.hit'}, {module = 'spots', inputs = ['preprocess']}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		graph, err := read(text)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -29,6 +30,12 @@ func Write(w io.Writer, graph []modules.Module, registry modules.Registry) error
 		}
 		if node.Inputs != nil {
 			p.line("", "inputs", node.Inputs)
+		}
+		if node.When != "" {
+			if !slices.Contains(nodeKeys(node.Module), "when") {
+				return fmt.Errorf("a pipeline file cannot hold the When of %T, which has a setting of that name", node.Module)
+			}
+			p.line("", "when", node.When)
 		}
 		p.table("node", node.Module)
 		if node.Blend != nil {
