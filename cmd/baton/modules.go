@@ -33,11 +33,11 @@ func (c *modulesCommand) Run(env *environment) error {
 		case !known:
 			return usagef("unknown module %q: baton modules lists them all", name)
 		default:
-			section, err := describeModule(entry)
+			text, err := describeModule(entry)
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			sections = append(sections, section)
+			sections = append(sections, text)
 		}
 	}
 	_, err := io.WriteString(env.stdout, strings.Join(sections, "\n"))
@@ -50,7 +50,26 @@ func describeModule(entry modules.Entry) (string, error) {
 		heading += " It can be blended."
 	}
 	results, err := describeResults(entry.Module)
-	return describeSettings(heading, entry.Type()) + results, err
+	return describeSettings(heading, entry.Type()) + describePorts(entry) + results, err
+}
+
+// describePorts leaves out what a module need not declare: that it takes a picture, and its own picture.
+func describePorts(entry modules.Entry) string {
+	rows := func(prefix string, ports []modules.Port) (rows string) {
+		for _, port := range ports {
+			rows += "    " + prefix + port.Name + "\t" + port.Type() + "\t" + port.Help + "\n"
+		}
+		return rows
+	}
+	ports := modules.PortsOf(entry.Module)
+	return section("  Inputs:\n", rows("", ports.Inputs)) + section("  Named outputs:\n", rows(entry.Name()+".", ports.Outputs))
+}
+
+func section(heading, rows string) string {
+	if rows == "" {
+		return ""
+	}
+	return aligned(heading + rows)
 }
 
 func describeSettings(heading string, kind reflect.Type) string {
@@ -79,12 +98,6 @@ func describeResults(module modules.Module) (string, error) {
 		for _, field := range fields {
 			rows[result.Series] += "    " + field.Name + "\t" + strings.TrimSuffix(field.Type+", "+field.Unit, ", ") + "\t" + field.Help + "\n"
 		}
-	}
-	section := func(heading, rows string) string {
-		if rows == "" {
-			return ""
-		}
-		return aligned(heading + rows)
 	}
 	return section("  Results of each frame:\n", rows[false]) + section("  Results of each series:\n", rows[true]), nil
 }
