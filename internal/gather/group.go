@@ -62,8 +62,32 @@ func (g *group) batch() *messages.Batch {
 	}
 	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, Fill: g.fill, Done: g.done}
 	joined.Image.Frames = g.frames
-	joined.Err = g.layOut(&joined.Image)
+	if joined.Err = g.layOut(&joined.Image); first.Others != nil {
+		joined.Others = make(map[string]*messages.Batch, len(first.Others))
+	}
+	for name := range first.Others {
+		joined.Others[name] = g.other(name).batch()
+	}
 	return joined
+}
+
+// other returns the same frames of a further source.
+func (g *group) other(name string) *group {
+	others := &group{}
+	for _, part := range g.parts {
+		other := messages.Batch{First: part.First, Image: messages.Image{Frames: part.Image.Frames}}
+		switch given := part.Others[name]; {
+		case given == nil:
+			other.Err = fmt.Errorf("%w: the source gave nothing", messages.ErrMissing)
+		case framesOf(given) != framesOf(part):
+			other.Err = fmt.Errorf("its batch has %d frames, and that of the first source %d", framesOf(given), framesOf(part))
+		default:
+			other = *given
+			other.Done = nil // the part's stands for it
+		}
+		others.add(&other)
+	}
+	return others
 }
 
 func (g *group) layOut(joined *messages.Image) (err error) {
