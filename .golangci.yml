@@ -54,6 +54,7 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/internal/ifd
+            - github.com/pixelbaton/baton/internal/pause
             - github.com/pixelbaton/baton/formats
           deny: *baton
         modules:

@@ -54,6 +54,7 @@ type System struct {
 	recorder *trace.Recorder
 	logger   *slog.Logger
 	warnings []error
+	warned   warnedSettings
 
 	// health ends, with the cause, if the engine itself fails.
 	health context.Context

@@ -11,6 +11,7 @@ import (
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/internal/gather"
+	"github.com/pixelbaton/baton/internal/pause"
 	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -86,8 +87,8 @@ func (s *System) Pipeline(graph ...modules.Module) (*Pipeline, error) {
 }
 
 // Reconfigure changes the settings of the pipeline's streams, between two batches, and of those to come.
-// The graph has the same nodes as before. Frames that a source has already given keep the old settings,
-// all later ones get the new, and each result's Settings say which. A module's state goes on.
+// The graph has the same nodes as before. Frames that a source gives after it returns get the new
+// settings, and one that is being read may get either: each result's Settings say which. A module's state goes on.
 //
 // It returns the new [Settings.Version]. If the settings are not valid, or do not suit the frames that a
 // stream last had, it changes nothing. A module must not call it, and a stream's consumer may.
@@ -100,6 +101,7 @@ func (p *Pipeline) Reconfigure(graph ...modules.Module) (version int, err error)
 		return 0, err
 	}
 	s := p.handle.system
+	s.warnOfSettings(graph)
 	var await func() any
 	if err := p.handle.whileOpen(func() {
 		await = s.request(p.handle.address, func(replyTo messages.Address) any {
@@ -168,7 +170,7 @@ func WithOutputsInPlace(names ...string) StreamOption {
 
 // WithSeriesEnds adds a result after the last frame of each series, and of each channel of one, with the
 // values of the graph's [modules.Concluder]s. Its EndsSeries is set. A series ends with its source, at
-// [formats.ErrPause], and where a [messages.Member]'s name changes.
+// [formats.ErrPause], and where a [messages.Member]'s name changes. A live stream then pauses after each.
 func WithSeriesEnds() StreamOption {
 	return func(s *streamSettings) { s.seriesEnds = true }
 }
@@ -204,8 +206,12 @@ func (p *Pipeline) run(ctx context.Context, source formats.Source, options []Str
 	}
 	ctx, abandonQueues := watchQueues(ctx, source)
 	defer abandonQueues()
+	if settings.seriesEnds {
+		ctx = pause.Ask(ctx)
+	}
 	if _, frames := p.graph.Reduction(); frames > 0 {
 		groups := gather.New(source, frames)
+		groups.Warn = func(err error) { p.handle.system.logger.Warn("frames are not being grouped", "cause", err) }
 		defer groups.Abandon()
 		// A group is many batches' worth of memory and of work.
 		config := &p.handle.system.config

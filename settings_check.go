@@ -6,12 +6,10 @@ import (
 	"log/slog"
 	"math"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"weak"
 
 	"github.com/pixelbaton/baton/modules"
 )
@@ -35,7 +33,7 @@ func (s *System) warnOfSettings(graph []modules.Module) {
 		faults := faultsIn(reflect.ValueOf(node.Module), &rule{}, 0)
 		faults = append(faults, faultsIn(reflect.ValueOf(node.Blend), &rule{}, 0).under("blend")...)
 		for _, fault := range faults {
-			if kind := reflect.TypeOf(node.Module); s.warnedOf().add(kind, fault) {
+			if kind := reflect.TypeOf(node.Module); s.warned.add(kind, fault) {
 				s.logger.Warn("a setting is outside its range", "module", kind.String(), "setting", fault.path, "cause", fault.cause)
 			}
 		}
@@ -190,15 +188,4 @@ func (w *warnedSettings) add(module reflect.Type, fault settingFault) bool {
 	}
 	w.causes[key] = append(w.causes[key], fault.cause)
 	return true
-}
-
-var warnedBySystem sync.Map
-
-func (s *System) warnedOf() *warnedSettings {
-	key := weak.Make(s)
-	warned, known := warnedBySystem.LoadOrStore(key, &warnedSettings{})
-	if !known {
-		runtime.AddCleanup(s, func(key weak.Pointer[System]) { warnedBySystem.Delete(key) }, key)
-	}
-	return warned.(*warnedSettings)
 }

@@ -100,3 +100,10 @@ func TestAnEditorDoesNotFloodTheLog(t *testing.T) {
 		}
 	}
 }
+
+func TestReconfigureWarnsToo(t *testing.T) {
+	system, log := logging(t)
+	if _, err := pipeline(t, system, tuned{}).Reconfigure(tuned{Bare: 6}); err != nil || !strings.Contains(log.String(), "setting=Bare") {
+		t.Errorf("got %v, and the log %q", err, log)
+	}
+}

@@ -20,7 +20,7 @@ type Source interface {
 }
 
 // ErrPause is what Next may return between two series. It ends no stream: it says that a module
-// which takes frames in groups need not wait for more.
+// which takes frames in groups, or concludes a series, need not wait for more.
 var ErrPause = errors.New("a series has ended")
 
 // Batches returns a source of the given batches.

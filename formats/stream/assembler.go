@@ -28,7 +28,7 @@ func newAssembler(options Options) *assembler {
 	return &assembler{
 		options: options,
 		budget:  budget{limit: options.Backlog, least: int64(options.Group), freed: make(chan struct{}, 1)},
-		queue:   queue{changed: make(chan struct{}, 1)},
+		queue:   queue{changed: make(chan struct{}, 1), pauses: options.Group > 0},
 	}
 }
 
@@ -109,9 +109,7 @@ func (a *assembler) start(e event) {
 
 func (a *assembler) end() {
 	a.open.close()
-	if a.options.Group > 0 {
-		a.queue.push(entry{pause: true})
-	}
+	a.queue.push(entry{pause: true})
 	a.open = nil
 	a.ended++
 }

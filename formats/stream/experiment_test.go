@@ -30,7 +30,7 @@ func received(t *testing.T, all ...[][]byte) (metas []*frame.Meta) {
 		a.open.flush()
 	}
 	for {
-		batch, _ := a.queue.take(1)
+		batch, _ := a.queue.take(1, false)
 		if batch == nil {
 			return metas
 		}

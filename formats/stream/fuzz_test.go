@@ -26,7 +26,7 @@ func survive(t *testing.T, start, parts [][]byte) {
 	a.tick(time.Hour)
 	a.queue.finish(io.EOF)
 	for range 50 {
-		if batch, err := a.queue.take(1 << 20); err == nil && batch.Err == nil {
+		if batch, err := a.queue.take(1<<20, false); err == nil && batch.Err == nil {
 			batch.Fill(make([]byte, batch.Image.Bytes()))
 			batch.Done()
 		}

@@ -38,7 +38,7 @@ func assemble(t *testing.T, options Options, announced int, pause time.Duration,
 		a.listened += pause
 		a.tick(pause)
 		for {
-			batch, _ := a.queue.take(1)
+			batch, _ := a.queue.take(1, false)
 			if batch == nil {
 				return
 			}

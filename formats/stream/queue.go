@@ -11,6 +11,7 @@ import (
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/pause"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -110,15 +111,23 @@ type queue struct {
 	entries []entry
 	err     error         // what follows the last entry, once known
 	changed chan struct{} // of capacity 1
+
+	// pauses gives them also to a reader that has not asked.
+	pauses bool
 }
 
 func (q *queue) push(e entry) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if last := len(q.entries) - 1; last < 0 || !q.entries[last].gap.extend(e.gap) {
+	if last := len(q.entries) - 1; last < 0 || !q.entries[last].absorbs(e) {
 		q.entries = append(q.entries, e)
 	}
 	wake(q.changed)
+}
+
+// absorbs keeps what no budget counts from filling the queue.
+func (e *entry) absorbs(next entry) bool {
+	return e.pause && next.pause || e.gap.extend(next.gap)
 }
 
 func (g *gap) extend(next *gap) bool {
@@ -151,7 +160,7 @@ func (q *queue) discard() {
 
 func (q *queue) next(ctx context.Context, pixels int) (*messages.Batch, error) {
 	for ctx.Err() == nil {
-		if batch, err := q.take(pixels); batch != nil || err != nil {
+		if batch, err := q.take(pixels, q.pauses || pause.Asked(ctx)); batch != nil || err != nil {
 			return batch, err
 		}
 		select {
@@ -162,15 +171,16 @@ func (q *queue) next(ctx context.Context, pixels int) (*messages.Batch, error) {
 	return nil, ctx.Err()
 }
 
-func (q *queue) take(pixels int) (*messages.Batch, error) {
+func (q *queue) take(pixels int, pauses bool) (*messages.Batch, error) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
+	for len(q.entries) > 0 && q.entries[0].pause {
+		if q.drop(1); pauses {
+			return nil, formats.ErrPause
+		}
+	}
 	if len(q.entries) == 0 {
 		return nil, q.err
-	}
-	if q.entries[0].pause {
-		q.drop(1)
-		return nil, formats.ErrPause
 	}
 	if g := q.entries[0].gap; g != nil {
 		batch := g.take()

@@ -98,7 +98,8 @@ func Dial(address string, options Options) (*Source, error) {
 	}, nil
 }
 
-// Next implements formats.Source.
+// Next implements formats.Source. It gives formats.ErrPause after each series only with [Options.Group],
+// or to a pipeline's stream that wants the ends of series.
 func (s *Source) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
 	batch, err := s.receiver.queue.next(ctx, pixels)
 	if err != nil {
