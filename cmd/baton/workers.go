@@ -95,6 +95,7 @@ func (p placing) narrow(env *environment, input *frames.Input, job frames.Job) (
 
 func (p placing) produce(env *environment, system *baton.System, job frames.Job, console *frames.Console) iter.Seq2[*frames.Record, error] {
 	if p.pool == nil {
+		job.Notify = console.Notify
 		return frames.Produce(env.ctx, system, job)
 	}
 	p.pool.Notify = console.Notify

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/pixelbaton/baton"
@@ -33,6 +34,9 @@ type Job struct {
 
 	// Pixels asks for each result's Output, and Recall for that field of each record.
 	Pixels, Recall bool
+
+	// Notify, if set, is told of what a user should know.
+	Notify func(notice string)
 }
 
 // Mask returns the graph's own mask, or nil. With one, a file's mask need not be readable.
@@ -46,7 +50,8 @@ func (j Job) Storage() geometry.Storage {
 	return cmp.Or(geometryOf(j.Graph).Setup, &geometry.Setup{}).Storage
 }
 
-// Produce gives a record for each frame, in order. An error is the last item.
+// Produce gives a record for each frame, in order, and for the end of each series if a module measures
+// those. An error is the last item.
 func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		pipeline, err := system.Pipeline(job.Graph...)
@@ -57,19 +62,26 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 		defer pipeline.Close()
 		p := producer{Job: job}
 		p.preprocess, _ = find[detector.Preprocess](job.Graph)
-		if job.Recall {
-			// The recaller must see a group as the one batch that the pipeline will run.
-			if frames := GroupOf(job.Graph); frames > 0 {
-				groups := gather.New(job.Source, frames)
-				defer groups.Abandon()
-				job.Source = groups
+		// The recaller must see a group as the one batch that the pipeline will run, and the pipeline would
+		// tell only its logger of files that do not group. A live stream numbers its frames itself.
+		if frames := GroupOf(job.Graph); frames > 0 && (job.Recall || !job.Live) {
+			groups := gather.New(job.Source, frames)
+			if job.Notify != nil {
+				groups.Warn = func(err error) { job.Notify(err.Error()) }
 			}
+			defer groups.Abandon()
+			job.Source = groups
+		}
+		if job.Recall {
 			p.recaller = newRecaller(job.Source, system, p.preprocess)
 			job.Source = p.recaller
 		}
 		var options []baton.StreamOption
 		if job.Pixels {
 			options = append(options, baton.WithOutput())
+		}
+		if slices.ContainsFunc(job.Graph, measuresSeries) {
+			options = append(options, baton.WithSeriesEnds())
 		}
 		for result, err := range pipeline.Stream(ctx, job.Source, options...) {
 			if err != nil {
@@ -79,6 +91,11 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 			}
 		}
 	}
+}
+
+func measuresSeries(module modules.Module) bool {
+	results, _ := modules.ResultsOf(module) // the sinks refuse a wrong declaration
+	return slices.ContainsFunc(results, func(result modules.Result) bool { return result.Series })
 }
 
 type producer struct {
@@ -109,7 +126,7 @@ func (p *producer) recordOf(result *baton.Result) *Record {
 			record.Fallbacks = append(record.Fallbacks, fmt.Sprintf("%s ran on the CPU: %v", step.Node, step.Fallback))
 		}
 	}
-	if result.Err != nil {
+	if result.Err != nil || result.EndsSeries {
 		return record
 	}
 	share := time.Duration(max(result.Input.Frames, 1))
