@@ -1,4 +1,4 @@
-// This program sums frames in pairs, and follows the sums with a module that keeps state.
+// This program keeps a running mean of each pixel on the device, and reports it at the end of the series.
 package main
 
 import (
@@ -14,37 +14,64 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// Dose measures the counts of all frames so far.
-type Dose struct{ before Counts }
+// RunningMean gives for each preprocessed frame the mean of the frames so far.
+type RunningMean struct{}
 
-// Counts is what Dose measures.
-type Counts int64
+// A tally is the state of one pixel.
+type tally struct{ sum, count int64 }
 
-func (Dose) Traits() modules.Traits                        { return modules.Traits{Ordered: true} }
-func (Dose) Output([]modules.Image) (modules.Image, error) { return modules.Image{}, nil }
+// mean is NaN for a pixel that has never been valid.
+func (t tally) mean() float32 { return float32(float64(t.sum) / float64(t.count)) }
 
-func (d Dose) Plan(step *modules.Step) error {
+// Means is what RunningMean concludes of a series.
+type Means struct {
+	Pixels []float32 `result:"mean" unit:"counts" help:"The mean of each pixel."`
+}
+
+func (RunningMean) Traits() modules.Traits { return modules.Traits{Ordered: true} }
+
+func (RunningMean) Ports() modules.Ports {
+	return modules.Ports{Inputs: []modules.Port{{Name: "frames", Sample: messages.Int32}}, Sample: messages.Float32}
+}
+
+func (RunningMean) Results() []modules.Result {
+	return []modules.Result{{Value: Means{}, Series: true}}
+}
+
+func (RunningMean) Output(inputs []modules.Image) (modules.Image, error) {
+	means := inputs[0]
+	means.Sample = messages.Float32
+	return means, nil
+}
+
+func (RunningMean) Plan(step *modules.Step) error {
 	in := step.Inputs[0]
-	counts := step.Result(8*int64(in.Frames), func(data []byte) (reading modules.Reading) {
-		total := d.before
-		for _, ofFrame := range kernels.View[Counts](data) {
-			total += ofFrame
-			reading.Values = append(reading.Values, total)
-		}
-		reading.Next = Dose{before: total}
-		return reading
-	})
-	step.Launch(count, in.Image, in, counts)
+	before, after := step.State(16 * int64(in.Width*in.Height))
+	step.Launch(average, in.Image, in, before, after, step.Output)
 	return nil
 }
 
-var count = &kernels.Kernel{Name: "count", Go: func(call kernels.Call) error {
-	in, counts := call.Params.(modules.Image), kernels.View[Counts](call.Buffers[1])
-	for i := range counts {
-		for _, pixel := range kernels.View[int32](call.Buffers[0][int64(i)*in.FrameStride():][:in.FrameBytes()]) {
-			if pixel != detector.BadPixel && pixel != detector.SaturatedPixel {
-				counts[i] += Counts(pixel)
+func (RunningMean) Conclude(state []byte) any {
+	var means Means
+	for _, pixel := range kernels.View[tally](state) {
+		means.Pixels = append(means.Pixels, pixel.mean())
+	}
+	return means
+}
+
+// average leaves the old state as it was, so that a step can be tried again.
+var average = &kernels.Kernel{Name: "average", Go: func(call kernels.Call) error {
+	in, tallies := call.Params.(modules.Image), kernels.View[tally](call.Buffers[2])
+	copy(tallies, kernels.View[tally](call.Buffers[1]))
+	for frame := range int64(in.Frames) {
+		start := frame * in.FrameStride() // of both, as their samples are of one size
+		pixels, means := kernels.View[int32](call.Buffers[0][start:]), kernels.View[float32](call.Buffers[3][start:])
+		for i := range tallies {
+			if pixels[i] != detector.BadPixel && pixels[i] != detector.SaturatedPixel {
+				tallies[i].sum += int64(pixels[i])
+				tallies[i].count++
 			}
+			means[i] = tallies[i].mean()
 		}
 	}
 	return nil
@@ -62,18 +89,23 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer system.Close()
-	pipe, err := system.Pipeline(detector.Preprocess{Sum: 2}, Dose{})
+	pipe, err := system.Pipeline(detector.Preprocess{}, RunningMean{})
 	if err != nil {
 		return err
 	}
-	source := &frame.Slice{Format: frame.Format{Width: 2, Height: 1, Sample: messages.Uint8}, Frames: [][]byte{{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 10}}}
-	for result, err := range pipe.Stream(ctx, source) {
-		if err != nil {
+	source := &frame.Slice{Format: frame.Format{Width: 2, Height: 1, Sample: messages.Uint8}, Frames: [][]byte{{1, 10}, {3, 20}, {8, 60}}}
+	for result, err := range pipe.Stream(ctx, source, baton.WithOutput(), baton.WithSeriesEnds()) {
+		switch {
+		case err != nil:
 			return err
+		case result.Err != nil:
+			fmt.Println(result.Err)
+		case result.EndsSeries:
+			means, _ := baton.Value[Means](result)
+			fmt.Println("the series:", means.Pixels)
+		default:
+			fmt.Printf("to frame %d: %v\n", result.Frame, kernels.View[float32](result.Output.Bytes))
 		}
-		stats, _ := baton.Value[detector.Stats](result)
-		dose, _ := baton.Value[Counts](result)
-		fmt.Printf("%d from frame %d: %d counts, %d so far\n", result.Reduced, result.Frame, stats.Sum, dose)
 	}
 	return nil
 }
