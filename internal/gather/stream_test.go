@@ -73,7 +73,7 @@ func stream(t *testing.T, source formats.Source, graph ...modules.Module) (sums 
 		case errors.Is(result.Err, baton.ErrMissing):
 			sums = append(sums, "missing")
 		default:
-			sums = append(sums, fmt.Sprint(result.Output.Bytes, result.Err))
+			sums = append(sums, fmt.Sprintf("%d %v", result.Output.Bytes, result.Err))
 		}
 	}
 	return sums, log.String()
