@@ -73,7 +73,11 @@ var Lists = &kernels.Kernel{
 	},
 }
 
+// maxRows is the most that a CUDA grid has, as in pick.cu.
+const maxRows = 65535
+
 func (p *Params) pass(entry string, groups, threads, words int, stride int64) []kernels.Pass {
 	values := []uint32{uint32(p.Frames), uint32(words), uint32(stride), uint32(p.Header), uint32(p.PickedHeader)}
-	return []kernels.Pass{{Entry: entry, Groups: [3]int{groups, p.Frames}, Threads: [3]int{threads}, Params: kernels.AsBytes(values)}}
+	grid := [3]int{groups, min(p.Frames, maxRows), kernels.GroupsFor(p.Frames, maxRows)}
+	return []kernels.Pass{{Entry: entry, Groups: grid, Threads: [3]int{threads}, Params: kernels.AsBytes(values)}}
 }
