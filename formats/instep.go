@@ -54,10 +54,15 @@ func (s *inStep) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 		return nil, err
 	}
 	joined := s.parts[0].take(frames)
-	joined.Others, joined.Done = map[string]*messages.Batch{}, done
+	others := map[string]*messages.Batch{}
+	maps.Copy(others, joined.Others) // the first source may be in step with others itself
 	for i := 1; i < len(s.parts); i++ {
-		joined.Others[s.parts[i].name] = s.parts[i].take(frames)
+		name, other := s.parts[i].name, s.parts[i].take(frames)
+		if others[name] = other; joined.Err == nil && other.Err != nil {
+			joined.Err = fmt.Errorf("%s: %w", name, other.Err)
+		}
 	}
+	joined.Others, joined.Done = others, done
 	return joined, nil
 }
 
