@@ -81,7 +81,7 @@ func (j *job) Fill(m *messages.Fill) {
 		// It is sent even if the source ends this goroutine.
 		filled, start := &messages.Filled{Run: m.Run, Err: context.Canceled}, time.Now()
 		defer func() { j.Send(filled) }()
-		filled = client.Fill(m)
+		filled = client.Fill(j.feeding, m)
 		filled.Took = time.Since(start)
 	}()
 }

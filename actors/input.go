@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pixelbaton/baton/internal/shape"
@@ -35,11 +36,25 @@ func (r *run) begin() {
 		r.admit(r.job)
 	case batch.Err != nil:
 		r.fail(batch.Err)
+	case errorOfOthers(batch) != nil:
+		r.fail(errorOfOthers(batch))
 	case r.recallSchedule():
 		r.prepared()
 	default:
 		r.call(preparing, r.prepare)
 	}
+}
+
+func errorOfOthers(batch *messages.Batch) error {
+	if batch.Others == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(batch.Others)) {
+		if other := batch.Others[name]; other != nil && other.Err != nil {
+			return fmt.Errorf("%s: %w", name, other.Err)
+		}
+	}
+	return nil
 }
 
 // prepared names the entries and works out the needs for the input buffers. The run can then be admitted.
@@ -82,8 +97,6 @@ func (r *run) prepareSource(s *source) (leased int64, err error) {
 	// Pinning takes longer than one upload, so it pays only for buffers that are filled again.
 	*need = messages.Need{Kind: messages.NeedOutput, Bytes: s.bytes, Pin: r.kind == messages.Streaming || r.kind == messages.Realtime}
 	switch leased = r.bufferSize(s, need.Bytes); {
-	case batch.Err != nil:
-		return 0, batch.Err
 	case batch.OnDevice != nil:
 		// The reservation still has room for it on the host, where a step may need it.
 		return leased, r.adopt(batch, need)
@@ -92,7 +105,7 @@ func (r *run) prepareSource(s *source) (leased int64, err error) {
 	case batch.Data != nil:
 		need.External = new(messages.HostMemory(batch.Data))
 		return 0, nil
-	case batch.Fill == nil && need.Bytes > 0:
+	case batch.Filler() == nil && need.Bytes > 0:
 		return 0, errors.New("the batch has neither Data nor Fill")
 	}
 	need.Bytes = leased
@@ -104,7 +117,7 @@ func (r *run) adopt(batch *messages.Batch, need *messages.Need) error {
 	switch need.Device = r.engine.deviceNamed(batch.OnDevice.Device); {
 	case need.Device == messages.Host:
 		return fmt.Errorf("the batch lies on %q, which is no GPU of this system", batch.OnDevice.Device)
-	case batch.OnDevice.Handle == 0 || batch.Data != nil || batch.Fill != nil:
+	case batch.OnDevice.Handle == 0 || batch.Data != nil || batch.Filler() != nil:
 		return errors.New("a batch on a device has a Handle, and neither Data nor Fill")
 	}
 	need.External, r.origin = &messages.Memory{Handle: batch.OnDevice.Handle, Size: need.Bytes}, cmp.Or(r.origin, new(need.Device))
@@ -182,7 +195,7 @@ func (r *run) acquiredSource(message any) {
 			lease = m.Leases[0]
 			lease.Memory.Size = s.bytes
 		}
-		if s.batch.Fill == nil {
+		if s.batch.Filler() == nil {
 			r.filled(&messages.Filled{Shape: r.shape})
 			return
 		}
@@ -216,7 +229,7 @@ func (r *run) hold(in *input) {
 	s := r.source
 	// After a loss it is the same input as before. Else filling may have completed its Meta.
 	if r.nodes[s.position].held = true; r.losses == 0 {
-		s.input, r.stale = *in, r.stale || s.batch.Fill != nil
+		s.input, r.stale = *in, r.stale || s.batch.Filler() != nil
 		r.addFaults(in.faults)
 	}
 	if r.missingSource() != nil {

@@ -116,6 +116,7 @@ func (r *run) assign(a *assignment, position int) *assignment {
 	}
 	if t := r.turnAt(position); t != nil {
 		a.stage = new(*stage)
+		a.stage.Failed = r.failedBefore(position)
 		if a.stage.Module, a.oldState = t.module, t.from; !t.passed && r.kind == messages.Streaming {
 			a.newState = r.stateKey(position)
 		}

@@ -333,14 +333,20 @@ func (r *run) made(report *messages.Report, measures []messages.Measure, held bo
 	if r.caches {
 		r.remember(position, r.appendKeys(nil, position))
 	}
-	if reducer, _ := r.setup.graph.Reduction(); r.stages[position].Constant && (reducer == 0 || position < reducer) {
+	if stage := &r.stages[position]; stage.OfConstants && !r.isReduced(position) {
 		// What is measured of a constant holds for every frame.
 		for i := range measures {
-			measures[i].Values = slices.Repeat(measures[i].Values, max(r.stages[0].Output.Frames, 1))
+			measures[i].Values = slices.Repeat(measures[i].Values, cmp.Or(len(stage.Frames), r.stages[0].Output.Frames, 1))
 		}
 	}
 	r.stale = r.stale || r.stages[position].Selects && !n.measured
 	r.schedule.finish(position, measures, held)
+}
+
+// isReduced reports whether a stage follows the one that makes a single frame of the batch.
+func (r *run) isReduced(position int) bool {
+	reducer, _ := r.setup.graph.Reduction()
+	return reducer > 0 && position > reducer
 }
 
 // proceed lets go of what is spent, unless the end of the run is about to, and goes on.
@@ -363,7 +369,7 @@ func (r *run) recompute(key messages.Key) {
 	switch s := r.missingSource(); {
 	case s == nil:
 		r.advance()
-	case s.batch.Fill == nil:
+	case s.batch.Filler() == nil:
 		r.fail(errors.New("the input lay only on a GPU, and can no longer be read"))
 	default:
 		r.acquireSource() // it was found in the cache, with no copy on the host

@@ -78,7 +78,8 @@ func (s *schedule) findGoals(cpu kernels.Target, keepsStates bool) error {
 			picked := slot.Role == modules.RoleInput && stage.Selective && stage.Inputs[slot.Input].Frames > 1
 			switch size := messages.Footprint(slot.Bytes); {
 			case slot.Role == modules.RoleNewState && keepsStates:
-				s.states += size
+				// A step that is computed again leaves its state in scratch.
+				s.states, n.scratch = s.states+size, n.scratch+size
 			case picked || slot.Role != modules.RoleInput && slot.Role != modules.RoleOutput && slot.Role != modules.RoleConstant:
 				n.scratch += size
 			}

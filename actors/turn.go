@@ -102,6 +102,33 @@ func (r *run) takeTurn(position int, configured modules.Module) *turn {
 	return t
 }
 
+// failedBefore returns the positions among a stage's frames of those that have an error by then.
+func (r *run) failedBefore(position int) (failed []int) {
+	frames, selected := max(r.stages[0].Output.Frames, 1), r.stages[position].Frames
+	for frame := range frames {
+		switch {
+		case !r.hasFailed(frame, position):
+		case r.isReduced(position):
+			return []int{0}
+		case selected == nil:
+			failed = append(failed, frame)
+		case slices.Contains(selected, frame):
+			failed = append(failed, slices.Index(selected, frame))
+		}
+	}
+	return failed
+}
+
+func (r *run) hasFailed(frame, before int) bool {
+	isError := func(m messages.Measure) bool {
+		value, _ := m.Of(frame)
+		_, ok := value.(error)
+		return ok
+	}
+	return r.result.Faults != nil && r.result.Faults[frame] != nil ||
+		slices.ContainsFunc(r.nodes[:before], func(n node) bool { return slices.ContainsFunc(n.measures, isError) })
+}
+
 // passTurn leaves the state of a step that succeeded to the next run.
 func (r *run) passTurn(m *messages.Processed) {
 	t, configured := r.turnAt(r.position), r.stages[r.position].Module

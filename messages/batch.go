@@ -1,6 +1,9 @@
 package messages
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // Errors that give a frame its status. A source or module wraps them with the cause.
 var (
@@ -37,6 +40,10 @@ type Batch struct {
 	// Until Done it may be called again, to write the same content.
 	Fill func(buffer []byte) []error
 
+	// FillContext, if set, stands for Fill. Its context ends when the batch's stream is aborted, which
+	// waits for it to return.
+	FillContext func(ctx context.Context, buffer []byte) []error
+
 	// Done, if set, is called once, when Baton has finished with the batch and with its memory.
 	Done func()
 
@@ -46,6 +53,14 @@ type Batch struct {
 
 	// Others holds the same frames of the graph's further sources, by name. This batch's Done stands for theirs.
 	Others map[string]*Batch
+}
+
+// Filler returns the batch's FillContext, or else its Fill in that form, or else nil.
+func (b *Batch) Filler() func(ctx context.Context, buffer []byte) []error {
+	if fill := b.Fill; b.FillContext == nil && fill != nil {
+		return func(_ context.Context, buffer []byte) []error { return fill(buffer) }
+	}
+	return b.FillContext
 }
 
 // A Shaper is a Meta that lets plans be reused from batch to batch, as a nil Meta does.

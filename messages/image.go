@@ -1,5 +1,6 @@
 // Package messages is Baton's protocol: keys, image descriptions, leases and every message that
 // its actors exchange. It holds data only. Pixels never travel in a message; leases do.
+// Users need its [Batch], [Image] and [Table], to write a source or a module. The messages are the engine's own.
 package messages
 
 import (

@@ -104,12 +104,14 @@ func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measu
 	l, step, stage := &b.graph.links[position], &b.steps[position], &stages[position]
 	stage.Takes, stage.From = step.resolve(l.inputs, last)
 	stage.Inputs = make([]Image, len(stage.Takes))
-	_, stage.Constant = l.module.(Constant)
-	stage.Constant = (stage.Constant || len(stage.Takes) > 0) && l.when == nil && !l.traits.Ordered && l.traits.Group == 0
+	_, stage.OfConstants = l.module.(Constant)
+	stage.OfConstants = (stage.OfConstants || len(stage.Takes) > 0) && l.traits.Group == 0
+	stage.Constant = stage.OfConstants && l.when == nil && !l.traits.Ordered
 	for i, outlet := range stage.Takes {
 		from := &stages[outlet.Step]
 		stage.Inputs[i] = *from.Gives(outlet.Port)
-		stage.Constant, stage.Selective = stage.Constant && from.Constant, stage.Selective || from.Selective
+		stage.Constant, stage.OfConstants = stage.Constant && from.Constant, stage.OfConstants && from.OfConstants
+		stage.Selective = stage.Selective || from.Selective
 		if stage.Inputs[i].Bytes() == 0 {
 			return fmt.Errorf("its input %s gives no picture", from.Name)
 		}

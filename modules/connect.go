@@ -115,6 +115,10 @@ func (g *Graph) defaultInputs(ports []Port) (inputs []Outlet, err error) {
 				return nil, fmt.Errorf("takes %s, and no earlier node gives one", port.Type())
 			}
 		}
+		// A step that declares its sample is sure to give a picture.
+		if before := (Outlet{Step: len(g.links) - 1}); input == lastPicture && !port.takes(g.portAt(before)) {
+			return nil, fmt.Errorf("takes %s, and its input %s is %s", port.Type(), g.links[before.Step].node, g.portAt(before).Type())
+		}
 		if slices.Contains(inputs, input) {
 			return nil, errors.New("takes several inputs of one kind, so its node must name them")
 		}

@@ -2,6 +2,8 @@
 //
 // A module says what it needs and which kernels to launch. It never allocates, copies, locks or
 // frees a buffer: the engine does that.
+//
+// Users need [Module], [Step], [Node] and what those refer to. [Graph], [Stage], [Plan] and [Binder] are the engine's own.
 package modules
 
 import (

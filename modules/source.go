@@ -2,9 +2,9 @@ package modules
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
@@ -38,21 +38,19 @@ func NewConstant(batch *messages.Batch) (c Constant, err error) {
 		defer batch.Done()
 	}
 	c.image = whole(batch.Image)
+	fill := batch.Filler()
 	switch size := c.image.Bytes(); {
 	case batch.Err != nil:
 		return Constant{}, batch.Err
 	case size <= 0 || c.image.Frames != 1:
 		return Constant{}, fmt.Errorf("a constant is one frame, not %v", c.image)
-	case batch.Data == nil && batch.Fill == nil, batch.Data != nil && int64(len(batch.Data)) < size:
+	case batch.Data == nil && fill == nil, batch.Data != nil && int64(len(batch.Data)) < size:
 		return Constant{}, fmt.Errorf("a constant needs %d bytes of Data on the host, or a Fill", size)
-	case batch.Data != nil && batch.Fill != nil:
-		err = cmp.Or(batch.Fill(batch.Data[:size])...)
-		c.content = slices.Clone(batch.Data[:size])
-	case batch.Data != nil:
-		c.content = slices.Clone(batch.Data[:size])
 	default:
 		c.content = kernels.AsBytes(make([]uint64, (size+7)/8))[:size]
-		err = cmp.Or(batch.Fill(c.content)...)
+		if copy(c.content, batch.Data); fill != nil {
+			err = cmp.Or(fill(context.Background(), c.content)...)
+		}
 	}
 	if err != nil {
 		return Constant{}, err

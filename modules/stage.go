@@ -27,7 +27,8 @@ type Stage struct {
 	Named  []NamedOutput
 
 	// Source marks a stage that a batch fills, and Constant one whose output is the same for all batches.
-	Source, Constant bool
+	// OfConstants marks one that stems from constants alone, though it may have a condition or a state.
+	Source, Constant, OfConstants bool
 
 	// Selects marks a stage whose results select frames, and Selective one that runs on selected frames.
 	Selects, Selective bool
@@ -35,6 +36,9 @@ type Stage struct {
 	// Frames is nil, or the positions in the batch of the frames that it runs on. If it is empty, the
 	// stage is left out.
 	Frames []int
+
+	// Failed is [Step.Failed].
+	Failed []int
 
 	// Index is that of an Indexed module's first input.
 	Index []byte

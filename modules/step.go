@@ -25,6 +25,10 @@ type Step struct {
 	// positions in the batch, and the inputs hold those frames alone.
 	Frames []int
 
+	// Failed holds, for an [Traits.Ordered] module, the positions in its inputs of the frames that a source
+	// or an earlier step has given an error. Their pixels are undefined, and should stay out of a state.
+	Failed []int
+
 	plan *Plan
 }
 
@@ -202,7 +206,7 @@ func (s *Step) Convert(from Buffer, space messages.Space) (Buffer, error) {
 
 // Run plans a module as a part of this step, with its first input in the colour space that it wants.
 func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
-	return (&Step{Inputs: inputs, Output: output, Target: s.Target, Frames: s.Frames, plan: s.plan}).planWith(module)
+	return (&Step{Inputs: inputs, Output: output, Target: s.Target, Frames: s.Frames, Failed: s.Failed, plan: s.plan}).planWith(module)
 }
 
 func (s *Step) planWith(module Module) error {

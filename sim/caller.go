@@ -130,7 +130,7 @@ func (c *caller) Fill(m *messages.Fill) {
 		if !c.checker.holds(m.Lease.ID) || c.orderOf(m.Batch).finished {
 			c.failf("%s fills a buffer whose lease was taken back", c.name)
 		}
-		c.Send(client.Fill(m))
+		c.Send(client.Fill(context.Background(), m))
 	})
 }
 
@@ -206,14 +206,14 @@ func (c *caller) newOrder(number int) *order {
 }
 
 func spoil(batch *messages.Batch, flaw string) {
-	switch fill := batch.Fill; flaw {
+	switch fill := batch.Filler(); flaw {
 	case flawMissing:
 		batch.Err = messages.ErrMissing
 	case flawPanic:
-		batch.Fill = func([]byte) []error { panic("planted in the source") }
+		batch.FillContext = func(context.Context, []byte) []error { panic("planted in the source") }
 	case flawUnreadable:
-		batch.Fill = func(buffer []byte) []error {
-			fill(buffer)
+		batch.FillContext = func(ctx context.Context, buffer []byte) []error {
+			fill(ctx, buffer)
 			faults := make([]error, max(batch.Image.Frames, 1))
 			faults[0] = messages.ErrDamaged
 			return faults

@@ -173,6 +173,9 @@ func (d *drawing) job(model job, pipelines []string) job {
 	}
 	if pipelines[j.Pipeline] == kinds[0] {
 		j.Batches, j.Resident, j.Output = d.between(1, 6), d.chance(0.1), oneOf(d, deliveries...)
+		if !slices.ContainsFunc(j.Nodes, func(n node) bool { return !n.Reusable }) && d.chance(0.5) {
+			j.Batches += 8 // so that plans, and then the memory of runs, serve again
+		}
 		j.Series, j.Channels, j.SeriesEnds = oneOf(d, 0, 0, 1, 2, 3), j.Preset == "" && d.chance(0.2), d.chance(0.4)
 		for i, n := range j.Nodes {
 			if n.Name == toy.Gather && d.chance(0.5) {

@@ -80,12 +80,13 @@ func (c *caller) judgeEnd(last *order, m *messages.Deliver) error {
 			}
 		}
 	}
-	if shortfall, short := errors.AsType[*messages.Shortfall](m.Err); m.Err != nil && !(short && c.explains(shortfall)) {
-		return fmt.Errorf("fails to end a series: %w", m.Err)
-	} else if m.Err != nil {
+	switch shortfall, short := errors.AsType[*messages.Shortfall](m.Err); {
+	case m.Err == nil:
+		return checkMeasures(m.Measures, want)
+	case short && c.explains(shortfall):
 		return nil
 	}
-	return checkMeasures(m.Measures, want)
+	return fmt.Errorf("fails to end a series: %w", m.Err)
 }
 
 // judge says what is wrong with an outcome: a wrong value, or an error or notice with no true cause.
@@ -155,7 +156,7 @@ func (c *caller) explains(cause *messages.Shortfall) bool {
 	case messages.BufferTooBig:
 		return exceeded && cause.Limit == d.info.MaxBuffer
 	case messages.OverBudget:
-		return exceeded && slices.Contains(c.budgetsOf(device), cause.Limit)
+		return exceeded && slices.Contains(c.budgetsOf(device), cause.Limit) && (device > 0 || c.script.Host > 0)
 	case messages.HeldByCaller:
 		return exceeded && slices.ContainsFunc(c.script.Jobs, func(j job) bool { return j.Output != "" || j.Lend != nil })
 	case messages.InputRejected:

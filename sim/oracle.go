@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"image"
 	"math"
@@ -46,7 +47,7 @@ func solveBatch(graph *modules.Graph, lent []modules.Outlet, batch *messages.Bat
 	for i, stage := range graph.Steps() {
 		if source := cmp.Or(batch.Others[stage.Node], batch); stage.Source {
 			input := aligned(whole(source.Image).Bytes())
-			source.Fill(input)
+			source.Filler()(context.Background(), input)
 			a.steps[i] = solvedStep{done: true, outputs: map[int][]byte{0: input}}
 		}
 	}
@@ -117,8 +118,8 @@ func (a *answer) solveStage(position int, stage *modules.Stage, state []byte) (e
 		if reading.Next != nil {
 			step.left.module = reading.Next
 		}
-		if frames := a.stages[0].Output.Frames; stage.Constant && len(reading.Values) == 1 {
-			reading.Values = slices.Repeat(reading.Values, max(frames, 1))
+		if stage.OfConstants && len(reading.Values) == 1 {
+			reading.Values = slices.Repeat(reading.Values, cmp.Or(len(stage.Frames), a.stages[0].Output.Frames, 1))
 		}
 		if reading.Values != nil {
 			step.measures = append(step.measures, messages.Measure{Node: stage.Node, Step: position, Values: reading.Values, Frames: stage.Frames})

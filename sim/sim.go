@@ -3,7 +3,8 @@
 //
 // Checkers watch every step: a buffer has one writer, no lease is used after its return, nothing is
 // freed under running work, budgets are kept, pixels equal those of a run without faults, every run
-// has exactly one outcome, and nothing is left at the end. [Test] puts your own modules through it.
+// has exactly one outcome, and nothing is left at the end. [Test] puts your own modules through it,
+// and is all that most users need.
 package sim
 
 import (

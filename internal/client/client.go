@@ -4,6 +4,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -144,13 +145,16 @@ func (c *Machine) proceed() {
 }
 
 // Fill has a batch write the buffer that it is lent, and returns the answer.
-func Fill(m *messages.Fill) (filled *messages.Filled) {
+func Fill(ctx context.Context, m *messages.Fill) (filled *messages.Filled) {
 	filled = &messages.Filled{Run: m.Run}
 	defer messages.CatchPanic(&filled.Err)
-	faults := m.Batch.Fill(m.Lease.Memory.Bytes())
-	if frames := max(m.Batch.Image.Frames, 1); faults != nil && len(faults) != frames {
+	faults := m.Batch.Filler()(ctx, m.Lease.Memory.Bytes())
+	switch frames := max(m.Batch.Image.Frames, 1); {
+	case m.Batch.FillContext != nil && ctx.Err() != nil:
+		filled.Err = context.Cause(ctx) // it may have stopped halfway, and that must not be cached
+	case faults != nil && len(faults) != frames:
 		filled.Err = fmt.Errorf("the source gave %d errors for %d frames", len(faults), frames)
-	} else {
+	default:
 		filled.Faults, filled.Shape = faults, shape.OfBatch(m.Batch)
 	}
 	return filled

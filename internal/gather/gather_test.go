@@ -26,7 +26,7 @@ func gathered(t *testing.T, batches []*messages.Batch) (groups string, warnings 
 			t.Fatal(err, batch)
 		}
 		buffer := make([]byte, 3*messages.FrameAlignment)
-		faults := batch.Fill(buffer)
+		faults := batch.Filler()(t.Context(), buffer)
 		for i := range max(batch.Image.Frames, 1) {
 			if faults != nil && faults[i] != nil {
 				buffer[i*messages.FrameAlignment] = '!'

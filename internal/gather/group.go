@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -60,7 +61,7 @@ func (g *group) batch() *messages.Batch {
 	if len(g.parts) == 1 {
 		return first
 	}
-	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, Fill: g.fill, Done: g.done}
+	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, FillContext: g.fill, Done: g.done}
 	joined.Image.Frames = g.frames
 	if joined.Err = g.layOut(&joined.Image); first.Others != nil {
 		joined.Others = make(map[string]*messages.Batch, len(first.Others))
@@ -100,7 +101,7 @@ func (g *group) layOut(joined *messages.Image) (err error) {
 		switch {
 		case part.Err != nil:
 			return fmt.Errorf("%w (frame %d)", part.Err, part.First)
-		case part.Data == nil && part.Fill == nil, part.Data != nil && int64(len(part.Data)) < m.Bytes():
+		case part.Data == nil && part.Filler() == nil, part.Data != nil && int64(len(part.Data)) < m.Bytes():
 			return fmt.Errorf("frame %d has no data on the host, where groups are gathered", part.First)
 		case m.Bounds() != joined.Bounds() || m.Sample != joined.Sample || m.Channels != joined.Channels || (m.Packed > 0) != (joined.Packed > 0):
 			return fmt.Errorf("frames %d and %d are of one group, and differ in shape or type", g.parts[0].First, part.First)
@@ -119,7 +120,7 @@ func (g *group) layOut(joined *messages.Image) (err error) {
 	return err
 }
 
-func (g *group) fill(buffer []byte) []error {
+func (g *group) fill(ctx context.Context, buffer []byte) []error {
 	faults := make([]error, g.frames)
 	var filling errgroup.Group
 	filling.SetLimit(runtime.GOMAXPROCS(0))
@@ -129,7 +130,7 @@ func (g *group) fill(buffer []byte) []error {
 		rest = rest[len(own):]
 		into := buffer[g.offsets[i]:min(g.offsets[i+1], int64(len(buffer)))]
 		filling.Go(func() error {
-			fillPart(part, into, own)
+			fillPart(ctx, part, into, own)
 			return nil
 		})
 	}
@@ -140,15 +141,16 @@ func (g *group) fill(buffer []byte) []error {
 	return faults
 }
 
-func fillPart(part *messages.Batch, into []byte, faults []error) {
+func fillPart(ctx context.Context, part *messages.Batch, into []byte, faults []error) {
 	defer messages.CatchPanic(&faults[0])
 	whole := part.Image
 	whole.Region = whole.Bounds()
 	into = into[:whole.Bytes()]
-	if copy(into, part.Data); part.Fill == nil {
+	fill := part.Filler()
+	if copy(into, part.Data); fill == nil {
 		return
 	}
-	for i, fault := range part.Fill(into) {
+	for i, fault := range fill(ctx, into) {
 		if fault != nil {
 			faults[i] = fmt.Errorf("%w (frame %d)", fault, part.First+i)
 		}
