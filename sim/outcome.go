@@ -164,7 +164,7 @@ func (t *trial) describe(message any) (string, bool) {
 	case *actors.Crashed:
 		return fmt.Sprintf("%v %v", m.Run, m.Err), true
 	case *protocol.Call:
-		return fmt.Sprint(m.Run, " to read"), m.Leases != nil
+		return fmt.Sprint(m.Run, map[bool]string{true: " to plan", false: " to read"}[m.Leases == nil]), true
 	case *protocol.Reconfigured:
 		return fmt.Sprint(m.Version), true
 	case *protocol.Reconfigure, *messages.Cached, *messages.Completed, *messages.Lookup, *messages.Fill, *messages.Kill, *messages.Killed, *messages.Abort,
