@@ -50,6 +50,8 @@ type activity struct {
 	failed          bool
 	aborted, ending bool
 	keeps           []messages.LeaseID
+	step            *actors.Process // in hand
+	looking         bool            // its last request was a Lookup
 
 	// admission is its first request, which was answered if admitted is set. A finished run has only loans.
 	admission          *messages.Acquire
@@ -91,10 +93,14 @@ func (c *checker) sent(to string, message any) {
 	case *messages.Free:
 		c.uncommit(m.Buffer)
 	case *messages.Acquire:
-		if r := c.run(m.Run); r.finished {
-			c.failf("run %v asks for leases after it gave up its reservation", m.Run)
-		} else if r.admission == nil {
-			r.admission = m
+		c.acquiring(m)
+	case *messages.Lookup:
+		c.run(m.Run).looking = true
+	case *messages.Denied:
+		// A recovery would hide this from every other checker.
+		struck := func(d *driver) bool { return c.struck[d.info.Name] }
+		if m.Cause.Reason == messages.InputLost && !c.run(m.Run).looking && !slices.ContainsFunc(c.drivers[1:], struck) {
+			c.failf("run %v lost an input, and no GPU has failed", m.Run)
 		}
 	case *messages.Cached:
 		c.run(m.Run).admitted = true
@@ -130,14 +136,27 @@ func (c *checker) sent(to string, message any) {
 		})
 	case *messages.Processed:
 		c.largestState = max(c.largestState, messages.Footprint(m.State))
-		// A recovery would hide this from every other checker.
-		if m.Lost != (messages.Key{}) && !slices.ContainsFunc(c.drivers[1:], func(d *driver) bool { return c.struck[d.info.Name] }) {
-			c.failf("run %v lost an input, and no GPU has failed", m.Run)
-		}
+		c.run(m.Run).step = nil
 	case *actors.Process:
-		if r := c.run(m.Run); r.aborted || r.ending {
+		r := c.run(m.Run)
+		if r.step = m; r.aborted || r.ending {
 			c.failf("run %v starts a step after it was stopped", m.Run)
 		}
+	}
+}
+
+func (c *checker) acquiring(m *messages.Acquire) {
+	r := c.run(m.Run)
+	elsewhere := func(need messages.Need) bool {
+		return need.Device != messages.Host && need.Device != r.step.Device && !slices.Contains(r.step.Helpers, need.Device)
+	}
+	switch r.looking = false; {
+	case r.finished:
+		c.failf("run %v asks for leases after it gave up its reservation", m.Run)
+	case r.step != nil && slices.ContainsFunc(m.Needs, elsewhere):
+		c.failf("run %v uses a GPU that it was not given", m.Run)
+	case r.admission == nil:
+		r.admission = m
 	}
 }
 

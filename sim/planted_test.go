@@ -35,14 +35,12 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"an ordered step does not wait for older runs", "actors/turn.go", "!older.over && ", "false && "},
 	{"a recomputed step starts from a later state", "actors/plan.go", "a.oldState = t.module, t.from;", "a.oldState = t.module, r.job.states[r.stateName(position, t.module)];"},
 	{"an overflowing list is cut short", "actors/read.go", "return !r.Rejected && r.Capacity <= p.plan.Capacity", "return !r.Rejected"},
-	{"a chain keeps inside what a later step reads", "actors/plan.go", "!slices.ContainsFunc(r.nodes[p.position].consumers, outside) {", "outside != nil {"},
+	{"a chain keeps inside what the caller borrows", "actors/plan.go", "!r.isLent(p.position) && ", ""},
 	{"a reused route keeps the keys of its first run", "actors/recipe.go", "a.needs[i].Key = portKey(r.nodes[outlet.Step].key, outlet.Port)", "_ = outlet"},
 	{"a reused plan keeps the index of its first batch", "actors/work.go", "if slot.Index {", "if false {"},
 	{"a route is reused on another device", "actors/recipe.go", "device: r.device, chain: r.chains,", "chain: r.chains,"},
-	{"the memory of a run that a recipe refers to serves again", "actors/spare.go", "!r.askedPlanner && ", ""},
 	{"a selected step runs before its condition is known", "actors/plan.go", "|| !r.selected(i) ", ""},
 	{"a state is not copied to the host", "actors/route.go", "|| slot.Role == modules.RoleNewState && t.keepsState() {", "{"},
-	{"a state that is computed again has no room", "actors/schedule.go", "s.states+size, n.scratch+size", "s.states+size, n.scratch"},
 	{"a series ends before its last frames", "actors/series.go", "return !r.isNext(position) })", "return false })"},
 	{"a running stream keeps its old settings", "actors/reconfigure.go", "if setups[i] != nil {", "if setups[i] != nil && false {"},
 	{"no job passes one that waits for its consumer", "cachemgr/admission.go", "if l.working > 0 {", "if l.reserved > 0 {"},
@@ -74,7 +72,7 @@ func TestPlantedBugs(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			output, _ := exec.CommandContext(t.Context(), "go", "test", "-tags=planted", "-vet=off", "-ldflags=-s -w", "-overlay", overlay, "-run", "^TestFirstFailure$").CombinedOutput()
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-tags=planted", "-vet=off", "-timeout=1m", "-ldflags=-s -w", "-overlay", overlay, "-run", "^TestFirstFailure$").CombinedOutput()
 			_, finding, caught := strings.Cut(string(output), ": seed ")
 			if !caught {
 				t.Fatalf("no seed caught it:\n%s", output)

@@ -88,6 +88,9 @@ func (n *node) narrowest() (limit Limit, capacity float64) {
 // frames a second and their mean latency in microseconds, once the queues have settled.
 func (n *node) run(interval float64) (rate, latency float64) {
 	window := hostWindow + gpuWindow*n.gpus
+	if n.gpus > 2 {
+		window += gpuWindow / 2 * n.gpus
+	}
 	// It counts whole rounds of the GPUs and readers, which finish in bursts.
 	warmUp, round := 8*window, n.gpus*readers
 	batches := warmUp + (64*window/round+1)*round
