@@ -11,12 +11,25 @@ import (
 // A live stream's batches have as many shapes as numbers of frames, and each shape a few routes a device.
 const maxRemembered = 256
 
+// Where each batch is a file of its own, no recipe is used twice. So many in a row are dropped together.
+const maxUnused = 32
+
 // recipes are what the planner answered for a setup whose modules are all reusable. Later runs of the
 // same shape do not ask again. Nothing in them changes, and the Meta in their stages is of no use.
 type recipes struct {
 	// announced holds the schedules as they stand before a batch is filled, and filled what follows.
 	announced map[shape.Key]*schedule
 	filled    map[shape.Key]*recipe
+	metas     shape.Metas
+
+	// unused counts the recipes made since one was last recalled.
+	unused int
+}
+
+func (s *recipes) makeRoomFor(key shape.Key) {
+	if s.metas.Add(key) || s.unused == maxUnused {
+		s.announced, s.filled, s.unused = nil, nil, 0
+	}
 }
 
 // A recipe is a graph bound to filled batches of one shape.
@@ -79,6 +92,7 @@ func (r *run) rememberSchedule() {
 	if r.isReusable() {
 		kept := r.schedule
 		kept.nodes = slices.Clone(kept.nodes)
+		r.setup.recipes.makeRoomFor(r.shape.Key)
 		remember(&r.setup.recipes.announced, r.shapeKey(), &kept)
 	}
 }
@@ -98,7 +112,7 @@ func (r *run) recallSchedule() bool {
 func (r *run) recallStages() bool {
 	if r.recipe = recall(r.setup.recipes.filled, r.shape); r.recipe != nil {
 		r.ownStages = append(r.ownStages[:0], r.recipe.stages...)
-		r.stages, r.lent = r.ownStages, r.recipe.lent
+		r.stages, r.lent, r.setup.recipes.unused = r.ownStages, r.recipe.lent, 0
 		modules.Rebind(r.stages, r.inputs.Image, r.shape.Index)
 		r.rebound()
 	}
@@ -126,7 +140,9 @@ func (r *run) rememberStep() {
 	if r.recipe == nil && r.isReusable() {
 		if r.recipe = recall(r.setup.recipes.filled, r.shape); r.recipe == nil {
 			r.recipe = &recipe{stages: r.stages, lent: r.lent}
+			r.setup.recipes.makeRoomFor(r.shape.Key)
 			remember(&r.setup.recipes.filled, r.shapeKey(), r.recipe)
+			r.setup.recipes.unused++
 		}
 	}
 	a := r.nodes[r.position].assignment

@@ -24,6 +24,7 @@ type Binder struct {
 type binding struct {
 	wanted []bool // by port
 	known  knownShapes
+	metas  shape.Metas // of known
 
 	// takes and from are those of the last batch, and nearly always of the next.
 	takes []Outlet
@@ -175,6 +176,11 @@ func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
 		return err
 	}
 	if reusable {
+		for _, key := range keys {
+			if step.metas.Add(key) {
+				step.known = nil
+			}
+		}
 		stage.known = step.known.add(keys, stage)
 	}
 	return nil

@@ -1,7 +1,11 @@
 // Package shape says what a reusable plan may take from an image, so that images which agree in that share plans.
 package shape
 
-import "github.com/pixelbaton/baton/messages"
+import (
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+)
 
 // A Key is equal for images of one shape.
 type Key struct {
@@ -18,6 +22,25 @@ func (k Key) OfAnySize() Key {
 		k.Image.Packed = -1
 	}
 	return k
+}
+
+// What is known of a shape keeps its Meta alive, with megabytes of mask, and a series that has passed
+// does not come back. A few take turns, as a detector's channels do.
+const maxMetas = 8
+
+// Metas counts the Metas of different shape among the keys that something is known of.
+type Metas struct{ shapes []any }
+
+// Add notes a key's Meta. If that is one too many, it reports that all that was known must be forgotten.
+func (m *Metas) Add(key Key) (forget bool) {
+	if slices.Contains(m.shapes, key.Image.Meta) {
+		return false
+	}
+	if forget = len(m.shapes) == maxMetas; forget {
+		m.shapes = nil
+	}
+	m.shapes = append(m.shapes, key.Image.Meta)
+	return forget
 }
 
 // A Shape is an image's key, and the index that is its own.
