@@ -8,6 +8,8 @@ package modules
 
 import (
 	"image"
+	"reflect"
+	"slices"
 
 	"github.com/pixelbaton/baton/messages"
 )
@@ -62,7 +64,8 @@ type Traits struct {
 	// Reusable promises that Output and Plan depend only on the settings and on the shape of the
 	// inputs, of whose Meta only what a [messages.Shaper] gives counts, and that the kernels are safe on
 	// inputs of any content. A stream then plans it once for each shape, and has a GPU run it together
-	// with the steps before it. Its readers are called for many batches.
+	// with the steps before it. Its readers are called for many batches. The promise is not inherited:
+	// a type that embeds another package's module is never reusable, and one that has it in a named field may be.
 	Reusable bool
 
 	// Indexed says that the module finds the frames of its first input, which is packed, by [Step.Index].
@@ -72,10 +75,42 @@ type Traits struct {
 
 // TraitsOf returns a module's traits, or the zero Traits if it declares none.
 func TraitsOf(module Module) Traits {
-	if declared, ok := module.(interface{ Traits() Traits }); ok {
-		return declared.Traits()
+	declared, ok := module.(hasTraits)
+	if !ok {
+		return Traits{}
 	}
-	return Traits{}
+	traits := declared.Traits()
+	traits.Reusable = traits.Reusable && !embedsForeignTraits(reflect.TypeOf(module), nil)
+	return traits
+}
+
+type hasTraits interface{ Traits() Traits }
+
+// embedsForeignTraits reports whether a type may have its Traits from another package, whose promises
+// do not cover the methods that it overrides. outer holds the types that it is embedded in.
+func embedsForeignTraits(t reflect.Type, outer []reflect.Type) bool {
+	if t = pointee(t); t.Kind() != reflect.Struct || slices.Contains(outer, t) {
+		return false
+	}
+	for i := range t.NumField() {
+		field := t.Field(i)
+		if !field.Anonymous {
+			continue
+		}
+		inner := pointee(field.Type)
+		foreign := inner.PkgPath() != t.PkgPath() && reflect.PointerTo(inner).Implements(reflect.TypeFor[hasTraits]())
+		if foreign || embedsForeignTraits(inner, append(outer, t)) {
+			return true
+		}
+	}
+	return false
+}
+
+func pointee(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
 }
 
 // A Concluder is an [Traits.Ordered] module that has a value at the end of each series. Each series,
