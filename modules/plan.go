@@ -69,6 +69,9 @@ type Plan struct {
 	positions []int // holds the slots of all launches
 	named     []namedBuffer
 	err       error // of a misuse of the step
+
+	// otherIndex says that a module run within the step took the index of an input other than the step's first.
+	otherIndex bool
 }
 
 // NewPlan asks a module how it computes the output's region from the inputs' regions.
@@ -105,6 +108,9 @@ func (p *Plan) make(stage *Stage, target kernels.Target, capacity int) error {
 		if output.Wanted && output.slot == 0 {
 			return fmt.Errorf("its plan does not make its output %s", output.Name)
 		}
+	}
+	if p.otherIndex && stage.Traits.Reusable {
+		return errors.New("is Reusable, so it can take the index of its first input only")
 	}
 	for i := range p.Slots {
 		if p.Slots[i].Index && stage.Traits.Reusable && !stage.Traits.Indexed {

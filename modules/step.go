@@ -71,6 +71,9 @@ func (s *Step) Constant(data []byte) Buffer {
 // Index declares the index of the first input, whose Meta is a [messages.Indexer], as a constant.
 // It is that of the batch in hand, also where the plan is reused. See [Traits.Indexed].
 func (s *Step) Index() Buffer {
+	if own := s.plan.step.Inputs; len(own) == 0 || own[0].slot != s.Inputs[0].slot {
+		s.plan.otherIndex = true
+	}
 	var index []byte
 	if indexer, ok := s.Inputs[0].Meta.(messages.Indexer); ok {
 		index, _ = indexer.Locate()
