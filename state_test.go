@@ -8,6 +8,7 @@ import (
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/devices"
 	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -102,6 +103,75 @@ func TestStateHasOnlyTheFramesThatReachIt(t *testing.T) {
 		}
 		if len(had) != 28 {
 			t.Errorf("%d hits came", len(had))
+		}
+	})
+}
+
+// carefulSum counts the frames that have not failed, and sums their numbers.
+type carefulSum struct{ noPicture }
+
+var carefulKernel = &kernels.Kernel{Name: "careful", Go: func(call kernels.Call) error {
+	step, pixels, state := call.Params.(modules.Step), kernels.View[int32](call.Buffers[0]), kernels.View[int32](call.Buffers[2])
+	copy(call.Buffers[2], call.Buffers[1])
+	for frame := range step.Inputs[0].Frames {
+		if !slices.Contains(step.Failed, frame) {
+			state[0], state[1] = state[0]+1, state[1]+pixels[int64(frame)*step.Inputs[0].FrameStride()/4]
+		}
+	}
+	return nil
+}}
+
+func (carefulSum) Traits() modules.Traits    { return modules.Traits{Ordered: true} }
+func (carefulSum) Conclude(state []byte) any { return [2]int32(kernels.View[int32](state)) }
+
+func (carefulSum) Plan(step *modules.Step) error {
+	before, after := step.State(8)
+	step.Launch(carefulKernel, *step, step.Inputs[0], before, after)
+	return nil
+}
+
+// refuser gives an error to each frame whose number is a multiple of 7.
+type refuser struct {
+	reusable
+	noPicture
+}
+
+func (refuser) Plan(step *modules.Step) error {
+	firsts := perFrame(step, func(first int32) any {
+		if first%7 == 0 {
+			return baton.ErrDamaged
+		}
+		return first
+	})
+	step.Launch(judgeKernel, paramsOf(step.Inputs[0], 0), step.Inputs[0], firsts, step.Zeroed(4*int64(step.Inputs[0].Frames)))
+	return nil
+}
+
+func TestFailedFramesStayOutOfAState(t *testing.T) {
+	everywhere(t, func(t *testing.T, system *baton.System, _ string) {
+		for _, condition := range []string{"", "judge.hit"} {
+			batches := batchesOf(64, 4)
+			for i := 0; i < len(batches); i += 2 {
+				damaged(batches[i], i/2%4)
+			}
+			pipe := pipeline(t, system, firstJudge, refuser{}, when(condition, node("sum", carefulSum{})))
+			var got, want [2]int32
+			failed := 0
+			for result, err := range pipe.Stream(guarded(t), formats.Batches(batches...), baton.WithSeriesEnds()) {
+				switch {
+				case err != nil:
+					t.Fatal(err)
+				case result.EndsSeries:
+					got, _ = baton.Value[[2]int32](result)
+				case result.Err != nil:
+					failed++
+				case condition == "" || firstJudge.hits(result.Frame):
+					want[0], want[1] = want[0]+1, want[1]+int32(result.Frame)
+				}
+			}
+			if got != want || failed != 17 {
+				t.Errorf("when %q, %d frames failed and the state is %v, want %v", condition, failed, got, want)
+			}
 		}
 	})
 }
