@@ -23,7 +23,7 @@ linters:
           list-mode: lax
           deny: *baton
         kernels:
-          files: ["${base-path}/kernels/**", "!$test"]
+          files: ["${base-path}/kernels/**", "**/internal/pick/**", "!$test"]
           list-mode: lax
           allow: [github.com/pixelbaton/baton/kernels, github.com/pixelbaton/baton/internal/isa]
           deny: *baton
@@ -33,7 +33,7 @@ linters:
           allow: [github.com/pixelbaton/baton/kernels$]
           deny: *baton
         cachemgr:
-          files: ["${base-path}/cachemgr/**", "!$test"]
+          files: ["${base-path}/cachemgr/**", "**/internal/shape/**", "!$test"]
           list-mode: lax
           allow: [github.com/pixelbaton/baton/messages]
           deny: *baton
@@ -64,7 +64,9 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/formats
+            - github.com/pixelbaton/baton/internal/pick
             - github.com/pixelbaton/baton/internal/schema
+            - github.com/pixelbaton/baton/internal/shape
             - github.com/pixelbaton/baton/modules
           deny: *baton
         actors:
@@ -76,10 +78,12 @@ linters:
             - github.com/pixelbaton/baton/cachemgr
             - github.com/pixelbaton/baton/devices$
             - github.com/pixelbaton/baton/modules$
+            - github.com/pixelbaton/baton/internal/protocol
+            - github.com/pixelbaton/baton/internal/shape
             - github.com/pixelbaton/baton/actors
           deny: *baton
         baton:
-          files: ["${base-path}/*.go", "**/internal/{dispatch,gather,trace}/**", "!$test"]
+          files: ["${base-path}/*.go", "**/internal/{client,dispatch,gather,trace}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/pixelbaton/baton/sim, desc: it is in a later layer}

@@ -40,9 +40,14 @@ func (*instant) Submit(_ int, _ *messages.Work, done func(messages.Timings, erro
 }
 
 // idle launches a kernel that does nothing.
-type idle struct{ Setting int }
+type idle struct {
+	Setting  int
+	Reusable bool
+}
 
 var idleKernel = &kernels.Kernel{Go: func(kernels.Call) error { return nil }, Program: &kernels.Program{PTX: "-"}}
+
+func (m idle) Traits() modules.Traits { return modules.Traits{Reusable: m.Reusable} }
 
 func (idle) Output(inputs []modules.Image) (modules.Image, error) { return inputs[0], nil }
 
@@ -56,11 +61,14 @@ var square = modules.Image{Sample: messages.Uint8, Channels: 1, Width: 64, Heigh
 // BenchmarkEngine times the real actors alone. The difference between the two lengths of graph gives
 // the host time of a step. A GPU takes frames of 16 megapixels singly, and of 4 in fours.
 func BenchmarkEngine(b *testing.B) {
-	for _, c := range []struct{ steps, frames int }{{1, 1}, {11, 1}, {1, 4}} {
-		b.Run(fmt.Sprintf("steps=%d,frames=%d", c.steps, c.frames), func(b *testing.B) {
+	for _, c := range []struct {
+		steps, frames int
+		reusable      bool
+	}{{1, 1, false}, {11, 1, false}, {1, 4, false}, {1, 1, true}, {11, 1, true}} {
+		b.Run(fmt.Sprintf("steps=%d,frames=%d,reusable=%t", c.steps, c.frames, c.reusable), func(b *testing.B) {
 			var graph []modules.Module
 			for range c.steps {
-				graph = append(graph, idle{})
+				graph = append(graph, idle{Reusable: c.reusable})
 			}
 			pipe := pipeline(b, start(b, baton.WithDriver(&instant{}), baton.WithDriver(&instant{})), graph...)
 			batch, left := &messages.Batch{Image: square, Data: make([]byte, 64*64*c.frames)}, b.N
@@ -90,7 +98,7 @@ func TestDraggingASliderAllocatesNothing(t *testing.T) {
 	}
 	input := &messages.Batch{Name: "photo", Image: square, Fill: func([]byte) []error { return nil }}
 	render := func(setting int) (cached []bool) {
-		result, err := editor.Render(t.Context(), input, baton.View{}, idle{}, idle{setting}, idle{})
+		result, err := editor.Render(t.Context(), input, baton.View{}, idle{}, idle{Setting: setting}, idle{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -209,6 +209,11 @@ func (stamped) Plan(step *modules.Step) error {
 	return nil
 }
 
+// forwarded passes on the traits of a reusable module.
+type forwarded struct{ modules.Module }
+
+func (forwarded) Traits() modules.Traits { return modules.TraitsOf(detector.Checksum{}) }
+
 func TestEmbeddingAReusableModuleDoesNotOptIn(t *testing.T) {
 	s := newSeries(133, 31, 1)
 	var batches []*messages.Batch
@@ -217,7 +222,7 @@ func TestEmbeddingAReusableModuleDoesNotOptIn(t *testing.T) {
 		metaOf(batches[i]).Arrived = time.Unix(int64(i), 0)
 	}
 	type nested struct{ *stamped }
-	for _, module := range []modules.Module{stamped{}, &stamped{}, nested{&stamped{}}} {
+	for _, module := range []modules.Module{stamped{}, &stamped{}, nested{&stamped{}}, forwarded{stamped{}}} {
 		pipe := pipeline(t, start(t, baton.WithDevices("cpu")), detector.Preprocess{}, node("stamp", module))
 		for result := range whole(t, pipe, len(batches), formats.Batches(batches...)) {
 			wantValue(t, result, "stamp", true, int64(result.Frame))

@@ -115,7 +115,7 @@ func (g *Graph) add(node Node) error {
 	}
 	for i, part := range parts {
 		l := link{
-			name: node.Name, node: node.Name, module: part, whole: node.Module, traits: TraitsOf(part), ports: PortsOf(part),
+			name: node.Name, node: node.Name, module: part, whole: node.Module, traits: ownTraits(part), ports: PortsOf(part),
 			inputs: []Outlet{{Step: len(g.links) - 1}}, inner: i < len(parts)-1, settings: []any{node.Module, node.Blend, i, node.When},
 		}
 		if len(parts) > 1 {

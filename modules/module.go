@@ -73,8 +73,15 @@ type Traits struct {
 	Indexed bool
 }
 
-// TraitsOf returns a module's traits, or the zero Traits if it declares none.
+// TraitsOf returns a module's traits, or the zero Traits if it declares none. It leaves out Reusable, so
+// that a module which passes on another's traits makes no promise about its own Plan.
 func TraitsOf(module Module) Traits {
+	traits := ownTraits(module)
+	traits.Reusable = false
+	return traits
+}
+
+func ownTraits(module Module) Traits {
 	declared, ok := module.(hasTraits)
 	if !ok {
 		return Traits{}

@@ -82,7 +82,7 @@ func NewPlan(module Module, inputs []Image, output Image, target kernels.Target,
 
 // Remake is NewPlan in the memory of a plan that is no longer used.
 func (p *Plan) Remake(module Module, inputs []Image, output Image, target kernels.Target, capacity int) error {
-	return p.make(&Stage{Module: module, Traits: TraitsOf(module), Inputs: inputs, Output: output}, target, capacity)
+	return p.make(&Stage{Module: module, Traits: ownTraits(module), Inputs: inputs, Output: output}, target, capacity)
 }
 
 func (p *Plan) make(stage *Stage, target kernels.Target, capacity int) error {

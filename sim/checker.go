@@ -8,7 +8,7 @@ import (
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/internal/protocol"
 	"github.com/pixelbaton/baton/messages"
-	"github.com/pixelbaton/baton/sim/internal/toy"
+	"github.com/pixelbaton/baton/modules"
 )
 
 // A checker watches messages and drivers for breaches of the protocol. It shares no state and no
@@ -383,9 +383,9 @@ func (c *checker) stalled() {
 			next[first.Job] = first
 		}
 	}
-	for _, j := range c.script.Jobs {
-		for _, n := range j.Nodes {
-			if n.Name == toy.Running || n.Name == toy.Total {
+	for _, client := range c.clients {
+		for _, module := range client.workload.graph {
+			if modules.TraitsOf(modules.AsNode(module).Module).Ordered {
 				held += 2 * c.largestState
 			}
 		}
