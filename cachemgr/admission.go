@@ -65,9 +65,10 @@ func (l *Ledger) stopWork(r *run, reserved int64) {
 }
 
 // notComingBack returns how much of what a GPU has lent a job must not wait for. Another job's consumer
-// may be waiting for this one, and its own consumer for a job that needs this one's reservation.
+// may be waiting for this one, and its own consumer for a job that needs what this one holds.
 func (l *Ledger) notComingBack(p *place, job uint64) (bytes int64) {
-	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) {
+	waitsHere := func(q *request) bool { return q.run.job != job && q.run.request == q && slices.Contains(q.places, p) }
+	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) || slices.ContainsFunc(l.waiting, waitsHere) {
 		return p.lent
 	}
 	for _, held := range l.loans {

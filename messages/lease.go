@@ -16,7 +16,7 @@ type Outbox interface {
 	Send(to Address, message any)
 }
 
-// A Clock tells the time since its system started. Only an actor's shell reads it, to stamp reports.
+// A Clock tells the time since its system started. It is read only to stamp reports.
 type Clock func() time.Duration
 
 // A DeviceID numbers the devices of a system.

@@ -103,10 +103,10 @@ func (p Pool) run(ctx context.Context, job cluster.Job, consume func([]byte) boo
 	defer n.close()
 	events := newQueue[any]()
 	client := n.system.Root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) { events.put(ctx.Message()) }))
-	shell := &coordinatorActor{client: client, started: time.Now(), machine: cluster.NewCoordinator(job, cluster.Settings{
+	coordinator := &coordinatorActor{client: client, started: time.Now(), machine: cluster.NewCoordinator(job, cluster.Settings{
 		ID: rand.Uint64(), Address: n.address, Workers: p.Workers, Client: client, Patience: p.Patience,
 	})}
-	n.spawn(func() actor.Actor { return shell })
+	n.spawn(func() actor.Actor { return coordinator })
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
