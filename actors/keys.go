@@ -72,8 +72,13 @@ func (s *schedule) nameByContent(sources []source) {
 		if stage.Source {
 			continue
 		}
-		// An editor has one frame, so a condition decides whether an output exists, and not what it holds.
 		data := slices.Clone(stage.Digest[:])
+		// Of one frame, a condition decides only whether an output exists. Of several, it decides what that holds.
+		for j := 0; j < i && stage.Selective && s.stages[0].Output.Frames > 1; j++ {
+			if s.stages[j].Selects {
+				data = append(data, content[j][:]...)
+			}
+		}
 		for _, from := range stage.Takes {
 			key := portKey(content[from.Step], from.Port)
 			data = append(data, key[:]...)

@@ -305,9 +305,8 @@ func (s *step) publish(readings []reading) {
 		m.Measures, m.Next = readings[0].measures, readings[0].Next
 	}
 	s.settle = messages.Settle{Run: s.Run, Leases: s.ids, Publish: true, UsedOf: r.usedBytes(s.settle.UsedOf, readings)}
-	if s.Cache {
-		s.settle.Value = &product{device: m.Report.Device, measures: slices.Clone(m.Measures)}
-	}
+	// Also in a stream: a step that is run again after a loss may find that a copy has survived.
+	s.settle.Value = &product{device: m.Report.Device, measures: slices.Clone(m.Measures)}
 	s.out.Send(s.engine.Cache, &s.settle)
 	if r.tiled {
 		m.Report.Tiles = len(r.pieces())

@@ -130,8 +130,8 @@ func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measu
 	if err := b.describe(stage, l, step); err != nil {
 		return err
 	}
-	// Frames are picked whole, and the run reserves memory before it knows whether any will be.
-	mayPick := stage.Selective && slices.ContainsFunc(stage.Inputs, func(input Image) bool { return input.Frames > 1 })
+	// Frames are picked whole, and a run reserves and names its outputs before it knows whether any will be.
+	mayPick := stage.Selective && frames > 1
 	stage.Traits.Tiles = stage.Traits.Tiles && stage.Output.Packed == 0 && stage.Output.Bytes() > 0 && stage.Named == nil && !mayPick
 	return nil
 }
