@@ -32,14 +32,14 @@ func (w *wants) spares(b *buffer) bool {
 	return w != nil && slices.Contains(w.pooled, b)
 }
 
-// names reports whether the request itself will use a copy.
+// names reports whether the request itself will use a copy. A table is not uploaded from the host's.
 func (w *wants) names(c *replica) bool {
 	if w == nil || w.request == nil {
 		return false
 	}
 	device := c.buffer.place.id
 	return slices.ContainsFunc(w.request.Needs, func(need messages.Need) bool {
-		return need.Key == c.entry.key && (need.Device == device || device == messages.Host)
+		return need.Key == c.entry.key && (need.Device == device || device == messages.Host && need.Kind != messages.NeedTable)
 	})
 }
 

@@ -49,9 +49,9 @@ func TestSimPlanCoversAnalysis(t *testing.T) {
 	putFile(t, "bench.json", bench.String()+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":18000000}`)
 	for flags, want := range map[string]string{
 		"--gpus 1":                      "w 1 1 8000 40.0 100% 780µs the GPUs' kernels", // 300 + 65 more of kernels + 400 + 15
-		"--gpus 8":                      "w 8 1 50000 250.0 78% 780µs the actors' one thread",
+		"--gpus 8":                      "w 8 1 40000 200.0 62% 780µs the actors' one thread",
 		"--gpus 8 --analysis-cost 5us":  "w 8 1 64000",
-		"--gpus 8 --pipeline-cost 25us": "w 8 1 40000 200.0 62% 790µs the pipeline's one thread",
+		"--gpus 8 --pipeline-cost 40us": "w 8 1 25000 125.0 39% 805µs the pipeline's one thread",
 		"--gpus 8 --cores 8":            "w 8 1 20000 100.0 31% 780µs the cores that join spots",
 		"--rate 30000":                  "w 4 1 32000",
 		"--compare":                     "w host 125.0 125.0",

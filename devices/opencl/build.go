@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -44,16 +45,23 @@ func lasting(err error) bool {
 	return errors.Is(err, errNoDoubles) || errors.Is(err, cl.BuildFailure) || errors.Is(err, cl.NoCompiler) || errors.Is(err, cl.InvalidBuildOptions)
 }
 
-var nvidiaPosition = regexp.MustCompile(`(?m)^<kernel>:\d+`)
+var (
+	nvidiaPosition = regexp.MustCompile(`(?m)^<kernel>:\d+`)
+	lineDirective  = regexp.MustCompile(`^#line (\d+)(?: "(.*)")?`)
+)
 
 // renumber gives the program's own positions in a log of NVIDIA's compiler, which ignores #line.
 func renumber(log string, program *kernels.Program) string {
-	before := strings.Count(base.Heading(program), "\n")
+	lines := strings.Split(base.Heading(program)+program.Source, "\n")
 	return nvidiaPosition.ReplaceAllStringFunc(log, func(position string) string {
-		line, _ := strconv.Atoi(strings.TrimPrefix(position, "<kernel>:"))
-		if line <= before {
-			return fmt.Sprint("prelude.h:", line)
+		reported, _ := strconv.Atoi(strings.TrimPrefix(position, "<kernel>:"))
+		file, line := "prelude.h", reported
+		for i := range min(reported-1, len(lines)) {
+			if directive := lineDirective.FindStringSubmatch(lines[i]); directive != nil {
+				next, _ := strconv.Atoi(directive[1])
+				file, line = cmp.Or(directive[2], file), next+reported-i-2
+			}
 		}
-		return fmt.Sprint(program.Name, ":", line-before)
+		return fmt.Sprint(file, ":", line)
 	})
 }
