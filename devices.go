@@ -133,7 +133,7 @@ func windowFor(all []actors.Device) (window, batchPixels int) {
 	for _, gpu := range all[1:] {
 		queues := gpu.Driver.Info().Queues
 		if window, batchPixels = window+queues, gpuBatchPixels; spreads(len(all) - 1) {
-			window += queues // to last through a garbage collection
+			window += queues / 2 // to last through a garbage collection
 		}
 	}
 	for _, device := range all {

@@ -89,7 +89,7 @@ func (n *node) narrowest() (limit Limit, capacity float64) {
 func (n *node) run(interval float64) (rate, latency float64) {
 	window := hostWindow + gpuWindow*n.gpus
 	if n.gpus > 2 {
-		window += gpuWindow * n.gpus
+		window += gpuWindow / 2 * n.gpus
 	}
 	// It counts whole rounds of the GPUs and readers, which finish in bursts.
 	warmUp, round := 8*window, n.gpus*readers
