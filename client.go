@@ -93,7 +93,7 @@ func (j *job) decide(event func(*client.Machine)) {
 	event(&j.client)
 }
 
-// receive runs on the engine's goroutine.
+// receive runs on the pipeline actor's goroutine.
 func (j *job) receive(message any) {
 	j.decide(func(c *client.Machine) { c.Handle(message) })
 }

@@ -67,8 +67,8 @@ func (l *Ledger) stopWork(r *run, reserved int64) {
 // notComingBack returns how much of what a GPU has lent a job must not wait for. Another job's consumer
 // may be waiting for this one, and its own consumer for a job that needs what this one holds.
 func (l *Ledger) notComingBack(p *place, job uint64) (bytes int64) {
-	waitsHere := func(q *request) bool { return q.run.job != job && q.run.request == q && slices.Contains(q.places, p) }
-	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) || slices.ContainsFunc(l.waiting, waitsHere) {
+	waits := func(q *request) bool { return q.run.job != job && q.waited && q.run.request == q }
+	if slices.ContainsFunc(l.admitting, func(q *request) bool { return q.Job != job }) || slices.ContainsFunc(l.waiting, waits) {
 		return p.lent
 	}
 	for _, held := range l.loans {

@@ -24,6 +24,9 @@ type request struct {
 	refusal  *messages.Shortfall
 	refusals int
 
+	// waited says that it could not be answered at once.
+	waited bool
+
 	// awaitsInputs says that it is out of the line until its inputs have come to the host.
 	awaitsInputs bool
 	fetching     time.Duration
@@ -43,13 +46,16 @@ func (l *Ledger) newRequest(m *messages.Acquire, r *run) *request {
 
 // serve answers every waiting request that can be answered, oldest run first.
 func (l *Ledger) serve() {
-	if len(l.waiting) == 0 {
-		return
+	for again := len(l.waiting) > 0; again; {
+		for _, p := range l.places {
+			p.blocked = false
+		}
+		l.waiting, again = slices.DeleteFunc(l.waiting, l.try), false
+		// An older one that waits for a loan must not, now that another job waits too.
+		for _, q := range l.waiting {
+			again, q.waited = again || !q.waited && len(l.loans) > 0, true
+		}
 	}
-	for _, p := range l.places {
-		p.blocked = false
-	}
-	l.waiting = slices.DeleteFunc(l.waiting, l.try)
 }
 
 // try reports whether a request is done with waiting.
