@@ -101,6 +101,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/pixelbaton/baton$
+            - github.com/pixelbaton/baton/internal/printable
             - github.com/pixelbaton/baton/internal/schema
             - github.com/pixelbaton/baton/kernels$
             - github.com/pixelbaton/baton/messages

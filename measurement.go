@@ -1,6 +1,8 @@
 package baton
 
 import (
+	"slices"
+
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -12,7 +14,7 @@ type Measurement struct {
 
 // Value returns what a module measured in the frame: the first value of type T.
 func Value[T any](result *Result) (value T, ok bool) {
-	for _, measured := range result.Measurements() {
+	for measured := range result.measured {
 		if value, ok = measured.Value.(T); ok {
 			break
 		}
@@ -26,13 +28,7 @@ func (r *Result) Measurements() []Measurement {
 	if r.Err != nil {
 		return nil
 	}
-	all := make([]Measurement, 0, len(r.measures))
-	for i := range r.measures {
-		if value, ok := r.measures[i].Of(r.Index); ok {
-			all = append(all, Measurement{r.measures[i].Node, value})
-		}
-	}
-	return all
+	return slices.AppendSeq(make([]Measurement, 0, len(r.measures)), r.measured)
 }
 
 // Values returns the values of [Result.Measurements].
@@ -41,10 +37,18 @@ func (r *Result) Values() []any {
 		return nil
 	}
 	values := make([]any, 0, len(r.measures))
-	for _, measured := range r.Measurements() {
+	for measured := range r.measured {
 		values = append(values, measured.Value)
 	}
 	return values
+}
+
+func (r *Result) measured(yield func(Measurement) bool) {
+	for i := 0; r.Err == nil && i < len(r.measures); i++ {
+		if value, ok := r.measures[i].Of(r.Index); ok && !yield(Measurement{r.measures[i].Node, value}) {
+			return
+		}
+	}
 }
 
 // SetMeasurements gives a result that was computed elsewhere what its nodes measured. The result is

@@ -31,13 +31,11 @@ type input struct {
 
 // begin binds the graph, which says how much the run must reserve.
 func (r *run) begin() {
-	switch batch := r.result.Batch; {
+	switch err := errorOf(r.result.Batch); {
 	case r.result.EndsSeries:
 		r.admit(r.job)
-	case batch.Err != nil:
-		r.fail(batch.Err)
-	case errorOfOthers(batch) != nil:
-		r.fail(errorOfOthers(batch))
+	case err != nil:
+		r.fail(err)
 	case r.recallSchedule():
 		r.prepared()
 	default:
@@ -45,9 +43,10 @@ func (r *run) begin() {
 	}
 }
 
-func errorOfOthers(batch *messages.Batch) error {
-	if batch.Others == nil {
-		return nil
+// errorOf returns a batch's own error, or else the first of its further sources.
+func errorOf(batch *messages.Batch) error {
+	if batch.Err != nil || batch.Others == nil {
+		return batch.Err
 	}
 	for _, name := range slices.Sorted(maps.Keys(batch.Others)) {
 		if other := batch.Others[name]; other != nil && other.Err != nil {

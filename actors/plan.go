@@ -97,7 +97,7 @@ func (r *run) planNext() error {
 		if r.nodes[i].done || !stage.Traits.Reusable || stage.Traits.Ordered || stage.Constant || !r.selected(i) || !r.canFollow(steps, stage) {
 			continue
 		}
-		if longer, next := r.addStep(steps, &r.assign(&assignment{}, i).task); next == on {
+		if longer, next := r.addStep(steps, new(r.taskAt(i, nil))); next == on {
 			steps = longer
 		}
 	}
@@ -108,20 +108,25 @@ func (r *run) planNext() error {
 }
 
 func (r *run) assign(a *assignment, position int) *assignment {
+	a.task, a.device, a.stages, a.overflows = r.taskAt(position, a.fewInputs[:0]), r.device, r.stages, nil
+	return a
+}
+
+// taskAt appends the task's inputs to spare.
+func (r *run) taskAt(position int, spare []messages.Key) task {
 	stage := &r.stages[position]
-	a.device, a.stages, a.overflows = r.device, r.stages, nil
-	a.task = task{position: position, stage: stage, output: r.nodes[position].key, inputs: a.fewInputs[:0], capacity: r.plannedWith.items[position]}
+	made := task{position: position, stage: stage, output: r.nodes[position].key, inputs: spare, capacity: r.plannedWith.items[position]}
 	for _, from := range stage.Takes {
-		a.inputs = append(a.inputs, portKey(r.nodes[from.Step].key, from.Port))
+		made.inputs = append(made.inputs, portKey(r.nodes[from.Step].key, from.Port))
 	}
 	if t := r.turnAt(position); t != nil {
-		a.stage = new(*stage)
-		a.stage.Failed = r.failedBefore(position)
-		if a.stage.Module, a.oldState = t.module, t.from; !t.passed && r.kind == messages.Streaming {
-			a.newState = r.stateKey(position)
+		made.stage = new(*stage)
+		made.stage.Failed = r.failedBefore(position)
+		if made.stage.Module, made.oldState = t.module, t.from; !t.passed && r.kind == messages.Streaming {
+			made.newState = r.stateKey(position)
 		}
 	}
-	return a
+	return made
 }
 
 // addStep adds nothing if the module fails to make a plan.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/pixelbaton/baton/messages"
 )
@@ -91,11 +90,7 @@ func AsNode(module Module) Node {
 }
 
 func freeName(module Module, named map[string]int) string {
-	kind := reflect.TypeOf(module)
-	if kind.Kind() == reflect.Pointer {
-		kind = kind.Elem()
-	}
-	base := strings.ToLower(kind.Name())
+	base := Entry{Module: module}.Name()
 	for name, n := base, 2; ; n++ {
 		if _, taken := named[name]; !taken {
 			return name

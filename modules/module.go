@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pixelbaton/baton/internal/schema"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -96,7 +97,7 @@ type hasTraits interface{ Traits() Traits }
 // embedsForeignTraits reports whether a type may have its Traits from another package, whose promises
 // do not cover the methods that it overrides. outer holds the types that it is embedded in.
 func embedsForeignTraits(t reflect.Type, outer []reflect.Type) bool {
-	if t = pointee(t); t.Kind() != reflect.Struct || slices.Contains(outer, t) {
+	if t = schema.Pointee(t); t.Kind() != reflect.Struct || slices.Contains(outer, t) {
 		return false
 	}
 	for i := range t.NumField() {
@@ -104,20 +105,13 @@ func embedsForeignTraits(t reflect.Type, outer []reflect.Type) bool {
 		if !field.Anonymous {
 			continue
 		}
-		inner := pointee(field.Type)
+		inner := schema.Pointee(field.Type)
 		foreign := inner.PkgPath() != t.PkgPath() && reflect.PointerTo(inner).Implements(reflect.TypeFor[hasTraits]())
 		if foreign || embedsForeignTraits(inner, append(outer, t)) {
 			return true
 		}
 	}
 	return false
-}
-
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
 }
 
 // A Concluder is an [Traits.Ordered] module that has a value at the end of each series. Each series,

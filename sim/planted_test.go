@@ -33,7 +33,7 @@ var planted = []struct{ name, file, right, wrong string }{
 	{"tiles do not wait for their table", "actors/step.go", "|| !slices.ContainsFunc(s.uploads, goesTo(t.device)) {", "|| true {"},
 	{"a key leaves out the region", "actors/keys.go", "stage.Output.Region))", "0))"},
 	{"an ordered step does not wait for older runs", "actors/turn.go", "!older.over && ", "false && "},
-	{"a recomputed step starts from a later state", "actors/plan.go", "a.oldState = t.module, t.from;", "a.oldState = t.module, r.job.states[r.stateName(position, t.module)];"},
+	{"a recomputed step starts from a later state", "actors/plan.go", "made.oldState = t.module, t.from;", "made.oldState = t.module, r.job.states[r.stateName(position, t.module)];"},
 	{"an overflowing list is cut short", "actors/read.go", "return !r.Rejected && r.Capacity <= p.plan.Capacity", "return !r.Rejected"},
 	{"a chain keeps inside what the caller borrows", "actors/plan.go", "!r.isLent(p.position) && ", ""},
 	{"a reused route keeps the keys of its first run", "actors/recipe.go", "a.needs[i].Key = portKey(r.nodes[outlet.Step].key, outlet.Port)", "_ = outlet"},

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/pixelbaton/baton/internal/schema"
 )
@@ -192,12 +190,4 @@ var (
 
 func sameHeadings(a, b []column) bool {
 	return slices.EqualFunc(a, b, func(a, b column) bool { return a.name == b.name && a.unit == b.unit })
-}
-
-// printable keeps a name from breaking its line or steering the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
 }

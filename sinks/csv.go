@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pixelbaton/baton/internal/printable"
 	"github.com/pixelbaton/baton/internal/schema"
 )
 
@@ -80,7 +81,7 @@ func (c *csvLayout) append(text []byte, l *line) []byte {
 
 // inert keeps a spreadsheet from taking text for a formula, and a line whole.
 func inert(text string) string {
-	if text = printable(text); text != "" && strings.Contains("=+-@", text[:1]) {
+	if text = printable.Text(text); text != "" && strings.Contains("=+-@", text[:1]) {
 		return "'" + text
 	}
 	return text

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/pixelbaton/baton/internal/printable"
 	"github.com/pixelbaton/baton/internal/schema"
 )
 
@@ -52,9 +53,9 @@ func (t *tableLayout) append(text []byte, l *line) []byte {
 	}
 	switch {
 	case l.status != OK:
-		text = append(t.row(text, t.columns[:t.labels], l), printable(l.cause)...)
+		text = append(t.row(text, t.columns[:t.labels], l), printable.Text(l.cause)...)
 	case t.options.File:
-		text = append(t.row(text, t.columns, l), printable(l.file)...)
+		text = append(t.row(text, t.columns, l), printable.Text(l.file)...)
 	default:
 		text = bytes.TrimRight(t.row(text, t.columns, l), " ")
 	}
@@ -74,7 +75,7 @@ func (t *tableLayout) row(text []byte, columns []column, l *line) []byte {
 // pad adds a cell, with words to the left and numbers to the right.
 func (c *column) pad(text, cell []byte) []byte {
 	if slices.ContainsFunc(cell, func(b byte) bool { return b < ' ' || b > '~' }) {
-		cell = []byte(printable(string(cell)))
+		cell = []byte(printable.Text(string(cell)))
 	}
 	if c.text {
 		text = append(text, cell...)

@@ -6,13 +6,18 @@ import (
 	"testing"
 )
 
+// benchLines gives one GPU's µs by mode, as baton bench --json does.
+func benchLines(times map[string]int) (lines string) {
+	for mode, us := range times {
+		lines += fmt.Sprintf(`{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
+	}
+	return lines
+}
+
 func TestSimPlanAnswersItsQuestions(t *testing.T) {
 	t.Chdir(t.TempDir())
-	var bench strings.Builder
-	for mode, us := range map[string]int{"resident": 60, "upload": 80, "pread": 125, "alone": 300, "host": 100, "file": 150} {
-		fmt.Fprintf(&bench, `{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
-	}
-	putFile(t, "bench.json", bench.String())
+	bench := benchLines(map[string]int{"resident": 60, "upload": 80, "pread": 125, "alone": 300, "host": 100, "file": 150})
+	putFile(t, "bench.json", bench)
 	for flags, want := range map[string]string{
 		"":                                  "w 8 1 80000 400.0 100% 300µs the GPUs' buses w 64 8 640000",
 		"--compare":                         "w host 80.0 100.0 +25.0% the GPUs' buses w file 125.0 150.0 +20.0% the page cache",
@@ -40,13 +45,10 @@ func TestSimClusterRunsSeeds(t *testing.T) {
 
 func TestSimPlanCoversAnalysis(t *testing.T) {
 	t.Chdir(t.TempDir())
-	var bench strings.Builder
-	for mode, us := range map[string]int{"resident": 60, "upload": 80, "alone": 300, "host": 100, "analysis-kernels": 125, "analysis": 125} {
-		fmt.Fprintf(&bench, `{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
-	}
-	putFile(t, "bench.json", bench.String())
+	bench := benchLines(map[string]int{"resident": 60, "upload": 80, "alone": 300, "host": 100, "analysis-kernels": 125, "analysis": 125})
+	putFile(t, "bench.json", bench)
 	batonLine(t, "sim plan bench.json --analysis").ends(exitFailed, "analysis-kernels,join")
-	putFile(t, "bench.json", bench.String()+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":18000000}`)
+	putFile(t, "bench.json", bench+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":18000000}`)
 	for flags, want := range map[string]string{
 		"--gpus 1":                      "w 1 1 8000 40.0 100% 780µs the GPUs' kernels", // 300 + 65 more of kernels + 400 + 15
 		"--gpus 8":                      "w 8 1 40000 200.0 62% 780µs the actors' one thread",

@@ -48,8 +48,8 @@ func (r *Result) compile() (err error) {
 		field := &Field{Name: r.Name}
 		err = field.describe(shown, "", place{})
 		field.Unit, field.Help, r.Fields = r.Unit, r.Help, []*Field{field}
-	case pointee(shown).Kind() == reflect.Struct:
-		r.Fields, err = membersOf(pointee(shown), place{})
+	case Pointee(shown).Kind() == reflect.Struct:
+		r.Fields, err = membersOf(Pointee(shown), place{})
 	default:
 		return errors.New("it is not a struct, so it needs a Name")
 	}

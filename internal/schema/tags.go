@@ -24,7 +24,8 @@ type place struct {
 	listed bool
 }
 
-func pointee(kind reflect.Type) reflect.Type {
+// Pointee returns the type that a pointer points to, and any other type as it is.
+func Pointee(kind reflect.Type) reflect.Type {
 	if kind.Kind() == reflect.Pointer {
 		return kind.Elem()
 	}
@@ -79,7 +80,7 @@ func (f *Field) describe(kind reflect.Type, tag reflect.StructTag, at place) err
 }
 
 func (f *Field) shape(whole reflect.Type, at place) (err error) {
-	kind := pointee(whole)
+	kind := Pointee(whole)
 	for ; (kind.Kind() == reflect.Array || kind.Kind() == reflect.Slice) && len(f.Dims) < maxDepth; kind = kind.Elem() {
 		if kind.Kind() == reflect.Slice {
 			f.Dims = append(f.Dims, Varying)
@@ -88,7 +89,7 @@ func (f *Field) shape(whole reflect.Type, at place) (err error) {
 		}
 	}
 	if f.Dims != nil {
-		kind = pointee(kind)
+		kind = Pointee(kind)
 	}
 	varies, zero := slices.Contains(f.Dims, Varying), reflect.Zero(kind)
 	switch isStruct := kind.Kind() == reflect.Struct; {

@@ -54,21 +54,15 @@ func connect(nodes []modules.Node) ([]modules.Module, *fault) {
 
 // name gives each node the name that a graph would.
 func (s *sorter) name() *fault {
-	taken := map[string]bool{modules.Source: true}
+	graph := make([]modules.Module, len(s.nodes))
 	for i, node := range s.nodes {
-		name := node.Name
-		if taken[name] {
+		graph[i] = node
+	}
+	s.names = modules.NamesOf(graph)
+	for i, name := range s.names {
+		if name == modules.Source || slices.Contains(s.names[:i], name) {
 			return placeOf(i).key("name").faultf("the name %q is taken", name)
 		}
-		base := modules.Entry{Module: node.Module}.Name()
-		if name == "" {
-			name = base
-		}
-		for n := 2; taken[name]; n++ {
-			name = fmt.Sprint(base, n)
-		}
-		taken[name] = true
-		s.names = append(s.names, name)
 	}
 	return nil
 }

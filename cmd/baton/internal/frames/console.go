@@ -11,6 +11,8 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
+
+	"github.com/pixelbaton/baton/internal/printable"
 )
 
 // A Console is where lines and notices go, round a progress bar if there is one.
@@ -28,7 +30,7 @@ func NewConsole(stdout, stderr io.Writer) *Console {
 
 // Notify prints a notice. Any goroutine may call it.
 func (c *Console) Notify(notice string) {
-	c.print("baton: " + printable(notice) + "\n")
+	c.print("baton: " + printable.Text(notice) + "\n")
 }
 
 // print writes to stderr, where a failure has nowhere to be reported.

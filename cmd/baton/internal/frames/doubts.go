@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -35,7 +36,7 @@ func (d *doubts) add(r *Record) {
 	case given == nil && d.overrides.Poni.Distance == 0 && d.overrides.Distance != 0 && r.Origin.Geometry.Distance == 0 && r.Origin.Unplaced != "":
 		d.overruled = r.Origin.Unplaced
 	}
-	if p, ok := valueOf[detector.RadialProfile](r); ok && d.first == nil {
+	if p, ok := baton.Value[detector.RadialProfile](r.Result); ok && d.first == nil {
 		d.first = &[2]float64{p.Min, p.Max}
 	} else if ok && math.Abs(p.Min-d.first[0])+math.Abs(p.Max-d.first[1]) > 1e-6*p.Max {
 		d.otherRange = true

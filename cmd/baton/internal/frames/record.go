@@ -35,28 +35,16 @@ type Record struct {
 
 	// Recall, if set, keeps the frame's input, so that its pixels can be computed again.
 	Recall func() Recalled
-
-	measured []baton.Measurement
 }
 
 // reset makes the record that of a result, with nothing else known yet.
 func (r *Record) reset(result *baton.Result) *Record {
-	*r = Record{Result: result, measured: result.Measurements()}
+	*r = Record{Result: result}
 	r.Status, r.Cause = sinks.StatusOf(result.Err)
 	return r
 }
 
 func (r *Record) frames() int { return max(r.Reduced, 1) }
-
-// valueOf is [baton.Value], with no search of the batch.
-func valueOf[T any](r *Record) (value T, ok bool) {
-	for _, measured := range r.measured {
-		if value, ok = measured.Value.(T); ok {
-			break
-		}
-	}
-	return value, ok
-}
 
 // An Origin says where a frame came from and how it was treated.
 type Origin struct {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -82,13 +83,13 @@ func (r *reporter) add(record *Record) error {
 	if err != nil {
 		return err
 	}
-	stats, _ := valueOf[detector.Stats](record)
+	stats, _ := baton.Value[detector.Stats](record.Result)
 	frame := report.Frame{Series: origin.Series, Number: record.Frame, Lost: record.Err != nil, Figures: figures, Counts: stats.Sum}
-	found, searched := valueOf[detector.SpotList](record)
+	found, searched := baton.Value[detector.SpotList](record.Result)
 	if searched {
 		frame.Spots = &found
 	}
-	if profile, ok := valueOf[detector.RadialProfile](record); ok {
+	if profile, ok := baton.Value[detector.RadialProfile](record.Result); ok {
 		frame.Profile = &profile
 	}
 	if claim, best := r.report.Add(frame); best && record.Recall != nil {

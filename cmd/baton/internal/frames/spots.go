@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
 func isHit(r *Record) bool {
-	found, _ := valueOf[detector.SpotList](r)
+	found, _ := baton.Value[detector.SpotList](r.Result)
 	return found.Hit
 }
 
@@ -24,7 +25,7 @@ type spotTally struct {
 }
 
 func (t *spotTally) add(r *Record) {
-	found, ok := valueOf[detector.SpotList](r)
+	found, ok := baton.Value[detector.SpotList](r.Result)
 	if !ok {
 		return
 	}

@@ -3,16 +3,15 @@ package frames
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/internal/printable"
 	"github.com/pixelbaton/baton/sinks"
 )
 
@@ -149,21 +148,13 @@ func (t *tally) overload() string {
 	return ""
 }
 
-// printable keeps a name from breaking its line or steering the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
-}
-
 func summaryText(facts []report.Fact, warnings []string) string {
 	var text strings.Builder
 	for _, warning := range warnings {
 		facts = append(facts, report.Fact{Name: "warning", Value: warning})
 	}
 	for _, fact := range facts {
-		fmt.Fprintf(&text, "%-8s %s\n", fact.Name, printable(fact.Value))
+		fmt.Fprintf(&text, "%-8s %s\n", fact.Name, printable.Text(fact.Value))
 	}
 	return text.String()
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -131,7 +132,7 @@ func (t *tally) add(r *Record) {
 	t.devices.add(r.Device, r.frames())
 	t.decoding, t.reading = t.decoding+r.Decoding*time.Duration(r.frames()), t.reading+r.Reading*time.Duration(r.frames())
 	t.addOrigin(&r.Origin)
-	if t.latestStats, t.hasStats = valueOf[detector.Stats](r); t.hasStats {
+	if t.latestStats, t.hasStats = baton.Value[detector.Stats](r.Result); t.hasStats {
 		t.addPixels(r, &t.latestStats)
 	}
 	t.search.add(r)
