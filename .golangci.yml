@@ -14,7 +14,7 @@ linters:
     depguard:
       rules:
         bindings:
-          files: ["**/internal/sys/**", "!$test"]
+          files: ["**/internal/{sys,h5file,outfile}/**", "!$test"]
           list-mode: lax
           allow: [github.com/pixelbaton/baton/internal/sys]
           deny: &baton [{pkg: github.com/pixelbaton/baton, desc: it is in a later layer or a sibling}]
@@ -53,7 +53,9 @@ linters:
             - github.com/pixelbaton/baton/internal/sys
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
+            - github.com/pixelbaton/baton/internal/h5file
             - github.com/pixelbaton/baton/internal/ifd
+            - github.com/pixelbaton/baton/internal/outfile
             - github.com/pixelbaton/baton/internal/pause
             - github.com/pixelbaton/baton/formats
           deny: *baton
@@ -101,12 +103,16 @@ linters:
           list-mode: lax
           allow:
             - github.com/pixelbaton/baton$
+            - github.com/pixelbaton/baton/internal/h5file
+            - github.com/pixelbaton/baton/internal/outfile
             - github.com/pixelbaton/baton/internal/printable
             - github.com/pixelbaton/baton/internal/schema
-            - github.com/pixelbaton/baton/kernels$
+            - github.com/pixelbaton/baton/internal/sys/hdf5
+            - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/formats
             - github.com/pixelbaton/baton/modules$
+            - github.com/pixelbaton/baton/sinks/internal
           deny: [{pkg: github.com/pixelbaton/baton/, desc: a sink knows no module and no later layer}]
         product:
           files: ["!**/internal/testkit/**", "!$test"]

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/series"
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -30,7 +30,7 @@ func must[T any](value T, err error) T {
 func counting(t *testing.T, frames int, channels ...string) *series.Source {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	file, err := hdf5.Create("run.h5")
+	file, err := h5file.Create("run.h5")
 	if err != nil {
 		t.Skip(err)
 	}
@@ -45,7 +45,7 @@ func counting(t *testing.T, frames int, channels ...string) *series.Source {
 	for plane := range frames * max(len(channels), 1) {
 		pixels = append(pixels, slices.Repeat([]uint16{uint16(plane)}, 16)...)
 	}
-	file.Table("/entry/data/data", hdf5.Shape{Element: uint16(0), Row: row, ChunkRows: 1}).Append(frames, pixels)
+	file.Table("/entry/data/data", h5file.Shape{Element: uint16(0), Row: row, ChunkRows: 1}).Append(frames, pixels)
 	must(0, file.Close())
 	files := must(series.Open(t.Context(), []string{"run.h5"}, series.Options{}))
 	t.Cleanup(func() { must(0, files.Close()) })

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
@@ -89,13 +90,13 @@ func (l *launch) framesBy(worker *child) int {
 // writeFlats writes square frames of one value each, and returns the lines that they must give.
 func writeFlats(t *testing.T, path string, side, frames int) (want []frameLine) {
 	t.Helper()
-	file, err := hdf5.Create(path)
+	file, err := h5file.Create(path)
 	if err != nil {
 		t.Skip(err)
 	}
 	file.Group("/entry", "NXentry")
 	file.Group("/entry/data", "NXdata")
-	table := file.Table("/entry/data/data", hdf5.Shape{
+	table := file.Table("/entry/data/data", h5file.Shape{
 		Element: uint16(0), Row: []uint64{uint64(side), uint64(side)}, ChunkRows: 1, Filters: []int{hdf5.FilterBitshuffle},
 	})
 	const values = 13

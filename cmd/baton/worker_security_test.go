@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/testkit/dngtest"
 	"github.com/pixelbaton/baton/workers"
 )
@@ -91,7 +91,7 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 	absolute, _ := filepath.Abs("root/inside.h5")
 	mustSucceed(t, os.Symlink("../root2/outside.h5", "root/symbolic.h5"), os.Symlink(absolute, "root/harmless.h5"))
 	for name, target := range map[string]string{"direct": "../root2/outside.h5", "twice": "symbolic.h5", "chain": "relay.h5", "homely": "inside.h5"} {
-		master, err := hdf5.Create("root/" + name + "_master.h5")
+		master, err := h5file.Create("root/" + name + "_master.h5")
 		mustSucceed(t, err)
 		master.Group("/entry", "NXentry")
 		master.Group("/entry/data", "NXdata")
@@ -116,7 +116,7 @@ func TestAWorkerKeepsToItsRoot(t *testing.T) {
 	}
 
 	// The coordinator knows only the first link of a chain, so here the frames are lost one by one.
-	relay, err := hdf5.Create("root/relay.h5")
+	relay, err := h5file.Create("root/relay.h5")
 	mustSucceed(t, err)
 	relay.Group("/entry", "NXentry")
 	relay.Link("/entry/data", "../root2/outside.h5", "/entry/data")

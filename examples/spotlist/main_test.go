@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
@@ -25,13 +25,13 @@ func check(t *testing.T, err error) {
 func plant(t *testing.T) {
 	const side = 128
 	t.Chdir(t.TempDir())
-	file, err := hdf5.Create("run.h5")
+	file, err := h5file.Create("run.h5")
 	if err != nil {
 		t.Skip(err)
 	}
 	file.Group("/entry", "NXentry")
 	file.Group("/entry/data", "NXdata")
-	frames := file.Table("/entry/data/data", hdf5.Shape{Element: uint16(0), Row: []uint64{side, side}, ChunkRows: 1})
+	frames := file.Table("/entry/data/data", h5file.Shape{Element: uint16(0), Row: []uint64{side, side}, ChunkRows: 1})
 	for frame, across := range []int{4, 2, 0, 4} {
 		pixels := slices.Repeat([]uint16{1}, side*side)
 		spot := func(x, y int, counts uint16) {

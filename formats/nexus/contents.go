@@ -5,17 +5,21 @@ import (
 	"slices"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
 // contents is the layout of the file, and how far each part has got.
 type contents struct {
-	file   *hdf5.Writer
+	file   *h5file.Writer
 	tables map[string]*table
 	groups []string
 
 	noStats bool
+
+	// plotClass is that of the groups of figures that a viewer can plot.
+	plotClass string
 
 	frames, origins, spots, images int
 
@@ -52,7 +56,7 @@ func (c *contents) group(path, class string) bool {
 
 func (c *contents) begin() {
 	c.recent = map[Origin]int{}
-	c.group("/entry/frames", "NXdata")
+	c.group("/entry/frames", c.plotClass)
 	signal := "sum"
 	if c.noStats {
 		signal = "frame"
@@ -163,7 +167,7 @@ func (c *contents) writeOrigins(frames section[row]) {
 }
 
 func (c *contents) writeProfiles(s section[row]) {
-	if c.group(s.group, "NXdata") {
+	if c.group(s.group, c.plotClass) {
 		p := s.items[slices.IndexFunc(s.items, func(r row) bool { return r.Profile != nil })].Profile
 		centres := make([]float64, len(p.Sum))
 		for i := range centres {
@@ -263,7 +267,7 @@ func (c *contents) writeImages(frames section[row], bitshuffle bool) {
 	if c.group(s.group, "NXdata") {
 		c.file.Attribute(s.group, "signal", "data")
 	}
-	shape := hdf5.Shape{
+	shape := h5file.Shape{
 		Element: int32(preprocess.Bad), Row: []uint64{uint64(c.imageHeight), uint64(c.imageWidth)}, ChunkRows: 1,
 		Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
 	}

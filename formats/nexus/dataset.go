@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/h5file"
 )
 
 // A dataSet is that of a [Value], with the rows that wait for the next flush.
@@ -14,7 +14,6 @@ type dataSet interface {
 	// take copies a value that starts at a row, and returns the bytes that it has beyond rowBytes.
 	take(row int, value Value) int
 	rowBytes() int
-	storedBytes(rows int) int
 
 	// write appends so many rows after those before them.
 	write(c *contents, group, name string, before, rows int)
@@ -109,18 +108,6 @@ func (s *typedSet[T]) take(row int, value Value) int {
 
 func (s *typedSet[T]) chunkRows() int { return max(columnChunk/s.size, 1) }
 
-func (s *typedSet[T]) storedBytes(rows int) (total int) {
-	widest := 0
-	for _, p := range s.pending {
-		total, widest = total+textBytes(p.data), max(widest, len(p.data))
-	}
-	if isRagged(s.dims) {
-		// A row is padded only to the widest of those in its two chunks.
-		return total + min(rows+2*matrixRows, 2*matrixRows*(len(s.pending)+1))*(widest+matrixColumns)*s.elementBytes()
-	}
-	return total + (rows+s.chunkRows())*s.rowBytes()
-}
-
 func (s *typedSet[T]) write(c *contents, group, name string, before, rows int) {
 	path, blank := group+"/"+name, Blank[T]()
 	isNew := c.tables[path] == nil
@@ -131,7 +118,7 @@ func (s *typedSet[T]) write(c *contents, group, name string, before, rows int) {
 		}
 		matrix(section[[]T]{c, group, lists, before}, name, s.unit, blank, func(list *[]T) []T { return *list }, same)
 	} else {
-		shape := hdf5.Shape{Element: blank, ChunkRows: uint64(s.chunkRows())}
+		shape := h5file.Shape{Element: blank, ChunkRows: uint64(s.chunkRows())}
 		for _, length := range s.dims {
 			shape.Row = append(shape.Row, uint64(length))
 		}

@@ -167,17 +167,6 @@ func (s *sheet) take(values []Value, rows int) (bytes int) {
 	return bytes + rows*s.rowBytes
 }
 
-// storedBytes bounds what the next write adds to the file.
-func (s *sheet) storedBytes() (total int) {
-	for _, set := range s.sets {
-		total += set.storedBytes(s.rows - s.written)
-	}
-	for _, list := range s.lists {
-		total += list.storedBytes()
-	}
-	return total
-}
-
 func (s *sheet) write(c *contents) {
 	for _, name := range s.names {
 		if list := s.lists[name]; list != nil {

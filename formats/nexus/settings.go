@@ -6,22 +6,12 @@ import (
 	"slices"
 )
 
-// Reconfigure marks the frames that are added from now on with a version of the settings, and records
-// those, as TOML. Version 0 is that of [Options].
-func (w *Writer) Reconfigure(version int, settings string) error {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.start()
-	if w.version = version; w.err != nil || version == 0 {
-		return w.err
+// Reconfigure is as [Writer.Reconfigure].
+func (t *Tables) Reconfigure(version int, settings string) {
+	t.version = version
+	if group := fmt.Sprintf("/entry/process/settings_%d", version); version != 0 && !slices.Contains(t.groups, group) {
+		t.writeSettings(group, settings)
 	}
-	if group := fmt.Sprintf("/entry/process/settings_%d", version); !slices.Contains(w.groups, group) {
-		if w.fail(w.reserve(len(settings))); w.err == nil {
-			w.writeSettings(group, settings)
-			w.fail(w.file.Flush())
-		}
-	}
-	return w.err
 }
 
 func (c *contents) writeSettings(group, settings string) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/internal/h5file"
 )
 
 // The elements in a chunk of a column, and the rows and the most columns in one of a matrix. A chunk
@@ -49,16 +49,9 @@ func orZero[T any](pointer *T) (value T) {
 	return value
 }
 
-// bytes bounds what the row adds to the file, but for the padding of matrices.
+// bytes is about the memory that the row takes.
 func (r *row) bytes() int {
-	o := &r.Origin
-	texts := len(r.Cause) + len(o.Series) + len(o.Channel) + len(o.File) + len(o.MaskFrom) + len(o.LimitFrom)
-	return 1024 + texts + len(r.image) + 40*len(r.spots().List) + r.matrixBytes()
-}
-
-func (r *row) matrixBytes() int {
-	padded := func(count int) int { return count + count/8 + peakColumns } // and with the chunks' index
-	return 24*padded(len(r.spots().List)) + 24*padded(len(r.profile().Sum)) + 44*padded(len(r.Regions))
+	return 1024 + len(r.Cause) + len(r.image) + 40*len(r.spots().List) + 24*len(r.profile().Sum) + 64*len(r.Regions)
 }
 
 // chunkColumns parts a matrix's width evenly.
@@ -67,20 +60,8 @@ func chunkColumns(width int) int {
 	return max((width+chunks-1)/chunks, 1)
 }
 
-// storedBytes bounds what rows add to the file.
-func storedBytes(rows []row) (total int) {
-	for group := range slices.Chunk(rows, matrixRows) {
-		widest := 0
-		for i := range group {
-			total, widest = total+group[i].bytes(), max(widest, group[i].matrixBytes())
-		}
-		total += 2 * matrixRows * widest
-	}
-	return total
-}
-
 type table struct {
-	*hdf5.Table
+	*h5file.Table
 	rows int
 }
 
@@ -95,7 +76,7 @@ type section[Item any] struct {
 }
 
 // open returns a table with the rows that come before the items, and makes it if it is new.
-func (s section[Item]) open(name, units string, shape hdf5.Shape) *table {
+func (s section[Item]) open(name, units string, shape h5file.Shape) *table {
 	path := s.group + "/" + name
 	t := s.tables[path]
 	if t == nil {
@@ -118,7 +99,7 @@ func column[Item, T any](s section[Item], name, units string, blank T, get func(
 	for i := range s.items {
 		values[i] = get(&s.items[i])
 	}
-	s.open(name, units, hdf5.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(values), values)
+	s.open(name, units, h5file.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(values), values)
 }
 
 // matrix appends a list for each item, padded with the blank to the longest in the file.
@@ -133,7 +114,7 @@ func matrix[Item, Element, T any](s section[Item], name, units string, blank T, 
 	if _, peaks := any(new(Element)).(*Spot); !peaks {
 		columns = chunkColumns(cmp.Or(widest(s.items), matrixColumns))
 	}
-	t := s.open(name, units, hdf5.Shape{Element: blank, Row: []uint64{uint64(columns)}, ChunkRows: matrixRows, Ragged: true})
+	t := s.open(name, units, h5file.Shape{Element: blank, Row: []uint64{uint64(columns)}, ChunkRows: matrixRows, Ragged: true})
 	var values []T
 	for group := range slices.Chunk(s.items, matrixRows) {
 		width := widest(group)

@@ -121,7 +121,7 @@ func (f file) readChecked(address, size uint64, magic string) ([]byte, error) {
 		return nil, err
 	}
 	stored := cursor{data: data[size:]}
-	if size < uint64(len(magic)) || string(data[:len(magic)]) != magic || uint64(lookup3(data[:size])) != stored.uint(4) {
+	if size < uint64(len(magic)) || string(data[:len(magic)]) != magic || uint64(hdf5.Checksum(data[:size])) != stored.uint(4) {
 		return nil, fmt.Errorf("the block at address %d fails its checksum", address)
 	}
 	return data[:size], nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
 
@@ -139,7 +140,7 @@ type forger struct{ io.ReaderAt }
 func (f forger) ReadAt(dst []byte, offset int64) (int, error) {
 	n, err := f.ReaderAt.ReadAt(dst, offset)
 	if n >= 4 {
-		binary.LittleEndian.PutUint32(dst[n-4:], lookup3(dst[:n-4]))
+		binary.LittleEndian.PutUint32(dst[n-4:], hdf5.Checksum(dst[:n-4]))
 	}
 	return n, err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -42,7 +43,7 @@ func openFiles(w *Workload) (feed, error) {
 }
 
 func (w *Workload) write(path string) error {
-	writer, err := hdf5.Create(path)
+	writer, err := h5file.Create(path)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (w *Workload) write(path string) error {
 	}
 	writer.Group("/entry", "NXentry")
 	writer.Group("/entry/data", "NXdata")
-	table := writer.Table("/entry/data/data", hdf5.Shape{
+	table := writer.Table("/entry/data/data", h5file.Shape{
 		Element: elements[w.format.Sample], Row: []uint64{uint64(w.format.Height), uint64(w.format.Width)},
 		ChunkRows: 1, Filters: []int{hdf5.FilterBitshuffle},
 	})

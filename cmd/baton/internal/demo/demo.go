@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
@@ -83,14 +84,14 @@ func (e *experiment) writeData(ctx context.Context, path string, first, end int)
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	file, err := hdf5.Create(path)
+	file, err := h5file.Create(path)
 	if err != nil {
 		return err
 	}
 	file.Group("/entry", "NXentry")
 	file.Group("/entry/data", "NXdata")
 	const data = "/entry/data/data"
-	table := file.Table(data, hdf5.Shape{
+	table := file.Table(data, h5file.Shape{
 		Element: uint16(0), Row: []uint64{uint64(e.height), uint64(e.width)}, ChunkRows: 1, Filters: []int{hdf5.FilterBitshuffle},
 	})
 	for _, chunk := range chunks {
@@ -103,7 +104,7 @@ func (e *experiment) writeData(ctx context.Context, path string, first, end int)
 
 func (e *experiment) writeMaster(path string, dataFiles []string) error {
 	const detector, specific = "/entry/instrument/detector", "/entry/instrument/detector/detectorSpecific"
-	file, err := hdf5.Create(path)
+	file, err := h5file.Create(path)
 	if err != nil {
 		return err
 	}
@@ -134,8 +135,8 @@ func (e *experiment) writeMaster(path string, dataFiles []string) error {
 	file.Value(specific+"/countrate_correction_count_cutoff", uint32(saturation))
 	file.Value(specific+"/x_pixels_in_detector", uint64(e.width))
 	file.Value(specific+"/y_pixels_in_detector", uint64(e.height))
-	file.Table(specific+"/pixel_mask", hdf5.Shape{
-		Element: uint32(0), Row: []uint64{uint64(e.width)}, ChunkRows: uint64(e.height), Filters: []int{hdf5.FilterDeflate},
-	}).Append(e.height, e.mask)
+	file.Table(specific+"/pixel_mask", h5file.Shape{
+		Element: uint32(0), Row: []uint64{uint64(e.width)}, ChunkRows: uint64(e.height), Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
+	}).AppendChunk(h5file.Deflate(e.mask))
 	return file.Close()
 }

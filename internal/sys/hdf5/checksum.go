@@ -1,12 +1,12 @@
-package chunkindex
+package hdf5
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
 
-// lookup3 is Bob Jenkins's hash, with which HDF5 guards its newer metadata.
-func lookup3(data []byte) uint32 {
+// Checksum is Bob Jenkins's lookup3, with which HDF5 guards its newer metadata.
+func Checksum(data []byte) uint32 {
 	start := 0xdeadbeef + uint32(len(data))
 	state := [3]uint32{start, start, start}
 	if len(data) == 0 {

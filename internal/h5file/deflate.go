@@ -1,18 +1,15 @@
-package nexus
+package h5file
 
 import (
 	"bytes"
 	"encoding/binary"
 	"hash/adler32"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/bitshuffle"
 )
 
 var deflaters = sync.Pool{New: func() any {
@@ -20,15 +17,16 @@ var deflaters = sync.Pool{New: func() any {
 	return writer
 }}
 
-// compress returns the chunk of an image: bitshuffle and LZ4, or else shuffle and gzip.
-func compress(pixels []int32, useBitshuffle bool) []byte {
-	if useBitshuffle {
-		return bitshuffle.Encode(kernels.AsBytes(pixels), 4, bitshuffle.LZ4, 0)
-	}
+var shuffles = sync.Pool{New: func() any { return new([]byte) }}
+
+// Deflate returns a chunk that has been through the filters shuffle and deflate, which every reader has.
+func Deflate[T int32 | uint32](pixels []T) []byte {
 	// Deflate streams that end on a flush can be joined, so each core takes bands of byte planes.
 	const band = 1 << 20
-	shuffled := input.Borrow(4 * len(pixels))
-	defer input.Recycle(shuffled)
+	kept := shuffles.Get().(*[]byte)
+	defer shuffles.Put(kept)
+	*kept = slices.Grow((*kept)[:0], 4*len(pixels))
+	shuffled := (*kept)[:4*len(pixels)]
 	bands := (len(pixels) + band - 1) / band
 	parts := make([]bytes.Buffer, 4*bands)
 	var group errgroup.Group
@@ -37,7 +35,7 @@ func compress(pixels []int32, useBitshuffle bool) []byte {
 		group.Go(func() error {
 			plane, first := i/bands, i%bands*band
 			from := pixels[first:min(first+band, len(pixels))]
-			to := (*shuffled)[plane*len(pixels)+first:][:len(from)]
+			to := shuffled[plane*len(pixels)+first:][:len(from)]
 			for j, pixel := range from {
 				to[j] = byte(pixel >> (8 * plane & 31))
 			}
@@ -55,5 +53,5 @@ func compress(pixels []int32, useBitshuffle bool) []byte {
 	for i := range parts {
 		chunk = append(chunk, parts[i].Bytes()...)
 	}
-	return binary.BigEndian.AppendUint32(chunk, adler32.Checksum(*shuffled))
+	return binary.BigEndian.AppendUint32(chunk, adler32.Checksum(shuffled))
 }

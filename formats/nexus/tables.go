@@ -1,0 +1,83 @@
+package nexus
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/h5file"
+)
+
+// Tables lay out a run and its frames' results in a file. Users do not need them: they are for the other
+// files of Baton that hold results, such as a master of kept frames.
+type Tables struct {
+	contents
+	bitshuffle bool
+
+	pending      []row
+	pendingBytes int
+
+	// results and series hold what is described by the caller.
+	results, series *sheet
+
+	version int // of the settings
+	axes    axes
+}
+
+// NewTables makes /entry in an empty file. It makes no group of the class NXdata, which is left to the caller.
+func NewTables(file *h5file.Writer, options Options) *Tables {
+	return newTables(file, options, "NXcollection")
+}
+
+func newTables(f *h5file.Writer, options Options, plotClass string) *Tables {
+	f.Attribute("/", "NX_class", "NXroot")
+	f.Attribute("/", "creator", "baton")
+	f.Attribute("/", "default", "entry")
+	f.Group("/entry", "NXentry")
+	f.Value("/entry/title", options.Title)
+	f.Group("/entry/process", "NXprocess")
+	f.Value("/entry/process/program", "baton")
+	f.Value("/entry/process/version", options.Version)
+	f.Value("/entry/process/command", options.Command)
+	t := &Tables{
+		contents:   contents{file: f, tables: map[string]*table{}, noStats: options.NoStats, plotClass: plotClass},
+		bitshuffle: options.Bitshuffle, results: newSheet("/entry/results"), series: newSheet("/entry/series"),
+	}
+	t.writeSettings("/entry/process/settings", options.Settings)
+	t.begin()
+	return t
+}
+
+// Add takes a frame without its pixels, and keeps none of its memory. One that is refused leaves no row.
+func (t *Tables) Add(frame Frame) error { return t.add(frame, nil) }
+
+func (t *Tables) add(frame Frame, image []byte) error {
+	if image != nil && !t.fitsImages(frame.Origin) {
+		return fmt.Errorf("frame %d has another shape than the images before it", frame.Number)
+	}
+	r := newRow(frame, image, t.version)
+	if err := t.axes.admit(&r); err != nil {
+		return fmt.Errorf("frame %d: %w", frame.Number, err)
+	}
+	bytes, err := t.results.add(frame.Results)
+	if err != nil {
+		return fmt.Errorf("frame %d: %w", frame.Number, err)
+	}
+	t.pending, t.pendingBytes = append(t.pending, r), t.pendingBytes+bytes+r.bytes()
+	return nil
+}
+
+func (t *Tables) addSeries(results Results) error {
+	bytes, err := t.series.add(results)
+	t.pendingBytes += bytes
+	return err
+}
+
+func (t *Tables) isEmpty() bool { return t.frames+len(t.pending)+t.series.rows == 0 }
+
+// Write gives the file the rows that have been added.
+func (t *Tables) Write() {
+	t.write(t.pending, t.bitshuffle)
+	t.results.write(&t.contents)
+	t.series.write(&t.contents)
+	t.pending, t.pendingBytes = slices.Delete(t.pending, 0, len(t.pending)), 0
+}

@@ -1,0 +1,181 @@
+package h5file
+
+import (
+	"fmt"
+	"math"
+	"path"
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+)
+
+// The types of a header's messages.
+const (
+	spaceMessage         = 0x01
+	linkInfoMessage      = 0x02
+	typeMessage          = 0x03
+	fillMessage          = 0x05
+	linkMessage          = 0x06
+	layoutMessage        = 0x08
+	groupInfoMessage     = 0x0A
+	filtersMessage       = 0x0B
+	attributeMessage     = 0x0C
+	attributeInfoMessage = 0x15
+)
+
+// maxName bounds names, the targets of links and attributes, so that a message's size fits its 16 bits.
+const maxName = math.MaxUint16 / 4
+
+const utf8Names = 1
+
+type message struct {
+	kind    byte
+	content []byte
+}
+
+// An object is a data set, which has messages, or else a group.
+type object struct {
+	parent     *object
+	messages   []message
+	links      []link
+	attributes []attribute
+
+	// describe gives the present messages of a data set that grows.
+	describe func(*block) []message
+
+	// grows is set for such a data set and for the groups above it. Any other has no address until it is written.
+	grows   bool
+	address uint64
+}
+
+// A link has a target, or else the encoded path of a soft or external one.
+type link struct {
+	name   string
+	kind   byte
+	target *object
+	path   []byte
+}
+
+type attribute struct {
+	name    string
+	content []byte
+}
+
+func (o *object) changed() {
+	for ; o != nil; o = o.parent {
+		o.address = 0
+	}
+}
+
+func (o *object) appendHeader(to []byte) []byte {
+	const version, wideSize = 2, 2
+	start := len(to)
+	to = append(to, 'O', 'H', 'D', 'R', version, wideSize, 0, 0, 0, 0)
+	first := len(to)
+	add := func(kind byte, content []byte) {
+		to = append(append(le.AppendUint16(append(to, kind), uint16(len(content))), 0), content...)
+	}
+	// It says that links, or attributes, are all in the header and have no index.
+	inHeader := appendWords([]byte{0, 0}, undefined, undefined)
+	if o.messages == nil {
+		add(linkInfoMessage, inHeader)
+		add(groupInfoMessage, []byte{0, 0})
+	}
+	for _, m := range o.messages {
+		add(m.kind, m.content)
+	}
+	for _, link := range o.links {
+		add(linkMessage, link.encode())
+	}
+	if o.attributes != nil {
+		add(attributeInfoMessage, inHeader)
+	}
+	for _, attribute := range o.attributes {
+		add(attributeMessage, attribute.content)
+	}
+	le.PutUint32(to[first-4:], uint32(len(to)-first))
+	return le.AppendUint32(to, hdf5.Checksum(to[start:]))
+}
+
+func (l link) encode() []byte {
+	const version, wideName, hasKind, hasCharset = 1, 1, 8, 16
+	content := le.AppendUint16([]byte{version, wideName | hasKind | hasCharset, l.kind, utf8Names}, uint16(len(l.name)))
+	if content = append(content, l.name...); l.target != nil {
+		return le.AppendUint64(content, l.target.address)
+	}
+	return append(le.AppendUint16(content, uint16(len(l.path))), l.path...)
+}
+
+// attach puts a link at an absolute path, in a group that exists.
+func (w *Writer) attach(at string, l link) {
+	group := w.objects[path.Dir(at)]
+	if l.name = path.Base(at); group == nil || group.messages != nil || group.describe != nil || path.Clean(at) != at || len(l.name)+len(l.path) > maxName {
+		w.fail(fmt.Errorf("%.200q cannot be made: it is in no group, or too long", at))
+		return
+	}
+	if _, exists := w.objects[at]; exists {
+		group.links = slices.DeleteFunc(group.links, func(other link) bool { return other.name == l.name })
+	}
+	group.links, w.objects[at] = append(group.links, l), l.target
+	group.changed()
+	if l.target != nil {
+		l.target.parent = group
+		for o := l.target; o != nil && l.target.describe != nil; o = o.parent {
+			o.grows = true
+		}
+	}
+}
+
+// Group makes a group of a NeXus class.
+func (w *Writer) Group(path, class string) {
+	w.attach(path, link{target: &object{}})
+	w.Attribute(path, "NX_class", class)
+}
+
+// Link makes a soft link to a path, or an external link if a file is named.
+func (w *Writer) Link(path, file, target string) {
+	const soft, external = 1, 64
+	if file == "" {
+		w.attach(path, link{kind: soft, path: []byte(target)})
+	} else {
+		w.attach(path, link{kind: external, path: []byte("\x00" + file + "\x00" + target + "\x00")})
+	}
+}
+
+// Value makes a small data set.
+func (w *Writer) Value(path string, value any) {
+	const version, contiguous, allocatedLate = 3, 1, 2
+	element, space, data := w.encode(value)
+	address := uint64(undefined)
+	if len(data) > 0 {
+		address = w.put(data)
+	}
+	w.attach(path, link{target: &object{messages: []message{
+		{spaceMessage, space}, {typeMessage, element}, {fillMessage, fill(allocatedLate, nil)},
+		{layoutMessage, appendWords([]byte{version, contiguous}, address, uint64(len(data)))},
+	}}})
+}
+
+// Quantity makes a small data set with a units attribute.
+func (w *Writer) Quantity(path string, value any, units string) {
+	w.Value(path, value)
+	w.Attribute(path, "units", units)
+}
+
+// Attribute gives a group or data set an attribute.
+func (w *Writer) Attribute(path, name string, value any) {
+	const version = 3
+	element, space, data := w.encode(value)
+	o := w.objects[path]
+	if o == nil || len(name)+len(data) > maxName {
+		w.fail(fmt.Errorf("%.200q cannot have the attribute %.200q", path, name))
+		return
+	}
+	content := []byte{version, 0}
+	for _, size := range []int{len(name) + 1, len(element), len(space)} {
+		content = le.AppendUint16(content, uint16(size))
+	}
+	content = slices.Concat(content, []byte{utf8Names}, []byte(name), []byte{0}, element, space, data)
+	o.attributes = append(slices.DeleteFunc(o.attributes, func(a attribute) bool { return a.name == name }), attribute{name, content})
+	o.changed()
+}

@@ -1,0 +1,188 @@
+package h5file
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
+)
+
+// A Shape describes a table.
+type Shape struct {
+	// Element has the type of its elements, and the value of those that are never written.
+	Element any
+
+	// Row gives the dimensions after the first, and ChunkRows the rows in one chunk.
+	Row       []uint64
+	ChunkRows uint64
+
+	// Ragged lets a table of two dimensions widen to its longest row. Row is then that of a chunk.
+	Ragged bool
+
+	// Filters are those that the chunks of [Table.AppendChunk] have been through. Bitshuffle is with LZ4.
+	Filters []int
+}
+
+// A Table is a chunked data set that grows along its first dimension.
+type Table struct {
+	writer  *Writer
+	shape   Shape
+	element reflect.Type
+	dims    []uint64
+	index   index
+
+	// blank is one element that was never written, and rowBytes the size of a row within a chunk.
+	blank    []byte
+	rowBytes int
+
+	// open has the chunks that are being filled, side by side, from the row first on.
+	open  []openChunk
+	first uint64
+}
+
+type openChunk struct {
+	bytes   []byte
+	address uint64
+	changed bool
+}
+
+// Table makes a table with no rows.
+func (w *Writer) Table(path string, shape Shape) *Table {
+	t := &Table{writer: w, shape: shape, element: reflect.TypeOf(shape.Element), dims: append([]uint64{0}, shape.Row...)}
+	if t.blank = make([]byte, referenceBytes); t.element.Kind() != reflect.String {
+		_, _, t.blank = w.encode(shape.Element)
+	}
+	t.rowBytes = len(t.blank)
+	for _, length := range shape.Row {
+		t.rowBytes *= int(length)
+	}
+	if shape.Ragged {
+		t.dims[1] = 1
+	}
+	w.tables = append(w.tables, t)
+	w.attach(path, link{target: &object{describe: t.describe}})
+	return t
+}
+
+const allocatedByChunk = 3
+
+func (t *Table) describe(*block) []message {
+	const version, chunked = 3, 2
+	maxDims, blank := append([]uint64{hdf5.Unlimited}, t.shape.Row...), t.blank
+	if t.shape.Ragged {
+		maxDims[1] = hdf5.Unlimited
+	}
+	if t.element.Kind() == reflect.String {
+		blank = nil
+	}
+	layout := appendWords([]byte{version, chunked, byte(len(t.dims) + 1)}, t.index.root())
+	for _, length := range append(t.chunkDims(), uint64(len(t.blank))) {
+		layout = le.AppendUint32(layout, uint32(length))
+	}
+	messages := []message{{spaceMessage, dataSpace(t.dims, maxDims)}, {typeMessage, elementType(t.element)}, {fillMessage, fill(allocatedByChunk, blank)}}
+	if t.shape.Filters != nil {
+		messages = append(messages, message{filtersMessage, filters(t.shape.Filters, uint32(len(t.blank)))})
+	}
+	return append(messages, message{layoutMessage, layout})
+}
+
+func (t *Table) chunkDims() []uint64 { return append([]uint64{t.shape.ChunkRows}, t.shape.Row...) }
+
+func filters(ids []int, elementBytes uint32) []byte {
+	const version, firstNamed, optional, level, lz4 = 2, 256, 1, 1, 2
+	content := []byte{version, byte(len(ids))}
+	for _, id := range ids {
+		values := map[int][]uint32{
+			hdf5.FilterDeflate: {level}, hdf5.FilterShuffle: {elementBytes}, hdf5.FilterBitshuffle: {0, 4, elementBytes, 0, lz4},
+		}[id]
+		if content = le.AppendUint16(content, uint16(id)); id >= firstNamed {
+			content = append(content, 0, 0) // the length of its name
+		}
+		content = append(content, optional, 0, byte(len(values)), 0)
+		for _, value := range values {
+			content = le.AppendUint32(content, value)
+		}
+	}
+	return content
+}
+
+// Append adds rows from a slice of the table's elements. In a ragged table they may be of any one
+// length. An empty slice leaves them unwritten.
+func (t *Table) Append(rows int, values any) {
+	v, row := reflect.ValueOf(values), t.dims[0]
+	if t.dims[0] += uint64(rows); v.Len() == 0 {
+		return
+	}
+	data, rowBytes := t.writer.bytesOf(v), t.rowBytes
+	if t.shape.Ragged && rows > 0 {
+		rowBytes, t.dims[1] = v.Len()/rows*len(t.blank), max(t.dims[1], uint64(v.Len()/rows))
+	}
+	if v.Type().Elem() != t.element || len(data) != rows*rowBytes || t.shape.Filters != nil {
+		t.writer.fail(fmt.Errorf("%d values of %v are not %d plain rows of %v", v.Len(), v.Type().Elem(), rows, t.element))
+		return
+	}
+	for ; len(data) > 0; data, row = data[rowBytes:], row+1 {
+		t.setRow(row, data[:rowBytes])
+	}
+}
+
+func (t *Table) setRow(row uint64, data []byte) {
+	chunkRows := t.shape.ChunkRows
+	if row >= t.first+chunkRows {
+		t.writeOpen()
+		t.open, t.first = t.open[:0], row-row%chunkRows
+	}
+	for i := 0; len(data) > 0; i++ {
+		if i == len(t.open) {
+			t.open = append(t.open, openChunk{bytes: bytes.Repeat(t.blank, int(chunkRows)*t.rowBytes/len(t.blank))})
+		}
+		c := &t.open[i]
+		data, c.changed = data[copy(c.bytes[int(row-t.first)*t.rowBytes:][:t.rowBytes], data):], true
+	}
+}
+
+// writeOpen writes a chunk again in place, since the rows that readers know of stay as they are.
+func (t *Table) writeOpen() {
+	for i := range t.open {
+		switch c := &t.open[i]; {
+		case c.address == 0:
+			c.address = t.writer.put(c.bytes)
+			t.list(t.first, i, c.address, len(c.bytes))
+		case c.changed:
+			t.writer.rewrite(c.address, c.bytes)
+		}
+		t.open[i].changed = false
+	}
+}
+
+// list adds to the index the chunk that starts at a row, and has so many to its left.
+func (t *Table) list(row uint64, across int, address uint64, size int) {
+	position := make([]uint64, len(t.dims))
+	if position[0] = row; across > 0 {
+		position[1] = uint64(across) * t.shape.Row[0]
+	}
+	t.index.add(t.writer, 0, key(size, position, 0), address)
+	beyond := slices.Clone(position)
+	for i, length := range t.chunkDims() {
+		beyond[i] += length
+	}
+	t.index.bound = key(0, beyond, uint64(len(t.blank)))
+}
+
+func (t *Table) write() {
+	t.writeOpen()
+	t.index.write(t.writer)
+}
+
+// AppendChunk adds the rows of one chunk, which has already been through the filters. It copies nothing.
+func (t *Table) AppendChunk(chunk []byte) {
+	w := t.writer
+	w.writeTail()
+	address := w.written
+	w.write(address, chunk)
+	w.written += uint64(len(chunk))
+	t.list(t.dims[0], 0, address, len(chunk))
+	t.dims[0] += t.shape.ChunkRows
+}

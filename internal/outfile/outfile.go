@@ -1,0 +1,66 @@
+// Package outfile keeps a run's output files from its inputs, and from other runs.
+package outfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// CheckInputs refuses a path that is one of the inputs, under any name.
+func CheckInputs(path string, inputs []string) error {
+	old, _ := os.Stat(path)
+	absolute, _ := filepath.Abs(path)
+	for _, input := range inputs {
+		other, _ := filepath.Abs(input)
+		same := other == absolute
+		if !same && old != nil {
+			info, err := os.Stat(input)
+			same = err == nil && os.SameFile(old, info)
+		}
+		if same {
+			return fmt.Errorf("%s is an input, and is never overwritten", path)
+		}
+	}
+	return nil
+}
+
+// A run holds a shared lock on one byte far past the end. That keeps no reader out, even on NFS, where
+// the lock that libhdf5 takes for reading is of the same kind and covers every byte.
+const lockedByte = 1 << 62
+
+// Lock says that this run writes the file, until it is closed.
+func Lock(file *os.File) {
+	// Not every file system has locks.
+	_ = unix.FcntlFlock(file.Fd(), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_RDLCK, Start: lockedByte, Len: 1})
+}
+
+// LockedByAnother reports whether another run writes the file.
+func LockedByAnother(file *os.File) bool {
+	found := unix.Flock_t{Type: unix.F_WRLCK, Start: lockedByte, Len: 1}
+	return unix.FcntlFlock(file.Fd(), unix.F_OFD_GETLK, &found) == nil && found.Type != unix.F_UNLCK && found.Start == lockedByte
+}
+
+// NewDraft makes a locked file that can be renamed to a path.
+func NewDraft(path string) (*os.File, error) {
+	folder, _ := filepath.Split(path)
+	file, err := os.OpenFile(folder+".baton-"+rand.Text()+".part", os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the draft's name would only confuse
+	}
+	Lock(file)
+	return file, nil
+}
+
+// CheckFolder refuses a path whose folder cannot be written, which is better found before any work.
+func CheckFolder(path string) error {
+	draft, err := NewDraft(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
