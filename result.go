@@ -49,10 +49,42 @@ type Result struct {
 	// on the frame is absent.
 	Outputs map[string]Output
 
+	// Batch is the source's, and is valid until the next result. Its Fill gives the input of a frame
+	// that has an error, and so no loan. A result from a worker may have none.
+	Batch *messages.Batch
+
+	// Stored is set by a sink that keeps frames.
+	Stored Stored
+
 	measures []messages.Measure
 	loan     *loan
 	kept     bool
 }
+
+// Stored says what a sink that keeps frames did with one.
+type Stored struct {
+	// Why is empty unless the frame was kept.
+	Why KeptAs
+
+	// The frame is at a Row of a data File, where it takes so many Bytes. It has no File if it could
+	// not be read as a frame, or if it is a sum that failed, whose frames were kept one by one.
+	File  string
+	Row   int
+	Bytes int64
+
+	// InputBytes is about what the frame took in its source, whether or not it was kept.
+	InputBytes int64
+}
+
+// KeptAs is why a frame was kept.
+type KeptAs string
+
+// The reasons.
+const (
+	KeptAsChosen   KeptAs = "chosen"
+	KeptAsCheck    KeptAs = "check"    // one of a share of those that were not chosen
+	KeptAsUnjudged KeptAs = "unjudged" // it was damaged, its analysis failed, or it was not analysed
+)
 
 // Settings are a pipeline's modules, as it was given them.
 type Settings struct {
@@ -68,7 +100,7 @@ func framesOf(batch *messages.Batch) int {
 // resultsOf splits a delivery by frame, unless the step at a position reduced it. The caller drops the loan.
 func (s *System) resultsOf(m *messages.Deliver, reducer int) ([]Result, *loan) {
 	shared := Result{
-		Name: m.Batch.Name, EndsSeries: m.EndsSeries, Input: m.Input, measures: m.Measures, loan: s.loanOf(m),
+		Name: m.Batch.Name, Batch: m.Batch, EndsSeries: m.EndsSeries, Input: m.Input, measures: m.Measures, loan: s.loanOf(m),
 		Steps: m.Reports, Filling: m.Filling, Fetching: m.Fetching, Settings: Settings{Version: m.Version},
 	}
 	shared.Settings.Graph, _ = m.Settings.([]modules.Module)

@@ -24,7 +24,8 @@ type Batch struct {
 	// Image describes the input buffer. Fill may complete what Image.Meta points to.
 	Image Image
 
-	// Err, if set, is the fate of every frame: nothing is allocated, filled or computed.
+	// Err, if set, is the fate of every frame: nothing is allocated, filled or computed. A source
+	// that has the frames all the same may give a Fill, for a sink that keeps them.
 	Err error
 
 	// Data is the caller's own memory, to be used as the input buffer. If it is nil, Baton leases
@@ -53,6 +54,9 @@ type Batch struct {
 
 	// Others holds the same frames of the graph's further sources, by name. This batch's Done stands for theirs.
 	Others map[string]*Batch
+
+	// Parts is set by Baton, to the source's batches that it has joined for a module that reduces frames.
+	Parts []*Batch
 }
 
 // Filler returns the batch's FillContext, or else its Fill in that form, or else nil.

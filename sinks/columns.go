@@ -175,6 +175,7 @@ func (o LineOptions) labels(summed bool) []column {
 	add(o.Channel, textColumn("channel", 11, func(l *line) string { return l.channel }))
 	add(o.File, textColumn("file", 0, func(l *line) string { return l.file }))
 	add(o.Batch, textColumn("batch", 16, func(l *line) string { return l.Name }))
+	add(o.Kept, column{name: "kept", width: 5, cell: func(text []byte, l *line) []byte { return strconv.AppendBool(text, l.Stored.Why != "") }})
 	return append(all, textColumn("status", 7, func(l *line) string { return string(l.status) }))
 }
 

@@ -137,7 +137,10 @@ func (j *jsonLayout) append(text []byte, r *line) []byte {
 		if l = l.raw(`{"frame":`).integer(r.Frame); j.summed {
 			l = l.raw(`,"summed":`).integer(r.Reduced)
 		}
-		l = j.source(l, r).raw(`,"status":`).text(string(r.status))
+		if l = j.source(l, r); j.options.Kept {
+			l = strconv.AppendBool(l.raw(`,"kept":`), r.Stored.Why != "")
+		}
+		l = l.raw(`,"status":`).text(string(r.status))
 	}
 	if r.status != OK {
 		l = l.raw(`,"cause":`).text(r.cause)

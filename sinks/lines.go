@@ -29,6 +29,9 @@ type LineOptions struct {
 	// that will be reconfigured, since it cannot gain a column later.
 	Settings bool
 
+	// Kept says whether each frame was kept, for lines that are a keeper's [KeepOptions.Then].
+	Kept bool
+
 	// Unbuffered writes each line at once, in a call of its own, with any heading before it.
 	Unbuffered bool
 }

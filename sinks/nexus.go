@@ -35,7 +35,7 @@ type NeXusOptions struct {
 	Origin func(*baton.Result) nexus.Origin
 }
 
-// NeXus is a sink that writes an HDF5 file, as [nexus.Writer] does. It needs libhdf5.
+// NeXus is a sink that writes an HDF5 file, as [nexus.Writer] does.
 type NeXus struct {
 	writer         *nexus.Writer
 	options        NeXusOptions
@@ -54,19 +54,24 @@ func NewNeXus(path string, graph []modules.Module, options NeXusOptions) (*NeXus
 	if s.arrange(c); options.Origin == nil {
 		s.options.Origin = originOf
 	}
-	run := nexus.Options{
-		Inputs: options.Inputs, Title: options.Title, Command: shellLine(options.Command), Bitshuffle: options.Bitshuffle, NoStats: !s.frames.hasStats(),
-	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		run.Version = build.Main.Version
-	}
-	if run.Settings, err = settingsOf(graph); err != nil {
+	run, err := describeRun(graph, s.frames, options.Title, options.Command, options.Inputs)
+	if err != nil {
 		return nil, err
 	}
+	run.Bitshuffle = options.Bitshuffle
 	if s.writer, err = nexus.Create(path, run); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+func describeRun(graph []modules.Module, frames *sheet, title string, command, inputs []string) (run nexus.Options, err error) {
+	run = nexus.Options{Inputs: inputs, Title: title, Command: shellLine(command), NoStats: frames.fixedParts().Stats == nil}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		run.Version = build.Main.Version
+	}
+	run.Settings, err = settingsOf(graph)
+	return run, err
 }
 
 func (s *NeXus) arrange(c *catalogue) {
@@ -102,12 +107,8 @@ func (s *NeXus) Add(result *baton.Result) error {
 
 // follow takes up new settings.
 func (s *NeXus) follow(settings baton.Settings) error {
-	next, err := s.catalogue.after(settings)
+	next, text, err := s.catalogue.reconfigured(settings)
 	if next == nil {
-		return err
-	}
-	text, err := settingsOf(next.graph)
-	if err != nil {
 		return err
 	}
 	s.arrange(next)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/modules"
 )
 
@@ -26,6 +27,17 @@ func settingsOf(graph []modules.Module) (string, error) {
 		text.Write(append(table, '\n'))
 	}
 	return text.String(), nil
+}
+
+// reconfigured is [catalogue.after], with the new settings as TOML.
+func (c *catalogue) reconfigured(settings baton.Settings) (next *catalogue, text string, err error) {
+	if next, err = c.after(settings); next != nil {
+		text, err = settingsOf(next.graph)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return next, text, nil
 }
 
 // recordable returns a struct of a module's tagged settings and its other scalars. The rest may be

@@ -69,13 +69,12 @@ func valueOf(group string, path schema.Path) nexus.Value {
 	return nexus.Value{Path: group + path.Name("/"), Unit: field.Unit, Help: field.Help, Dims: field.Dims}
 }
 
-// hasStats reports whether any entry fills the statistics of the fixed layout.
-func (s *sheet) hasStats() bool {
-	var row nexus.Frame
+// fixedParts returns a row that has each part of the fixed layout which an entry fills.
+func (s *sheet) fixedParts() (row nexus.Frame) {
 	for _, i := range s.fixed {
 		s.entries[i].Shown(s.entries[i].Value).(recorded).Record(&row)
 	}
-	return row.Stats != nil
+	return row
 }
 
 // fill puts the values that were read last in a row.

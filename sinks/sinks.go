@@ -1,5 +1,5 @@
-// Package sinks writes a pipeline's results as JSON lines, CSV, a table or a NeXus file, as the baton
-// command does. It is for users' programs:
+// Package sinks writes a pipeline's results as JSON lines, CSV, a table or a NeXus file, and keeps its
+// frames, as the baton command does. It is for users' programs:
 //
 //	sink, err := sinks.NewLines(os.Stdout, sinks.JSON, graph, sinks.LineOptions{})
 //	for result, err := range pipeline.Stream(ctx, source) {

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,12 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/actors/cluster"
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/sinks"
 	"github.com/pixelbaton/baton/workers/internal/network"
 )
 
@@ -44,6 +47,10 @@ func (p Pool) Stream(ctx context.Context, files *series.Source, graph ...modules
 		if err == nil {
 			j.Frames, j.fingerprint = frames, fingerprint(frames.Names, files)
 		}
+		if err == nil && p.Keep.Path != "" {
+			frames.Keep, j.completer = p.Keep, &completer{files, map[string]*frame.Series{}}
+			frames.Keep.Path = paths.absolute(p.Keep.Path)
+		}
 		return j, err
 	})
 }
@@ -54,6 +61,7 @@ type framesJob struct {
 	Mask       *mask
 	MaskFrom   string
 	Storage    geometry.Storage
+	Keep       Keep
 }
 
 // A layout makes an item of each frame, or of each group that a module reduces to one. An item has a
@@ -103,36 +111,59 @@ func (j *framesJob) task(ctx context.Context, p *part, graph []modules.Module) (
 		Items: layout.items(), Fingerprint: fingerprint(files.Names(), files), Depth: 4 * p.devices,
 		Run: func(ctx context.Context, next network.Next, emit func([]byte)) (err error) {
 			for err == nil {
-				err = p.stream(ctx, &assigned{files: files, layout: layout, next: next}, emit)
+				err = j.stream(ctx, p, graph, &assigned{files: files, layout: layout, next: next}, emit)
 			}
 			return err
 		},
 	}, nil
 }
 
-func (p *part) stream(ctx context.Context, source *assigned, emit func([]byte)) error {
+func (j *framesJob) stream(ctx context.Context, p *part, graph []modules.Module, source *assigned, emit func([]byte)) (err error) {
 	defer source.close()
-	var channels []result
-	for computed, err := range p.pipeline.Stream(ctx, source) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	var sink sinks.Sink = &sender{packer: &p.packer, source: source, emit: emit}
+	var options []baton.StreamOption
+	if p.packer.keeps = j.Keep.Path != ""; p.packer.keeps {
+		keeper, err := j.Keep.newKeeper(p.root, graph, sink, abort)
 		if err != nil {
 			return err
 		}
-		packed, err := p.packer.pack(computed)
+		sink, options = keeper, keeper.StreamOptions()
+	}
+	defer func() { err = cmp.Or(sink.Close(), err) }()
+	for computed, err := range p.pipeline.Stream(ctx, source, options...) {
+		if err == nil {
+			err = sink.Add(computed)
+		}
 		if err != nil {
 			return err
 		}
-		if channels = append(channels, packed); len(channels) < source.channelsOf(computed.Frame) {
-			continue
-		}
-		item, err := encoding.Marshal(channels)
-		if err != nil {
-			return err
-		}
-		emit(item)
-		channels = channels[:0]
 	}
 	return nil
 }
+
+// A sender is a sink that sends an item once it has the result of each channel.
+type sender struct {
+	packer   *packer
+	source   *assigned
+	emit     func([]byte)
+	channels []result
+}
+
+func (s *sender) Add(computed *baton.Result) error {
+	packed, err := s.packer.pack(computed)
+	if s.channels = append(s.channels, packed); err != nil || len(s.channels) < s.source.channelsOf(computed.Frame) {
+		return err
+	}
+	item, err := encoding.Marshal(s.channels)
+	if s.channels = s.channels[:0]; err == nil {
+		s.emit(item)
+	}
+	return err
+}
+
+func (*sender) Close() error { return nil }
 
 // assigned is a source of the frames that a worker is given. It goes on from one assignment to the next,
 // so the devices stay busy. It ends only at the job's last frame, since that may end a short group.

@@ -42,6 +42,7 @@ type job struct {
 	// These stay with the coordinator.
 	fingerprint string
 	types       valueTypes
+	completer   *completer
 }
 
 type file struct {

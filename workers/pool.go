@@ -59,6 +59,9 @@ type Pool struct {
 	// Values has one value of each type that a module measures and does not declare as a [modules.Result].
 	// Either kind travels as CBOR, so only exported fields arrive.
 	Values []any
+
+	// Keep, if it has a path, has the workers keep detector frames.
+	Keep Keep
 }
 
 // Check reports what is wrong with the settings, without touching the network.
@@ -106,10 +109,21 @@ func (p Pool) runJob(ctx context.Context, prepare func(*paths) (*job, error), co
 			return err
 		}
 		for i := range results {
-			if !consume(&results[i]) {
-				return nil
+			if wanted, err := j.deliver(ctx, &results[i], consume); !wanted {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (j *job) deliver(ctx context.Context, r *unpacked, consume func(*baton.Result) bool) (wanted bool, err error) {
+	if j.completer != nil {
+		done, err := j.completer.complete(ctx, &r.Result, r.masks)
+		defer done()
+		if err != nil {
+			return false, err
+		}
+	}
+	return consume(&r.Result), nil
 }

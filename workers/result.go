@@ -26,6 +26,7 @@ type result struct {
 	Steps             []step
 	Filling, Fetching time.Duration
 	Values            []value
+	Stored            *stored
 }
 
 type shape struct {
@@ -91,6 +92,7 @@ type packer struct {
 	worker string
 	setups *lastSetup
 	types  valueTypes
+	keeps  bool
 }
 
 func (p packer) place(device string) string {
@@ -113,6 +115,9 @@ func (p packer) pack(r *baton.Result) (result, error) {
 		var err error
 		if packed.Origin, err = p.originOf(r, meta); err != nil {
 			return result{}, err
+		}
+		if p.keeps {
+			packed.Stored = &stored{r.Stored, masksOf(meta.Series)}
 		}
 	}
 	for _, s := range r.Steps {
@@ -141,18 +146,27 @@ type unpacker struct {
 	setups *lastSetup
 }
 
+type unpacked struct {
+	baton.Result
+	masks [2]messages.Key
+}
+
 // unpack returns the results of one item.
-func (u unpacker) unpack(item []byte) ([]baton.Result, error) {
+func (u unpacker) unpack(item []byte) ([]unpacked, error) {
 	var all []result
 	if err := decoding.Unmarshal(item, &all); err != nil {
 		return nil, fmt.Errorf("a worker's result cannot be read: %w", err)
 	}
-	results := make([]baton.Result, len(all))
+	results := make([]unpacked, len(all))
 	for i, p := range all {
-		r := &results[i]
+		r := &results[i].Result
 		*r = baton.Result{
 			Name: u.paths.local(p.Name), Frame: p.Frame, Reduced: p.Reduced, Err: p.Err.local(u.paths), Device: p.Device, Input: p.Input.image(),
 			Steps: u.reports(p.Steps), Filling: p.Filling, Fetching: p.Fetching, Output: baton.Output{Image: p.Output.image()},
+		}
+		if p.Stored != nil {
+			r.Stored, results[i].masks = p.Stored.Stored, p.Stored.Masks
+			r.Stored.File = u.paths.local(r.Stored.File)
 		}
 		if r.Input.Frames = max(p.Reduced, 1); p.Origin != nil {
 			var err error

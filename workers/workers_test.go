@@ -270,7 +270,7 @@ func TestJobsLeaveNoGoroutines(t *testing.T) {
 func packedResult(values ...any) []byte {
 	result := &baton.Result{Name: "run.h5", Device: "cuda:0", Steps: make([]baton.Report, len(values))}
 	result.SetValues(values)
-	return must(encoding.Marshal([]any{must(packer{"node:7447", &lastSetup{}, must(declaredTypes(nil))}.pack(result))}))
+	return must(encoding.Marshal([]any{must(packer{worker: "node:7447", setups: &lastSetup{}, types: must(declaredTypes(nil))}.pack(result))}))
 }
 
 func FuzzResult(f *testing.F) {

@@ -14,7 +14,7 @@ import (
 type pictureFlags struct {
 	Format       string    `group:"Pictures" placeholder:"jpg|png|tif|ppm" help:"The format of the pictures in a folder: jpg, or tif if they are linear."`
 	Quality      aboveZero `group:"Pictures" placeholder:"1-100" help:"The quality of a JPEG (92)."`
-	Force        bool      `group:"Pictures" xor:"existing" help:"Overwrite pictures that exist."`
+	Force        bool      `group:"Pictures" xor:"existing" help:"Overwrite files that exist."`
 	SkipExisting bool      `group:"Pictures" xor:"existing" help:"Skip the photos whose pictures exist, to resume a batch."`
 }
 

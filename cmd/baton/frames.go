@@ -29,6 +29,7 @@ type framesCommand struct {
 
 	analysisFlags
 	frameFlags
+	Force bool `group:"Keeping frames" help:"Replace the files of an earlier --keep of that name."`
 	placeFlags
 }
 
@@ -39,22 +40,23 @@ func (c *framesCommand) Run(env *environment) error {
 	if len(c.Inputs) == 0 {
 		return usagef("name the input: files, a folder or tcp://HOST:PORT (see baton frames --help)")
 	}
-	if err := c.check(c.Inputs); err != nil {
+	if err := c.check(c.Inputs, c.Force); err != nil {
 		return err
 	}
 	analysis, err := c.analysis(env, c.Inputs)
 	if err != nil {
 		return err
 	}
-	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.keepsPixels()
-	if analysis.Report || c.OutFrames == frames.KeepHits {
+	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.keepsPixels() || c.Keep != "" && c.Sum > 0
+	if analysis.Report || c.OutFrames == frames.KeepHits || c.keepsHits() {
 		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
 	}
 	graph, err := analysis.Graph()
 	if err != nil {
 		return usageError{err}
 	}
-	return c.processFrames(env, &c.frameFlags, frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: "--saturation"}, c.Inputs)
+	job := frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: "--saturation", Geometry: analysis.Geometry}
+	return c.processFrames(env, &c.frameFlags, job, c.Inputs)
 }
 
 // frameFlags are those of every command that passes detector frames through a graph.
@@ -78,10 +80,15 @@ type frameFlags struct {
 	HTTP           string      `group:"Output" placeholder:"ADDRESS" help:"Serve that page live, and Prometheus metrics at /metrics. A bare port listens on loopback."`
 	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Show a grid scan with so many frames to a row as a heat map."`
 	Snake          bool        `group:"Output" help:"The grid scan goes back along every second row."`
+
+	keepFlags `group:"Keeping frames"`
+	replace   bool
 }
 
 // check refuses flags that could not be honoured, before anything is opened.
-func (f *frameFlags) check(inputs []string) error {
+// It notes whether earlier kept files may be replaced.
+func (f *frameFlags) check(inputs []string, force bool) error {
+	f.replace = force
 	live := slices.ContainsFunc(inputs, frames.IsStream)
 	switch {
 	case live && len(inputs) > 1:
@@ -94,6 +101,10 @@ func (f *frameFlags) check(inputs []string) error {
 		return usagef("a timeout cannot be negative")
 	case f.keepsPixels() && f.Out == "":
 		return usagef("--out-frames needs --out")
+	case force && f.Keep == "":
+		return usagef("--force needs --keep")
+	case sameFile(f.Out, f.Keep):
+		return usagef("--out and --keep name one file")
 	case sameFile(f.Out, f.Report):
 		return usagef("--out and --report name one file")
 	case f.Report != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.Report)), ".htm"):
@@ -104,7 +115,7 @@ func (f *frameFlags) check(inputs []string) error {
 	case f.Grid != 0 && f.Report == "" && f.HTTP == "":
 		return usagef("--grid needs --report or --http")
 	}
-	return checkAddress(inputs[0])
+	return cmp.Or(f.checkKeep(), checkAddress(inputs[0]))
 }
 
 func sameFile(a, b string) bool {
@@ -140,10 +151,14 @@ func (f *frameFlags) follow() time.Duration {
 
 func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, console *frames.Console) (*frames.Input, error) {
 	if frames.IsStream(inputs[0]) {
-		return frames.Dial(inputs[0], stream.Options{
+		options := stream.Options{
 			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog),
 			Group: frames.GroupOf(job.Graph), Notify: console.Notify,
-		})
+		}
+		if f.Keep != "" {
+			options.Spool = filepath.Dir(f.Keep)
+		}
+		return frames.Dial(inputs[0], options)
 	}
 	return frames.OpenFiles(ctx, inputs, series.Options{
 		First: f.Frames.first, End: f.Frames.end, Follow: f.follow(), Mask: job.Mask(), MaskFrom: job.MaskFrom, Storage: job.Storage(),
@@ -190,12 +205,16 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		console.Notify(warning)
 	}
 	outputs := f.outputs(job, input, console)
-	if outputs.LosesProfile() {
-		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
-	}
 	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
-	err = frames.Consume(place.produce(env, system, job, console), outputs)
+	if outputs.LosesProfile() && f.Keep == "" {
+		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
+	}
+	if f.Keep == "" {
+		err = frames.Consume(place.produce(env.ctx, system, job, console), outputs)
+	} else {
+		err = f.consumeKeeping(env.ctx, system, place, input, job, outputs)
+	}
 	// A stream waits for its writer to take the last messages.
 	switch closeErr := unlessInterrupted(env.ctx, closeGrace, input.Close); {
 	case errors.Is(closeErr, stream.ErrNotForwarded):

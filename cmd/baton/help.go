@@ -31,6 +31,7 @@ func (*framesCommand) Help() string {
 
 	baton frames run_master.h5
 	baton frames run_master.h5 --spots --report run.html --out results.h5
+	baton frames run_master.h5 --keep hits_master.h5
 	baton frames images/ --poni detector.poni --profile --sum 10 --json
 	baton frames tcp://detector:31001 --spots --http 8080`
 }

@@ -73,10 +73,10 @@ func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
 }
 
 func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
-	if c.pictureFlags != (pictureFlags{}) || slices.ContainsFunc(graph, photo.Registry().Has) {
+	if c.pictureFlags != (pictureFlags{Force: c.Force}) || slices.ContainsFunc(graph, photo.Registry().Has) {
 		return usagef("%s processes detector frames, so the modules and flags for photos do not apply", c.Pipeline)
 	}
-	if err := c.check(c.Inputs); err != nil {
+	if err := c.check(c.Inputs, c.Force); err != nil {
 		return err
 	}
 	given, added, err := c.masks()
@@ -88,7 +88,7 @@ func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
 		node := modules.AsNode(module)
 		if preprocess, ok := node.Module.(detector.Preprocess); ok {
 			// A file printed with no analysis has stats_only, which later additions contradict.
-			preprocess.StatsOnly = preprocess.StatsOnly && len(graph) == 1 && !c.keepsPixels()
+			preprocess.StatsOnly = preprocess.StatsOnly && len(graph) == 1 && !c.keepsPixels() && (c.Keep == "" || preprocess.Sum == 0)
 			node.Module = preprocess
 			graph[i] = node
 		}

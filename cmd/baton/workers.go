@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"iter"
 	"slices"
@@ -67,11 +68,9 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 	case spread && (frames.IsStream(inputs[0]) || flags.follow() != 0):
 		return usagef("--workers and --shard take files that are complete, and no stream or --follow")
 	case place.pool != nil && flags.keepsPixels():
-		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers")
+		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers; --keep takes either")
 	}
-	if err := cmp.Or(place.share.Claim(flags.Out), place.share.Claim(flags.Report)); errors.Is(err, shard.ErrTaken) {
-		return usageError{err}
-	} else if err != nil {
+	if err := cmp.Or(place.claim(flags.Out), place.claim(flags.Report)); err != nil {
 		return err
 	}
 	devices := f.deviceFlags
@@ -79,6 +78,15 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 		devices.Device = []string{"cpu"} // it only draws the report's best frame
 	}
 	return devices.withSystem(env, func(system *baton.System) error { return flags.process(env, system, place, job, inputs) })
+}
+
+// claim refuses an output that another share writes.
+func (p placing) claim(output string) error {
+	err := p.share.Claim(output)
+	if errors.Is(err, shard.ErrTaken) {
+		return usageError{err}
+	}
+	return err
 }
 
 // narrow keeps the share of the input, and reports whether that has any frame.
@@ -93,13 +101,13 @@ func (p placing) narrow(env *environment, input *frames.Input, job frames.Job) (
 	return some, err
 }
 
-func (p placing) produce(env *environment, system *baton.System, job frames.Job, console *frames.Console) iter.Seq2[*frames.Record, error] {
+func (p placing) produce(ctx context.Context, system *baton.System, job frames.Job, console *frames.Console) iter.Seq2[*frames.Record, error] {
 	if p.pool == nil {
 		job.Notify = console.Notify
-		return frames.Produce(env.ctx, system, job)
+		return frames.Produce(ctx, system, job)
 	}
 	p.pool.Notify = console.Notify
-	return frames.ProduceOn(env.ctx, *p.pool, system, job)
+	return frames.ProduceOn(ctx, *p.pool, system, job)
 }
 
 func (f *placeFlags) develop(env *environment, plan *develop.Plan, graph []modules.Module, report func(develop.Outcome) error) error {

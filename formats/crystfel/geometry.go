@@ -104,7 +104,6 @@ func (r *reader) panel(shift geometry.Vector) (p panel) {
 	if r.has("coffset") {
 		corner.Z += r.number("coffset")
 	}
-	turned := func(v geometry.Vector) geometry.Vector { return geometry.Vector{X: 0 - v.X, Y: 0 - v.Y, Z: v.Z} }
 	p.Origin, p.Fast, p.Slow = turned(corner.Plus(1, shift)), turned(r.direction("fs").Scaled(pixel)), turned(r.direction("ss").Scaled(pixel))
 	return p
 }

@@ -66,6 +66,9 @@ type Meta struct {
 
 	// Shots has an element for each frame of this batch, or is nil if nothing is known of them.
 	Shots []Shot
+
+	// InputBytes is what the frames took in their file or stream. 0 stands for the size of the buffer.
+	InputBytes int64
 }
 
 // A Shot says when a frame was taken, and where the sample stood.

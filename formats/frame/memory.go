@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,14 @@ func (f *Format) Batch(first int, frames ...[]byte) *messages.Batch {
 
 // A Span is where a frame lies in a buffer.
 type Span struct{ Offset, Length int }
+
+// in returns nil if the span is not within the buffer.
+func (s Span) in(buffer []byte) []byte {
+	if s.Offset < 0 || s.Length < 0 || s.Length > len(buffer)-s.Offset {
+		return nil
+	}
+	return buffer[s.Offset:][:s.Length]
+}
 
 // BatchInPlace announces frames that lie in the caller's buffer, with no copy. The buffer is the
 // caller's again when the batch's Done is called. Pin it for uploads at the speed of the bus.
@@ -88,7 +97,7 @@ func (f *Format) announce(first, size int, spans []Span) *messages.Batch {
 		index.Reset(len(spans), f.Width*f.Height, f.Sample.Bytes())
 		for i, span := range spans {
 			if err := f.locate(index, i, buffer, span); err != nil {
-				faults[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
+				faults[i] = &Remains{Err: fmt.Errorf("%w: %w", messages.ErrDamaged, err), Bytes: bytes.Clone(span.in(buffer)), Chunk: f.Compressed}
 			}
 		}
 		if meta.takes(*index) {
@@ -102,10 +111,10 @@ func (f *Format) announce(first, size int, spans []Span) *messages.Batch {
 
 func (f *Format) locate(index *preprocess.Index, frame int, buffer []byte, span Span) error {
 	switch want := index.Pixels * index.PixelBytes; {
-	case span.Offset < 0 || span.Length < 0 || span.Length > len(buffer)-span.Offset:
+	case span.in(buffer) == nil:
 		return fmt.Errorf("%d bytes at %d lie outside the buffer of %d", span.Length, span.Offset, len(buffer))
 	case f.Compressed:
-		return index.SetChunk(frame, span.Offset, buffer[span.Offset:][:span.Length])
+		return index.SetChunk(frame, span.Offset, span.in(buffer))
 	case span.Length != want:
 		return fmt.Errorf("the frame has %d bytes, and its shape needs %d", span.Length, want)
 	case span.Offset%index.PixelBytes != 0:

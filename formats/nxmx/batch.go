@@ -1,6 +1,7 @@
 package nxmx
 
 import (
+	"bytes"
 	"sync"
 
 	"github.com/pixelbaton/baton/formats/frame"
@@ -37,6 +38,7 @@ func (b *batch) add(plan h5data.Plan) bool {
 		return false
 	}
 	b.slots, b.size = append(b.slots, s), s.offset+s.size
+	b.meta.InputBytes += plan.StoredBytes()
 	return true
 }
 
@@ -95,7 +97,7 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	place := buffer[s.offset:][:s.size]
 	if !s.chunk {
 		if err := s.plan.Decode(place); err != nil {
-			return err
+			return &frame.Remains{Err: err, Bytes: s.plan.Stored()}
 		}
 		index.SetPlain(i, s.offset)
 		return nil
@@ -105,8 +107,14 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 			return err
 		}
 	}
-	if err := index.SetChunk(i, s.offset, place); err != nil {
-		return input.Damaged(s.plan.File, err)
+	err := s.plan.Verify(place)
+	if err == nil {
+		if err = index.SetChunk(i, s.offset, place); err != nil {
+			err = input.Damaged(s.plan.File, err)
+		}
+	}
+	if err != nil {
+		return &frame.Remains{Err: err, Bytes: bytes.Clone(place), Chunk: true}
 	}
 	return nil
 }

@@ -27,6 +27,9 @@ type description struct {
 	// unfinished is set if the file had a writer, or was cut short.
 	unfinished bool
 
+	// kept is set for a master of frames that Baton kept.
+	kept bool
+
 	// stored gives the shape and type. It is nil if no data file could be read.
 	stored        *h5data.Array
 	width, height int
@@ -80,6 +83,9 @@ func describe(name string, options Options) (*description, error) {
 	}
 	m.warnOfWriter(m.root)
 	m.unfinished = m.root.Warning() != ""
+	if err := m.noteKept(); err != nil {
+		return nil, err
+	}
 	m.chooseAsGeometry()
 	m.findGroups()
 	example, err := m.findFrames()

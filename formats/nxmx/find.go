@@ -41,7 +41,7 @@ func (m *master) findFrames() (*h5data.Array, error) {
 	if m.initial, err = s.scan(0, example); err != nil {
 		return nil, fmt.Errorf("%s %w", m.path, err)
 	}
-	if m.initial.frames() == 0 && m.options.Follow == 0 {
+	if m.initial.frames() == 0 && m.options.Follow == 0 && !m.kept { // a share may have had no hit
 		return nil, fmt.Errorf("%s holds no frames", m.path)
 	}
 	return example, nil

@@ -66,7 +66,11 @@ func (d *Dataset) refresh() {
 	}
 	d.reader.Close()
 	keep := d.stack.find(d.frame - 1)
-	if fresh, err := d.stack.scan(keep, nil); err == nil && (fresh.parts[keep].err == nil || d.stack.parts[keep].err != nil) {
+	fresh, err := d.stack.scan(keep, nil)
+	if err != nil || fresh.parts[keep].err != nil && d.stack.parts[keep].err == nil {
+		return
+	}
+	if !d.kept || fresh.frames() == d.stack.frames() || d.refreshKept() {
 		d.stack = fresh
 	}
 }

@@ -95,7 +95,10 @@ func (m *master) readExperiment() {
 		e.modules, e.distances, e.plain.Distance, e.unplaced = nil, nil, 0, "the detector cannot be placed: "+err.Error()
 		m.warn(fmt.Sprintf("%s: %s; give its geometry with --geometry or --poni", m.path, e.unplaced))
 	}
-	e.varies = max(len(e.wavelengths), len(e.distances), len(e.beamXs), len(e.beamYs)) > 1 ||
+	if m.kept {
+		m.readKept()
+	}
+	e.varies = m.kept && e.nominal != 0 || max(len(e.wavelengths), len(e.distances), len(e.beamXs), len(e.beamYs)) > 1 ||
 		slices.ContainsFunc(e.modules, func(o module) bool { return o.origin.moves() || o.slow.moves() })
 }
 

@@ -50,6 +50,9 @@ type Dataset struct {
 	stack  *stack // replaced while following
 	closed bool
 
+	// experiment is replaced while following kept frames.
+	experiment *experiment
+
 	// The next frame to announce.
 	frame, channel int
 
@@ -98,11 +101,11 @@ func (d *description) open(first, end int) (*Dataset, error) {
 	if first < 0 || end < 0 || end != 0 && end <= first {
 		return nil, fmt.Errorf("%s: the range of frames %d:%d is empty", d.path, first, end)
 	}
-	if d.options.Follow == 0 && first >= d.initial.frames() {
+	if d.options.Follow == 0 && first >= max(d.initial.frames(), 1) {
 		return nil, fmt.Errorf("%s has %d frames, counted from 0, so none from %d on", d.path, d.initial.frames(), first)
 	}
 	return &Dataset{
-		description: d, first: first, end: end, frame: first, stack: d.initial,
+		description: d, first: first, end: end, frame: first, stack: d.initial, experiment: &d.experiment,
 		reader: h5data.Reader{Root: d.options.Root, Watch: d.watch}, current: d.Channels(), coverage: make([]h5data.Coverage, len(d.channels)),
 	}, nil
 }

@@ -81,7 +81,7 @@ func (m *master) readModule(group string) (o module, err error) {
 			return o, fmt.Errorf("%s has no vector", s.path)
 		}
 	}
-	if o.runsAgainstBeam() {
+	if !m.kept && o.runsAgainstBeam() {
 		o.sense = -1
 	}
 	return o, nil

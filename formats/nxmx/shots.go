@@ -113,8 +113,11 @@ func (m *master) readShots() {
 
 // sampleSteps returns the sample's chain or, in a file that has none, the axes that go by the usual names.
 func (m *master) sampleSteps() chain {
-	if steps, err := m.chainOf(m.sampleGroup); err == nil && steps != nil {
-		return steps
+	// Kept frames that are no sweep have their chain where other programs do not follow it.
+	for _, group := range []string{m.sampleGroup, m.sampleGroup + "/transformations"} {
+		if steps, err := m.chainOf(group); err == nil && steps != nil {
+			return steps
+		}
 	}
 	var steps chain
 	for _, name := range []string{"sam_x", "sam_y", "sam_z", "phi", "kappa", "chi", "omega"} {

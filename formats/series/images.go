@@ -149,16 +149,18 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	}
 	p := m.pages[m.next]
 	meta := &frame.Meta{File: p.file, Series: &frame.Series{Name: m.pages[0].file}}
-	batch := &messages.Batch{Name: p.file, Sequence: p.place.Offset + int64(p.place.Index), First: m.next, Err: lost}
+	batch := &messages.Batch{Name: p.file, Sequence: p.place.Offset + int64(p.place.Index), First: m.next, Err: p.remains(lost)}
 	batch.Image = messages.Image{Sample: messages.Int32, Channels: 1, Frames: 1, Meta: meta}
 	if m.next++; lost != nil {
 		return batch, nil
 	}
 	if err := m.checkMask(h, p.file); err != nil {
-		batch.Err = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
+		batch.Err = p.remains(fmt.Errorf("%w: %w", messages.ErrDamaged, err))
 		return batch, nil
 	}
-	meta.Series = m.seriesOf(h)
+	if meta.Series = m.seriesOf(h); !p.several {
+		meta.InputBytes = p.stamp.Size
+	}
 	if input.KnownShot(h.Shot) {
 		meta.Shots = []frame.Shot{h.Shot}
 	}
@@ -169,7 +171,7 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	reader := m.reader
 	batch.Fill = func(buffer []byte) []error {
 		if err := reader.decode(buffer[:h.Size()], p, h); err != nil {
-			return []error{err}
+			return []error{p.remains(err)}
 		}
 		var index preprocess.Index
 		index.Reset(1, h.Width*h.Height, h.Bytes)

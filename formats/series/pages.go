@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/messages"
 )
 
 // maxPages bounds the frames of one image file.
@@ -23,6 +25,14 @@ type page struct {
 
 	// counted is set if all pages of the file were listed, and several if there were more than one.
 	counted, several bool
+}
+
+// remains names the file in the error of a page that is there and cannot be read.
+func (p page) remains(err error) error {
+	if err == nil || errors.Is(err, messages.ErrMissing) || !imagefile.IsImageName(p.file) {
+		return err
+	}
+	return &frame.Remains{Err: err, File: p.file}
 }
 
 var errRewritten = errors.New("the file was overwritten during the run")

@@ -15,6 +15,10 @@ type assembler struct {
 	budget  budget
 	queue   queue
 
+	// spool may be nil. Its failure ends the stream.
+	spool    *spool
+	spoolErr error
+
 	open  *series
 	ended int
 
@@ -25,11 +29,15 @@ type assembler struct {
 }
 
 func newAssembler(options Options) *assembler {
-	return &assembler{
+	a := &assembler{
 		options: options,
 		budget:  budget{limit: options.Backlog, least: int64(options.Group), freed: make(chan struct{}, 1)},
 		queue:   queue{changed: make(chan struct{}, 1), pauses: options.Group > 0},
 	}
+	if options.Spool != "" {
+		a.spool = newSpool(options.Spool)
+	}
+	return a
 }
 
 func (a *assembler) finished() bool {
@@ -91,6 +99,8 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 	default:
 		if !drop {
 			came.parcel = kept.share()
+		} else if a.spool != nil {
+			a.spoolErr = a.spool.take(&came)
 		}
 		a.open.add(int(e.number), came)
 	}
@@ -129,6 +139,14 @@ func (a *assembler) tick(silence time.Duration) {
 		return
 	}
 	a.open.expire(a.listened)
+}
+
+// stop gives what has come, with no more analysis. Frames that were only announced are not missed.
+func (a *assembler) stop() {
+	if a.open != nil {
+		a.open.flush()
+	}
+	a.queue.stop()
 }
 
 // abandon frees every message that no batch has taken.

@@ -53,7 +53,7 @@ func (o *order) count(a arrival, sign int) {
 	if a.doubted {
 		o.doubts += sign
 	}
-	if a.parcel != nil {
+	if a.parcel != nil && !a.skipped {
 		o.parcels, o.cost = o.parcels+sign, o.cost+int64(sign)*a.parcel.cost
 	}
 }

@@ -134,15 +134,14 @@ func taggedArray(width, height int, sample messages.Sample, compressed bool, dat
 func (o Outgoing) Image(number int, batch messages.Image, buffer []byte, position int) (Message, error) {
 	meta := batch.Meta.(*frame.Meta)
 	index := meta.CurrentIndex()
-	place := index.Frames()[position]
-	var header, data []byte
+	place, data := index.Frames()[position], index.Stored(position, buffer)
+	var header []byte
 	switch place.Encoding {
 	case preprocess.Plain:
-		data = buffer[place.Offset:][:index.Pixels*index.PixelBytes]
-	case preprocess.BitshuffleLZ4:
+	case preprocess.BitshuffleLZ4: // with its block size spelled out
 		header = binary.BigEndian.AppendUint64(nil, uint64(index.Pixels*index.PixelBytes))
 		header = binary.BigEndian.AppendUint32(header, place.BlockPixels*uint32(index.PixelBytes))
-		data = buffer[index.Words[place.Starts] : int(place.Offset)+index.Pixels%8*index.PixelBytes]
+		data = data[len(header):]
 	default:
 		return Message{}, fmt.Errorf("frame %d has no pixels", number)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,6 +88,7 @@ type delivery struct {
 	shot    frame.Shot
 	arrived time.Time
 	parcel  *parcel
+	skipped bool
 }
 
 // A gap is a run of frames that have no pixels to analyse. However long, it takes no room.
@@ -114,6 +117,9 @@ type queue struct {
 
 	// pauses gives them also to a reader that has not asked.
 	pauses bool
+
+	// stopped spares the entries analysis.
+	stopped bool
 }
 
 func (q *queue) push(e entry) {
@@ -144,6 +150,13 @@ func (q *queue) finish(err error) {
 	defer q.mutex.Unlock()
 	q.err = err
 	wake(q.changed)
+}
+
+func (q *queue) stop() {
+	q.mutex.Lock()
+	q.stopped = true
+	q.mutex.Unlock()
+	q.finish(io.EOF)
 }
 
 // discard frees the frames that nobody took.
@@ -191,7 +204,13 @@ func (q *queue) take(pixels int, pauses bool) (*messages.Batch, error) {
 	}
 	frames := q.ready(pixels)
 	q.drop(len(frames))
-	return batchOf(frames), nil
+	batch := batchOf(frames)
+	if frames[0].skipped {
+		batch.Err = ErrNotAnalysed
+	} else if q.stopped {
+		batch.Err = ErrStopped
+	}
+	return batch, nil
 }
 
 func (q *queue) drop(count int) {
@@ -206,7 +225,7 @@ func (q *queue) ready(pixels int) []delivery {
 	for _, e := range q.entries[1:min(len(q.entries), frame.MaxBatchFrames, max(pixels/first.pixels(), 1))] {
 		bytes = aligned(bytes) + e.storedBytes()
 		if e.gap != nil || e.pause || e.series != first.series || e.number != first.number+len(frames) ||
-			e.size != first.size || e.sample != first.sample || bytes >= frame.MaxBatchBytes {
+			e.size != first.size || e.sample != first.sample || e.skipped != first.skipped || bytes >= frame.MaxBatchBytes {
 			break
 		}
 		frames = append(frames, e.delivery)
@@ -247,6 +266,7 @@ func batchOf(frames []delivery) *messages.Batch {
 	for i, f := range frames {
 		offsets[i] = aligned(int(batch.Image.Packed))
 		batch.Image.Packed = int64(offsets[i] + f.storedBytes())
+		meta.InputBytes += int64(len(f.data))
 		if input.KnownShot(f.shot) {
 			if meta.Shots == nil {
 				meta.Shots = make([]frame.Shot, len(frames))
@@ -262,7 +282,7 @@ func batchOf(frames []delivery) *messages.Batch {
 				if errs == nil {
 					errs = make([]error, len(frames))
 				}
-				errs[i] = fmt.Errorf("%w: %w", messages.ErrDamaged, err)
+				errs[i] = &frame.Remains{Err: fmt.Errorf("%w: %w", messages.ErrDamaged, err), Bytes: slices.Clone(f.data), Chunk: f.compression == bitshuffleLZ4}
 			}
 		}
 		meta.SetIndex(index)

@@ -69,7 +69,12 @@ func (r *receiver) closeSockets(linger time.Duration) error {
 
 func (r *receiver) run(ctx context.Context) error {
 	err := r.receive(ctx)
-	r.queue.finish(err)
+	if errors.Is(context.Cause(ctx), ErrStopped) && r.spoolErr == nil {
+		r.stop()
+	} else {
+		r.queue.finish(err)
+	}
+	r.spool.close()
 	if errors.Is(err, io.EOF) {
 		return r.closeSockets(lingerFinished)
 	}
@@ -93,7 +98,7 @@ func (r *receiver) receive(ctx context.Context) error {
 			}
 			err = r.tendLink(now)
 		}
-		if err := errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, r.spoolErr, ctx.Err()); err != nil {
 			return fmt.Errorf("%s: %w", r.address, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"image"
@@ -22,6 +23,9 @@ var (
 
 	// ErrNotAnalysed is the cause of a frame that was forwarded while analysis had no room for it.
 	ErrNotAnalysed = fmt.Errorf("%w: forwarded, but not analysed, since analysis was too slow", messages.ErrMissing)
+
+	// ErrStopped is the cause of a frame that still waited for analysis at [Source.Stop].
+	ErrStopped = fmt.Errorf("%w: not analysed, since the stream was stopped", messages.ErrMissing)
 )
 
 // An arrival is an image message. It has no parcel if there was no room to keep it.
@@ -35,6 +39,7 @@ type arrival struct {
 	listened time.Duration
 
 	doubted bool // that its number is right
+	skipped bool // by analysis: its parcel is the spool's
 }
 
 // A channel's description depends on the type of its pixels, which not every start message gives.
@@ -49,9 +54,10 @@ type series struct {
 	settings
 	order
 
-	queue   *queue
-	backlog int64
-	stray   func(number uint64)
+	queue        *queue
+	backlog      int64
+	keepsRemains bool
+	stray        func(number uint64)
 
 	// Each has one for each channel. Gaps take those with no mask, so that series that are only
 	// forwarded cannot pile masks up outside the backlog.
@@ -68,7 +74,7 @@ type series struct {
 func newSeries(start event, a *assembler) *series {
 	s := &series{
 		id: start.series, unique: start.unique, settings: *start.settings, order: order{waiting: map[int]arrival{}},
-		queue: &a.queue, backlog: a.options.Backlog, masks: map[string]*frame.Mask{},
+		queue: &a.queue, backlog: a.options.Backlog, keepsRemains: a.spool != nil, masks: map[string]*frame.Mask{},
 		stray: func(number uint64) {
 			a.skip(&a.strays, "skipped frame %d of series %d, which is late, repeated or out of range", number, start.series)
 		},
@@ -169,9 +175,14 @@ func (s *series) deliver(a arrival) {
 		if !present {
 			s.pushGap(s.unmasked[i:i+1], s.next+1, errNoChannel)
 		} else if described, err := s.describe(channel, p, a); err != nil {
-			s.pushGap(s.unmasked[i:i+1], s.next+1, fmt.Errorf("%w: %w", messages.ErrDamaged, err))
+			if err = fmt.Errorf("%w: %w", messages.ErrDamaged, err); s.keepsRemains {
+				err = &frame.Remains{Err: err, Bytes: bytes.Clone(p.data)}
+			}
+			s.pushGap(s.unmasked[i:i+1], s.next+1, err)
 		} else {
-			s.queue.push(entry{delivery: delivery{array: p.array, series: described, number: s.next, shot: shot, arrived: a.time, parcel: a.parcel.share()}})
+			s.queue.push(entry{delivery: delivery{
+				array: p.array, series: described, number: s.next, shot: shot, arrived: a.time, parcel: a.parcel.share(), skipped: a.skipped,
+			}})
 		}
 	}
 	s.next++

@@ -43,6 +43,10 @@ type Options struct {
 	// reading, or with Forward reports frames as [ErrNotAnalysed].
 	Backlog int64
 
+	// Spool, if set, is a folder in which those frames wait for a sink that keeps them. Their batches
+	// have the error, and a Fill all the same. A frame that cannot wait there ends the stream.
+	Spool string
+
 	// Group is how many frames the pipeline needs at once, as for a sum. The backlog always has
 	// room for them, and Next gives formats.ErrPause after each series.
 	Group int
@@ -69,6 +73,7 @@ type Skipped struct {
 type Source struct {
 	receiver *receiver
 	sequence int64
+	stop     context.CancelCauseFunc
 	close    func() error
 }
 
@@ -84,14 +89,14 @@ func Dial(address string, options Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancelCause(context.Background())
 	closed := make(chan error, 1)
 	go func() { closed <- r.run(ctx) }()
 	return &Source{
-		receiver: r,
+		receiver: r, stop: stop,
 		sequence: time.Now().UnixNano(), // so that no two sources of one address name their batches alike
 		close: sync.OnceValue(func() error {
-			stop()
+			stop(nil)
 			defer r.abandon()
 			return <-closed
 		}),
@@ -124,6 +129,10 @@ func (s *Source) ForwardAddress() string {
 	}
 	return s.receiver.out.address
 }
+
+// Stop ends the stream without losing what has been received: the frames that still wait are given
+// with [ErrStopped] and a Fill, for a sink that keeps them, and then Next gives io.EOF. Any goroutine may call it.
+func (s *Source) Stop() { s.stop(ErrStopped) }
 
 // Close stops receiving, and waits for forwarded messages to leave. Batches stay valid until their Done.
 // The error wraps [ErrNotForwarded] if the writer may lack frames.

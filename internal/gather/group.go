@@ -61,7 +61,7 @@ func (g *group) batch() *messages.Batch {
 	if len(g.parts) == 1 {
 		return first
 	}
-	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, FillContext: g.fill, Done: g.done}
+	joined := &messages.Batch{Name: first.Name, Sequence: first.Sequence, First: first.First, Image: first.Image, FillContext: g.fill, Done: g.done, Parts: g.parts}
 	joined.Image.Frames = g.frames
 	if joined.Err = g.layOut(&joined.Image); first.Others != nil {
 		joined.Others = make(map[string]*messages.Batch, len(first.Others))

@@ -113,9 +113,7 @@ func (w *Writer) attach(at string, l link) {
 		w.fail(fmt.Errorf("%.200q cannot be made: it is in no group, or too long", at))
 		return
 	}
-	if _, exists := w.objects[at]; exists {
-		group.links = slices.DeleteFunc(group.links, func(other link) bool { return other.name == l.name })
-	}
+	w.Remove(at)
 	group.links, w.objects[at] = append(group.links, l), l.target
 	group.changed()
 	if l.target != nil {
@@ -123,6 +121,16 @@ func (w *Writer) attach(at string, l link) {
 		for o := l.target; o != nil && l.target.describe != nil; o = o.parent {
 			o.grows = true
 		}
+	}
+}
+
+// Remove takes away a data set or a link, if there is one.
+func (w *Writer) Remove(at string) {
+	if _, exists := w.objects[at]; exists {
+		group, name := w.objects[path.Dir(at)], path.Base(at)
+		group.links = slices.DeleteFunc(group.links, func(l link) bool { return l.name == name })
+		group.changed()
+		delete(w.objects, at)
 	}
 }
 

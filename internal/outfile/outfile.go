@@ -64,3 +64,13 @@ func CheckFolder(path string) error {
 	}
 	return errors.Join(draft.Close(), os.Remove(draft.Name()))
 }
+
+// IsBeingWritten reports whether a run writes the file at a path.
+func IsBeingWritten(path string) bool {
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return LockedByAnother(file)
+}

@@ -15,19 +15,22 @@ type Sensor struct {
 	Attenuation float64 `toml:"attenuation" help:"The linear coefficient, per metre. By default it follows from the material and the wavelength." min:"0"`
 }
 
-func (s Sensor) material() *material {
+// Formula returns that of a known material, however it is named, and else the Material as it is.
+func (s Sensor) Formula() string {
 	switch strings.ToLower(strings.Join(strings.Fields(s.Material), " ")) {
 	case "si", "silicon":
-		return silicon
+		return "Si"
 	case "ge", "germanium":
-		return germanium
+		return "Ge"
 	case "cdte", "cadmium telluride":
-		return cadmiumTelluride
+		return "CdTe"
 	case "gaas", "gallium arsenide":
-		return galliumArsenide
+		return "GaAs"
 	}
-	return nil
+	return s.Material
 }
+
+var materials = map[string]*material{"Si": silicon, "Ge": germanium, "CdTe": cadmiumTelluride, "GaAs": galliumArsenide}
 
 // A Parallax is a way to allow for the depth at which photons are counted. A geometry that a program
 // has refined is right only with that program's way.
@@ -42,7 +45,7 @@ const (
 
 // AttenuationAt returns the linear coefficient per metre at a wavelength, or 0 if it is unknown.
 func (s Sensor) AttenuationAt(wavelength float64, way Parallax) float64 {
-	m := s.material()
+	m := materials[s.Formula()]
 	if s.Attenuation > 0 || m == nil {
 		return max(s.Attenuation, 0)
 	}

@@ -18,3 +18,14 @@ func (x *Index) Place(frame int, from *Index, fromFrame, shift int) {
 func MostIndexBytes(frames, pixels int) int64 {
 	return 4 * int64(frames) * int64(frameWords+pixels/8+1)
 }
+
+// Stored returns a frame's pixels, or its chunk, in the data buffer. An absent frame has nil.
+func (x *Index) Stored(frame int, data []byte) []byte {
+	switch place := x.Frames()[frame]; place.Encoding {
+	case Plain:
+		return data[place.Offset:][:x.Pixels*x.PixelBytes]
+	case BitshuffleLZ4:
+		return data[x.Words[place.Starts]-headerBytes : int(place.Offset)+x.Pixels%8*x.PixelBytes]
+	}
+	return nil
+}

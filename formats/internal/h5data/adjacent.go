@@ -34,7 +34,6 @@ func (a *Adjacent) Read() (chunks int) {
 		if left -= len(place); left < 0 {
 			break
 		}
-		spellBlockSize(place)
 		chunks++
 	}
 	return chunks

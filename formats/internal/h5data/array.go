@@ -47,6 +47,9 @@ type Array struct {
 	chunk  []uint64
 
 	mappings []mapping
+
+	// checksums has one for each plane of a kept data file.
+	checksums []float64
 }
 
 // Width returns the number of columns.
@@ -119,7 +122,9 @@ func (n Node) Array() (*Array, error) {
 	case a.Virtual:
 		err = a.setMappings(n)
 	default:
-		err = a.setLayout(f)
+		if err = a.setLayout(f); err == nil {
+			err = a.readChecksums(n)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -44,16 +44,7 @@ func (p *Plan) ReadChunk(dst []byte) error {
 	if err := c.read(dst, 0); err != nil {
 		return input.Damaged(p.File, err)
 	}
-	spellBlockSize(dst)
 	return nil
-}
-
-// spellBlockSize replaces a block size of 0, which stands for the default, since devices need the number.
-func spellBlockSize(chunk []byte) {
-	const sizeAt, defaultBytes = 8, 8192
-	if len(chunk) >= sizeAt+4 && binary.BigEndian.Uint32(chunk[sizeAt:]) == 0 {
-		binary.BigEndian.PutUint32(chunk[sizeAt:], defaultBytes)
-	}
 }
 
 func (c *piece) read(dst []byte, offset int) error {

@@ -88,7 +88,8 @@ func (r *Reader) source(key sourceKey) *source {
 		r.evict()
 		s = &source{Array: key.array}
 		s.holders.Store(1)
-		if s.err = s.open(key.ref, r.Root); s.err == nil && !s.Virtual && r.Watch != nil {
+		// Checksums tell better than a watch whether a file that has changed was only added to.
+		if s.err = s.open(key.ref, r.Root); s.err == nil && !s.Virtual && r.Watch != nil && s.checksums == nil {
 			s.err = r.Watch.admit(s)
 			s.madeAhead = s.Preallocated || r.endedBlank(s)
 		}

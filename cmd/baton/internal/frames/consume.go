@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -41,6 +40,9 @@ type Outputs struct {
 
 	// Results, if it has a path, is the NeXus file.
 	Results Results
+
+	// Keeper may be nil. It is closed with the other outputs.
+	Keeper *Keeper
 
 	// Title and Grid are for the report, and Geometry for the summary too.
 	Title    string
@@ -86,6 +88,7 @@ func (p plain) add(r *Record) error { return p.Add(r.Result) }
 // prints the summary. If they fail before the first, earlier results and reports stay as they were.
 func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	tally := newTally(o.Skipped, o.Geometry)
+	tally.keeper = o.Keeper
 	_, absent := os.Stat(o.Results.Path)
 	outputs, err := o.open(tally)
 	if err != nil {
@@ -121,11 +124,16 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 }
 
 func (o *Outputs) open(tally *tally) ([]output, error) {
-	lines, err := sinks.NewLines(o.Console.results(), o.Format, o.Graph, o.Lines)
-	if err != nil {
-		return nil, err
-	}
+	lines := &allOf{}
 	outputs := []output{plain{lines}}
+	if o.Lines.Kept = o.Keeper != nil; o.Lines.Kept {
+		lines, outputs[0] = o.Keeper.lines, plain{o.Keeper}
+	}
+	stdout, err := sinks.NewLines(o.Console.results(), o.Format, o.Graph, o.Lines)
+	if err != nil {
+		return outputs, err
+	}
+	*lines = allOf{stdout}
 	if o.WantsRecall() {
 		reporter, err := newReporter(o, tally)
 		if err != nil {
@@ -145,7 +153,7 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 		if err != nil {
 			return outputs, err
 		}
-		outputs = slices.Insert(outputs, 0, output(plain{publisher}))
+		*lines = allOf{publisher, stdout}
 	}
 	return outputs, nil
 }

@@ -31,6 +31,9 @@ type Input struct {
 	// Grid is set if the file records a grid scan, and Skipped if the input is a live stream.
 	Grid    report.Grid
 	Skipped func() stream.Skipped
+
+	// Stop, of a live stream, ends it after the frames that have been received.
+	Stop func()
 }
 
 // IsStream reports whether an input is named by an address and not a path.
@@ -50,7 +53,7 @@ func Dial(address string, options stream.Options) (*Input, error) {
 	if options.Forward != "" {
 		options.Notify("forwarding on " + source.ForwardAddress())
 	}
-	return &Input{Source: source, Closer: source, Title: address, Channels: true, Skipped: source.Skipped}, nil
+	return &Input{Source: source, Closer: source, Title: address, Channels: true, Skipped: source.Skipped, Stop: source.Stop}, nil
 }
 
 // OpenFiles opens detector files as one input.

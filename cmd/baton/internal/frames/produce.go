@@ -32,6 +32,12 @@ type Job struct {
 	// AddedFrom names the files of the masks that the graph adds.
 	AddedFrom []string
 
+	// Geometry overrides the input's for kept frames, if no module of the graph does.
+	Geometry detector.Geometry
+
+	// Keeper may be nil. It takes its results from [Consume].
+	Keeper *Keeper
+
 	// Pixels asks for each result's Output, and Recall for that field of each record.
 	Pixels, Recall bool
 
@@ -80,13 +86,24 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 		if job.Pixels {
 			options = append(options, baton.WithOutput())
 		}
-		if slices.ContainsFunc(job.Graph, measuresSeries) {
+		ends := slices.ContainsFunc(job.Graph, measuresSeries)
+		if ends {
 			options = append(options, baton.WithSeriesEnds())
 		}
+		if job.Keeper != nil {
+			options = append(options, job.Keeper.StreamOptions()...)
+		}
 		for result, err := range pipeline.Stream(ctx, job.Source, options...) {
+			if err == nil && result.EndsSeries && !ends { // only the keeper has asked for it
+				if err = job.Keeper.Add(result); err == nil {
+					continue
+				}
+			}
 			if err != nil {
 				yield(nil, err)
-			} else if !yield(p.recordOf(result), nil) {
+				return
+			}
+			if !yield(p.recordOf(result), nil) {
 				return
 			}
 		}

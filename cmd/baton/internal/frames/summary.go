@@ -3,6 +3,7 @@ package frames
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,7 +82,7 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	return append(facts, t.search.facts(t.unit())...), t.warnings()
+	return slices.Concat(facts, t.search.facts(t.unit()), t.keeper.facts(t.unit())), t.warnings()
 }
 
 func (t *tally) fates() string {

@@ -83,6 +83,7 @@ type tally struct {
 
 	began, ended time.Time
 	skipped      func() stream.Skipped
+	keeper       *Keeper
 
 	statuses               map[sinks.Status]int
 	causes, fallbacks      census

@@ -1,0 +1,106 @@
+package frames
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
+	"github.com/pixelbaton/baton/workers"
+)
+
+// Keeping says which frames are kept, and where.
+type Keeping struct {
+	workers.Keep
+	Replace bool
+}
+
+// A Keeper keeps frames, and holds back each one's lines until it is safe.
+type Keeper struct {
+	*sinks.Keeper
+	lines *allOf
+	when  string
+}
+
+// NewKeeper makes one for a job and its outputs. abort is told of a failure that comes between two frames.
+func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keeper, err error) {
+	p := producer{Job: job}
+	p.preprocess, _ = find[detector.Preprocess](job.Graph)
+	keeper = &Keeper{lines: &allOf{}, when: k.When}
+	keeper.Keeper, err = sinks.NewKeeper(k.Path, o.Graph, sinks.KeepOptions{
+		When: k.When, Others: k.Others, EachSeries: job.Live, Replace: k.Replace,
+		Title: o.Title, Command: o.Results.Command, Inputs: o.Results.Inputs,
+		Describe: p.describe, Then: keeper.lines, Notify: o.Console.Notify, Abort: abort,
+	})
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%w: give --keep another name, or --force to replace it", err)
+	}
+	return keeper, err
+}
+
+func (p *producer) describe(frames messages.Image) (*frame.Series, error) {
+	series, err := p.preprocess.Describe(frames, cmp.Or(geometryOf(p.Graph), p.Geometry))
+	if err == nil {
+		origin := p.originOf(frames, frames.Meta.(*frame.Meta))
+		series.MaskFrom, series.LimitFrom = origin.MaskFrom, origin.LimitFrom
+	}
+	return series, err
+}
+
+// allOf is several sinks as one.
+type allOf []sinks.Sink
+
+func (all *allOf) Add(result *baton.Result) error {
+	for _, sink := range *all {
+		if err := sink.Add(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (all *allOf) Close() (err error) {
+	for _, sink := range *all {
+		err = errors.Join(err, sink.Close())
+	}
+	return err
+}
+
+// facts says what is safe so far. unit is what a result is of.
+func (k *Keeper) facts(unit string) []report.Fact {
+	if k == nil {
+		return nil
+	}
+	t := k.Totals()
+	chosen, checks, unjudged := t.Kept[baton.KeptAsChosen], t.Kept[baton.KeptAsCheck], t.Kept[baton.KeptAsUnjudged]
+	var kinds []string
+	if k.when != "" {
+		kinds = append(kinds, counted(chosen, k.when))
+	}
+	if checks > 0 {
+		kinds = append(kinds, grouped(checks)+" as a check")
+	}
+	if unjudged > 0 {
+		kinds = append(kinds, grouped(unjudged)+" unjudged")
+	}
+	text := fmt.Sprintf("%s of %s", grouped(chosen+checks+unjudged), counted(t.Frames, unit))
+	if kinds != nil {
+		text += " (" + strings.Join(kinds, ", ") + ")"
+	}
+	facts := []report.Fact{{Name: "kept", Value: fmt.Sprintf("%s, %s of %s", text, humanize.Bytes(uint64(t.Bytes)), humanize.Bytes(uint64(t.InputBytes)))}}
+	if masters := t.Masters; len(masters) > maxDistinct {
+		facts = append(facts, report.Fact{Name: "masters", Value: fmt.Sprintf("%s, from %s to %s", grouped(len(masters)), masters[0], masters[len(masters)-1])})
+	} else if masters != nil {
+		facts = append(facts, report.Fact{Name: "master", Value: strings.Join(masters, ", ")})
+	}
+	return facts
+}

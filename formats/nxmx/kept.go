@@ -1,0 +1,70 @@
+package nxmx
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/pixelbaton/baton/internal/h5file"
+)
+
+// keptVersion is the newest layout of a master of kept frames that is understood.
+const keptVersion = 1
+
+// noteKept recognises a master that Baton wrote. It is whole at every instant, so it may change while it is read.
+func (m *master) noteKept() error {
+	version, kept := m.root.Attribute(h5file.KeptAttribute).Number()
+	if version > keptVersion {
+		return fmt.Errorf("%s was kept by a later release of Baton, in version %g of the layout", m.path, version)
+	}
+	m.kept, m.unfinished = kept, m.unfinished || kept
+	return nil
+}
+
+// readKept restores what NXmx has no field for.
+func (m *master) readKept() {
+	e := &m.experiment
+	if m.isAssumed(m.detector + "/sensor_material") {
+		e.sensor.Material = ""
+	}
+	if m.isAssumed(m.detector + "/sensor_thickness") {
+		e.sensor.Thickness = 0
+	}
+	e.sensor.Attenuation, _, _ = m.quantity(m.detector + "/sensor_attenuation")
+	e.nominal, _, _ = m.quantity(m.instrument + "/beam/nominal_wavelength")
+	if e.unplaced == "" {
+		e.unplaced = m.text(m.detector + "/unplaced")
+	}
+	for i, axis := range e.goniometer {
+		if m.isAssumed(m.sampleGroup + "/transformations/" + axis.Name) {
+			e.goniometer[i].Direction.X = 0
+		}
+	}
+	names, _ := m.names(m.entry + "/shots")
+	for _, name := range names {
+		if motor, ok := strings.CutPrefix(name, "motor_"); ok {
+			s := &step{}
+			s.path, _ = url.PathUnescape(motor)
+			s.amounts, s.unit = m.numbers(m.entry + "/shots/" + name)
+			e.motors = append(e.motors, s)
+		}
+	}
+	if lost, _ := m.numbers(m.entry + "/missing/frame"); len(lost) > 0 {
+		m.warn(fmt.Sprintf("%s lacks %d frames of its run, which /entry/missing lists", m.path, len(lost)))
+	}
+}
+
+// isAssumed reports whether a field holds only what other programs need to find there.
+func (m *master) isAssumed(path string) bool {
+	node, err := m.root.Find(path)
+	return err == nil && node.Attribute(h5file.AssumedAttribute).Texts != nil
+}
+
+// refreshKept reads the shots again of a master that has gained frames.
+func (d *Dataset) refreshKept() bool {
+	now, err := describe(d.name, d.options)
+	if err == nil {
+		d.experiment = &now.experiment
+	}
+	return err == nil
+}

@@ -1,0 +1,80 @@
+package stream
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// segmentBytes is the usual size of a spool's file, and so bounds what reading one adds to the process's memory.
+const segmentBytes = 64 << 20
+
+// A spool holds on disk the frames that the backlog has no room for, until their turn to be kept.
+type spool struct {
+	folder string
+	budget budget // which is never full
+
+	// The segment that is being filled has no name, and goes with its last frame.
+	file    *os.File
+	mapped  []byte
+	used    int
+	segment *parcel
+}
+
+func newSpool(folder string) *spool {
+	return &spool{folder: folder, budget: budget{limit: math.MaxInt64}}
+}
+
+// take makes an arrival independent of its message.
+func (s *spool) take(a *arrival) error {
+	size := 0
+	for _, p := range a.pictures {
+		size += len(p.data)
+	}
+	if s.file == nil || s.used+size > len(s.mapped) {
+		if err := s.begin(max(size, segmentBytes)); err != nil {
+			return s.fault(err)
+		}
+	}
+	for channel, p := range a.pictures {
+		if _, err := s.file.WriteAt(p.data, int64(s.used)); err != nil {
+			return s.fault(errors.Unwrap(err))
+		}
+		p.data, s.used = s.mapped[s.used:][:len(p.data)], s.used+len(p.data)
+		a.pictures[channel] = p
+	}
+	a.ownSeries, a.ownMask = bytes.Clone(a.ownSeries), bytes.Clone(a.ownMask)
+	a.parcel, a.skipped = s.budget.hold(0, s.segment.share().release), true
+	return nil
+}
+
+func (s *spool) fault(err error) error {
+	return fmt.Errorf("a frame that analysis has no room for cannot wait in %s: %w", s.folder, err)
+}
+
+func (s *spool) begin(size int) error {
+	s.close()
+	file, err := os.CreateTemp(s.folder, ".baton-*.spool")
+	if err != nil {
+		return err
+	}
+	mapped, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+	if err = errors.Join(err, os.Remove(file.Name())); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	s.file, s.mapped, s.used = file, mapped, 0
+	s.segment = s.budget.hold(0, func() { _ = unix.Munmap(mapped) }) // which fails only for another's memory
+	return nil
+}
+
+func (s *spool) close() {
+	if s != nil && s.file != nil {
+		_ = s.file.Close() // the mapping has its frames
+		s.segment.release()
+		s.file = nil
+	}
+}

@@ -1,0 +1,13 @@
+package h5file
+
+// The attributes by which Baton's reader knows what its writer of kept frames has added to NXmx.
+const (
+	// KeptAttribute, of a master's root, is the version of its layout.
+	KeptAttribute = "baton_kept"
+
+	// ChecksumsAttribute, of a data set of frames, is the path of their chunks' CRC-32. That of a damaged one is -1.
+	ChecksumsAttribute = "baton_checksums"
+
+	// AssumedAttribute says that a field holds a stand-in, since the input gave none and other programs need one.
+	AssumedAttribute = "baton_assumed"
+)

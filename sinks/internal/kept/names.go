@@ -1,0 +1,170 @@
+package kept
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pixelbaton/baton/internal/outfile"
+)
+
+// The places in a master's name.
+const seriesPlace, channelPlace = "{series}", "{channel}"
+
+var (
+	masterName = regexp.MustCompile(`^(.+?)((_master)?\.(h5|hdf5|nxs))$`)
+	places     = regexp.MustCompile(`\{[^{}]*\}`)
+	notInName  = regexp.MustCompile(`^[.-]|[^\w.-]`)
+)
+
+// names gives masters their names. A stem is a path up to the suffix, and starts the name of every file of a master.
+type names struct {
+	folder, template, suffix string
+	options                  *Options
+	eachSeries               bool
+
+	// first is the lane that has the plain name.
+	first *laneKey
+
+	// used has the stems that this run has written, and earlier the files that it will replace.
+	used    map[string]bool
+	earlier map[string][]string
+}
+
+func newNames(path string, options *Options) (*names, error) {
+	folder, name := filepath.Split(path)
+	parts := masterName.FindStringSubmatch(name)
+	if parts == nil {
+		return nil, fmt.Errorf("%s is no name for a master, such as run_master.h5", path)
+	}
+	for _, place := range places.FindAllString(path, -1) {
+		if place != seriesPlace && place != channelPlace || strings.Contains(folder, place) {
+			return nil, fmt.Errorf("%s has %s, and only the file's name may have %s and %s", path, place, seriesPlace, channelPlace)
+		}
+	}
+	n := &names{
+		folder: folder, template: parts[1], suffix: parts[2], options: options, eachSeries: options.EachSeries || strings.Contains(name, seriesPlace),
+		used: map[string]bool{}, earlier: map[string][]string{},
+	}
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), outfile.CheckFolder(path)); err != nil {
+		return nil, cannotWrite(path, err)
+	}
+	if places.MatchString(name) || options.Worker != "" {
+		return n, nil
+	}
+	// These are listed now, since workers write their first files before the master is made.
+	stem := folder + n.template
+	earlier, err := n.filesOf(stem)
+	if n.earlier[stem] = earlier; err == nil && earlier != nil && !options.Replace {
+		err = fmt.Errorf("%s: %w", earlier[0], fs.ErrExist)
+	}
+	return n, err
+}
+
+// stemOf adds to the template what it lacks to tell a lane from the first.
+func (n *names) stemOf(key laneKey) string {
+	n.first = cmp.Or(n.first, &key)
+	template := n.template
+	if key.series != n.first.series && !strings.Contains(template, seriesPlace) {
+		template += "_" + seriesPlace
+	}
+	if key.channel != n.first.channel && !strings.Contains(template, channelPlace) {
+		template += "_" + channelPlace
+	}
+	if key.unsummed {
+		template += "_unsummed"
+	}
+	series := filepath.Base(key.series)
+	if parts := masterName.FindStringSubmatch(series); parts != nil {
+		series = parts[1]
+	}
+	return n.folder + strings.NewReplacer(seriesPlace, label(series), channelPlace, label(key.channel)).Replace(template)
+}
+
+// label keeps a detector's text from leading out of the folder.
+func label(text string) string {
+	const maxLength = 64
+	return cmp.Or(notInName.ReplaceAllString(text[:min(len(text), maxLength)], "_"), "default")
+}
+
+// filesOf lists what an earlier run has left under a stem, the master first, or says why that must stay.
+func (n *names) filesOf(stem string) (files []string, err error) {
+	entries, err := os.ReadDir(filepath.Dir(stem))
+	own := regexp.MustCompile(`^(_unsummed)?(_part\d+)?(` + regexp.QuoteMeta(n.suffix) + `|\.geom|\.lst|_data_([a-z2-7]{8}_)?\d{6,}\.h5|_damaged_\d{6,}\.[\w.]+)$`)
+	for _, entry := range entries {
+		if rest, ok := strings.CutPrefix(entry.Name(), filepath.Base(stem)); ok && rest == n.suffix {
+			files = slices.Insert(files, 0, stem+rest)
+		} else if ok && own.MatchString(rest) {
+			files = append(files, stem+rest)
+		}
+	}
+	return files, cmp.Or(err, outfile.CheckInputs(stem+n.suffix, n.options.Inputs), n.checkReplaceable(files))
+}
+
+func (n *names) checkReplaceable(files []string) error {
+	for _, path := range files {
+		if err := outfile.CheckInputs(path, n.options.Inputs); err != nil {
+			return err
+		}
+		if outfile.IsBeingWritten(path) {
+			return fmt.Errorf("cannot write %s: another run is writing it", path)
+		}
+	}
+	return nil
+}
+
+// create makes a lane's next master, under the first name that is free.
+func (n *names) create(stem string, parts *int) (file *os.File, own string, err error) {
+	if *parts == 0 && n.options.Replace && !n.used[stem] {
+		n.used[stem] = true
+		n.removeEarlier(stem)
+	}
+	for skipped := false; ; skipped = true {
+		if *parts++; *parts == 1 {
+			own = stem
+		} else {
+			own = fmt.Sprintf("%s_part%d", stem, *parts)
+		}
+		if exists(own+".geom") || exists(own+".lst") || exists(own+"_data_000001.h5") {
+			continue
+		}
+		if file, err = createNew(own + n.suffix); errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err == nil && skipped {
+			n.options.Notify(fmt.Sprintf("the name %s is taken, so the frames go to %s", stem+n.suffix, own+n.suffix))
+		}
+		return file, own, cannotWrite(own+n.suffix, err)
+	}
+}
+
+// removeEarlier leaves what it must not or cannot remove, and the frames then get another name.
+func (n *names) removeEarlier(stem string) {
+	files, listed := n.earlier[stem]
+	err := n.checkReplaceable(files)
+	if !listed {
+		files, err = n.filesOf(stem)
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		_ = os.Remove(files[i])
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func createNew(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		outfile.Lock(file)
+	}
+	return file, err
+}

@@ -1,0 +1,260 @@
+package sinks
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/nexus"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/sinks/internal/kept"
+)
+
+// KeepOptions say which frames are kept, and how. With none set, all are.
+type KeepOptions struct {
+	// When names a result that is true of the frames to keep, as CSV does: "hit" is that of spots.
+	// Choose, if set, must agree. A frame that could not be judged is kept whatever they say.
+	When   string
+	Choose func(*baton.Result) bool
+
+	// Others is the share of the other frames that is kept as a check, from 0 to 1. Their numbers decide which.
+	Others float64
+
+	// EachSeries gives each series a master, as a live stream should have. {series} in the path implies it.
+	EachSeries bool
+
+	// Replace lets the first frame replace earlier files of the same name, unless they are inputs or still being written.
+	Replace bool
+
+	// Title, Command and Inputs are as in [NeXusOptions].
+	Title           string
+	Command, Inputs []string
+
+	// Describe returns the mask, limit and geometry of a batch. The default is what its source says, so
+	// give one if the graph has its own. It is not asked again until the source says something else.
+	Describe func(frames messages.Image) (*frame.Series, error)
+
+	// Then, if set, gets each result once its frame is safe, from another goroutine and without its
+	// outputs. It is closed with the keeper.
+	Then Sink
+
+	// Notify, if set, is told of what a user should know. Abort is told of a failure between two calls of Add.
+	Notify func(notice string)
+	Abort  func(error)
+
+	// Worker writes only data files, of the frames that were judged, for the keeper of a pool of workers to list.
+	Worker bool
+}
+
+// KeepTotals count the results whose frames are safe.
+type KeepTotals struct {
+	// Frames and InputBytes are of all, and Kept and Bytes of those that were kept.
+	Frames            int
+	Kept              map[baton.KeptAs]int
+	InputBytes, Bytes int64
+
+	// Masters lists the files that were made.
+	Masters []string
+}
+
+// A Keeper is a sink that writes detector frames as NXmx masters and their data files, which
+// docs/keeping.md describes. It sets each result's Stored. Give its StreamOptions to the stream.
+type Keeper struct {
+	files   *kept.Keeper
+	options KeepOptions
+
+	// lent names the output that is kept: the source's, or a sum.
+	lent string
+
+	catalogue *catalogue
+	sheet     *sheet
+	figures   *Figures
+
+	reader    frameReader
+	described map[string]description // by channel
+
+	mutex  sync.Mutex
+	totals KeepTotals
+}
+
+// NewKeeper makes no file until the first result. In the path's last element, {series} and {channel} stand
+// for those of the frames. Its error wraps fs.ErrExist if files of that name exist.
+func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keeper, error) {
+	k := &Keeper{options: options, lent: modules.Source, described: map[string]description{}, totals: KeepTotals{Kept: map[baton.KeptAs]int{}}}
+	c, err := newCatalogue(graph, 0)
+	if err == nil {
+		err = k.arrange(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !(options.Others >= 0 && options.Others <= 1) {
+		return nil, fmt.Errorf("the share of other frames to keep is %g, and must be from 0 to 1", options.Others)
+	}
+	names := modules.NamesOf(graph)
+	if i := slices.IndexFunc(graph, func(m modules.Module) bool { return modules.TraitsOf(modules.AsNode(m).Module).Group > 0 }); i >= 0 {
+		k.lent = names[i]
+	}
+	own := kept.Options{
+		EachSeries: options.EachSeries, Replace: options.Replace, Sweeps: options.When == "" && options.Choose == nil,
+		Peaks: k.sheet.fixedParts().Spots != nil, Notify: options.Notify, Abort: options.Abort,
+	}
+	if own.Options, err = describeRun(graph, k.sheet, options.Title, options.Command, options.Inputs); err != nil {
+		return nil, err
+	}
+	if options.Worker {
+		own.Worker = strings.ToLower(rand.Text()[:8])
+	}
+	if k.files, err = kept.New(path, own); err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *Keeper) arrange(c *catalogue) error {
+	k.catalogue, k.sheet, k.figures = c, newSheet(&c.frames, ""), &Figures{}
+	k.figures.arrange(c)
+	if when := k.options.When; when != "" && !slices.ContainsFunc(k.figures.figures, func(f Figure) bool { return f.Name == when }) {
+		return fmt.Errorf("the frames to keep are chosen by %q, and the pipeline has no such result", when)
+	}
+	return nil
+}
+
+// StreamOptions has a stream lend the keeper each frame where it was read, and tell it where a series ends.
+// Without them it reads each frame that it keeps again, and cannot keep a sum.
+func (k *Keeper) StreamOptions() []baton.StreamOption {
+	options := []baton.StreamOption{baton.WithOutputs(k.lent)}
+	if k.options.EachSeries {
+		options = append(options, baton.WithSeriesEnds())
+	}
+	return options
+}
+
+// Add writes a frame, if it is to be kept. It waits for a disk that is slower than the frames.
+func (k *Keeper) Add(result *baton.Result) error {
+	if err := k.follow(result.Settings); err != nil {
+		return err
+	}
+	if result.EndsSeries {
+		if k.files.EndSeries(sourceOf(result).channel); len(k.catalogue.series.entries) == 0 {
+			return nil
+		}
+	} else if err := k.add(result); err != nil {
+		return err
+	}
+	late := *result
+	late.Output, late.Outputs, late.Batch = baton.Output{}, nil, nil
+	return k.files.Then(func() error { return k.report(&late) })
+}
+
+func (k *Keeper) follow(settings baton.Settings) error {
+	next, text, err := k.catalogue.reconfigured(settings)
+	if next == nil {
+		return err
+	}
+	k.files.Reconfigure(next.version, text)
+	clear(k.described)
+	return k.arrange(next)
+}
+
+func (k *Keeper) add(result *baton.Result) error {
+	figures, err := k.figures.Of(result) // which the sheet then has too
+	if err != nil {
+		return err
+	}
+	if result.Batch != nil { // or else a worker has decided
+		result.Stored = baton.Stored{Why: k.whyKept(result, figures), InputBytes: inputBytes(result)}
+	}
+	if result.Err != nil && k.options.Worker {
+		return nil
+	}
+	f := &kept.Frame{Frame: nexus.Frame{Number: result.Frame, Summed: result.Reduced}, Stored: &result.Stored}
+	status, cause := StatusOf(result.Err)
+	if f.Status, f.Cause = string(status), cause; f.Why != "" {
+		k.sheet.fill(&f.Frame)
+	}
+	if result.Err != nil && result.Reduced > 0 && result.Batch != nil {
+		return k.addUnsummed(result, f)
+	}
+	if err := k.read(result, f); err != nil {
+		return fmt.Errorf("frame %d cannot be kept: %w", result.Frame, err)
+	}
+	return k.files.Add(f)
+}
+
+func (k *Keeper) whyKept(result *baton.Result, figures []Figure) baton.KeptAs {
+	verdict := 1.0
+	if i := slices.IndexFunc(figures, func(f Figure) bool { return f.Name == k.options.When }); i >= 0 {
+		verdict = figures[i].Value
+	}
+	// Multiples of the golden ratio spread evenly, and follow no period that an experiment may have.
+	_, draw := math.Modf(float64(result.Frame/max(result.Reduced, 1)+1) * (math.Phi - 1))
+	switch {
+	case result.Err != nil:
+		return baton.KeptAsUnjudged
+	case verdict != 0 && !math.IsNaN(verdict) && (k.options.Choose == nil || k.options.Choose(result)):
+		return baton.KeptAsChosen
+	case draw < k.options.Others:
+		return baton.KeptAsCheck
+	}
+	return ""
+}
+
+func inputBytes(result *baton.Result) int64 {
+	batch := result.Batch
+	if batch.Err != nil && batch.Filler() == nil {
+		return 0
+	}
+	bytes := batch.Image.Packed
+	if meta := metaOf(result); meta != nil {
+		bytes = cmp.Or(meta.InputBytes, bytes)
+	}
+	return bytes * int64(max(result.Reduced, 1)) / int64(max(batch.Image.Frames, 1))
+}
+
+func (k *Keeper) report(result *baton.Result) (err error) {
+	defer messages.CatchPanic(&err)
+	if stored := result.Stored; !result.EndsSeries {
+		k.mutex.Lock()
+		t := &k.totals
+		if t.Frames, t.InputBytes, t.Bytes = t.Frames+1, t.InputBytes+stored.InputBytes, t.Bytes+stored.Bytes; stored.Why != "" {
+			t.Kept[stored.Why]++
+		}
+		k.mutex.Unlock()
+	}
+	if k.options.Then == nil {
+		return nil
+	}
+	return k.options.Then.Add(result)
+}
+
+// Totals may be called from any goroutine.
+func (k *Keeper) Totals() KeepTotals {
+	masters := k.files.Masters()
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	totals := k.totals
+	totals.Kept, totals.Masters = maps.Clone(totals.Kept), masters
+	return totals
+}
+
+// Close waits until the disk has every frame.
+func (k *Keeper) Close() error {
+	err := k.files.Close()
+	if k.options.Then == nil {
+		return err
+	}
+	if late := k.options.Then.Close(); !errors.Is(err, late) { // a sink gives its failure again when it closes
+		err = errors.Join(err, late)
+	}
+	return err
+}
