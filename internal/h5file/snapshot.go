@@ -32,7 +32,7 @@ func (w *Writer) Snapshot() (*Snapshot, error) {
 	return s, w.err
 }
 
-// Sync waits until the disk has the snapshot. Only then does a network's file system say that it is full.
+// Sync waits until the disk has the snapshot.
 func (s *Snapshot) Sync() error {
 	err := s.writer.file.Sync()
 	return cmp.Or(errors.Unwrap(err), err)

@@ -36,12 +36,12 @@ type commit struct {
 	after func() error
 }
 
-func (c *commit) publish() error {
-	steps := []func() error{c.snapshot.Sync, c.snapshot.Publish}
-	if c.last {
-		steps = append(steps, c.snapshot.Sync)
+func (c *commit) publish(synced bool) error {
+	await := c.snapshot.Settle
+	if synced {
+		await = c.snapshot.Sync
 	}
-	for _, step := range steps {
+	for _, step := range []func() error{await, c.snapshot.Publish, await} {
 		if c.err == nil {
 			c.err = step()
 		}
@@ -65,6 +65,9 @@ type committer struct {
 	closing bool
 
 	woken, done chan struct{}
+
+	// synced has each commit wait for the disk itself, which takes half as much a second as the system's cache.
+	synced bool
 }
 
 func (c *committer) start(lock sync.Locker, abort func(error)) {
@@ -130,7 +133,7 @@ func (c *committer) run(abort func(error)) {
 			rested = false
 			due.Reset(pauseAfter(commits))
 		}
-		broken = publish(commits, broken)
+		broken = publish(commits, c.synced, broken)
 		for i := 0; i < len(reports) && broken == nil && unheard == nil; i++ {
 			unheard = reports[i]()
 		}
@@ -167,11 +170,11 @@ func pauseAfter(commits []commit) (pause time.Duration) {
 }
 
 // publish shows readers nothing after a failure, so that no master names a frame that its data file lacks.
-func publish(commits []commit, broken error) error {
+func publish(commits []commit, synced bool, broken error) error {
 	for i := range commits {
 		c := &commits[i]
 		if broken == nil {
-			broken = c.publish()
+			broken = c.publish(synced)
 		}
 		if c.last {
 			broken = cmp.Or(broken, cannotWrite(c.path, c.writer.Abandon()))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"sync"
 
 	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
@@ -32,15 +33,25 @@ type dataFile struct {
 	ended                  bool
 }
 
-// checksumOf returns zlib's CRC-32 of a frame's chunk, or -1, so that a damaged frame stays so.
-func checksumOf(f *Frame) int64 {
-	if f.Damaged {
-		return -1
+// write returns zlib's CRC-32 of a frame's chunk, or -1, so that a damaged frame stays so.
+func (f *dataFile) write(frame *Frame) (checksum int64) {
+	const worthACore = 256 << 10
+	sum := func() { checksum = int64(crc32.ChecksumIEEE(frame.Chunk)) }
+	var summing sync.WaitGroup
+	switch {
+	case frame.Damaged:
+		checksum = -1
+	case len(frame.Chunk) < worthACore:
+		sum()
+	default:
+		summing.Go(sum)
 	}
-	return int64(crc32.ChecksumIEEE(f.Chunk))
+	f.frames.AppendChunk(frame.Chunk)
+	summing.Wait()
+	return checksum
 }
 
-func (d *dataFiles) add(f *Frame, checksum int64, c *committer) (err error) {
+func (d *dataFiles) add(f *Frame, c *committer) (err error) {
 	if d.current != nil && (d.current.layout != f.layout() || d.current.rows == f.layout().framesPerFile()) {
 		d.end(c)
 	}
@@ -54,8 +65,7 @@ func (d *dataFiles) add(f *Frame, checksum int64, c *committer) (err error) {
 	if err := file.reserve(len(f.Chunk)); err != nil {
 		return cannotWrite(file.path, err)
 	}
-	file.frames.AppendChunk(f.Chunk)
-	file.checksums.Append(1, []int64{checksum})
+	file.checksums.Append(1, []int64{file.write(f)})
 	f.File, f.Row, f.Bytes = file.path, file.rows, int64(len(f.Chunk))
 	file.rows, d.frames = file.rows+1, d.frames+1
 	return cannotWrite(file.path, file.writer.Err())

@@ -87,30 +87,30 @@ func New(path string, options Options) (*Keeper, error) {
 		return nil, err
 	}
 	k := &Keeper{options: options, names: names, lanes: map[laneKey]*lane{}}
+	k.synced = options.EachSeries
 	k.start(&k.mutex, options.Abort)
 	return k, nil
 }
 
 // Add writes a frame that is kept, and says in its Stored where. It keeps none of its memory.
 func (k *Keeper) Add(f *Frame) error {
-	checksum := checksumOf(f)
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	if k.awaitRoom(); k.err == nil {
-		if err := k.add(f, checksum); err != nil {
+		if err := k.add(f); err != nil {
 			k.err = fmt.Errorf("frame %d and those after it are not kept: %w", f.Number, err)
 		}
 	}
 	return k.err
 }
 
-func (k *Keeper) add(f *Frame, checksum int64) error {
+func (k *Keeper) add(f *Frame) error {
 	l, hasRow := k.laneOf(f), f.Chunk != nil || f.File != ""
 	if err := k.open(l, f, hasRow); err != nil {
 		return err
 	}
 	if f.Chunk != nil {
-		if err := l.data.add(f, checksum, &k.committer); err != nil {
+		if err := l.data.add(f, &k.committer); err != nil {
 			return err
 		}
 	}
