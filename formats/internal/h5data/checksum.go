@@ -3,6 +3,7 @@ package h5data
 import (
 	"errors"
 	"hash/crc32"
+	"slices"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/h5file"
@@ -27,13 +28,20 @@ func (a *Array) readChecksums(n Node) error {
 
 // Verify checks the chunk of a plan for which Chunk is true, if it has a checksum.
 func (p *Plan) Verify(chunk []byte) error {
-	c := &p.pieces[0]
-	switch sums := c.source.checksums; {
-	case c.plane >= uint64(len(sums)):
+	if err := p.pieces[0].verify(chunk); err != nil {
+		return input.Damaged(p.File, err)
+	}
+	return nil
+}
+
+// verify passes over chunks that a tool such as h5repack has stored another way.
+func (c *piece) verify(chunk []byte) error {
+	switch s, sums := c.source, c.source.checksums; {
+	case c.plane >= uint64(len(sums)) || !c.isBitshuffleLZ4() || !slices.Equal(s.chunk, []uint64{1, uint64(s.Height()), uint64(s.Width())}):
 	case sums[c.plane] < 0:
-		return input.Damaged(p.File, errors.New("the frame was damaged when it was kept"))
+		return errors.New("the frame was damaged when it was kept")
 	case sums[c.plane] != float64(crc32.ChecksumIEEE(chunk)):
-		return input.Damaged(p.File, errors.New("the chunk fails its checksum"))
+		return errors.New("the chunk fails its checksum")
 	}
 	return nil
 }

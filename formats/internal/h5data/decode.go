@@ -27,15 +27,19 @@ func (p *Plan) Chunk() (size int, ok bool) {
 		return 0, false
 	}
 	c := &p.pieces[0]
-	if c.source == nil || c.byLibrary() || !c.wholeChunk() || c.source.Type.BigEndian {
+	if c.source == nil || c.byLibrary() || !c.wholeChunk() || c.source.Type.BigEndian || !c.isBitshuffleLZ4() {
 		return 0, false
 	}
+	return int(c.chunk.Size), true
+}
+
+func (c *piece) isBitshuffleLZ4() bool {
 	filter, only := c.onlyFilter()
 	if !only || filter.ID != hdf5.FilterBitshuffle {
-		return 0, false
+		return false
 	}
-	settings := bitshuffleSettings(filter.Values, p.Type.Bytes)
-	return int(c.chunk.Size), settings.codec == bitshuffle.LZ4 && settings.elementBytes == p.Type.Bytes
+	settings := bitshuffleSettings(filter.Values, c.source.Type.Bytes)
+	return settings.codec == bitshuffle.LZ4 && settings.elementBytes == c.source.Type.Bytes
 }
 
 // ReadChunk reads the chunk of a plan for which Chunk is true.

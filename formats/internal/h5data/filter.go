@@ -131,6 +131,9 @@ func (c *piece) decodeChunk(dst []byte) error {
 	if err := c.read(*stored, 0); err != nil {
 		return err
 	}
+	if err := c.verify(*stored); err != nil {
+		return err
+	}
 	filters, src := slices.Collect(c.filters), *stored
 	for i, filter := range slices.Backward(filters) {
 		out := dst
