@@ -32,9 +32,9 @@ type names struct {
 	// first is the lane that has the plain name.
 	first *laneKey
 
-	// used has the stems that this run has written, and earlier the files that it will replace.
-	used    map[string]bool
-	earlier map[string][]string
+	// earlier has the files that were there before the run, and only those may be replaced. A later list
+	// would have the run's own, since workers write their first files before the master is made.
+	earlier map[string]bool
 }
 
 func newNames(path string, options *Options) (*names, error) {
@@ -50,18 +50,23 @@ func newNames(path string, options *Options) (*names, error) {
 	}
 	n := &names{
 		folder: folder, template: parts[1], suffix: parts[2], options: options, eachSeries: options.EachSeries || strings.Contains(name, seriesPlace),
-		used: map[string]bool{}, earlier: map[string][]string{},
+		earlier: map[string]bool{},
 	}
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), outfile.CheckFolder(path)); err != nil {
 		return nil, cannotWrite(path, err)
 	}
-	if places.MatchString(name) || options.Worker != "" {
+	if options.Worker != "" {
 		return n, nil
 	}
-	// These are listed now, since workers write their first files before the master is made.
-	stem := folder + n.template
-	earlier, err := n.filesOf(stem)
-	if n.earlier[stem] = earlier; err == nil && earlier != nil && !options.Replace {
+	entries, err := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		n.earlier[folder+entry.Name()] = true
+	}
+	if places.MatchString(name) {
+		return n, err
+	}
+	earlier := n.earlierOf(folder + n.template)
+	if err = cmp.Or(err, outfile.CheckInputs(path, options.Inputs), n.checkReplaceable(earlier)); err == nil && earlier != nil && !options.Replace {
 		err = fmt.Errorf("%s: %w", earlier[0], fs.ErrExist)
 	}
 	return n, err
@@ -93,18 +98,19 @@ func label(text string) string {
 	return cmp.Or(notInName.ReplaceAllString(text[:min(len(text), maxLength)], "_"), "default")
 }
 
-// filesOf lists what an earlier run has left under a stem, the master first, or says why that must stay.
-func (n *names) filesOf(stem string) (files []string, err error) {
-	entries, err := os.ReadDir(filepath.Dir(stem))
+// earlierOf lists what an earlier run has left under a stem, the master first.
+func (n *names) earlierOf(stem string) (files []string) {
 	own := regexp.MustCompile(`^(_unsummed)?(_part\d+)?(` + regexp.QuoteMeta(n.suffix) + `|\.geom|\.lst|_data_([a-z2-7]{8}_)?\d{6,}\.h5|_damaged_\d{6,}\.[\w.]+)$`)
-	for _, entry := range entries {
-		if rest, ok := strings.CutPrefix(entry.Name(), filepath.Base(stem)); ok && rest == n.suffix {
-			files = slices.Insert(files, 0, stem+rest)
-		} else if ok && own.MatchString(rest) {
-			files = append(files, stem+rest)
+	for path := range n.earlier {
+		if rest, ok := strings.CutPrefix(path, stem); ok && own.MatchString(rest) {
+			files = append(files, path)
 		}
 	}
-	return files, cmp.Or(err, outfile.CheckInputs(stem+n.suffix, n.options.Inputs), n.checkReplaceable(files))
+	slices.Sort(files)
+	if master := slices.Index(files, stem+n.suffix); master > 0 {
+		files[0], files[master] = files[master], files[0]
+	}
+	return files
 }
 
 func (n *names) checkReplaceable(files []string) error {
@@ -121,8 +127,7 @@ func (n *names) checkReplaceable(files []string) error {
 
 // create makes a lane's next master, under the first name that is free.
 func (n *names) create(stem string, parts *int) (file *os.File, own string, err error) {
-	if *parts == 0 && n.options.Replace && !n.used[stem] {
-		n.used[stem] = true
+	if *parts == 0 && n.options.Replace {
 		n.removeEarlier(stem)
 	}
 	for skipped := false; ; skipped = true {
@@ -146,13 +151,12 @@ func (n *names) create(stem string, parts *int) (file *os.File, own string, err 
 
 // removeEarlier leaves what it must not or cannot remove, and the frames then get another name.
 func (n *names) removeEarlier(stem string) {
-	files, listed := n.earlier[stem]
-	err := n.checkReplaceable(files)
-	if !listed {
-		files, err = n.filesOf(stem)
-	}
-	for i := 0; i < len(files) && err == nil; i++ {
-		_ = os.Remove(files[i])
+	files := n.earlierOf(stem)
+	replaceable := n.checkReplaceable(files) == nil
+	for _, path := range files {
+		if delete(n.earlier, path); replaceable {
+			_ = os.Remove(path)
+		}
 	}
 }
 
