@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -60,10 +61,15 @@ func (k *Keeper) addUnsummed(result *baton.Result, sum *kept.Frame) error {
 			if meta, ok := part.Image.Meta.(*frame.Meta); ok && i < len(meta.Shots) {
 				f.Shot = &meta.Shots[i]
 			}
-			if own := k.reader.readAgain(f, part, i, part.Err); own != nil {
-				status, cause := StatusOf(own)
-				f.Status, f.Cause = string(status), cause
+			own := k.reader.readAgain(f, part, i, nil)
+			if own == nil {
+				own = damageOf(f)
 			}
+			if f.Damaged = errors.Is(own, messages.ErrDamaged); own == nil {
+				own = errors.New("its sum failed: " + sum.Cause)
+			}
+			status, cause := StatusOf(own)
+			f.Status, f.Cause = string(status), cause
 			if err := k.files.Add(f); err != nil {
 				return err
 			}
@@ -74,6 +80,15 @@ func (k *Keeper) addUnsummed(result *baton.Result, sum *kept.Frame) error {
 	sum.Stored = &baton.Stored{}
 	k.describe(sum, result.Input)
 	return k.files.Add(sum)
+}
+
+// damageOf decodes a frame's chunk, since a sum does not say which of its frames could not be decoded.
+func damageOf(f *kept.Frame) error {
+	pixels := make([]byte, f.Width*f.Height*f.Sample.Bytes())
+	if err := bitshuffle.Decode(pixels, f.Chunk, f.Sample.Bytes(), bitshuffle.LZ4, 0); err != nil {
+		return fmt.Errorf("%w: %w", messages.ErrDamaged, err)
+	}
+	return nil
 }
 
 // A description is how frames are treated whose source says one thing of them.
@@ -149,6 +164,7 @@ func (r *frameReader) chunkOf(meta *frame.Meta, position int, buffer []byte, sam
 // the source's own fault, or else the one given.
 func (r *frameReader) readAgain(f *kept.Frame, batch *messages.Batch, position int, fault error) error {
 	meta, _ := batch.Image.Meta.(*frame.Meta)
+	fault = cmp.Or(batch.Err, fault) // a worker's has no remains
 	if f.Series != nil && (batch.Data != nil || batch.Filler() != nil) && batch.Image.Packed > 0 {
 		if buffer, faults := r.fill(batch); position < len(faults) && faults[position] != nil {
 			fault = faults[position]
