@@ -180,7 +180,11 @@ func (m *master) keepRemains(f *Frame) (name string, err error) {
 		defer func() { _ = input.Close() }() // it was only read
 		content, extension = input, imageExtension.FindString(remains.File)
 	}
-	path := fmt.Sprintf("%s_damaged_%06d%s", m.stem, f.Number, cmp.Or(extension, ".bin"))
+	start, extension := fmt.Sprintf("%s_damaged_%06d", m.stem, f.Number), cmp.Or(extension, ".bin")
+	path := start + extension
+	for n := 2; exists(path); n++ { // another series or run had a frame of that number
+		path = fmt.Sprint(start, ".", n, extension)
+	}
 	if f.Bytes, err = writeFile(path, os.O_EXCL, content); err != nil {
 		return "", err
 	}
