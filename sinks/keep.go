@@ -84,6 +84,10 @@ type Keeper struct {
 
 	mutex  sync.Mutex
 	totals KeepTotals
+
+	// lastSafe is the last frame that was reported, and unheard the failure of Then. Close reads them once reports have ended.
+	lastSafe int
+	unheard  error
 }
 
 // NewKeeper makes no file until the first result. In the path's last element, {series} and {channel} stand
@@ -222,8 +226,10 @@ func inputBytes(result *baton.Result) int64 {
 }
 
 func (k *Keeper) report(result *baton.Result) (err error) {
+	defer func() { k.unheard = err }()
 	defer messages.CatchPanic(&err)
 	if stored := result.Stored; !result.EndsSeries {
+		k.lastSafe = result.Frame + max(result.Reduced, 1) - 1
 		k.mutex.Lock()
 		t := &k.totals
 		if t.Frames, t.InputBytes, t.Bytes = t.Frames+1, t.InputBytes+stored.InputBytes, t.Bytes+stored.Bytes; stored.Why != "" {
@@ -250,6 +256,9 @@ func (k *Keeper) Totals() KeepTotals {
 // Close waits until the disk has every frame.
 func (k *Keeper) Close() error {
 	err := k.files.Close()
+	if err != nil && k.unheard == nil && k.totals.Frames > 0 {
+		err = fmt.Errorf("%w, so no frame after %d is sure to be kept", err, k.lastSafe)
+	}
 	if k.options.Then == nil {
 		return err
 	}

@@ -93,15 +93,17 @@ func New(path string, options Options) (*Keeper, error) {
 }
 
 // Add writes a frame that is kept, and says in its Stored where. It keeps none of its memory.
+// A failure closes the keeper.
 func (k *Keeper) Add(f *Frame) error {
 	k.mutex.Lock()
-	defer k.mutex.Unlock()
 	if k.awaitRoom(); k.err == nil {
-		if err := k.add(f); err != nil {
-			k.err = fmt.Errorf("frame %d and those after it are not kept: %w", f.Number, err)
-		}
+		k.err = k.add(f)
 	}
-	return k.err
+	failed := k.err != nil
+	if k.mutex.Unlock(); failed {
+		return k.Close() // whose commit may fail too, and so change the cause
+	}
+	return nil
 }
 
 func (k *Keeper) add(f *Frame) error {
