@@ -33,6 +33,9 @@ type Keeper struct {
 
 // NewKeeper makes one for a job and its outputs. abort is told of a failure that comes between two frames.
 func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keeper, err error) {
+	if _, spots := find[detector.Spots](job.Graph); k.When != "" && !spots {
+		return nil, errors.New("the pipeline finds no spots, so it has no hits to keep: add a spots node, or give --keep-frames all")
+	}
 	p := producer{Job: job}
 	p.preprocess, _ = find[detector.Preprocess](job.Graph)
 	keeper = &Keeper{lines: &allOf{}, when: k.When}
