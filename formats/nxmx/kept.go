@@ -2,8 +2,10 @@ package nxmx
 
 import (
 	"fmt"
+	"math"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/pixelbaton/baton/internal/h5file"
 )
@@ -40,6 +42,7 @@ func (m *master) readKept() {
 			e.goniometer[i].Direction.X = 0
 		}
 	}
+	m.readKeptTimes()
 	names, _ := m.names(m.entry + "/shots")
 	for _, name := range names {
 		if motor, ok := strings.CutPrefix(name, "motor_"); ok {
@@ -51,6 +54,26 @@ func (m *master) readKept() {
 	}
 	if lost, _ := m.numbers(m.entry + "/missing/frame"); len(lost) > 0 {
 		m.warn(fmt.Sprintf("%s lacks %d frames of its run, which /entry/missing lists", m.path, len(lost)))
+	}
+}
+
+// readKeptTimes takes each frame's own, since NXmx's count from the first frame, which may have none or be the latest.
+func (m *master) readKeptTimes() {
+	s := &m.experiment.shots
+	times, _ := m.numbers(m.entry + "/shots/time")
+	s.exposures, _ = m.numbers(m.entry + "/shots/exposure")
+	earliest := math.Inf(1)
+	for _, seconds := range times {
+		if seconds < earliest {
+			earliest = math.Floor(seconds)
+		}
+	}
+	if s.began, s.offsets, s.period = (time.Time{}), nil, 0; math.IsInf(earliest, 0) {
+		return
+	}
+	s.began = time.Unix(int64(earliest), 0).UTC()
+	for _, seconds := range times {
+		s.offsets = append(s.offsets, math.Round((seconds-earliest)*1e6)/1e6) // they were whole microseconds
 	}
 }
 
