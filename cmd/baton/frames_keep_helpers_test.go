@@ -3,7 +3,6 @@ package main
 import (
 	_ "embed"
 	"encoding/json"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -88,18 +87,6 @@ func expectSameResults(t *testing.T, got, want []frameLine) {
 func asJSON(value any) string {
 	text, _ := json.Marshal(value) // it came from JSON
 	return string(text)
-}
-
-// folderNow returns the content of each file of a folder.
-func folderNow(t *testing.T, folder string) map[string]string {
-	t.Helper()
-	entries, err := os.ReadDir(folder)
-	mustSucceed(t, err)
-	files := map[string]string{}
-	for _, entry := range entries {
-		files[entry.Name()] = string(contentOf(t, folder+"/"+entry.Name()))
-	}
-	return files
 }
 
 // numbersOf gives the frames of some lines as a list for Python.

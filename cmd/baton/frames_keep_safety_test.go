@@ -66,14 +66,18 @@ func TestCtrlCOnFilesLeavesAFinishedMaster(t *testing.T) {
 	inPython(t, fmt.Sprintf(`assert len(chunks("k_master.h5")) == %d and column("k_master.h5", "end_time")`, told))
 }
 
+// limitFiles stands in for a disk that fills.
+func (c *child) limitFiles(bytes uint64) {
+	mustSucceed(c.T, unix.Prlimit(c.process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: bytes}, nil))
+}
+
 func TestAFullDiskEndsTheRunAndLosesNoKeptFrame(t *testing.T) {
 	// The data file fills first, unless the master has long profiles.
 	for name, flag := range map[string]string{"k_data_000001.h5": "--keep-frames=all", "k_master.h5": "--bins=2000"} {
 		t.Run(name, func(t *testing.T) {
 			address, step := startDetector(t, endlessDetector)
 			run := startChild(t, "frames", address, "--json", "--device=cpu", "--backlog=1MB", "--keep=k_master.h5", flag)
-			const room = 2 << 20
-			mustSucceed(t, unix.Prlimit(run.process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: room, Max: room}, nil))
+			run.limitFiles(2 << 20)
 			step()
 			run.awaitLines(1)
 			step()
@@ -87,11 +91,23 @@ func TestAFullDiskEndsTheRunAndLosesNoKeptFrame(t *testing.T) {
 	}
 }
 
+// keptFiles returns the content of each file in the folder k.
+func keptFiles(t *testing.T) map[string]string {
+	t.Helper()
+	entries, err := os.ReadDir("k")
+	mustSucceed(t, err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		files[entry.Name()] = string(contentOf(t, "k/"+entry.Name()))
+	}
+	return files
+}
+
 func TestEarlierFilesAreReplacedOnlyWithForce(t *testing.T) {
 	keepFixtures(t, flawedImages+`sweep("a.h5", shots("xx")), np.save("small.npy", np.eye(3, dtype="u1"))`)
 	framesLine(t, "cbf a.h5 --keep k/a_master.h5").ends(exitFailed).expectFates("ODDOOO")
 	putFile(t, "k/a_notes.txt", "mine")
-	before := folderNow(t, "k")
+	before := keptFiles(t)
 	for _, c := range []struct {
 		line   string
 		status int
@@ -110,7 +126,7 @@ func TestEarlierFilesAreReplacedOnlyWithForce(t *testing.T) {
 	} {
 		t.Run(c.line, func(t *testing.T) {
 			framesLine(t, c.line+" --keep k/a_master.h5").ends(c.status, c.notice)
-			if !maps.Equal(folderNow(t, "k"), before) {
+			if !maps.Equal(keptFiles(t), before) {
 				t.Error("the earlier files have changed")
 			}
 		})
@@ -153,10 +169,10 @@ func TestANameFromATemplateThatIsTakenIsPassedOver(t *testing.T) {
 	keepFixtures(t, `sweep("a.h5", shots("xx"))`)
 	const line = "a.h5 --keep k/{series}_master.h5"
 	framesLine(t, line).ends(exitDone)
-	before := folderNow(t, "k")
+	before := keptFiles(t)
 	framesLine(t, line).ends(exitDone, "is taken", "k/a_part2_master.h5").expectFates("OO")
 	framesLine(t, "k/a_master.h5 --force --keep k/{series}_master.h5").ends(exitDone, "k/a_part3_master.h5").expectFates("OO")
-	after := folderNow(t, "k")
+	after := keptFiles(t)
 	for name, content := range before {
 		if after[name] != content {
 			t.Errorf("%s has changed", name)

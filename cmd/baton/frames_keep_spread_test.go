@@ -95,6 +95,18 @@ assert chunks("k/a_master.h5") == [chunk_of("flats.h5", row) for row in range(%[
 `, longFrames))
 }
 
+func TestAWorkersFullDiskIsReported(t *testing.T) {
+	t.Chdir(t.TempDir())
+	want := writeFlats(t, "flats.h5", 256, 2000)
+	worker := startWorker(t, "0")
+	worker.limitFiles(512 << 10)
+	lines := framesLine(t, "flats.h5 --keep k_master.h5 --keep-frames all --worker-timeout 2s --workers "+worker.address).ends(exitFailed, "file too large").lines()
+	if len(keptLines(lines)) != len(lines) || len(lines) == len(want) {
+		t.Fatalf("%d frames are kept, of %d lines", len(keptLines(lines)), len(lines))
+	}
+	expectFrames(t, framesLine(t, "k_master.h5 --checksum").ends(exitDone).lines(), want[:len(lines)])
+}
+
 func TestAWorkerKeepsNothingOutsideItsRoot(t *testing.T) {
 	root, outside := t.TempDir(), t.TempDir()
 	t.Chdir(root)

@@ -45,6 +45,30 @@ for i, rows in enumerate([[0, 2], [1], [0, 1], []]):
 	}
 }
 
+func TestEachChannelOfAStreamHasAMaster(t *testing.T) {
+	address, step := startDetector(t, `
+low, high = shots("xx."), shots(".xx")
+np.save("low.npy", low), np.save("high.npy", high)
+def grid(tag, content): return 40, [[H, W], (tag, content)]
+masks = {name: grid(70, np.eye(H, W, i, "u4").tobytes()) for i, name in enumerate(["low", "high"])}
+for series in 1, 2:
+    d.send(cbor(dict(type="start", series_id=series, channels=["low", "high"], number_of_images=3, image_size_x=W, image_size_y=H, pixel_mask=masks)))
+    for i in range(3):
+        data = dict(low=grid(69, (56500, ["bslz4", 2, bitshuffle(low[i])])), high=grid(69, high[i].tobytes()))
+        d.send(cbor(dict(type="image", series_id=series, image_id=i, data=data)))
+    d.send(cbor(dict(type="end", series_id=series)))`)
+	live := framesLine(t, address+" --series 2 --keep k/s_master.h5")
+	step()
+	live.ends(exitDone).expectFates("OoOOoOOoOOoO")
+	inPython(t, `
+same(len(glob.glob("k/*_master.h5")), 4)
+for stem in "k/s", "k/s_2":
+    for i, (name, channel) in enumerate([(stem + "_master.h5", "low"), (stem + "_high_master.h5", "high")]):
+        holds(name, np.load(channel + ".npy"), [i, i + 1])
+        same(column(name, "instrument/detector/pixel_mask"), np.eye(H, W, i))
+`)
+}
+
 func TestAStreamsLostAndDamagedFramesAreMarked(t *testing.T) {
 	address, step := startDetector(t, `
 frames = shots("x...x")

@@ -55,6 +55,10 @@ with rotation("uncovered.h5", None, 6):
     layout, source = h5py.VirtualLayout((6, H, W), "u2"), h5py.VirtualSource("u2.h5", DATA, (6, H, W))
     layout[:, :20], layout[:, 24:] = source[:, :20], source[:, 24:]
     f.create_virtual_dataset(DATA, layout, fillvalue=7)
+with rotation("later.h5", shots(P)): f["entry/start_time"][()] = "2024-05-06T08:00:00Z"
+with rotation("untimed.h5", shots(P)): del f["entry/start_time"], f[D + "count_time"]
+with rotation("no_first_angle.h5", shots(P)): f[AXES + "omega"][:2] = np.nan
+with rotation("two_turns.h5", shots(P)): turn(AXES + "omega", 50 - np.arange(6), [-1, 0, 0])
 with h5py.File("bare.h5", "w") as f: direct(f, shots(P))
 np.save("mask.npy", np.eye(H, W, 3, dtype="u1"))
 open("tilt.poni", "w").write("""poni_version: 2
@@ -70,18 +74,20 @@ Wavelength: 1.1e-10
 """)
 `
 
-// sameShots takes the folders of the cases, each with the results of the original and of the kept frames.
+// sameShots prints what differs in the folders of the cases, each with the results of the original and of the kept frames.
 const sameShots = `
 for case in sorted(glob.glob("cases/*/")):
     if not os.path.exists(case + "again.h5"):
         continue
     with h5py.File(case + "first.h5") as first, h5py.File(case + "again.h5") as again:
         rows, names = json.load(open(case + "rows")), list(first["entry"].get("shots", []))
-        assert list(again["entry"].get("shots", [])) == names, (case, names, list(again["entry"].get("shots", [])))
+        if list(again["entry"].get("shots", [])) != names:
+            print(case, "lacks or adds to", names)
+            continue
         for name in names:
             a, b = first["entry/shots"][name], again["entry/shots"][name]
-            assert a.attrs.get("units") == b.attrs.get("units"), (case, name)
-            np.testing.assert_allclose(b[()], a[()][rows], rtol=1e-14, err_msg=case + name)
+            if a.attrs.get("units") != b.attrs.get("units") or not np.allclose(b, a[()][rows], 1e-15, 1e-12, equal_nan=True):
+                print(case, name, "is", b[()], "and was", a[()][rows])
 `
 
 func TestKeptFramesGiveTheResultsOfTheOriginals(t *testing.T) {
@@ -136,6 +142,14 @@ func TestKeptFramesGiveTheResultsOfTheOriginals(t *testing.T) {
 		{name: "sum_wavelengths", input: "wavelengths.h5 --sum 3", fates: "OO"},
 		{name: "range", input: "wavelengths.h5 --frames 2:5", fates: "OoO"},
 		{name: "alike", input: "u2.h5 gzip.h5", fates: "oOOoOooOOoOo"},
+		{name: "earlier", input: "later.h5 u2.h5", fates: "oOOoOooOOoOo"},
+		{name: "timed_later", input: "untimed.h5 u2.h5", fates: "oOOoOooOOoOo"},
+		{name: "timed_first", input: "u2.h5 untimed.h5", fates: "oOOoOooOOoOo"},
+		{name: "two_turns", input: "u2.h5 two_turns.h5 --keep-frames all", fates: "OOOOOOOOOOOO"},
+		{name: "motors_later", input: "u2.h5 motors.h5", fates: "oOOoOooOOoOo", masters: "k k_part2"},
+		{input: "no_first_angle.h5"},
+		{name: "other_outputs", input: "u2.h5 --out-frames hits --report r.html"},
+		{name: "sum_outputs", input: "u2.h5 --sum 2 --out-frames all --report r.html", fates: "OOO"},
 		{name: "unlike", input: "u2.h5 u4.h5 tilted.h5", fates: "oOOoOooOOoOooOOoOo", masters: "k k_part2 k_part3"},
 	} {
 		name := cmp.Or(c.name, c.input)
@@ -160,7 +174,9 @@ func TestKeptFramesGiveTheResultsOfTheOriginals(t *testing.T) {
 			expectSameResults(t, framesLine(t, flags+" --out "+folder+"again.h5").ends(exitDone).lines(), keptLines(first))
 		})
 	}
-	inPython(t, sameShots)
+	if differences := inPython(t, sameShots); differences != "" {
+		t.Error(differences)
+	}
 
 	t.Run("channels", func(t *testing.T) {
 		for name, masters := range map[string][2]string{"a_master.h5": {"a_master.h5", "a_high_master.h5"}, "{channel}.h5": {"low.h5", "high.h5"}} {
@@ -169,6 +185,13 @@ func TestKeptFramesGiveTheResultsOfTheOriginals(t *testing.T) {
 				want := slices.DeleteFunc(keptLines(first), func(line frameLine) bool { return line["channel"] != channel })
 				expectSameResults(t, framesLine(t, masters[i]+analysis).ends(exitDone).lines(), want)
 			}
+		}
+	})
+	onEachBackend(t, func(t *testing.T, device string) {
+		for _, input := range []string{"u4.h5", "cbf", "u2.h5 --sum 2"} {
+			flags := " --json --device " + device + analysis
+			first := batonLine(t, "frames --force --keep d_master.h5 "+input+flags).ends(exitDone).lines()
+			expectSameResults(t, batonLine(t, "frames d_master.h5"+flags).ends(exitDone).lines(), keptLines(first))
 		}
 	})
 	t.Run("baton run", func(t *testing.T) {
@@ -182,4 +205,12 @@ func TestKeptFramesGiveTheResultsOfTheOriginals(t *testing.T) {
 		batonLine(t, "run plain.toml u2.h5 --keep plain_master.h5").ends(exitUsage, "--keep-frames all")
 		batonLine(t, "run plain.toml u2.h5 --json --keep plain_master.h5 --keep-frames all").ends(exitDone).expectFates("OOOOOO")
 	})
+}
+
+func TestKeptCorpusFilesGiveTheManifestsResults(t *testing.T) {
+	for _, name := range []string{"eiger4m/bitshuffle.h5", "arina/test_00_master.h5", "frames/in16c_010001.cbf"} {
+		entry, master := detectorCorpus(t, name), t.TempDir()+"/k_master.h5"
+		framesLine(t, entry.File+" --keep-frames all --keep "+master).ends(exitDone)
+		expectFrames(t, framesLine(t, master+" --checksum").ends(exitDone).lines(), entry.Expected.Cases[0].Frames)
+	}
 }

@@ -1,6 +1,8 @@
 """Inputs for the tests of --keep, and a reader of kept files that shares nothing with Baton."""
+# It runs after internal/testkit/filetest/prelude.py, and uses its names.
+# ruff: noqa: F821
 import contextlib
-import glob
+import glob  # noqa: F401
 import json
 import zlib
 
@@ -165,8 +167,24 @@ def holds(name, frames, numbers):
     same(pixels(name), frames[list(numbers)])
 
 
+def cbor(value):
+    """Encode a value. A tuple is a tag and its content."""
+    def head(kind, number):
+        return struct.pack(">BI", kind << 5 | 26, number)
+
+    if isinstance(value, dict):
+        return head(5, len(value)) + b"".join(cbor(key) + cbor(item) for key, item in value.items())
+    if isinstance(value, tuple):
+        return head(6, value[0]) + cbor(value[1])
+    if isinstance(value, list):
+        return head(4, len(value)) + b"".join(map(cbor, value))
+    if isinstance(value, str):
+        return head(3, len(value)) + value.encode()
+    return head(2, len(value)) + value if isinstance(value, bytes) else head(0, value)
+
+
 class Detector:
-    """Plays Stream V1, at the address that it writes to a file."""
+    """Plays Stream V1, or sends any message, at the address that it writes to a file."""
 
     def __init__(self):
         import zmq
