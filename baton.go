@@ -18,6 +18,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -56,6 +57,9 @@ type System struct {
 	logger   *slog.Logger
 	warnings []error
 	warned   warnedSettings
+
+	// sharedBytes counts the outputs that [Result.Share] holds.
+	sharedBytes atomic.Int64
 
 	// health ends, with the cause, if the engine itself fails.
 	health context.Context

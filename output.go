@@ -42,6 +42,25 @@ func (r *Result) Keep() {
 	}
 }
 
+// Detach returns a copy of the result that lasts, without its outputs and its batch.
+func (r *Result) Detach() *Result {
+	own := *r
+	own.Output, own.Outputs, own.Batch, own.loan, own.kept = Output{}, nil, nil, nil, false
+	return &own
+}
+
+// Share returns a copy of the result whose outputs last until its own Release, for another goroutine.
+// If shared outputs would then take more of the host's budget than runs can surely spare, it returns nil.
+func (r *Result) Share() *Result {
+	if r.loan != nil && (r.loan.holders.Load() == 0 || !r.loan.share()) {
+		return nil
+	}
+	own := *r
+	own.kept = false
+	own.Keep()
+	return &own
+}
+
 // Release gives back kept outputs. It does nothing the second time.
 func (r *Result) Release() {
 	if r.kept {
@@ -55,6 +74,25 @@ type loan struct {
 	system  *System
 	leases  []messages.LeaseID
 	holders atomic.Int32
+
+	// shared is set once its bytes count among the system's shared outputs.
+	bytes  int64
+	shared atomic.Bool
+}
+
+func (l *loan) share() bool {
+	const budgetShare, mostBytes = 64, 128 << 20
+	s := l.system
+	if l.shared.Load() {
+		return true
+	}
+	if s.sharedBytes.Load()+l.bytes > min(s.config.Devices[messages.Host].Budget/budgetShare, mostBytes) {
+		return false
+	}
+	if !l.shared.Swap(true) {
+		s.sharedBytes.Add(l.bytes)
+	}
+	return true
 }
 
 // loanOf returns nil if nothing is lent.
@@ -65,7 +103,7 @@ func (s *System) loanOf(m *messages.Deliver) *loan {
 	l := &loan{system: s}
 	for _, lent := range m.Loans {
 		if !slices.Contains(l.leases, lent.Lease.ID) {
-			l.leases = append(l.leases, lent.Lease.ID)
+			l.leases, l.bytes = append(l.leases, lent.Lease.ID), l.bytes+lent.Lease.Memory.Size
 		}
 	}
 	l.hold()
@@ -80,6 +118,9 @@ func (l *loan) hold() {
 
 func (l *loan) drop() {
 	if l != nil && l.holders.Add(-1) == 0 {
+		if l.shared.Load() {
+			l.system.sharedBytes.Add(-l.bytes)
+		}
 		for _, lease := range l.leases {
 			l.system.actors.Root.Send(l.system.engine.Cache, &messages.Return{Lease: lease})
 		}

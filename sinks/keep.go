@@ -67,7 +67,8 @@ type KeepTotals struct {
 }
 
 // A Keeper is a sink that writes detector frames as NXmx masters and their data files, which
-// docs/keeping.md describes. It sets each result's Stored. Give its StreamOptions to the stream.
+// docs/keeping.md describes. It sets each result's Stored, whose
+// place is known only to [KeepOptions.Then]. Give its StreamOptions to the stream.
 type Keeper struct {
 	files   *kept.Keeper
 	options KeepOptions
@@ -75,10 +76,12 @@ type Keeper struct {
 	// lent names the output that is kept: the source's, or a sum.
 	lent string
 
+	figures *Figures
+	queue   *writeQueue
+
+	// These belong to the queue's goroutine.
 	catalogue *catalogue
 	sheet     *sheet
-	figures   *Figures
-
 	reader    frameReader
 	described map[string]description // by channel
 
@@ -92,7 +95,11 @@ func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keepe
 	k := &Keeper{options: options, lent: modules.Source, described: map[string]description{}, totals: KeepTotals{Kept: map[baton.KeptAs]int{}}}
 	c, err := newCatalogue(graph, 0)
 	if err == nil {
-		err = k.arrange(c)
+		k.arrange(c)
+		k.figures, err = NewFigures(graph)
+	}
+	if err == nil {
+		_, err = k.chosen(k.figures.figures)
 	}
 	if err != nil {
 		return nil, err
@@ -117,17 +124,11 @@ func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keepe
 	if k.files, err = kept.New(path, own); err != nil {
 		return nil, err
 	}
+	k.queue = newWriteQueue(k.write, options.Abort)
 	return k, nil
 }
 
-func (k *Keeper) arrange(c *catalogue) error {
-	k.catalogue, k.sheet, k.figures = c, newSheet(&c.frames, ""), &Figures{}
-	k.figures.arrange(c)
-	if when := k.options.When; when != "" && !slices.ContainsFunc(k.figures.figures, func(f Figure) bool { return f.Name == when }) {
-		return fmt.Errorf("the frames to keep are chosen by %q, and the pipeline has no such result", when)
-	}
-	return nil
-}
+func (k *Keeper) arrange(c *catalogue) { k.catalogue, k.sheet = c, newSheet(&c.frames, "") }
 
 // StreamOptions has a stream lend the keeper each frame where it was read, and tell it where a series ends.
 // Without them it reads each frame that it keeps again, and cannot keep a sum.
@@ -139,8 +140,30 @@ func (k *Keeper) StreamOptions() []baton.StreamOption {
 	return options
 }
 
-// Add writes a frame, if it is to be kept. It waits for a disk that is slower than the frames.
+// Add takes a frame, which is written while the stream goes on. It waits for a disk that is slower than the frames.
 func (k *Keeper) Add(result *baton.Result) error {
+	// A result with no batch is a worker's, which has decided.
+	decides := result.Batch != nil && !result.EndsSeries
+	if decides {
+		why, err := k.whyKept(result)
+		if err != nil {
+			return err
+		}
+		result.Stored = baton.Stored{Why: why, InputBytes: inputBytes(result)}
+	}
+	if !decides || result.Stored.Why == "" {
+		return k.queue.add(queued{result: result.Detach()})
+	}
+	// The caller's own memory, and a batch that must be read again, are there only until the next result.
+	if result.Outputs[k.lent].Bytes != nil && result.Batch.Data == nil {
+		if own := result.Share(); own != nil {
+			return k.queue.add(queued{result: own})
+		}
+	}
+	return k.queue.add(queued{result, true})
+}
+
+func (k *Keeper) write(result *baton.Result) error {
 	if err := k.follow(result.Settings); err != nil {
 		return err
 	}
@@ -151,9 +174,8 @@ func (k *Keeper) Add(result *baton.Result) error {
 	} else if err := k.add(result); err != nil {
 		return err
 	}
-	late := *result
-	late.Output, late.Outputs, late.Batch = baton.Output{}, nil, nil
-	return k.files.Then(func() error { return k.report(&late) })
+	late := result.Detach()
+	return k.files.Then(func() error { return k.report(late) })
 }
 
 func (k *Keeper) follow(settings baton.Settings) error {
@@ -163,23 +185,20 @@ func (k *Keeper) follow(settings baton.Settings) error {
 	}
 	k.files.Reconfigure(next.version, text)
 	clear(k.described)
-	return k.arrange(next)
+	k.arrange(next)
+	return nil
 }
 
 func (k *Keeper) add(result *baton.Result) error {
-	figures, err := k.figures.Of(result) // which the sheet then has too
-	if err != nil {
-		return err
-	}
-	if result.Batch != nil { // or else a worker has decided
-		result.Stored = baton.Stored{Why: k.whyKept(result, figures), InputBytes: inputBytes(result)}
-	}
 	if result.Err != nil && k.options.Worker {
 		return nil
 	}
 	f := &kept.Frame{Frame: nexus.Frame{Number: result.Frame, Summed: result.Reduced}, Stored: &result.Stored}
 	status, cause := StatusOf(result.Err)
 	if f.Status, f.Cause = string(status), cause; f.Why != "" {
+		if err := k.sheet.read(result); err != nil {
+			return err
+		}
 		k.sheet.fill(&f.Frame)
 	}
 	if result.Err != nil && result.Reduced > 0 && result.Batch != nil {
@@ -191,22 +210,38 @@ func (k *Keeper) add(result *baton.Result) error {
 	return k.files.Add(f)
 }
 
-func (k *Keeper) whyKept(result *baton.Result, figures []Figure) baton.KeptAs {
-	verdict := 1.0
-	if i := slices.IndexFunc(figures, func(f Figure) bool { return f.Name == k.options.When }); i >= 0 {
-		verdict = figures[i].Value
+func (k *Keeper) whyKept(result *baton.Result) (why baton.KeptAs, err error) {
+	if result.Err != nil {
+		return baton.KeptAsUnjudged, nil
+	}
+	chosen := true
+	if k.options.When != "" {
+		figures, err := k.figures.Of(result)
+		if err == nil {
+			chosen, err = k.chosen(figures)
+		}
+		if err != nil {
+			return "", err
+		}
 	}
 	// Multiples of the golden ratio spread evenly, and follow no period that an experiment may have.
 	_, draw := math.Modf(float64(result.Frame/max(result.Reduced, 1)+1) * (math.Phi - 1))
 	switch {
-	case result.Err != nil:
-		return baton.KeptAsUnjudged
-	case verdict != 0 && !math.IsNaN(verdict) && (k.options.Choose == nil || k.options.Choose(result)):
-		return baton.KeptAsChosen
+	case chosen && (k.options.Choose == nil || k.options.Choose(result)):
+		return baton.KeptAsChosen, nil
 	case draw < k.options.Others:
-		return baton.KeptAsCheck
+		return baton.KeptAsCheck, nil
 	}
-	return ""
+	return "", nil
+}
+
+// chosen reports whether the result that [KeepOptions.When] names is true.
+func (k *Keeper) chosen(figures []Figure) (bool, error) {
+	i := slices.IndexFunc(figures, func(f Figure) bool { return f.Name == k.options.When })
+	if i < 0 && k.options.When != "" {
+		return false, fmt.Errorf("the frames to keep are chosen by %q, and the pipeline has no such result", k.options.When)
+	}
+	return i < 0 || math.Abs(figures[i].Value) > 0, nil
 }
 
 func inputBytes(result *baton.Result) int64 {
@@ -247,9 +282,10 @@ func (k *Keeper) Totals() KeepTotals {
 	return totals
 }
 
-// Close waits until the disk has every frame.
+// Close waits until every frame is safe. It must come before the system's.
 func (k *Keeper) Close() error {
-	err := k.files.Close()
+	queueErr := k.queue.close()
+	err := cmp.Or(k.files.Close(), queueErr)
 	if k.options.Then == nil {
 		return err
 	}

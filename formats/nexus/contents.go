@@ -28,6 +28,9 @@ type contents struct {
 
 	imageWidth, imageHeight int
 
+	// spareSpots is the memory in which the last rows' spots were gathered.
+	spareSpots []Spot
+
 	// motors lists those that have a data set.
 	motors []frame.Motor
 }
@@ -210,12 +213,13 @@ func (c *contents) writeRegions(s section[row]) {
 
 func (c *contents) writeSpots(frames section[row]) {
 	c.group("/entry/spots", "NXcollection")
-	s := section[Spot]{contents: c, group: "/entry/spots", before: c.spots}
+	s := section[Spot]{contents: c, group: "/entry/spots", before: c.spots, items: c.spareSpots[:0]}
 	column(frames, "first_spot", "", 0, func(r *row) int64 {
 		first := c.spots
 		c.spots, s.items = c.spots+len(r.spots().List), append(s.items, r.spots().List...)
 		return int64(first)
 	})
+	c.spareSpots = s.items
 	column(frames, "spots", "", 0, func(r *row) int32 { return int32(len(r.spots().List)) })
 	column(frames, "strong", "", 0, func(r *row) int32 { return int32(r.spots().Strong) })
 	column(frames, "resolution", "angstrom", nan, func(r *row) float64 { return known(r.spots().Resolution) })

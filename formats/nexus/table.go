@@ -118,7 +118,7 @@ func matrix[Item, Element, T any](s section[Item], name, units string, blank T, 
 	var values []T
 	for group := range slices.Chunk(s.items, matrixRows) {
 		width := widest(group)
-		values = values[:0]
+		values = slices.Grow(values[:0], len(group)*width)
 		for i := range group {
 			for _, element := range list(&group[i]) {
 				values = append(values, get(element))

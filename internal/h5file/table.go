@@ -34,8 +34,8 @@ type Table struct {
 	index   index
 
 	// blank is one element that was never written, and rowBytes the size of a row within a chunk.
-	blank    []byte
-	rowBytes int
+	blank, blankChunk []byte
+	rowBytes          int
 
 	// open has the chunks that are being filled, side by side, from the row first on.
 	open  []openChunk
@@ -123,24 +123,40 @@ func (t *Table) Append(rows int, values any) {
 		t.writer.fail(fmt.Errorf("%d values of %v are not %d plain rows of %v", v.Len(), v.Type().Elem(), rows, t.element))
 		return
 	}
-	for ; len(data) > 0; data, row = data[rowBytes:], row+1 {
-		t.setRow(row, data[:rowBytes])
+	for len(data) > 0 {
+		chunkRows, count := t.shape.ChunkRows, uint64(1)
+		if row >= t.first+chunkRows {
+			t.writeOpen()
+			t.open, t.first = t.open[:0], row-row%chunkRows
+		}
+		if !t.shape.Ragged {
+			count = min(t.first+chunkRows, t.dims[0]) - row
+		}
+		size := int(count) * rowBytes
+		t.set(int(row-t.first)*t.rowBytes, int(count)*t.rowBytes, data[:size])
+		data, row = data[size:], row+count
 	}
 }
 
-func (t *Table) setRow(row uint64, data []byte) {
-	chunkRows := t.shape.ChunkRows
-	if row >= t.first+chunkRows {
-		t.writeOpen()
-		t.open, t.first = t.open[:0], row-row%chunkRows
-	}
+// set puts data at one place in the open chunks, so many bytes in each.
+func (t *Table) set(at, size int, data []byte) {
 	for i := 0; len(data) > 0; i++ {
 		if i == len(t.open) {
-			t.open = append(t.open, openChunk{bytes: bytes.Repeat(t.blank, int(chunkRows)*t.rowBytes/len(t.blank))})
+			t.openChunk()
 		}
 		c := &t.open[i]
-		data, c.changed = data[copy(c.bytes[int(row-t.first)*t.rowBytes:][:t.rowBytes], data):], true
+		data, c.changed = data[copy(c.bytes[at:][:size], data):], true
 	}
+}
+
+// openChunk adds a blank one, in the memory of an earlier one if there was any.
+func (t *Table) openChunk() {
+	if t.blankChunk == nil {
+		t.blankChunk = bytes.Repeat(t.blank, int(t.shape.ChunkRows)*t.rowBytes/len(t.blank))
+	}
+	t.open = slices.Grow(t.open, 1)[:len(t.open)+1]
+	c := &t.open[len(t.open)-1]
+	*c = openChunk{bytes: append(c.bytes[:0], t.blankChunk...)}
 }
 
 // writeOpen writes a chunk again in place, since the rows that readers know of stay as they are.
