@@ -36,4 +36,6 @@ func FormatPanels(panels []geometry.FlatPanel) string {
 }
 
 // turned leads from CrystFEL's frame to NeXus's, and back.
-func turned(v geometry.Vector) geometry.Vector { return geometry.Vector{X: 0 - v.X, Y: 0 - v.Y, Z: v.Z} }
+func turned(v geometry.Vector) geometry.Vector {
+	return geometry.Vector{X: 0 - v.X, Y: 0 - v.Y, Z: v.Z}
+}
