@@ -17,41 +17,57 @@ var deflaters = sync.Pool{New: func() any {
 	return writer
 }}
 
-var shuffles = sync.Pool{New: func() any { return new([]byte) }}
+// A band is a part of one byte plane. Deflate streams that end on a flush can be joined, so each core takes some.
+type band struct {
+	deflated bytes.Buffer
+	length   int
+	adler    uint32
+}
+
+const bandPixels = 128 << 10
+
+var planes = sync.Pool{New: func() any { return new([bandPixels]byte) }}
 
 // Deflate returns a chunk that has been through the filters shuffle and deflate, which every reader has.
 func Deflate[T int32 | uint32](pixels []T) []byte {
-	// Deflate streams that end on a flush can be joined, so each core takes bands of byte planes.
-	const band = 1 << 20
-	kept := shuffles.Get().(*[]byte)
-	defer shuffles.Put(kept)
-	*kept = slices.Grow((*kept)[:0], 4*len(pixels))
-	shuffled := (*kept)[:4*len(pixels)]
-	bands := (len(pixels) + band - 1) / band
-	parts := make([]bytes.Buffer, 4*bands)
+	parts := slices.Collect(slices.Chunk(pixels, bandPixels))
+	bands := make([]band, 4*len(parts))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range parts {
+	for i := range bands {
 		group.Go(func() error {
-			plane, first := i/bands, i%bands*band
-			from := pixels[first:min(first+band, len(pixels))]
-			to := shuffled[plane*len(pixels)+first:][:len(from)]
+			plane, from, shift := planes.Get().(*[bandPixels]byte), parts[i%len(parts)], i/len(parts)*8&31
+			defer planes.Put(plane)
 			for j, pixel := range from {
-				to[j] = byte(pixel >> (8 * plane & 31))
+				plane[j] = byte(pixel >> shift)
 			}
-			deflater := deflaters.Get().(*flate.Writer)
-			defer deflaters.Put(deflater)
-			deflater.Reset(&parts[i])
-			if _, err := deflater.Write(to); err != nil || i < len(parts)-1 {
-				return deflater.Flush()
-			}
-			return deflater.Close()
+			return bands[i].deflate(plane[:len(from)], i == len(bands)-1)
 		})
 	}
 	_ = group.Wait() // writes to a buffer do not fail
-	chunk := []byte{0x78, 0x01}
-	for i := range parts {
-		chunk = append(chunk, parts[i].Bytes()...)
+	chunk, adler := []byte{0x78, 0x01}, adler32.Checksum(nil)
+	for i := range bands {
+		chunk, adler = append(chunk, bands[i].deflated.Bytes()...), bands[i].adlerAfter(adler)
 	}
-	return binary.BigEndian.AppendUint32(chunk, adler32.Checksum(shuffled))
+	return binary.BigEndian.AppendUint32(chunk, adler)
+}
+
+func (b *band) deflate(plane []byte, last bool) error {
+	b.length, b.adler = len(plane), adler32.Checksum(plane)
+	deflater := deflaters.Get().(*flate.Writer)
+	defer deflaters.Put(deflater)
+	deflater.Reset(&b.deflated)
+	if _, err := deflater.Write(plane); err != nil || !last {
+		return deflater.Flush()
+	}
+	return deflater.Close()
+}
+
+// adlerAfter returns the checksum of some bytes and the band after them. Its low half is 1 and the sum of
+// the bytes, and its high half the sum of the low one after each byte.
+func (b *band) adlerAfter(before uint32) uint32 {
+	const modulus = 65521
+	sumBefore := uint64(before&0xFFFF) + modulus - 1
+	low, high := sumBefore+uint64(b.adler&0xFFFF), uint64(before>>16)+uint64(b.adler>>16)+sumBefore*uint64(b.length)
+	return uint32(high%modulus<<16 | low%modulus)
 }
