@@ -27,7 +27,7 @@ type shots struct {
 
 // of returns the shots of some frames, or nil if nothing is known of any.
 func (s *shots) of(first, count int) []frame.Shot {
-	if timed := !s.began.IsZero() && (s.offsets != nil || s.period > 0); !timed && s.exposures == nil && s.scanned == nil && s.motors == nil {
+	if s.began.IsZero() && s.exposures == nil && s.scanned == nil && s.motors == nil {
 		return nil
 	}
 	all, motors := make([]frame.Shot, count), make([]frame.Motor, 0, count*len(s.motors))
