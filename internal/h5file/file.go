@@ -5,6 +5,10 @@
 //
 // Here a [Snapshot] writes new headers beside the old ones, and one write of the superblock switches to
 // them. Chunks, their indexes and the heap of strings only grow, beyond what earlier snapshots reach.
+//
+// libhdf5 refuses what lies past the end that the file had when it was opened. So a reader that stays can
+// read all of its snapshot, but must open the file again to list a table's chunks, or to reach an object
+// for the first time more than 128 snapshots later.
 package h5file
 
 import (
@@ -43,6 +47,9 @@ type Writer struct {
 
 	// switches are the small writes that show readers what the next snapshot has added in place.
 	switches []patch
+
+	// latest may never have been published.
+	latest *Snapshot
 
 	// These are the end and the root of what readers see. Only Publish changes them.
 	published, root uint64
@@ -101,6 +108,25 @@ func (w *Writer) writeTail() {
 	w.written, w.tail = w.end(), w.tail[:0]
 }
 
+// spares are places of one size that were claimed before their content was known.
+type spares []uint64
+
+func (s *spares) claim(w *Writer, count, size int) {
+	for len(*s) < count {
+		*s = append(*s, w.put(make([]byte, size)))
+	}
+}
+
+// put is that of the writer once there is no spare.
+func (s *spares) put(w *Writer, bytes []byte) (at uint64) {
+	if len(*s) == 0 {
+		return w.put(bytes)
+	}
+	at, *s = (*s)[0], (*s)[1:]
+	w.rewrite(at, bytes)
+	return at
+}
+
 // rewrite changes bytes that one call of put has added.
 func (w *Writer) rewrite(at uint64, bytes []byte) {
 	if at >= w.written {
@@ -150,7 +176,9 @@ func (w *Writer) Flush() error {
 
 // Close finishes the file, and returns the first failure.
 func (w *Writer) Close() error {
-	_ = w.Flush() // which keeps its failure
+	if w.file != nil {
+		_ = w.Flush() // which keeps its failure
+	}
 	return w.Abandon()
 }
 

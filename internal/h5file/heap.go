@@ -60,14 +60,15 @@ func (h *heap) appendReference(w *Writer, to []byte, text string) []byte {
 	return le.AppendUint32(appendWords(le.AppendUint32(to, uint32(len(text))), h.address), h.add([]byte(text)))
 }
 
-// write leaves the header that readers take for that of the free space to a switch.
+// write leaves the header that readers take for that of the free space to a switch. That comes before the
+// others, which may show references to the strings.
 func (h *heap) write(w *Writer) {
 	bytes, from := h.ended(), h.shown
 	if from == len(h.bytes) {
 		return
 	}
 	if from > 0 {
-		w.switches = append(w.switches, patch{h.address + uint64(from), slices.Clone(bytes[from:][:heapHeader])})
+		w.switches = slices.Insert(w.switches, 0, patch{h.address + uint64(from), slices.Clone(bytes[from:][:heapHeader])})
 		from += heapHeader
 	}
 	w.rewrite(h.address+uint64(from), bytes[from:])

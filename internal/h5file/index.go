@@ -12,6 +12,8 @@ type index struct {
 
 	// bound is a key past every chunk.
 	bound []byte
+
+	spares spares
 }
 
 type node struct {
@@ -37,12 +39,12 @@ func (x *index) root() uint64 {
 
 func (x *index) add(w *Writer, level int, key []byte, child uint64) {
 	if level == len(x.last) {
-		x.last = append(x.last, newNode(w, level, len(key), undefined))
+		x.last = append(x.last, x.newNode(w, level, len(key), undefined))
 	}
 	n := x.last[level]
 	if n.count == fanOut {
 		full := n
-		n = newNode(w, level, len(key), full.address)
+		n = x.newNode(w, level, len(key), full.address)
 		full.right, x.last[level] = n.address, n
 		full.write(w, key)
 		if level+1 == len(x.last) {
@@ -53,8 +55,24 @@ func (x *index) add(w *Writer, level int, key []byte, child uint64) {
 	n.entries, n.count = appendWords(append(n.entries, key...), child), n.count+1
 }
 
-func newNode(w *Writer, level, keyBytes int, left uint64) *node {
-	return &node{address: w.put(make([]byte, nodeHeader+fanOut*(keyBytes+8)+keyBytes)), left: left, right: undefined, level: byte(level)}
+func nodeBytes(keyBytes int) int { return nodeHeader + fanOut*(keyBytes+8) + keyBytes }
+
+func (x *index) newNode(w *Writer, level, keyBytes int, left uint64) *node {
+	return &node{address: x.spares.put(w, make([]byte, nodeBytes(keyBytes))), left: left, right: undefined, level: byte(level)}
+}
+
+// claim takes room for the nodes that so many more chunks would add.
+func (x *index) claim(w *Writer, chunks int) {
+	nodes := 0
+	for level, added := 0, chunks; added > 0; level++ {
+		if level < len(x.last) {
+			added = (x.last[level].count + added - 1) / fanOut
+		} else { // a new level, which lists the old root too
+			nodes, added = nodes+1, added/fanOut
+		}
+		nodes += added
+	}
+	x.spares.claim(w, nodes, nodeBytes(len(x.bound)))
 }
 
 func (x *index) write(w *Writer) {

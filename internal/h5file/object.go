@@ -2,9 +2,11 @@ package h5file
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
@@ -106,11 +108,14 @@ func (l link) encode() []byte {
 	return append(le.AppendUint16(content, uint16(len(l.path))), l.path...)
 }
 
+func validName(name string) bool { return name != "" && !strings.Contains(name, "\x00") }
+
 // attach puts a link at an absolute path, in a group that exists.
 func (w *Writer) attach(at string, l link) {
 	group := w.objects[path.Dir(at)]
-	if l.name = path.Base(at); group == nil || group.messages != nil || group.describe != nil || path.Clean(at) != at || len(l.name)+len(l.path) > maxName {
-		w.fail(fmt.Errorf("%.200q cannot be made: it is in no group, or too long", at))
+	_, l.name = path.Split(at)
+	if group == nil || group.messages != nil || group.describe != nil || path.Clean(at) != at || !validName(l.name) || len(l.name)+len(l.path) > maxName {
+		w.fail(fmt.Errorf("%.200q cannot be made: it is in no group, is no name, or is too long", at))
 		return
 	}
 	w.Remove(at)
@@ -124,13 +129,17 @@ func (w *Writer) attach(at string, l link) {
 	}
 }
 
-// Remove takes away a data set or a link, if there is one.
+// Remove takes away what is at a path below the root, if anything is.
 func (w *Writer) Remove(at string) {
-	if _, exists := w.objects[at]; exists {
-		group, name := w.objects[path.Dir(at)], path.Base(at)
-		group.links = slices.DeleteFunc(group.links, func(l link) bool { return l.name == name })
-		group.changed()
-		delete(w.objects, at)
+	o, exists := w.objects[at]
+	if !exists || at == "/" {
+		return
+	}
+	group, name := w.objects[path.Dir(at)], path.Base(at)
+	group.links = slices.DeleteFunc(group.links, func(l link) bool { return l.name == name })
+	group.changed()
+	if delete(w.objects, at); o != nil && o.links != nil {
+		maps.DeleteFunc(w.objects, func(below string, _ *object) bool { return strings.HasPrefix(below, at+"/") })
 	}
 }
 
@@ -143,9 +152,12 @@ func (w *Writer) Group(path, class string) {
 // Link makes a soft link to a path, or an external link if a file is named.
 func (w *Writer) Link(path, file, target string) {
 	const soft, external = 1, 64
-	if file == "" {
+	switch {
+	case !validName(target) || !validName(file+target):
+		w.fail(fmt.Errorf("%.200q cannot be a link to %.200q", path, file+target))
+	case file == "":
 		w.attach(path, link{kind: soft, path: []byte(target)})
-	} else {
+	default:
 		w.attach(path, link{kind: external, path: []byte("\x00" + file + "\x00" + target + "\x00")})
 	}
 }
@@ -175,7 +187,7 @@ func (w *Writer) Attribute(path, name string, value any) {
 	const version = 3
 	element, space, data := w.encode(value)
 	o := w.objects[path]
-	if o == nil || len(name)+len(data) > maxName {
+	if o == nil || !validName(name) || len(name)+len(data) > maxName {
 		w.fail(fmt.Errorf("%.200q cannot have the attribute %.200q", path, name))
 		return
 	}

@@ -12,13 +12,19 @@ type Snapshot struct {
 	writer    *Writer
 	end, root uint64
 	switches  []patch
+	err       error
+	published bool
 
 	// Headers is how many bytes it took beyond the content.
 	Headers int
 }
 
-// Snapshot writes all that has been added.
+// Snapshot writes all that has been added. It takes the place of one that was not published.
 func (w *Writer) Snapshot() (*Snapshot, error) {
+	if w.latest != nil && !w.latest.published {
+		w.switches = append(w.latest.switches, w.switches...)
+		w.slots.giveBack()
+	}
 	for _, table := range w.tables {
 		table.write()
 	}
@@ -27,9 +33,9 @@ func (w *Writer) Snapshot() (*Snapshot, error) {
 	w.strings.write(w)
 	size := w.writeGrowing(root)
 	w.writeTail()
-	s := &Snapshot{writer: w, end: w.written, root: root.address, switches: w.switches, Headers: size}
+	w.latest = &Snapshot{writer: w, end: w.written, root: root.address, switches: w.switches, err: w.err, Headers: size}
 	w.switches = nil
-	return s, w.err
+	return w.latest, w.err
 }
 
 // Sync waits until the disk has the snapshot. Only then does a network's file system say that it is full.
@@ -38,20 +44,28 @@ func (s *Snapshot) Sync() error {
 	return cmp.Or(errors.Unwrap(err), err)
 }
 
-// Publish switches the file to the snapshot. It needs no new room.
+// Publish switches the file to the snapshot, unless that failed. It needs no new room.
 func (s *Snapshot) Publish() error {
-	w, patches := s.writer, s.switches
-	if w.root != 0 && patches != nil { // readers refuse an address beyond the end that the superblock gives
-		patches = slices.Insert(patches, 0, patch{0, superblock(s.end, w.root)})
+	if s.err != nil {
+		return s.err
 	}
+	w := s.writer
 	w.published = s.end
-	for _, p := range append(patches, patch{0, superblock(s.end, s.root)}) {
+	for _, p := range s.patches() {
 		if err := writeAt(w.file, p.at, p.bytes); err != nil {
 			return err
 		}
 	}
-	w.root = s.root
+	w.root, s.published = s.root, true
 	return nil
+}
+
+// patches returns the writes that publish the snapshot. The file is whole after each.
+func (s *Snapshot) patches() (patches []patch) {
+	if shown := s.writer.root; shown != 0 && s.switches != nil { // readers refuse an address beyond the superblock's end
+		patches = append(patches, patch{0, superblock(s.end, shown)})
+	}
+	return append(append(patches, s.switches...), patch{0, superblock(s.end, s.root)})
 }
 
 // writeFixed writes the headers that are new, of objects that do not grow.
@@ -77,6 +91,12 @@ const keptSlots = 128
 type slots struct {
 	addresses []uint64
 	layout    []placed
+}
+
+// giveBack makes the latest slot the first to be used again, so that the turn never comes to the one that readers see.
+func (s *slots) giveBack() {
+	last := len(s.addresses) - 1
+	s.addresses = slices.Concat(s.addresses[last:], s.addresses[:last])
 }
 
 type placed struct {

@@ -3,6 +3,7 @@ package h5file
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 
 // A Shape describes a table.
 type Shape struct {
-	// Element has the type of its elements, and the value of those that are never written.
+	// Element has the type of its elements, and the value of those that are never written. A string's is always empty.
 	Element any
 
 	// Row gives the dimensions after the first, and ChunkRows the rows in one chunk.
@@ -40,6 +41,8 @@ type Table struct {
 	// open has the chunks that are being filled, side by side, from the row first on.
 	open  []openChunk
 	first uint64
+
+	spares spares
 }
 
 type openChunk struct {
@@ -54,9 +57,14 @@ func (w *Writer) Table(path string, shape Shape) *Table {
 	if t.blank = make([]byte, referenceBytes); t.element.Kind() != reflect.String {
 		_, _, t.blank = w.encode(shape.Element)
 	}
-	t.rowBytes = len(t.blank)
+	size := float64(len(t.blank)) // which cannot overflow
 	for _, length := range shape.Row {
-		t.rowBytes *= int(length)
+		size *= float64(length)
+	}
+	t.rowBytes = int(size)
+	if size *= float64(shape.ChunkRows); size == 0 || size > math.MaxUint32 || shape.Ragged && len(shape.Row) != 1 {
+		w.fail(fmt.Errorf("%.200q cannot have chunks of %v", path, t.chunkDims()))
+		return t
 	}
 	if shape.Ragged {
 		t.dims[1] = 1
@@ -82,7 +90,7 @@ func (t *Table) describe(*block) []message {
 		layout = le.AppendUint32(layout, uint32(length))
 	}
 	messages := []message{{spaceMessage, dataSpace(t.dims, maxDims)}, {typeMessage, elementType(t.element)}, {fillMessage, fill(allocatedByChunk, blank)}}
-	if t.shape.Filters != nil {
+	if len(t.shape.Filters) > 0 {
 		messages = append(messages, message{filtersMessage, filters(t.shape.Filters, uint32(len(t.blank)))})
 	}
 	return append(messages, message{layoutMessage, layout})
@@ -112,14 +120,14 @@ func filters(ids []int, elementBytes uint32) []byte {
 // length. An empty slice leaves them unwritten.
 func (t *Table) Append(rows int, values any) {
 	v, row := reflect.ValueOf(values), t.dims[0]
-	if t.dims[0] += uint64(rows); v.Len() == 0 {
+	if t.dims[0] += uint64(rows); v.Len() == 0 || t.writer.err != nil {
 		return
 	}
 	data, rowBytes := t.writer.bytesOf(v), t.rowBytes
 	if t.shape.Ragged && rows > 0 {
 		rowBytes, t.dims[1] = v.Len()/rows*len(t.blank), max(t.dims[1], uint64(v.Len()/rows))
 	}
-	if v.Type().Elem() != t.element || len(data) != rows*rowBytes || t.shape.Filters != nil {
+	if v.Type().Elem() != t.element || len(data) != rows*rowBytes || len(t.shape.Filters) > 0 {
 		t.writer.fail(fmt.Errorf("%d values of %v are not %d plain rows of %v", v.Len(), v.Type().Elem(), rows, t.element))
 		return
 	}
@@ -148,8 +156,10 @@ func (t *Table) writeOpen() {
 	for i := range t.open {
 		switch c := &t.open[i]; {
 		case c.address == 0:
-			c.address = t.writer.put(c.bytes)
+			c.address = t.spares.put(t.writer, c.bytes)
 			t.list(t.first, i, c.address, len(c.bytes))
+		case c.changed && t.element.Kind() == reflect.String: // a copy of the table follows the references of all rows in a chunk
+			t.writer.switches = append(t.writer.switches, patch{c.address, slices.Clone(c.bytes)})
 		case c.changed:
 			t.writer.rewrite(c.address, c.bytes)
 		}
@@ -174,11 +184,37 @@ func (t *Table) list(row uint64, across int, address uint64, size int) {
 func (t *Table) write() {
 	t.writeOpen()
 	t.index.write(t.writer)
+	t.claim()
+}
+
+// claim takes room for the chunks that the last rows lack and the next may add. A reader of this snapshot
+// will then find them in the index, and could not read them past its end of the file.
+func (t *Table) claim() {
+	if t.index.last == nil || t.dims[0]%t.shape.ChunkRows == 0 || len(t.shape.Filters) > 0 {
+		return
+	}
+	lacking := 1
+	if t.shape.Ragged {
+		lacking = int((t.dims[1]-1)/t.shape.Row[0]) + 1
+	}
+	if t.dims[0] < t.first+t.shape.ChunkRows {
+		lacking -= len(t.open)
+	}
+	t.spares.claim(t.writer, lacking, int(t.shape.ChunkRows)*t.rowBytes)
+	t.index.claim(t.writer, lacking)
 }
 
 // AppendChunk adds the rows of one chunk, which has already been through the filters. It copies nothing.
 func (t *Table) AppendChunk(chunk []byte) {
 	w := t.writer
+	if w.err != nil {
+		return
+	}
+	if plain := len(t.shape.Filters) == 0; len(chunk) == 0 || t.dims[0]%t.shape.ChunkRows != 0 || plain && len(chunk) != int(t.shape.ChunkRows)*t.rowBytes {
+		w.fail(fmt.Errorf("%d bytes are not a chunk of %v that starts at row %d", len(chunk), t.chunkDims(), t.dims[0]))
+		return
+	}
+	t.writeOpen() // the index takes chunks in order
 	w.writeTail()
 	address := w.written
 	w.write(address, chunk)
