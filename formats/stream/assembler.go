@@ -19,6 +19,9 @@ type assembler struct {
 	spool    *spool
 	spoolErr error
 
+	// ending says that no message follows the next, so the backlog can take that even if it is full.
+	ending bool
+
 	open  *series
 	ended int
 
@@ -72,7 +75,7 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 		bytes += len(part)
 	}
 	// Without forwarding the receiver has waited for room, and no frame is ever dropped.
-	drop := a.options.Forward != "" && a.full()
+	drop := a.options.Forward != "" && a.full() && !a.ending
 	kept := a.budget.hold(bytes, free)
 	defer kept.release()
 	if int64(bytes) > a.options.MaxMessage {
@@ -97,10 +100,11 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 		a.open.stray(e.number)
 		return mark{bytes: bytes}
 	default:
-		if !drop {
-			came.parcel = kept.share()
-		} else if a.spool != nil {
+		if drop && a.spool != nil {
 			a.spoolErr = a.spool.take(&came)
+		}
+		if !drop || a.spoolErr != nil { // the stream then ends, so only this frame exceeds the backlog
+			came.parcel = kept.share()
 		}
 		a.open.add(int(e.number), came)
 	}
@@ -141,12 +145,13 @@ func (a *assembler) tick(silence time.Duration) {
 	a.open.expire(a.listened)
 }
 
-// stop gives what has come, with no more analysis. Frames that were only announced are not missed.
-func (a *assembler) stop() {
+// finish gives what has come, and then the error. Frames that were only announced are not missed.
+func (a *assembler) finish(err error) {
 	if a.open != nil {
 		a.open.flush()
 	}
-	a.queue.stop()
+	a.spool.close()
+	a.queue.finish(err)
 }
 
 // abandon frees every message that no batch has taken.

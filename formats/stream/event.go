@@ -54,6 +54,14 @@ type picture struct {
 	err error
 }
 
+// orSent gives a picture in which no pixels were found all that was sent for it, so that a sink can keep that.
+func (p picture) orSent(sent []byte) picture {
+	if p.err != nil && len(p.data) == 0 {
+		p.data = sent
+	}
+	return p
+}
+
 func newPicture(a array, err error) picture {
 	if err == nil {
 		err = a.check()

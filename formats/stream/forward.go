@@ -67,9 +67,9 @@ func newForwarder(address string, notify func(string, ...any)) (*forwarder, erro
 	return &forwarder{socket: socket, address: socket.Address(), notify: notify}, nil
 }
 
-// send waits until a writer has room.
+// send waits until a writer has room. It tries once even after the order to stop, since the message has been received.
 func (f *forwarder) send(ctx context.Context, message zmq.Message) error {
-	for attempt := time.Duration(1); ctx.Err() == nil; attempt++ {
+	for attempt := time.Duration(1); attempt == 1 || ctx.Err() == nil; attempt++ {
 		f.tend()
 		if err := f.socket.Send(message); !errors.Is(err, zmq.ErrAgain) {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -101,7 +100,8 @@ type gap struct {
 	given int // how many channels of the first frame have been announced
 }
 
-// An entry is a gap, the pause after a series, or else a delivery.
+// An entry is a gap, the pause after a series, or else a delivery. The gap of a damaged frame has the
+// data and the parcel of one, so that a budget counts its remains.
 type entry struct {
 	delivery
 	gap   *gap
@@ -154,9 +154,8 @@ func (q *queue) finish(err error) {
 
 func (q *queue) stop() {
 	q.mutex.Lock()
+	defer q.mutex.Unlock()
 	q.stopped = true
-	q.mutex.Unlock()
-	q.finish(io.EOF)
 }
 
 // discard frees the frames that nobody took.
@@ -164,7 +163,7 @@ func (q *queue) discard() {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for _, e := range q.entries {
-		if e.gap == nil && !e.pause {
+		if e.parcel != nil {
 			e.parcel.release()
 		}
 	}
@@ -197,6 +196,10 @@ func (q *queue) take(pixels int, pauses bool) (*messages.Batch, error) {
 	}
 	if g := q.entries[0].gap; g != nil {
 		batch := g.take()
+		if e := q.entries[0]; e.parcel != nil {
+			batch.Err = &frame.Remains{Err: batch.Err, Bytes: slices.Clone(e.data)}
+			e.parcel.release()
+		}
 		if g.first == g.end {
 			q.drop(1)
 		}

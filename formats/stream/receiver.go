@@ -70,11 +70,10 @@ func (r *receiver) closeSockets(linger time.Duration) error {
 func (r *receiver) run(ctx context.Context) error {
 	err := r.receive(ctx)
 	if errors.Is(context.Cause(ctx), ErrStopped) && r.spoolErr == nil {
-		r.stop()
+		r.finish(io.EOF)
 	} else {
-		r.queue.finish(err)
+		r.finish(err)
 	}
-	r.spool.close()
 	if errors.Is(err, io.EOF) {
 		return r.closeSockets(lingerFinished)
 	}
@@ -120,7 +119,8 @@ func (r *receiver) pass(ctx context.Context, message zmq.Message, now time.Time)
 	} else if err := r.out.send(ctx, message); err == nil {
 		r.out.note(r.accept(bytesOf(message), message.Close, now))
 	} else {
-		message.Close()
+		r.ending = true // and this is the frame's only copy
+		r.accept(bytesOf(message), message.Close, now)
 		return err
 	}
 	r.tick(0)

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"image"
@@ -54,10 +53,9 @@ type series struct {
 	settings
 	order
 
-	queue        *queue
-	backlog      int64
-	keepsRemains bool
-	stray        func(number uint64)
+	queue   *queue
+	backlog int64
+	stray   func(number uint64)
 
 	// Each has one for each channel. Gaps take those with no mask, so that series that are only
 	// forwarded cannot pile masks up outside the backlog.
@@ -74,7 +72,7 @@ type series struct {
 func newSeries(start event, a *assembler) *series {
 	s := &series{
 		id: start.series, unique: start.unique, settings: *start.settings, order: order{waiting: map[int]arrival{}},
-		queue: &a.queue, backlog: a.options.Backlog, keepsRemains: a.spool != nil, masks: map[string]*frame.Mask{},
+		queue: &a.queue, backlog: a.options.Backlog, masks: map[string]*frame.Mask{},
 		stray: func(number uint64) {
 			a.skip(&a.strays, "skipped frame %d of series %d, which is late, repeated or out of range", number, start.series)
 		},
@@ -147,13 +145,12 @@ func (s *series) missUntil(end int, cause error) {
 	if len(channels) == 0 {
 		channels = []*frame.Series{{Name: strconv.FormatUint(s.id, 10), Channel: channelV1}}
 	}
-	s.pushGap(channels, end, cause)
+	s.queue.push(entry{gap: s.gapUntil(channels, end, cause)})
 	s.next = end
 }
 
-func (s *series) pushGap(channels []*frame.Series, end int, cause error) {
-	size := cmp.Or(s.Size, image.Pt(1, 1))
-	s.queue.push(entry{gap: &gap{channels: channels, size: size, first: s.next, end: end, cause: cause}})
+func (s *series) gapUntil(channels []*frame.Series, end int, cause error) *gap {
+	return &gap{channels: channels, size: cmp.Or(s.Size, image.Pt(1, 1)), first: s.next, end: end, cause: cause}
 }
 
 func (s *series) deliver(a arrival) {
@@ -173,12 +170,12 @@ func (s *series) deliver(a arrival) {
 	for i, channel := range s.described {
 		p, present := a.pictures[channel.unsigned.Channel]
 		if !present {
-			s.pushGap(s.unmasked[i:i+1], s.next+1, errNoChannel)
+			s.queue.push(entry{gap: s.gapUntil(s.unmasked[i:i+1], s.next+1, errNoChannel)})
 		} else if described, err := s.describe(channel, p, a); err != nil {
-			if err = fmt.Errorf("%w: %w", messages.ErrDamaged, err); s.keepsRemains {
-				err = &frame.Remains{Err: err, Bytes: bytes.Clone(p.data)}
-			}
-			s.pushGap(s.unmasked[i:i+1], s.next+1, err)
+			s.queue.push(entry{
+				gap:      s.gapUntil(s.unmasked[i:i+1], s.next+1, fmt.Errorf("%w: %w", messages.ErrDamaged, err)),
+				delivery: delivery{array: array{data: p.data}, parcel: a.parcel.share()},
+			})
 		} else {
 			s.queue.push(entry{delivery: delivery{
 				array: p.array, series: described, number: s.next, shot: shot, arrived: a.time, parcel: a.parcel.share(), skipped: a.skipped,

@@ -44,7 +44,7 @@ type Options struct {
 	Backlog int64
 
 	// Spool, if set, is a folder in which those frames wait for a sink that keeps them. Their batches
-	// have the error, and a Fill all the same. A frame that cannot wait there ends the stream.
+	// have the error, and a Fill all the same. A frame that cannot wait there is the stream's last.
 	Spool string
 
 	// Group is how many frames the pipeline needs at once, as for a sum. The backlog always has
@@ -132,7 +132,10 @@ func (s *Source) ForwardAddress() string {
 
 // Stop ends the stream without losing what has been received: the frames that still wait are given
 // with [ErrStopped] and a Fill, for a sink that keeps them, and then Next gives io.EOF. Any goroutine may call it.
-func (s *Source) Stop() { s.stop(ErrStopped) }
+func (s *Source) Stop() {
+	s.receiver.queue.stop() // the receiver may have ended
+	s.stop(ErrStopped)
+}
 
 // Close stops receiving, and waits for forwarded messages to leave. Batches stay valid until their Done.
 // The error wraps [ErrNotForwarded] if the writer may lack frames.

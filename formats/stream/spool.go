@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,7 +30,7 @@ func newSpool(folder string) *spool {
 	return &spool{folder: folder, budget: budget{limit: math.MaxInt64}}
 }
 
-// take makes an arrival independent of its message.
+// take makes an arrival independent of its message. If it fails, the arrival is as it was.
 func (s *spool) take(a *arrival) error {
 	size := 0
 	for _, p := range a.pictures {
@@ -40,14 +41,15 @@ func (s *spool) take(a *arrival) error {
 			return s.fault(err)
 		}
 	}
+	spooled := make(map[string]picture, len(a.pictures))
 	for channel, p := range a.pictures {
 		if _, err := s.file.WriteAt(p.data, int64(s.used)); err != nil {
 			return s.fault(errors.Unwrap(err))
 		}
-		p.data, s.used = s.mapped[s.used:][:len(p.data)], s.used+len(p.data)
-		a.pictures[channel] = p
+		p.data, s.used = slices.Clip(s.mapped[s.used:][:len(p.data)]), s.used+len(p.data) // past it the file ends
+		spooled[channel] = p
 	}
-	a.ownSeries, a.ownMask = bytes.Clone(a.ownSeries), bytes.Clone(a.ownMask)
+	a.pictures, a.ownSeries, a.ownMask = spooled, bytes.Clone(a.ownSeries), bytes.Clone(a.ownMask)
 	a.parcel, a.skipped = s.budget.hold(0, s.segment.share().release), true
 	return nil
 }
@@ -62,8 +64,11 @@ func (s *spool) begin(size int) error {
 	if err != nil {
 		return err
 	}
-	mapped, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
-	if err = errors.Join(err, os.Remove(file.Name())); err != nil {
+	var mapped []byte
+	if err = os.Remove(file.Name()); err == nil {
+		mapped, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err != nil {
 		return errors.Join(err, file.Close())
 	}
 	s.file, s.mapped, s.used = file, mapped, 0

@@ -99,7 +99,7 @@ func parseV1(parts [][]byte) (event, error) {
 			return event{}, errors.New("it is an image with no number or no data")
 		}
 		e.kind, e.number = imageEvent, *head.Frame
-		e.pictures = map[string]picture{channelV1: newPicture(arrayV1(parts[1], parts[2]))}
+		e.pictures = map[string]picture{channelV1: newPicture(arrayV1(parts[1], parts[2])).orSent(parts[2])}
 		var times timesV1
 		if len(parts) > 3 && json.Unmarshal(parts[3], &times) == nil {
 			e.clock, e.shot.Exposure = times.Start, seconds(times.Real/float64(time.Second))

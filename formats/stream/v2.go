@@ -120,7 +120,7 @@ func (r rational) duration() time.Duration { return seconds(float64(r[0]) / floa
 func picturesV2(items map[string]item) map[string]picture {
 	pictures := make(map[string]picture, len(items))
 	for channel, data := range items {
-		pictures[channel] = newPicture(arrayV2(data))
+		pictures[channel] = newPicture(arrayV2(data)).orSent(data)
 	}
 	return pictures
 }
