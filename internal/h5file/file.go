@@ -40,6 +40,9 @@ type Writer struct {
 	written uint64
 	tail    []byte
 
+	// padded is the length that the file was last given, with a hole after its bytes.
+	padded uint64
+
 	objects map[string]*object
 	tables  []*Table
 	strings heap
@@ -106,6 +109,16 @@ func (w *Writer) put(bytes []byte) uint64 {
 func (w *Writer) writeTail() {
 	w.write(w.written, w.tail)
 	w.written, w.tail = w.end(), w.tail[:0]
+}
+
+// pad keeps the file longer than its content until it is closed. libhdf5 takes a file's length before it
+// reads the superblock, and would call the file truncated if it grew and was published in between.
+func (w *Writer) pad() {
+	const least = 512 << 10
+	if w.err == nil && w.padded < w.written+least {
+		w.padded = w.written + 2*least
+		_ = w.file.Truncate(int64(w.padded)) // such a reader can try again
+	}
 }
 
 // spares are places of one size that were claimed before their content was known.
@@ -185,7 +198,7 @@ func (w *Writer) Close() error {
 // Abandon closes the file as the last snapshot that was published left it, and returns the first failure.
 func (w *Writer) Abandon() error {
 	if w.file != nil {
-		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved
+		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved or padded
 		w.fail(w.file.Close())
 		w.file = nil
 	}

@@ -1,6 +1,7 @@
 package h5file
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/binary"
 	"fmt"
@@ -243,9 +244,17 @@ func (m *model) String() string {
 type copies struct{ want []string }
 
 func (c *copies) keep(content []byte, want string) {
-	check(os.WriteFile(fmt.Sprintf("%d.h5", len(c.want)), content, 0o666))
+	store(fmt.Sprintf("%d.h5", len(c.want)), content)
 	c.want = append(c.want, want)
 }
+
+// store leaves the zeros at the end as a hole.
+func store(name string, content []byte) {
+	check(os.WriteFile(name, trimmed(content), 0o666))
+	check(os.Truncate(name, int64(len(content))))
+}
+
+func trimmed(content []byte) []byte { return bytes.TrimRight(content, "\x00") }
 
 func present() []byte { return must(os.ReadFile("a.h5")) }
 

@@ -33,6 +33,7 @@ func (w *Writer) Snapshot() (*Snapshot, error) {
 	w.strings.write(w)
 	size := w.writeGrowing(root)
 	w.writeTail()
+	w.pad()
 	w.latest = &Snapshot{writer: w, end: w.written, root: root.address, switches: w.switches, err: w.err, Headers: size}
 	w.switches = nil
 	return w.latest, w.err

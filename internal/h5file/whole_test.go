@@ -135,7 +135,7 @@ func TestReadersKeepTheirSnapshotsWhileTheFileGrows(t *testing.T) {
 		}
 		check(m.w.Flush())
 		names, want = append(names, fmt.Sprintf("%d.h5", i)), append(want, m.String())
-		check(os.WriteFile(names[i], present(), 0o666))
+		store(names[i], present())
 	}
 	step := filetest.Writer(t, describer+fmt.Sprintf(`
 files = [h5py.File(f"{i}.h5") for i in range(%d)]
@@ -146,10 +146,29 @@ for file in files:
 `, readers))
 	check(m.w.Close())
 	for _, name := range names {
-		check(os.WriteFile(name, present(), 0o666))
+		store(name, present())
 	}
 	step()
 	compare(t, string(must(os.ReadFile("seen"))), want...)
+}
+
+// statedEnd returns the superblock's end of file address.
+func statedEnd() int { return int(le.Uint64(present()[28:])) }
+
+func TestTheLengthThatAReaderTookCoversTheNextSnapshot(t *testing.T) {
+	m := newModel(create(t), 7)
+	check(m.w.Flush())
+	for range 100 {
+		length := len(present())
+		m.w.Value("/v", make([]byte, m.IntN(40_000)))
+		check(m.w.Flush())
+		if end := statedEnd(); end > length {
+			t.Fatalf("the file ends at %d, and had %d bytes just before", end, length)
+		}
+	}
+	if check(m.w.Close()); len(present()) != statedEnd() {
+		t.Errorf("the closed file has %d bytes, and uses %d", len(present()), statedEnd())
+	}
 }
 
 func TestHeadersTakeBoundedRoom(t *testing.T) {
@@ -160,10 +179,10 @@ func TestHeadersTakeBoundedRoom(t *testing.T) {
 		m.add(table, 1, 1)
 		m.w.Attribute("/t", "last", int32(i))
 		if check(m.w.Flush()); i == keptSlots {
-			early = len(present())
+			early = statedEnd()
 		}
 	}
-	if late := len(present()); late != early {
+	if late := statedEnd(); late != early {
 		t.Errorf("the file grew from %d to %d bytes", early, late)
 	}
 	m.known["/t@last"] = spell([]int32{3999})
