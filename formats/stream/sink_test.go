@@ -59,12 +59,12 @@ func (b *bench) settle() {
 }
 
 // forwarding returns a bench whose writer has room for a few small messages.
-func forwarding(t *testing.T, options Options) (b *bench, take func(count int)) {
+func forwarding(t *testing.T, options Options) *bench {
 	options.Forward = "0"
-	b = newBench(t, options)
-	socket, take := b.writer()
+	b := newBench(t, options)
+	socket, _ := b.writer()
 	t.Cleanup(func() { _, _ = b.source.Close(), socket.Close(0) }) // the bench checks the source's error
-	return b, take
+	return b
 }
 
 // segments counts the files of a folder that the process has mapped or open.

@@ -81,7 +81,7 @@ func TestASegmentGoesWithItsLastFrame(t *testing.T) {
 
 func TestASpooledBatchOutlivesItsSource(t *testing.T) {
 	folder := t.TempDir()
-	b, _ := forwarding(t, Options{Spool: folder, Backlog: 1})
+	b := forwarding(t, Options{Spool: folder, Backlog: 1})
 	b.send(startOf(1, 9), frameOf(1, 0), frameOf(1, 1), frameOf(1, 3), frameOf(1, 5))
 	b.settle()
 	b.read(1)
@@ -97,7 +97,7 @@ func TestASpooledBatchOutlivesItsSource(t *testing.T) {
 
 func TestASpoolThatFailsEndsTheStreamAndLosesNoFrame(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "absent")
-	b, _ := forwarding(t, Options{Spool: folder, Backlog: 1})
+	b := forwarding(t, Options{Spool: folder, Backlog: 1})
 	b.send(startOf(1, 9), frameOf(1, 2), frameOf(1, 0), frameOf(1, 3))
 	b.await("the failure", b.ended)
 	b.source.Stop()

@@ -19,7 +19,7 @@ func TestStopBeforeAnyMessage(t *testing.T) {
 }
 
 func TestStopGivesFramesThatWaitForOthersAndMissesNoLaterOnes(t *testing.T) {
-	b, _ := forwarding(t, Options{Spool: t.TempDir(), Backlog: 1})
+	b := forwarding(t, Options{Spool: t.TempDir(), Backlog: 1})
 	b.send(startOf(1, 9), frameOf(1, 2), frameOf(1, 0), frameOf(1, 3))
 	b.settle()
 	b.source.Stop()
@@ -61,7 +61,7 @@ func TestStopKeepsTheFrameThatWaitsForAWriter(t *testing.T) {
 
 func TestCloseAfterStopFreesWhatNobodyTook(t *testing.T) {
 	folder := t.TempDir()
-	b, _ := forwarding(t, Options{Spool: folder, Backlog: 1})
+	b := forwarding(t, Options{Spool: folder, Backlog: 1})
 	b.send(startOf(1, 9), frameOf(1, 0), frameOf(1, 1), imageWith(1, 2, fields{"a": "no array"}), frameOf(1, 4))
 	b.settle()
 	b.source.Stop()
