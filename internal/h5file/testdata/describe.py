@@ -1,6 +1,9 @@
 """Spells what h5py reads, as the model of the tests does."""
 import zlib
 
+import h5py
+import numpy as np
+
 
 def spell(values, dtype):
     """The type, the shape and a checksum. Strings are joined, each with a NUL at its end."""
