@@ -5,6 +5,10 @@
 //
 // Here a [Snapshot] writes new headers beside the old ones, and one write of the superblock switches to
 // them. Chunks, their indexes and the heap of strings only grow, beyond what earlier snapshots reach.
+//
+// libhdf5 refuses what lies past the end that the file had when it was opened. So a reader that stays can
+// read all of its snapshot, but must open the file again to list a table's chunks, or to reach an object
+// for the first time more than 128 snapshots later.
 package h5file
 
 import (
@@ -36,6 +40,9 @@ type Writer struct {
 	written uint64
 	tail    []byte
 
+	// padded is the length that the file was last given, with a hole after its bytes.
+	padded uint64
+
 	objects map[string]*object
 	tables  []*Table
 	strings heap
@@ -43,6 +50,9 @@ type Writer struct {
 
 	// switches are the small writes that show readers what the next snapshot has added in place.
 	switches []patch
+
+	// latest may never have been published.
+	latest *Snapshot
 
 	// These are the end and the root of what readers see. Only Publish changes them.
 	published, root uint64
@@ -101,6 +111,35 @@ func (w *Writer) writeTail() {
 	w.written, w.tail = w.end(), w.tail[:0]
 }
 
+// pad keeps the file longer than its content until it is closed. libhdf5 takes a file's length before it
+// reads the superblock, and would call the file truncated if it grew and was published in between.
+func (w *Writer) pad() {
+	const least = 512 << 10
+	if w.err == nil && w.padded < w.written+least {
+		w.padded = w.written + 2*least
+		_ = w.file.Truncate(int64(w.padded)) // such a reader can try again
+	}
+}
+
+// spares are places of one size that were claimed before their content was known.
+type spares []uint64
+
+func (s *spares) claim(w *Writer, count, size int) {
+	for len(*s) < count {
+		*s = append(*s, w.put(make([]byte, size)))
+	}
+}
+
+// put is that of the writer once there is no spare.
+func (s *spares) put(w *Writer, bytes []byte) (at uint64) {
+	if len(*s) == 0 {
+		return w.put(bytes)
+	}
+	at, *s = (*s)[0], (*s)[1:]
+	w.rewrite(at, bytes)
+	return at
+}
+
 // rewrite changes bytes that one call of put has added.
 func (w *Writer) rewrite(at uint64, bytes []byte) {
 	if at >= w.written {
@@ -150,14 +189,16 @@ func (w *Writer) Flush() error {
 
 // Close finishes the file, and returns the first failure.
 func (w *Writer) Close() error {
-	_ = w.Flush() // which keeps its failure
+	if w.file != nil {
+		_ = w.Flush() // which keeps its failure
+	}
 	return w.Abandon()
 }
 
 // Abandon closes the file as the last snapshot that was published left it, and returns the first failure.
 func (w *Writer) Abandon() error {
 	if w.file != nil {
-		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved
+		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved or padded
 		w.fail(w.file.Close())
 		w.file = nil
 	}
