@@ -29,8 +29,9 @@ type KeepOptions struct {
 	// Others is the share of the other frames that is kept as a check, from 0 to 1. Their numbers decide which.
 	Others float64
 
-	// EachSeries gives each series a master, as a live stream should have. {series} in the path implies it.
-	EachSeries bool
+	// Live is for frames that have no other copy. Each series gets a master, as it does with {series} in the
+	// path, and a frame is safe only once the disk itself has it.
+	Live bool
 
 	// Replace lets the first frame replace earlier files of the same name, unless they are inputs or still being written.
 	Replace bool
@@ -47,7 +48,8 @@ type KeepOptions struct {
 	// outputs. It is closed with the keeper.
 	Then Sink
 
-	// Notify, if set, is told of what a user should know. Abort is told of a failure between two calls of Add.
+	// Notify is told of what a user should know, and Abort of a failure between two calls of Add. Either may
+	// be nil, and is called from another goroutine.
 	Notify func(notice string)
 	Abort  func(error)
 
@@ -67,8 +69,8 @@ type KeepTotals struct {
 }
 
 // A Keeper is a sink that writes detector frames as NXmx masters and their data files, which
-// docs/keeping.md describes. It sets each result's Stored, whose
-// place is known only to [KeepOptions.Then]. Give its StreamOptions to the stream.
+// docs/keeping.md describes. Give its StreamOptions to the stream. Add sets a result's Stored to why it
+// is kept, and the copy that [KeepOptions.Then] gets also says where.
 type Keeper struct {
 	files   *kept.Keeper
 	options KeepOptions
@@ -116,7 +118,7 @@ func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keepe
 		k.lent = names[i]
 	}
 	own := kept.Options{
-		EachSeries: options.EachSeries, Replace: options.Replace, Sweeps: options.When == "" && options.Choose == nil,
+		Live: options.Live, Replace: options.Replace, Sweeps: options.When == "" && options.Choose == nil,
 		Peaks: k.sheet.fixedParts().Spots != nil, Notify: options.Notify, Abort: options.Abort,
 	}
 	if own.Options, err = describeRun(graph, k.sheet, options.Title, options.Command, options.Inputs); err != nil {
@@ -138,7 +140,7 @@ func (k *Keeper) arrange(c *catalogue) { k.catalogue, k.sheet = c, newSheet(&c.f
 // Without them it reads each frame that it keeps again, and cannot keep a sum.
 func (k *Keeper) StreamOptions() []baton.StreamOption {
 	options := []baton.StreamOption{baton.WithOutputs(k.lent)}
-	if k.options.EachSeries {
+	if k.options.Live {
 		options = append(options, baton.WithSeriesEnds())
 	}
 	return options
@@ -200,10 +202,7 @@ func (k *Keeper) add(result *baton.Result) error {
 	f := &kept.Frame{Frame: nexus.Frame{Number: result.Frame, Summed: result.Reduced}, Stored: &result.Stored}
 	status, cause := StatusOf(result.Err)
 	if f.Status, f.Cause = string(status), cause; f.Why != "" {
-		if err := k.sheet.read(result); err != nil {
-			return err
-		}
-		k.sheet.fill(&f.Frame)
+		f.Fill = k.sheet.filler(result.Detach())
 	}
 	if result.Err != nil && result.Reduced > 0 && result.Batch != nil {
 		return k.addUnsummed(result, f)
@@ -212,6 +211,17 @@ func (k *Keeper) add(result *baton.Result) error {
 		return fmt.Errorf("frame %d cannot be kept: %w", result.Frame, err)
 	}
 	return k.files.Add(f)
+}
+
+// filler returns what puts a result's values in a row.
+func (s *sheet) filler(result *baton.Result) func(*nexus.Frame) error {
+	return func(row *nexus.Frame) error {
+		err := s.read(result)
+		if err == nil {
+			s.fill(row)
+		}
+		return err
+	}
 }
 
 func (k *Keeper) whyKept(result *baton.Result) (why baton.KeptAs, err error) {

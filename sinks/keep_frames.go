@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/pixelbaton/baton"
@@ -123,10 +122,9 @@ func (k *Keeper) describe(f *kept.Frame, frames messages.Image) {
 	}
 }
 
-// seriesOfSum gives the limits of preprocessed pixels. Other programs take one at the limit for valid, so
-// that lies below the mark of saturation.
+// seriesOfSum gives the limits of preprocessed pixels.
 func seriesOfSum(series frame.Series) *frame.Series {
-	if series.Limit = math.MaxInt32 - 1; series.Underload != 0 {
+	if series.Limit, series.StrictLimit = preprocess.Saturated, true; series.Underload != 0 {
 		series.Underload = preprocess.Bad + 1
 	}
 	return &series

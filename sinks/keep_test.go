@@ -178,3 +178,56 @@ func TestAKeeperRefusesWhatItCannotDoBeforeAnyFrame(t *testing.T) {
 	check(t, keep(sinks.KeepOptions{Replace: true}, 5))
 	expectKept(t, "k_master.h5", []byte{5})
 }
+
+func TestAMasterListsWorkersThatTakeManyTurns(t *testing.T) {
+	inNewFolder(t)
+	const frames = 1200
+	var results [2][]*baton.Result
+	var want [][]byte
+	for i := range frames {
+		want = append(want, []byte{byte(i / 200), byte(i % 200)})
+	}
+	for worker := range results {
+		then := &listener{hear: func(r *baton.Result) error { results[worker] = append(results[worker], r); return nil }}
+		_, err := keepFrames("k_master.h5", rows(want...), sinks.KeepOptions{Worker: true, Then: then}, detector.Preprocess{})
+		check(t, err)
+	}
+	keeper, err := sinks.NewKeeper("own_master.h5", []modules.Module{detector.Preprocess{}}, sinks.KeepOptions{})
+	check(t, err)
+	for i := range frames {
+		check(t, keeper.Add(results[i%2][i]))
+	}
+	check(t, keeper.Close())
+	expectKept(t, "own_master.h5", want...)
+}
+
+func TestSettingsThatTheTablesCannotTakeLoseNoFrame(t *testing.T) {
+	inNewFolder(t)
+	system, err := baton.Start(baton.WithDevices("cpu"))
+	check(t, err)
+	defer system.Close()
+	graph := func(name string) []modules.Module {
+		var region detector.Region
+		check(t, region.UnmarshalText([]byte(name+"=box:0,0,1,1")))
+		return []modules.Module{detector.Preprocess{}, detector.Regions{Regions: []detector.Region{region}}}
+	}
+	pipeline, err := system.Pipeline(graph("a")...)
+	check(t, err)
+	var notices []string
+	keeper, err := sinks.NewKeeper("k_master.h5", graph("a"), sinks.KeepOptions{Notify: func(notice string) { notices = append(notices, notice) }})
+	check(t, err)
+	for _, pixels := range [][]byte{{1, 2}, {3, 4}} {
+		for result, err := range pipeline.Stream(t.Context(), rows(pixels), keeper.StreamOptions()...) {
+			check(t, errors.Join(err, keeper.Add(result)))
+		}
+		_, err = pipeline.Reconfigure(graph("b")...)
+		check(t, err)
+	}
+	check(t, keeper.Close())
+	expectKept(t, "k_master.h5", []byte{1, 2}, []byte{3, 4})
+	filetest.Mentions(t, errors.New(fmt.Sprint(notices)), "regions' names")
+	filetest.Python(t, ".", `
+f = h5py.File("k_master.h5")
+assert list(f["entry/frames/sum"]) == [3, 7] and list(f["entry/frames/settings"]) == [0, 1] and f["entry/regions/count"][()].tolist() == [[1], [-1]]
+`)
+}

@@ -30,6 +30,8 @@ type Keep struct {
 // stored is what a result brings back for a keeper.
 type stored struct {
 	baton.Stored
+	Names       frame.Names
+	StrictLimit bool
 
 	// Masks stands for those of the frame's series.
 	Masks [2]messages.Key

@@ -117,7 +117,7 @@ func (p packer) pack(r *baton.Result) (result, error) {
 			return result{}, err
 		}
 		if p.keeps {
-			packed.Stored = &stored{r.Stored, masksOf(meta.Series)}
+			packed.Stored = &stored{r.Stored, meta.Series.Names, meta.Series.StrictLimit, masksOf(meta.Series)}
 		}
 	}
 	for _, s := range r.Steps {
@@ -164,14 +164,15 @@ func (u unpacker) unpack(item []byte) ([]unpacked, error) {
 			Name: u.paths.local(p.Name), Frame: p.Frame, Reduced: p.Reduced, Err: p.Err.local(u.paths), Device: p.Device, Input: p.Input.image(),
 			Steps: u.reports(p.Steps), Filling: p.Filling, Fetching: p.Fetching, Output: baton.Output{Image: p.Output.image()},
 		}
-		if p.Stored != nil {
-			r.Stored, results[i].masks = p.Stored.Stored, p.Stored.Masks
-			r.Stored.File = u.paths.local(r.Stored.File)
-		}
 		if r.Input.Frames = max(p.Reduced, 1); p.Origin != nil {
-			var err error
-			if r.Input.Meta, err = u.metaOf(p.Origin); err != nil {
+			meta, err := u.metaOf(p.Origin)
+			if err != nil {
 				return nil, err
+			}
+			if r.Input.Meta = meta; p.Stored != nil {
+				meta.Series.Names, meta.Series.StrictLimit, results[i].masks = p.Stored.Names, p.Stored.StrictLimit, p.Stored.Masks
+				r.Stored = p.Stored.Stored
+				r.Stored.File = u.paths.local(r.Stored.File)
 			}
 		}
 		measured := make([]baton.Measurement, len(p.Values))

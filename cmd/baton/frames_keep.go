@@ -58,7 +58,7 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 	if err := place.claim(keeping.Path); err != nil {
 		return errors.Join(err, keeper.Close())
 	}
-	if job.Keeper, outputs.Keeper = keeper, keeper; place.pool != nil {
+	if job.Keeper, outputs.Keeper, keeper.Stop = keeper, keeper, input.Stop; place.pool != nil {
 		place.pool.Keep = keeping.Keep
 	}
 	return cmp.Or(frames.Consume(place.produce(work, system, job, outputs.Console), outputs), ctx.Err())

@@ -74,7 +74,7 @@ same(column("k_master.h5", "frames/kept_as"), ["chosen"] + ["check"] * (len(numb
 func TestARunWithNoHitsLeavesAMasterOfNoFrames(t *testing.T) {
 	keepFixtures(t, `sweep("a.h5", shots("..."))`)
 	framesLine(t, "a.h5 --keep k/a_master.h5").ends(exitDone, "0 of 3 frames").expectFates("ooo")
-	checkFolder(t, "k", "a_master.h5")
+	checkFolder(t, "k", "a.geom", "a.lst", "a_master.h5")
 	inPython(t, `
 same(opened("k/a_master.h5")[DATA].shape, (0, H, W))
 same(column("k/a_master.h5", "frames/frame"), [])
@@ -92,5 +92,21 @@ func TestFramesGoOnInAnotherDataFile(t *testing.T) {
 data = opened("k/a_master.h5")["entry/data"]
 same([[data[name].attrs[key] for key in ("image_nr_low", "image_nr_high")] for name in ("data_000001", "data_000002")], [[1, 10000], [10001, 10003]])
 same(places("k/a_master.h5")[9999:10001], [("k/a_data_000001.h5", 9999), ("k/a_data_000002.h5", 0)])
+`)
+}
+
+func TestAKeptMasterHasTheInputsNames(t *testing.T) {
+	keepFixtures(t, `
+for name, instrument in ("a.h5", "X06SA"), ("b.h5", "DIAMOND BEAMLINE I03"):
+    with rotation(name, shots("x")) as f:
+        f["entry/sample/name"], f["entry/instrument/name"], f[D + "description"] = "lysozyme", instrument, "EIGER 1M"
+`)
+	framesLine(t, "a.h5 --keep a_master.h5").ends(exitDone)
+	framesLine(t, "b.h5 --keep b_master.h5").ends(exitDone)
+	framesLine(t, "b_master.h5 --keep again_master.h5").ends(exitDone)
+	inPython(t, `
+same([column("a_master.h5", path) for path in ("sample/name", "instrument/name", "instrument/detector/description", "source/name")], ["lysozyme", "X06SA", "EIGER 1M", "unknown"])
+for name in "b_master.h5", "again_master.h5":
+    same([column(name, "instrument/" + field) for field in ("name", "original_name")], ["unknown", "DIAMOND BEAMLINE I03"])
 `)
 }

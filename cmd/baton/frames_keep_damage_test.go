@@ -125,7 +125,7 @@ same(column("k_master.h5", "frames/status"), ["ok", "failed", "ok"])
 func TestARunOfMissingFramesListsThem(t *testing.T) {
 	keepFixtures(t, `run("a", [2, 2], absent=(1, 2), nimages=4, ntrigger=1).close()`)
 	framesLine(t, "a_master.h5 --keep k/a_master.h5").ends(exitFailed, "0 of 4 frames").expectFates("mmmm")
-	checkFolder(t, "k", "a_master.h5")
+	checkFolder(t, "k", "a.lst", "a_master.h5")
 	inPython(t, `
 same(len(opened("k/a_master.h5")[DATA]), 0)
 same(column("k/a_master.h5", "missing/frame"), [0, 1, 2, 3])

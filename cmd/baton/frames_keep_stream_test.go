@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
@@ -199,4 +201,26 @@ print(len([socket.recv_multipart() for _ in range(5)]))`, live.after("forwarding
 holds("k_master.h5", np.load("frames.npy"), [0, 1, 3, 4])
 assert column("k_master.h5", "end_time")
 `)
+}
+
+func TestAClosedStdoutStopsAStreamAndLosesNothingThatItReceived(t *testing.T) {
+	// Frames 2 and 3 wait for frame 1, so they have been received when frame 0 gets its line.
+	address, step := startDetector(t, `
+frames = shots("xxxxx")
+np.save("frames.npy", frames)
+d.start(1, 100)
+for number in 2, 3, 0:
+    d.image(number, frames[number])
+`)
+	reader, stdout := io.Pipe()
+	mustSucceed(t, reader.CloseWithError(syscall.EPIPE))
+	statuses := make(chan int)
+	go func() {
+		statuses <- run(&environment{ctx: t.Context(), stdout: stdout, stderr: io.Discard}, strings.Fields("frames --device cpu --keep k_master.h5 "+address))
+	}()
+	step()
+	if status := <-statuses; status != exitClosedPipe {
+		t.Errorf("the exit status is %d", status)
+	}
+	inPython(t, `holds("k_master.h5", np.load("frames.npy"), [0, 2, 3])`)
 }

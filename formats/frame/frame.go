@@ -36,6 +36,9 @@ type Series struct {
 	Limit     int64
 	LimitFrom string
 
+	// StrictLimit says that the input's format, too, calls a pixel at the Limit saturated. Most call it valid.
+	StrictLimit bool
+
 	// MaskNegative counts negative pixels as masked, and Underload, unless it is 0, those below it.
 	MaskNegative bool
 	Underload    int64
@@ -46,7 +49,12 @@ type Series struct {
 
 	// Unplaced says why the geometry that the input gives cannot be used, as for a curved detector.
 	Unplaced string
+
+	Names Names
 }
+
+// Names are what the input calls the parts of an experiment. Any may be empty.
+type Names struct{ Sample, Instrument, Source, Detector string }
 
 // Meta is what a source of detector frames puts, by pointer, in the Meta of a batch's image.
 // That image gives the frames' shape and stored type, and in Packed the size of the buffer.

@@ -20,7 +20,7 @@ func (m *master) setFloor(series *frame.Series, groups []string) {
 	if underload > 0 || signed {
 		series.Underload = underload
 	}
-	series.MaskNegative = signed && (found != "" && underload == 0 || input.MarksGapsNegative(m.detectorNames()))
+	series.MaskNegative = signed && (found != "" && underload == 0 || !m.kept && input.MarksGapsNegative(m.detectorNames()))
 }
 
 // detectorNames returns what the file calls its detector, in the places that DECTRIS, areaDetector,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/h5file"
 )
 
@@ -54,6 +55,12 @@ func (m *master) readKept() {
 	}
 	if lost, _ := m.numbers(m.entry + "/missing/frame"); len(lost) > 0 {
 		m.warn(fmt.Sprintf("%s lacks %d frames of its run, which /entry/missing lists", m.path, len(lost)))
+	}
+}
+
+func (m *master) readKeptLimit(series *frame.Series) {
+	if limit, _, from := m.quantity(m.detector + "/least_saturated"); limit >= 1 {
+		series.Limit, series.LimitFrom, series.StrictLimit = int64(min(limit, 1<<62)), from, true
 	}
 }
 

@@ -1,6 +1,7 @@
 package nxmx
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -29,12 +30,28 @@ func (m *master) readChannels() error {
 		m.experiment.place(c.series, 0)
 		m.setFloor(c.series, groups)
 		c.series.Limit, c.series.LimitFrom = m.readLimit(groups)
+		if c.series.Names = m.readNames(); m.kept {
+			m.readKeptLimit(c.series)
+		}
 		if err := m.setMask(&c, groups); err != nil {
 			return err
 		}
 		m.channels = append(m.channels, c)
 	}
 	return nil
+}
+
+func (m *master) readNames() frame.Names {
+	name := func(group string) string {
+		if m.isAssumed(group + "/name") {
+			return m.text(group + "/original_name")
+		}
+		return m.text(group + "/name")
+	}
+	return frame.Names{
+		Sample: name(m.sampleGroup), Instrument: name(m.instrument), Detector: m.text(m.detector + "/description"),
+		Source: cmp.Or(name(m.entry+"/source"), name(m.instrument+"/source")),
+	}
 }
 
 func (m *master) readLimit(groups []string) (limit int64, from string) {

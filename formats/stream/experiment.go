@@ -38,7 +38,7 @@ func (x *experiment) describe(s *settings) {
 	} else {
 		s.scan = scanOf(x.axes)
 	}
-	s.gapsNegative = input.MarksGapsNegative(x.detector)
+	s.gapsNegative, s.Names.Detector = input.MarksGapsNegative(x.detector), x.detector
 	x.complete()
 	setup := &geometry.Setup{Beam: geometry.Beam{Wavelength: x.plain.Wavelength}, Goniometer: s.scan.goniometer()}
 	setup.Sensor = geometry.Sensor{Material: x.sensor.Material, Thickness: length(x.sensor.Thickness)}

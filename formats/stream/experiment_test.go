@@ -60,6 +60,7 @@ func TestARealSeriesGivesItsSetupAndShot(t *testing.T) {
 	meta := received(t, all...)[0]
 	expectSame(t, "series", meta.Series, &frame.Series{
 		Name: "15614", Channel: "threshold_1", Limit: 21517, LimitFrom: "saturation_value of the start message",
+		Names:    frame.Names{Detector: "Dectris EIGER2 Si 16M"},
 		Geometry: frame.Geometry{Wavelength: 0.918381073013, Distance: 0.23715919962215962, PixelX: 75e-6, PixelY: 75e-6, BeamX: 2049.3840906675064, BeamY: 2163.621048575148},
 		Setup: &geometry.Setup{
 			Sensor: geometry.Sensor{Material: "Si", Thickness: 0.00045}, Beam: geometry.Beam{Wavelength: 0.918381073013},

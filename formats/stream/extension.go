@@ -19,11 +19,13 @@ const (
 	keyShot     = "baton_shot"         // a frame.Shot or null: of an image
 )
 
-// A description is a frame.Series without its names and its mask. Its fields' names are sent.
+// A description is a frame.Series without its own name, its channel and its mask. Its fields' names are sent.
 type description struct {
 	Size             image.Point
 	Limit, Underload int64
+	StrictLimit      bool
 	MaskNegative     bool
+	Names            frame.Names
 	Geometry         frame.Geometry
 	Setup            *geometry.Setup
 	Unplaced         string
@@ -35,13 +37,14 @@ type description struct {
 func descriptionOf(s *frame.Series, size image.Point) description {
 	return description{
 		Size: size, Limit: s.Limit, Underload: s.Underload, MaskNegative: s.MaskNegative,
-		Geometry: s.Geometry, Setup: s.Setup, Unplaced: s.Unplaced,
+		Geometry: s.Geometry, Setup: s.Setup, Unplaced: s.Unplaced, StrictLimit: s.StrictLimit, Names: s.Names,
 	}
 }
 
 func (d *description) applyTo(s *frame.Series) {
 	s.Limit, s.Underload, s.MaskNegative = d.Limit, d.Underload, d.MaskNegative
 	s.Geometry, s.Setup, s.Unplaced = d.Geometry, d.Setup, d.Unplaced
+	s.StrictLimit, s.Names = d.StrictLimit && d.Limit > 0, d.Names
 }
 
 func (d *description) panels() []geometry.FlatPanel {

@@ -91,7 +91,7 @@ func TestVirtualDataSets(t *testing.T) {
 	v.Append("100%b %.h5", "/5%", 0)
 	v.Append("one.h5", "/5%", 0)
 	v.End()
-	for i := range 200 {
+	for i := range 600 {
 		many.Append("one.h5", "/5%", i%2*2)
 		check(w.Flush())
 	}
@@ -101,6 +101,7 @@ f = h5py.File("a.h5")
 assert f["none"][()].shape == (0, 4) and f["none"].is_virtual
 assert list(f["rows"][()].flat) == [3, 4, 5, 6, -1, -1, 7, 8, 1, 2]
 assert f["rows"].maxshape == (5, 1, 2) and len(f["rows"].virtual_sources()) == 4
-assert list(f["many"][()].flat) == [1, 2, 5, 6] * 100 and f["many"].maxshape == (None, 1, 2)
+assert list(f["many"][()].flat) == [1, 2, 5, 6] * 300 and f["many"].maxshape == (None, 1, 2)
+assert len(f["many"].virtual_sources()) == 2 + 600 - 512 and list(f["many"][513].flat) == [5, 6]
 `)
 }

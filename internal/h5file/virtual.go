@@ -1,6 +1,7 @@
 package h5file
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,12 +11,21 @@ import (
 
 // A Virtual is a data set whose rows lie in other files.
 type Virtual struct {
+	writer  *Writer
+	path    string
 	element reflect.Type
 	blank   []byte
 	dims    []uint64
-	runs    []run
 	ended   bool
+
+	// The first so many runs are parts.
+	runs  []run
+	parts int
 }
+
+// partRuns is how many runs become a virtual data set of their own, in the group NAME.parts. A snapshot
+// writes every run again, and would otherwise take ever longer where sources take turns.
+const partRuns = 256
 
 // A run is consecutive rows of one source.
 type run struct {
@@ -25,7 +35,7 @@ type run struct {
 
 // Virtual makes one with no rows. Readers get the value of element in place of a file that is absent.
 func (w *Writer) Virtual(path string, element any, row ...uint64) *Virtual {
-	v := &Virtual{element: reflect.TypeOf(element), dims: append([]uint64{0}, row...)}
+	v := &Virtual{writer: w, path: path, element: reflect.TypeOf(element), dims: append([]uint64{0}, row...)}
 	_, _, v.blank = w.encode(element)
 	w.attach(path, link{target: &object{describe: v.describe}})
 	return v
@@ -40,7 +50,25 @@ func (v *Virtual) Append(file, path string, row int) {
 			return
 		}
 	}
+	if len(v.runs) == v.parts+partRuns {
+		v.makePart()
+	}
 	v.runs = append(v.runs, run{file, path, uint64(row), 1})
+}
+
+func (v *Virtual) makePart() {
+	w, group := v.writer, v.path+".parts"
+	if v.parts == 0 {
+		w.Group(group, "NXcollection")
+	}
+	part := Virtual{element: v.element, blank: v.blank, dims: append([]uint64{0}, v.dims[1:]...), runs: v.runs[v.parts:], ended: true}
+	for _, r := range part.runs {
+		part.dims[0] += r.rows
+	}
+	heap, name := &block{base: w.end()}, fmt.Sprintf("%s/%06d", group, v.parts+1)
+	w.attach(name, link{target: &object{messages: part.describe(heap)}})
+	w.put(heap.bytes)
+	v.runs, v.parts = append(v.runs[:v.parts], run{".", name, 0, part.dims[0]}), v.parts+1
 }
 
 // End tells readers that no more rows will come.

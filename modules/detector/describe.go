@@ -17,7 +17,9 @@ func (p Preprocess) Describe(frames modules.Image, overrides Geometry) (*frame.S
 		return nil, errors.New("these are no detector frames")
 	}
 	series := *meta.Series
-	series.Mask, series.Limit = cmp.Or(p.Mask, series.Mask), cmp.Or(p.Saturation, series.Limit)
+	if series.Mask = cmp.Or(p.Mask, series.Mask); p.Saturation > 0 {
+		series.Limit, series.StrictLimit = p.Saturation, false
+	}
 	if p.AddMask != nil {
 		// Where each shot has its own wavelength, one mask of rings must serve them all.
 		usual := *meta.Series

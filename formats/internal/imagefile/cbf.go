@@ -98,6 +98,7 @@ func (image *Image) parseCBF(content io.ReaderAt) error {
 	detector := c.first("_diffrn_detector")
 	names := []string{strings.TrimLeft(p["detector"], ": \t"), detector.text("type")}
 	image.Series.MaskNegative = !namesAnother(names) || input.MarksGapsNegative(detector.text("id")+" "+detector.text("details"))
+	image.Series.Names.Detector = strings.TrimSpace(cmp.Or(names...))
 	image.readImgCIF(c)
 	image.refuseCurved(strings.Join(names, " "))
 	return nil

@@ -18,8 +18,8 @@ const pausePerByte = 8 * time.Microsecond
 
 // A file is a master or a data file.
 type file interface {
-	// prepare runs under the keeper's lock, and gives what is done for the commit outside it.
-	prepare() commit
+	// take runs under the keeper's lock, and gives what completes the snapshot outside it.
+	take() func() commit
 }
 
 // A commit is one file's part in one.
@@ -127,8 +127,9 @@ func (c *committer) run(abort func(error)) {
 			c.room.L.Unlock()
 			continue
 		}
-		commits, reports := c.take()
+		snapshots, reports := c.take()
 		c.room.L.Unlock()
+		commits := prepare(snapshots)
 		if commits != nil {
 			rested = false
 			due.Reset(pauseAfter(commits))
@@ -147,19 +148,26 @@ func (c *committer) run(abort func(error)) {
 	}
 }
 
-func (c *committer) take() (commits []commit, reports []func() error) {
-	var masters []commit
+func (c *committer) take() (snapshots []func() commit, reports []func() error) {
 	for _, f := range c.files {
-		if commit := f.prepare(); commit.isMaster {
-			masters = append(masters, commit)
-		} else {
-			commits = append(commits, commit)
-		}
+		snapshots = append(snapshots, f.take())
 	}
 	reports = c.reports
 	c.files, c.bytes, c.reports = nil, 0, nil
 	c.room.Broadcast()
-	return append(commits, masters...), reports
+	return snapshots, reports
+}
+
+func prepare(snapshots []func() commit) (commits []commit) {
+	var masters []commit
+	for _, snapshot := range snapshots {
+		if c := snapshot(); c.isMaster {
+			masters = append(masters, c)
+		} else {
+			commits = append(commits, c)
+		}
+	}
+	return append(commits, masters...)
 }
 
 func pauseAfter(commits []commit) (pause time.Duration) {

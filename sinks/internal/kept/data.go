@@ -120,11 +120,12 @@ func (d *dataFiles) end(c *committer) {
 	}
 }
 
-func (f *dataFile) prepare() commit {
+func (f *dataFile) take() func() commit {
 	if f.before >= 0 {
 		f.writer.Attribute(framesPath, "image_nr_low", uint64(f.before+1))
 		f.writer.Attribute(framesPath, "image_nr_high", uint64(f.before+f.rows))
 	}
 	snapshot, err := f.writer.Snapshot()
-	return commit{path: f.path, writer: f.writer, snapshot: snapshot, err: err, last: f.ended}
+	c := commit{path: f.path, writer: f.writer, snapshot: snapshot, err: err, last: f.ended}
+	return func() commit { return c }
 }

@@ -55,7 +55,7 @@ func (f Format) admits(other Format) bool {
 	if p.Beam.Nominal != 0 {
 		q.Beam.Wavelength, h.Wavelength = p.Beam.Wavelength, g.Wavelength
 	}
-	return a.Mask.Equal(b.Mask) && a.Uncovered.Equal(b.Uncovered) && a.Limit == b.Limit && a.MaskNegative == b.MaskNegative && a.Underload == b.Underload &&
+	return a.Mask.Equal(b.Mask) && a.Uncovered.Equal(b.Uncovered) && a.Limit == b.Limit && a.StrictLimit == b.StrictLimit && a.MaskNegative == b.MaskNegative && a.Underload == b.Underload &&
 		(g == h || p.Panels != nil) && p.Beam == q.Beam && p.Sensor == q.Sensor && slices.Equal(p.Panels, q.Panels) && slices.Equal(p.Goniometer, q.Goniometer)
 }
 

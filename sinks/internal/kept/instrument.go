@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/pixelbaton/baton/formats/frame"
@@ -13,16 +14,20 @@ import (
 )
 
 const (
-	detector   = "/entry/instrument/detector"
+	instrument, source = "/entry/instrument", "/entry/source"
+
+	detector   = instrument + "/detector"
 	maskPath   = detector + "/pixel_mask"
-	wavelength = "/entry/instrument/beam/incident_wavelength"
+	wavelength = instrument + "/beam/incident_wavelength"
 )
 
 // describe writes what the frames share. first is the first frame's shot, or nil.
-func (m *master) describe(first *frame.Shot) error {
+func (m *master) describe(format Format, first *frame.Shot) error {
+	m.format = format
 	setup := m.format.setup()
 	m.makeFrames(m.format.layout())
 	m.writer.Group(detector, "NXdetector")
+	m.describeNames(format.Series.Names)
 	m.describePixels()
 	m.describeSensor(setup.Sensor)
 	m.describePlace(&setup)
@@ -35,15 +40,32 @@ func (m *master) describe(first *frame.Shot) error {
 	if setup.Beam == (geometry.Beam{}) {
 		lacking = append(lacking, "the wavelength")
 	}
-	if m.ended { // with no frame
-		return nil
-	}
 	if lacking != nil {
 		m.options.Notify(fmt.Sprintf("%s lacks %s, so DIALS cannot import it, and it gets no .geom", m.path, strings.Join(lacking, " and ")))
 		return nil
 	}
 	_, err := writeFile(m.stem+".geom", os.O_EXCL, strings.NewReader(crystFELGeometry(m.format, &setup, m.options.Peaks)))
 	return err
+}
+
+// correctedByDIALS matches the instruments whose files DIALS corrects for the habits of their own writers.
+var correctedByDIALS = regexp.MustCompile(`(?i)^(i03|i04|i24|vmxi)$|^(dls|diamond)|i19-2|ebic`)
+
+func (m *master) describeNames(names frame.Names) {
+	if correctedByDIALS.MatchString(names.Instrument) {
+		m.writer.Value(instrument+"/original_name", names.Instrument)
+		names.Instrument = ""
+	}
+	for _, field := range [][2]string{{instrument, names.Instrument}, {sample, names.Sample}, {source, names.Source}} {
+		if path, name := field[0]+"/name", field[1]; name == "" {
+			m.assume(path, "unknown", "")
+		} else {
+			m.writer.Value(path, name)
+		}
+	}
+	if names.Detector != "" {
+		m.writer.Value(detector+"/description", names.Detector)
+	}
 }
 
 // describePixels gives other programs Baton's pixel rule, as far as NXmx can.
@@ -53,7 +75,11 @@ func (m *master) describePixels() {
 	if w.Value(detector+"/bit_depth_image", bits); !sample.Signed() {
 		w.Value(detector+"/bit_depth_readout", bits) // by which DIALS knows the error marker
 	}
-	if series.Limit > 0 {
+	// Other programs take a pixel at the saturation_value for valid.
+	if series.StrictLimit {
+		w.Value(detector+"/saturation_value", series.Limit-1)
+		w.Value(detector+"/least_saturated", series.Limit)
+	} else if series.Limit > 0 {
 		w.Value(detector+"/saturation_value", series.Limit)
 	}
 	if floor, ok := m.format.floor(); ok {
@@ -97,10 +123,10 @@ func (m *master) describeSensor(sensor geometry.Sensor) {
 }
 
 func (m *master) describeBeam(beam geometry.Beam) {
-	m.writer.Group("/entry/instrument/beam", "NXbeam")
+	m.writer.Group(instrument+"/beam", "NXbeam")
 	switch {
 	case beam.Nominal != 0:
-		m.writer.Quantity("/entry/instrument/beam/nominal_wavelength", beam.Nominal, "angstrom")
+		m.writer.Quantity(instrument+"/beam/nominal_wavelength", beam.Nominal, "angstrom")
 		makeColumn[float64](m, wavelength, "angstrom")
 	case beam.Wavelength != 0:
 		m.writer.Quantity(wavelength, beam.Wavelength, "angstrom")

@@ -1,7 +1,7 @@
 // Package kept writes frames as NXmx masters and their data files. docs/keeping.md describes them.
 //
-// The caller's goroutine writes each chunk. Another commits what has gathered: it waits for the disk,
-// shows the frames to readers, and only then says that they are kept.
+// The caller's goroutine writes each chunk. Another commits what has gathered: it lists the frames in
+// their master, shows them to readers, and only then says that they are kept.
 package kept
 
 import (
@@ -19,8 +19,8 @@ import (
 type Options struct {
 	nexus.Options
 
-	// EachSeries gives each series a master, and Replace lets that take the place of earlier files.
-	EachSeries, Replace bool
+	// Live gives each series a master, and waits for the disk itself. Replace lets a master take the place of earlier files.
+	Live, Replace bool
 
 	// Sweeps lets frames that follow on in a rotation be read as one. Peaks says that frames have spots.
 	Sweeps, Peaks bool
@@ -38,6 +38,9 @@ type Frame struct {
 	nexus.Frame
 	Format
 	*baton.Stored
+
+	// Fill, if set, gives the frame's row its results. It is called later, in order, from another goroutine.
+	Fill func(*nexus.Frame) error
 
 	// Unsummed marks one of the frames of a sum that failed.
 	Unsummed bool
@@ -75,6 +78,11 @@ type lane struct {
 	parts  int
 	master *master
 	data   *dataFiles
+
+	// format is that of the master's frames if it has any, and else of the last frame that was sound.
+	format  Format
+	hasRows bool
+	remains remainsKeeper
 }
 
 // New refuses a path that cannot be written. It makes no file until the first frame.
@@ -87,12 +95,12 @@ func New(path string, options Options) (*Keeper, error) {
 		return nil, err
 	}
 	k := &Keeper{options: options, names: names, lanes: map[laneKey]*lane{}}
-	k.synced = options.EachSeries
+	k.synced = options.Live
 	k.start(&k.mutex, options.Abort)
 	return k, nil
 }
 
-// Add writes a frame that is kept, and says in its Stored where. It keeps none of its memory.
+// Add writes a frame that is kept, and says in its Stored where. Its chunk is then free.
 // A failure closes the keeper.
 func (k *Keeper) Add(f *Frame) error {
 	k.mutex.Lock()
@@ -116,20 +124,32 @@ func (k *Keeper) add(f *Frame) error {
 			return err
 		}
 	}
-	switch m := l.master; {
-	case m == nil:
+	m := l.master
+	if m == nil {
 		return nil
+	}
+	if !l.hasRows && (hasRow || f.Status == "ok") {
+		l.format, l.hasRows = f.Format, hasRow
+	}
+	switch {
 	case hasRow:
-		k.changed(m, 0)
-		m.tables.Reconfigure(k.version, k.setting)
-		return m.add(f)
+		r := &row{Frame: f.Frame, Format: f.Format, Stored: *f.Stored, fill: f.Fill, ofWorker: f.Chunk == nil, version: k.version, settings: k.setting}
+		k.later(m, func() error { return m.add(r) })
 	case f.Status != "ok":
-		k.changed(m, 0)
-		return m.miss(f)
-	case m.rows == 0:
-		m.format = f.Format // for a master that never gets a frame
+		remains, err := l.remains.keep(f)
+		if err != nil {
+			return err
+		}
+		lost := f.Frame
+		k.later(m, func() error { return m.miss(lost, remains) })
 	}
 	return nil
+}
+
+// later leaves a change of a master to the next commit, since a frame's tables can take as long as its chunk.
+func (k *Keeper) later(m *master, change func() error) {
+	m.changes = append(m.changes, change)
+	k.changed(m, 0)
 }
 
 func (k *Keeper) laneOf(f *Frame) *lane {
@@ -157,7 +177,7 @@ func (k *Keeper) open(l *lane, f *Frame, hasRow bool) error {
 		return nil
 	}
 	if m := l.master; m != nil {
-		if !hasRow || m.rows == 0 || m.format.admits(f.Format) {
+		if !hasRow || !l.hasRows || l.format.admits(f.Format) {
 			return nil
 		}
 		if k.endLane(l); l.parts == 1 {
@@ -170,7 +190,7 @@ func (k *Keeper) open(l *lane, f *Frame, hasRow bool) error {
 		return err
 	}
 	l.master, l.data = newMaster(file, stem, &k.options), &dataFiles{stem: stem}
-	k.masters = append(k.masters, l.master.path)
+	k.masters, l.hasRows, l.remains = append(k.masters, l.master.path), false, remainsKeeper{stem: stem}
 	k.changed(l.master, 0)
 	return l.master.begin()
 }
@@ -179,9 +199,8 @@ func (k *Keeper) endLane(l *lane) {
 	if l.data != nil {
 		l.data.end(&k.committer)
 	}
-	if l.master != nil {
-		l.master.end()
-		k.changed(l.master, 0)
+	if m, format := l.master, l.format; m != nil {
+		k.later(m, func() error { return m.end(format) })
 	}
 	l.master, l.data = nil, nil
 }
@@ -234,13 +253,15 @@ func (k *Keeper) Close() error {
 	return k.stop()
 }
 
+var errCannotWrite = errors.New("cannot write")
+
 // cannotWrite names a file in an error, once.
 func cannotWrite(path string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, errCannotWrite) {
+		return err
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return fmt.Errorf("%w %s: %w", errCannotWrite, path, err)
 }

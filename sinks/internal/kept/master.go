@@ -1,17 +1,14 @@
 package kept
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/nexus"
 	"github.com/pixelbaton/baton/internal/h5file"
@@ -21,8 +18,11 @@ import (
 // layoutVersion stays while later releases only add to the layout.
 const layoutVersion = 1
 
-// A master describes its frames from the first on, or when it ends with none.
+// A master describes its frames from the first on, or when it ends with none. Once it has begun, only
+// commits touch it, but for its changes.
 type master struct {
+	changes []func() error
+
 	path, stem string
 	options    *Options
 	writer     *h5file.Writer
@@ -41,8 +41,21 @@ type master struct {
 	links  []string
 	spread bool
 
-	// copied is the last input file that was kept whole, and copy its name here.
-	copied, copy string
+	// bare is set once a row has gone without its results.
+	bare bool
+}
+
+// A row is a frame whose chunk is in a data file.
+type row struct {
+	nexus.Frame
+	Format
+	baton.Stored
+	fill     func(*nexus.Frame) error
+	ofWorker bool
+
+	// These are the frame's settings, and their version.
+	settings string
+	version  int
 }
 
 func newMaster(file *os.File, stem string, options *Options) *master {
@@ -58,10 +71,10 @@ func (m *master) begin() error {
 	w.Attribute("/entry", "version", "1.0")
 	w.Value("/entry/definition", "NXmx")
 	m.setTimes(time.Now(), time.Now())
-	for path, class := range map[string]string{"/entry/instrument": "NXinstrument", sample: "NXsample", "/entry/source": "NXsource"} {
-		w.Group(path, class)
-		m.assume(path+"/name", "unknown", "")
-	}
+	w.Group(instrument, "NXinstrument")
+	w.Group(sample, "NXsample")
+	w.Group(source, "NXsource")
+	m.describeNames(frame.Names{})
 	w.Value(sample+"/depends_on", ".")
 	w.Group("/entry/data", "NXdata")
 	w.Attribute("/entry/data", "signal", "data")
@@ -105,19 +118,14 @@ func makeColumn[T any](m *master, path, units string) {
 	}
 }
 
-func (m *master) add(f *Frame) error {
+func (m *master) add(f *row) error {
 	if m.rows == 0 {
-		m.format = f.Format
-		if err := m.describe(f.Shot); err != nil {
+		if err := m.describe(f.Format, f.Shot); err != nil {
 			return err
 		}
 	}
-	row := f.Frame
-	if m.options.Peaks {
-		row.Spots = cmp.Or(row.Spots, &nexus.Spots{})
-	}
-	if err := m.tables.Add(row); err != nil {
-		return cannotWrite(m.path, err)
+	if err := m.addResults(f); err != nil {
+		return err
 	}
 	appendTo(m, "/entry/frames/kept_as", "", string(f.Why))
 	m.addShot(f)
@@ -127,13 +135,37 @@ func (m *master) add(f *Frame) error {
 		m.list.add(m.rows)
 	}
 	m.rows++
-	return cannotWrite(m.path, m.writer.Err())
+	return nil
+}
+
+// addResults leaves out those that the tables cannot take, since the frame matters more.
+func (m *master) addResults(f *row) error {
+	m.tables.Reconfigure(f.version, f.settings)
+	if m.options.Peaks {
+		f.Spots = &nexus.Spots{}
+	}
+	full := f.Frame
+	var err error
+	if f.fill != nil {
+		err = f.fill(&full)
+	}
+	if err == nil {
+		if err = m.tables.Add(full); err == nil {
+			return nil
+		}
+	}
+	if !m.bare {
+		m.bare = true
+		m.options.Notify(fmt.Sprintf("%s has no place for some results, and lists such frames with their peaks alone: %v", m.path, err))
+	}
+	f.Stats, f.Spots = full.Stats, full.Spots
+	return m.tables.Add(f.Frame)
 }
 
 // link adds DECTRIS's links to the data files, for programs that know no virtual data set.
-func (m *master) link(f *Frame) {
+func (m *master) link(f *row) {
 	switch {
-	case f.Chunk == nil:
+	case f.ofWorker:
 		for _, link := range m.links {
 			m.writer.Remove(link)
 		}
@@ -144,13 +176,9 @@ func (m *master) link(f *Frame) {
 	}
 }
 
-// miss lists a frame that has no row, and keeps what came for it in a file of its own.
-func (m *master) miss(f *Frame) error {
+// miss lists a frame that has no row, with the file of its remains.
+func (m *master) miss(f nexus.Frame, remains string) error {
 	const missing = "/entry/missing"
-	name, err := m.keepRemains(f)
-	if err != nil {
-		return err
-	}
 	if m.columns[missing+"/frame"] == nil {
 		m.writer.Group(missing, "NXcollection")
 	}
@@ -158,77 +186,38 @@ func (m *master) miss(f *Frame) error {
 	appendTo(m, missing+"/series", "", f.Origin.Series)
 	appendTo(m, missing+"/status", "", f.Status)
 	appendTo(m, missing+"/cause", "", f.Cause)
-	appendTo(m, missing+"/remains", "", name)
-	return cannotWrite(m.path, m.writer.Err())
+	appendTo(m, missing+"/remains", "", remains)
+	return nil
 }
 
-var imageExtension = regexp.MustCompile(`(\.[a-zA-Z]+)?(\.gz|\.bz2)?$`)
-
-func (m *master) keepRemains(f *Frame) (name string, err error) {
-	remains := cmp.Or(f.Remains, &frame.Remains{})
-	content, extension := io.Reader(bytes.NewReader(remains.Bytes)), ""
-	switch {
-	case len(remains.Bytes) > 0:
-	case remains.File != "" && remains.File == m.copied:
-		return m.copy, nil
-	default:
-		input, err := os.Open(remains.File)
-		if err != nil {
-			f.Why = ""
-			return "", nil // there is nothing to keep
-		}
-		defer func() { _ = input.Close() }() // it was only read
-		content, extension = input, imageExtension.FindString(remains.File)
-	}
-	start, extension := fmt.Sprintf("%s_damaged_%06d", m.stem, f.Number), cmp.Or(extension, ".bin")
-	path := start + extension
-	for n := 2; exists(path); n++ { // another series or run had a frame of that number
-		path = fmt.Sprint(start, ".", n, extension)
-	}
-	if f.Bytes, err = writeFile(path, os.O_EXCL, content); err != nil {
-		return "", err
-	}
-	m.copied, m.copy = remains.File, filepath.Base(path)
-	return m.copy, nil
-}
-
-// writeFile makes a file or adds to it, as the flag says, and leaves it as it was if that fails.
-func writeFile(path string, flag int, content io.Reader) (written int64, err error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, 0o666)
-	if err != nil {
-		return 0, cannotWrite(path, err)
-	}
-	before, _ := file.Seek(0, io.SeekEnd)
-	if written, err = io.Copy(file, content); err == nil && flag == os.O_EXCL {
-		err = file.Sync()
-	}
-	if err != nil && before == 0 {
-		err = errors.Join(err, os.Remove(path))
-	} else if err != nil {
-		err = errors.Join(err, file.Truncate(before))
-	}
-	return written, cannotWrite(path, cmp.Or(err, file.Close()))
-}
-
-func (m *master) end() {
-	if m.ended = true; m.rows == 0 && m.format.Series != nil {
-		_ = m.describe(nil) // which then writes no other file
+// end takes the format of frames that were not kept, for a master that has none.
+func (m *master) end(format Format) (err error) {
+	if m.ended = true; m.rows == 0 && format.Series != nil {
+		err = m.describe(format, nil)
 	}
 	m.endShots()
 	m.frames.End()
+	return err
 }
 
-func (m *master) prepare() commit {
-	const forLastCommit = 1 << 20
-	m.tables.Write()
-	snapshot, err := m.writer.Snapshot()
-	_ = m.writer.Reserve(forLastCommit) // without it, a full disk only leaves a few frames fewer
-	c := commit{path: m.path, writer: m.writer, snapshot: snapshot, err: err, isMaster: true, last: m.ended}
-	if events := m.list.take(m.path); events != "" {
+func (m *master) take() func() commit {
+	changes := m.changes
+	m.changes = nil
+	return func() commit {
+		const forLastCommit = 1 << 20
+		c := commit{path: m.path, writer: m.writer, isMaster: true}
+		for _, change := range changes {
+			c.err = cmp.Or(c.err, change())
+		}
+		m.tables.Write()
+		snapshot, err := m.writer.Snapshot()
+		_ = m.writer.Reserve(forLastCommit) // without it, a full disk only leaves a few frames fewer
+		events := m.list.take(m.path)
+		c.snapshot, c.err, c.last = snapshot, cmp.Or(c.err, err), m.ended
 		c.after = func() error {
 			_, err := writeFile(m.stem+".lst", os.O_APPEND, strings.NewReader(events))
 			return err
 		}
+		return c
 	}
-	return c
 }

@@ -49,7 +49,7 @@ func newNames(path string, options *Options) (*names, error) {
 		}
 	}
 	n := &names{
-		folder: folder, template: parts[1], suffix: parts[2], options: options, eachSeries: options.EachSeries || strings.Contains(name, seriesPlace),
+		folder: folder, template: parts[1], suffix: parts[2], options: options, eachSeries: options.Live || strings.Contains(name, seriesPlace),
 		earlier: map[string]bool{},
 	}
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), outfile.CheckFolder(path)); err != nil {

@@ -62,10 +62,13 @@ func (m *master) describeGoniometer(goniometer []geometry.Axis, first *frame.Sho
 	if s.sweep = m.options.Sweeps && s.first.HasAngle && s.first.Turn != 0; s.sweep {
 		w.Value(sample+"/depends_on", s.innermost)
 		w.Quantity(s.scanned+"_increment_set", s.first.Turn, "deg")
+		if slices.ContainsFunc(goniometer, func(axis geometry.Axis) bool { return axis.Scanned && axis.Direction == geometry.Vector{} }) {
+			m.options.Notify(fmt.Sprintf("the input does not say which way its rotation axis points, and %s has it horizontal", m.path))
+		}
 	}
 }
 
-func (m *master) addShot(f *Frame) {
+func (m *master) addShot(f *row) {
 	s, shot, nan := &m.shots, *cmp.Or(f.Shot, &frame.Shot{}), math.NaN()
 	if m.columns[wavelength] != nil {
 		appendTo(m, wavelength, "", f.setup().Beam.Wavelength)

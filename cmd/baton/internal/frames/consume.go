@@ -104,6 +104,7 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 		finish = discardAll
 	}
 	closeErr := finish(outputs)
+	err = cmp.Or(err, o.Keeper.failure())
 	stopProgress()
 	if done.Load() > 0 || o.Skipped != nil {
 		facts, warnings := tally.describe()
@@ -166,8 +167,11 @@ func distribute(records iter.Seq2[*Record, error], outputs []output, tally *tall
 		if done.Load() == 0 && failsAll(record) {
 			return fmt.Errorf("%s: %s", cmp.Or(record.Origin.File, "the input"), record.Cause)
 		}
-		for _, output := range outputs {
-			if err := output.add(record); err != nil {
+		for i, output := range outputs {
+			if err = output.add(record); i > 0 { // any keeper is the first
+				err = tally.keeper.spare(err)
+			}
+			if err != nil {
 				return err
 			}
 		}

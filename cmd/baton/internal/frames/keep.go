@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -29,7 +30,35 @@ type Keeper struct {
 	*sinks.Keeper
 	lines *allOf
 	when  string
+
+	// Stop, if set, ends a stream after the frames that it has received.
+	Stop   func()
+	spared atomic.Pointer[error]
 }
+
+// spare takes the failure of another output. That stops a stream, whose last frames are then still kept.
+func (k *Keeper) spare(err error) error {
+	if k == nil || k.Stop == nil || err == nil {
+		return err
+	}
+	k.spared.CompareAndSwap(nil, &err)
+	k.Stop()
+	return nil
+}
+
+// failure returns the first that was spared.
+func (k *Keeper) failure() error {
+	if k == nil || k.spared.Load() == nil {
+		return nil
+	}
+	return *k.spared.Load()
+}
+
+// heldLines are those that a keeper lets out.
+type heldLines struct{ *Keeper }
+
+func (h heldLines) Add(result *baton.Result) error { return h.spare(h.lines.Add(result)) }
+func (h heldLines) Close() error                   { return h.lines.Close() }
 
 // NewKeeper makes one for a job and its outputs. abort is told of a failure that comes between two frames.
 func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keeper, err error) {
@@ -40,9 +69,9 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 	p.preprocess, _ = find[detector.Preprocess](job.Graph)
 	keeper = &Keeper{lines: &allOf{}, when: k.When}
 	keeper.Keeper, err = sinks.NewKeeper(k.Path, o.Graph, sinks.KeepOptions{
-		When: k.When, Others: k.Others, EachSeries: job.Live, Replace: k.Replace,
+		When: k.When, Others: k.Others, Live: job.Live, Replace: k.Replace,
 		Title: o.Title, Command: o.Results.Command, Inputs: o.Results.Inputs,
-		Describe: p.describe, Then: keeper.lines, Notify: o.Console.Notify, Abort: abort,
+		Describe: p.describe, Then: heldLines{keeper}, Notify: o.Console.Notify, Abort: abort,
 	})
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%w: give --keep another name, or --force to replace it", err)
