@@ -79,8 +79,12 @@ func (m *master) begin() error {
 	w.Group("/entry/data", "NXdata")
 	w.Attribute("/entry/data", "signal", "data")
 	m.makeFrames(layout{1, 1, messages.Uint32})
+	defer m.reserve()
 	return cannotWrite(m.path, w.Flush())
 }
+
+// reserve keeps room for the next commit. Without it, a full disk only leaves a few frames fewer.
+func (m *master) reserve() { _ = m.writer.Reserve(1 << 20) }
 
 func (m *master) makeFrames(l layout) {
 	m.frames = m.writer.Virtual(framesPath, l.errorMarker(), l.dims()...)
@@ -204,14 +208,13 @@ func (m *master) take() func() commit {
 	changes := m.changes
 	m.changes = nil
 	return func() commit {
-		const forLastCommit = 1 << 20
 		c := commit{path: m.path, writer: m.writer, isMaster: true}
 		for _, change := range changes {
 			c.err = cmp.Or(c.err, change())
 		}
 		m.tables.Write()
 		snapshot, err := m.writer.Snapshot()
-		_ = m.writer.Reserve(forLastCommit) // without it, a full disk only leaves a few frames fewer
+		m.reserve()
 		events := m.list.take(m.path)
 		c.snapshot, c.err, c.last = snapshot, cmp.Or(c.err, err), m.ended
 		c.after = func() error {
