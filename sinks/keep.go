@@ -33,7 +33,7 @@ type KeepOptions struct {
 	// path, and a frame is safe only once the disk itself has it.
 	Live bool
 
-	// Replace lets the first frame replace earlier files of the same name, unless they are inputs or still being written.
+	// Replace lets the first frame replace the files that an earlier run kept under that name, unless they are inputs or still being written.
 	Replace bool
 
 	// Title, Command and Inputs are as in [NeXusOptions].
@@ -155,7 +155,7 @@ func (k *Keeper) Add(result *baton.Result) error {
 		if err != nil {
 			return err
 		}
-		result.Stored = baton.Stored{Why: why, InputBytes: inputBytes(result)}
+		result.Stored = baton.Stored{Why: why, InputBytes: inputBytes(result.Batch, result.Reduced)}
 	}
 	if !decides || result.Stored.Why == "" {
 		return k.queue.add(queued{result: result.Detach()})
@@ -258,16 +258,19 @@ func (k *Keeper) chosen(figures []Figure) (bool, error) {
 	return i < 0 || math.Abs(figures[i].Value) > 0, nil
 }
 
-func inputBytes(result *baton.Result) int64 {
-	batch := result.Batch
-	if batch.Err != nil && batch.Filler() == nil {
-		return 0
+// inputBytes returns what so many of a batch's frames took in their source.
+func inputBytes(batch *messages.Batch, frames int) (bytes int64) {
+	for _, part := range batch.Parts {
+		bytes += inputBytes(part, part.Image.Frames)
 	}
-	bytes := batch.Image.Packed
-	if meta := metaOf(result); meta != nil {
+	if batch.Parts != nil || batch.Err != nil && batch.Filler() == nil {
+		return bytes
+	}
+	bytes = batch.Image.Packed
+	if meta, _ := batch.Image.Meta.(*frame.Meta); meta != nil {
 		bytes = cmp.Or(meta.InputBytes, bytes)
 	}
-	return bytes * int64(max(result.Reduced, 1)) / int64(max(batch.Image.Frames, 1))
+	return bytes * int64(max(frames, 1)) / int64(max(batch.Image.Frames, 1))
 }
 
 func (k *Keeper) report(result *baton.Result) (err error) {

@@ -89,7 +89,7 @@ func (c *completer) complete(ctx context.Context, r *baton.Result, masks [2]mess
 		}
 		c.known[meta.Series.Channel], meta.Series.Mask, meta.Series.Uncovered = known, known.Mask, known.Uncovered
 	case r.Reduced > 0:
-		r.Batch = &messages.Batch{First: r.Frame, Image: messages.Image{Frames: r.Reduced, Packed: r.Stored.InputBytes}, Parts: parts}
+		r.Batch = &messages.Batch{First: r.Frame, Image: messages.Image{Frames: r.Reduced}, Parts: parts}
 	default:
 		r.Batch, r.Input = parts[0], parts[0].Image
 	}

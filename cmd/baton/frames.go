@@ -56,6 +56,7 @@ func (c *framesCommand) Run(env *environment) error {
 		return usageError{err}
 	}
 	job := frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: "--saturation", Geometry: analysis.Geometry}
+	job.GeometryFrom = cmp.Or(c.GeometryFlags.Geometry, c.GeometryFlags.Poni)
 	return c.processFrames(env, &c.frameFlags, job, c.Inputs)
 }
 
@@ -170,8 +171,10 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
-	if job.Mask() != nil {
-		outputs.Results.Inputs = append(outputs.Results.Inputs, job.MaskFrom)
+	for _, read := range append([]string{job.MaskFrom, job.GeometryFrom}, job.AddedFrom...) {
+		if read != "" {
+			outputs.Results.Inputs = append(outputs.Results.Inputs, read)
+		}
 	}
 	switch {
 	case f.JSON:

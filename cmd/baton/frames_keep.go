@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 
@@ -53,7 +54,7 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 	keeping := f.keeping(place.share, f.replace)
 	keeper, err := frames.NewKeeper(keeping, job, &outputs, abort)
 	if err != nil {
-		return usageError{err}
+		return usageError{adviseOnName(err)}
 	}
 	if err := place.claim(keeping.Path); err != nil {
 		return errors.Join(err, keeper.Close())
@@ -61,7 +62,14 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 	if job.Keeper, outputs.Keeper, keeper.Stop = keeper, keeper, input.Stop; place.pool != nil {
 		place.pool.Keep = keeping.Keep
 	}
-	return cmp.Or(frames.Consume(place.produce(work, system, job, outputs.Console), outputs), ctx.Err())
+	return cmp.Or(adviseOnName(frames.Consume(place.produce(work, system, job, outputs.Console), outputs)), ctx.Err())
+}
+
+func adviseOnName(err error) error {
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%w: give --keep another name, or --force to replace it", err)
+	}
+	return err
 }
 
 type keepChoice string

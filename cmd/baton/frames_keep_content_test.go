@@ -79,7 +79,7 @@ func TestARunWithNoHitsLeavesAMasterOfNoFrames(t *testing.T) {
 same(opened("k/a_master.h5")[DATA].shape, (0, H, W))
 same(column("k/a_master.h5", "frames/frame"), [])
 `)
-	framesLine(t, "k/a_master.h5").ends(exitFailed, "has 0 frames").expectFates("")
+	framesLine(t, "k/a_master.h5").ends(exitFailed, "holds no frames").expectFates("")
 }
 
 func TestFramesGoOnInAnotherDataFile(t *testing.T) {
@@ -109,4 +109,15 @@ same([column("a_master.h5", path) for path in ("sample/name", "instrument/name",
 for name in "b_master.h5", "again_master.h5":
     same([column(name, "instrument/" + field) for field in ("name", "original_name")], ["unknown", "DIAMOND BEAMLINE I03"])
 `)
+}
+
+func TestTheBytesOfASumThatFailsAreThoseOfItsFrames(t *testing.T) {
+	keepFixtures(t, `
+run("a", [2, 2], absent=(1,), nimages=4, ntrigger=1).close()
+open("bytes", "w").write(str(sum(len(chunk_of("a_2.h5", row)) for row in range(2))))
+`)
+	var bytes uint64
+	_, err := fmt.Sscan(string(contentOf(t, "bytes")), &bytes)
+	mustSucceed(t, err)
+	framesLine(t, "a_master.h5 --sum 4 --keep-frames all --keep Sums_Master.H5").ends(exitFailed, "of "+humanize.Bytes(bytes))
 }

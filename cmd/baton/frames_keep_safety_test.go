@@ -165,13 +165,13 @@ func TestForceReplacesNothingOfItsOwnRun(t *testing.T) {
 	}
 }
 
-func TestANameFromATemplateThatIsTakenIsPassedOver(t *testing.T) {
+func TestANameFromATemplateThatIsTakenIsNotOverwritten(t *testing.T) {
 	keepFixtures(t, `sweep("a.h5", shots("xx"))`)
 	const line = "a.h5 --keep k/{series}_master.h5"
 	framesLine(t, line).ends(exitDone)
 	before := keptFiles(t)
-	framesLine(t, line).ends(exitDone, "is taken", "k/a_part2_master.h5").expectFates("OO")
-	framesLine(t, "k/a_master.h5 --force --keep k/{series}_master.h5").ends(exitDone, "k/a_part3_master.h5").expectFates("OO")
+	framesLine(t, line).ends(exitFailed, "k/a_master.h5: file already exists").expectFates("")
+	framesLine(t, "k/a_master.h5 --force --keep k/{series}_master.h5").ends(exitDone, "is taken", "k/a_part2_master.h5").expectFates("OO")
 	after := keptFiles(t)
 	for name, content := range before {
 		if after[name] != content {
@@ -220,4 +220,23 @@ func TestFlagsForKeepingThatCannotBeHonouredAreRefused(t *testing.T) {
 		framesLine(t, "a.h5 "+flags).ends(exitUsage, notice)
 	}
 	checkFolder(t, ".", "a.h5")
+}
+
+func TestForceReplacesOnlyWhatWasKept(t *testing.T) {
+	keepFixtures(t, `
+sweep("a.h5", shots("x"))
+sweep("raw_master.h5", shots("x"))
+data_file("raw_data_000001.h5", shots("x"))
+open("mine.geom", "w").write("; my own")
+`)
+	framesLine(t, "a.h5 --keep k_master.h5").ends(exitDone)
+	for file, flags := range map[string]string{
+		"raw_master.h5": "--keep raw_master.h5", "raw_data_000001.h5": "--keep raw.nxs", "mine.geom": "--keep mine_master.h5",
+		"k.geom": "--keep k_master.h5 --geometry k.geom",
+	} {
+		before := string(contentOf(t, file))
+		if framesLine(t, "a.h5 --force "+flags).ends(exitUsage, file, "never"); string(contentOf(t, file)) != before {
+			t.Errorf("%s was changed", file)
+		}
+	}
 }

@@ -21,7 +21,7 @@ func startDetector(t *testing.T, script string) (address string, step func()) {
 func TestEachSeriesOfAStreamHasAMaster(t *testing.T) {
 	for name, stems := range map[string]string{
 		"k/s{series}_master.h5": `"s7", "s8", "s7_part2", "s9"`,
-		"k/s_master.h5":         `"s", "s_8", "s_part2", "s_9"`,
+		"k/s_master.h5":         `"s", "s_series8", "s_part2", "s_series9"`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			address, step := startDetector(t, `
@@ -64,7 +64,7 @@ for series in 1, 2:
 	live.ends(exitDone).expectFates("OoOOoOOoOOoO")
 	inPython(t, `
 same(len(glob.glob("k/*_master.h5")), 4)
-for stem in "k/s", "k/s_2":
+for stem in "k/s", "k/s_series2":
     for i, (name, channel) in enumerate([(stem + "_master.h5", "low"), (stem + "_high_master.h5", "high")]):
         holds(name, np.load(channel + ".npy"), [i, i + 1])
         same(column(name, "instrument/detector/pixel_mask"), np.eye(H, W, i))
@@ -223,4 +223,26 @@ for number in 2, 3, 0:
 		t.Errorf("the exit status is %d", status)
 	}
 	inPython(t, `holds("k_master.h5", np.load("frames.npy"), [0, 2, 3])`)
+}
+
+func TestAStreamsStrayMessagesAreKeptAsTheyCame(t *testing.T) {
+	address, step := startDetector(t, `
+frames = shots("xxx")
+np.save("frames.npy", frames)
+d.send(b"\xff", b"no message")
+d.series = 6
+d.image(40, frames[0])  # of a series that began before
+d.start(7, 2)
+for number, frame in (0, 1), (0, 2), (1, 1):
+    d.image(number, frames[frame])
+d.end()`)
+	live := framesLine(t, address+" --series 1 --keep k/k_master.h5")
+	step()
+	live.ends(exitDone, "are kept in k/strays_").expectFates("OO")
+	inPython(t, `
+(name,) = glob.glob("k/strays_*.cbor")
+kept, frames = open(name, "rb").read(), np.load("frames.npy")
+assert kept.startswith(b"\xa1\x6cbaton_strays\x01" + b"\x82\x41\xff\x4ano message" + b"\x84")
+same([kept.count(bitshuffle(frame)) for frame in frames], [1, 0, 1])
+`)
 }

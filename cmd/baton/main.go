@@ -37,7 +37,7 @@ type cli struct {
 // An environment is what a command gets from the process. Results go to stdout; progress, notices
 // and the summary go to stderr.
 type environment struct {
-	ctx            context.Context // ends at Ctrl-C or SIGTERM
+	ctx            context.Context // ends at Ctrl-C, SIGTERM or SIGHUP
 	stdout, stderr io.Writer
 }
 
@@ -61,7 +61,11 @@ func usagef(format string, args ...any) error {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
 	// A closed pipe becomes a write error, so that output files are still finished.

@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -38,7 +37,6 @@ func (m *Meta) Join(parts []messages.Image, offsets []int64) (meta any, complete
 			return m, nil, fmt.Errorf("%s: frames of one group differ in mask or saturation limit", m.File)
 		}
 		joined.Arrived, frames = other.Arrived, frames+part.Frames
-		joined.InputBytes += cmp.Or(other.InputBytes, part.Packed)
 		metas = append(metas, other)
 	}
 	joined.Series, joined.Shots = seriesOfSum(metas), shotsOfAll(metas, frames)

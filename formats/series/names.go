@@ -90,7 +90,7 @@ func (in *inputs) filesOf(name string) ([]string, error) {
 func (in *inputs) inFolder(folder string) ([]string, error) {
 	suffix := func(suffixes ...string) func(string) bool {
 		return func(name string) bool {
-			return slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(name, s) })
+			return slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(strings.ToLower(name), s) })
 		}
 	}
 	for _, accept := range []func(string) bool{suffix("master.h5"), suffix(".nxs"), isImageName, suffix(".h5", ".hdf5")} {

@@ -58,6 +58,7 @@ func (in *inputs) dropRepeats(ctx context.Context, given []string) map[string]*n
 }
 
 func isMaster(name string) bool {
+	name = strings.ToLower(name)
 	return strings.HasSuffix(name, "master.h5") || strings.HasSuffix(name, ".nxs")
 }
 

@@ -94,7 +94,9 @@ func (in *inputs) open(first, end int) (*Source, error) {
 	if first < 0 || end < 0 || end != 0 && end <= first {
 		return nil, fmt.Errorf("the range of frames %d:%d is empty", first, end)
 	}
-	if total := in.Total(); first >= total && in.options.Follow == 0 {
+	if total := in.Total(); total == 0 && in.options.Follow == 0 {
+		return nil, fmt.Errorf("%s holds no frames", in.Title())
+	} else if first >= total && in.options.Follow == 0 {
 		return nil, fmt.Errorf("%s has %d frames, counted from 0, so none from %d on", in.Title(), total, first)
 	}
 	return &Source{inputs: in, first: first, end: end}, nil

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -88,20 +89,24 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 	switch {
 	case err != nil:
 		a.skip(&a.malformed, "skipped a malformed message: %v", err)
+		a.keepStray(parts)
 		return mark{bytes: bytes}
 	case e.kind == startEvent:
 		a.start(e)
 	case e.kind == otherEvent:
 	case !a.open.owns(e):
 		a.skip(&a.strays, "skipped a message of series %d, which has not started here or has ended", e.series)
+		if e.kind != endEvent {
+			a.keepStray(parts)
+		}
 	case e.kind == endEvent:
 		a.end()
 	case !a.open.expects(e.number):
-		a.open.stray(e.number)
+		a.open.stray(e.number, parts)
 		return mark{bytes: bytes}
 	default:
 		if drop && a.spool != nil {
-			a.spoolErr = a.spool.take(&came)
+			a.spoolErr = cmp.Or(a.spoolErr, a.spool.take(&came))
 		}
 		if !drop || a.spoolErr != nil { // the stream then ends, so only this frame exceeds the backlog
 			came.parcel = kept.share()
@@ -150,7 +155,10 @@ func (a *assembler) finish(err error) {
 	if a.open != nil {
 		a.open.flush()
 	}
-	a.spool.close()
+	if a.spool != nil {
+		a.spool.close()
+		err = cmp.Or(a.spoolErr, a.spool.strays.close(), err)
+	}
 	a.queue.finish(err)
 }
 

@@ -106,10 +106,10 @@ func (s *series) believeBefore(number int) {
 }
 
 func (s *series) reject(number int) {
-	if a := s.take(number); a.parcel != nil {
+	a := s.take(number)
+	if s.stray(uint64(number), a.stored()); a.parcel != nil {
 		a.parcel.release()
 	}
-	s.stray(uint64(number))
 }
 
 func (s *series) advance() {

@@ -55,7 +55,7 @@ type series struct {
 
 	queue   *queue
 	backlog int64
-	stray   func(number uint64)
+	stray   func(number uint64, parts [][]byte)
 
 	// Each has one for each channel. Gaps take those with no mask, so that series that are only
 	// forwarded cannot pile masks up outside the backlog.
@@ -73,8 +73,9 @@ func newSeries(start event, a *assembler) *series {
 	s := &series{
 		id: start.series, unique: start.unique, settings: *start.settings, order: order{waiting: map[int]arrival{}},
 		queue: &a.queue, backlog: a.options.Backlog, masks: map[string]*frame.Mask{},
-		stray: func(number uint64) {
+		stray: func(number uint64, parts [][]byte) {
 			a.skip(&a.strays, "skipped frame %d of series %d, which is late, repeated or out of range", number, start.series)
+			a.keepStray(parts)
 		},
 	}
 	if checkSize(s.Size) != nil {

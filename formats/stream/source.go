@@ -45,6 +45,7 @@ type Options struct {
 
 	// Spool, if set, is a folder in which those frames wait for a sink that keeps them. Their batches
 	// have the error, and a Fill all the same. A frame that cannot wait there is the stream's last.
+	// Stray and malformed messages are kept there too, in a file that Notify names.
 	Spool string
 
 	// Group is how many frames the pipeline needs at once, as for a sum. The backlog always has

@@ -24,6 +24,8 @@ type spool struct {
 	mapped  []byte
 	used    int
 	segment *parcel
+
+	strays strayFile
 }
 
 func newSpool(folder string) *spool {
@@ -77,7 +79,7 @@ func (s *spool) begin(size int) error {
 }
 
 func (s *spool) close() {
-	if s != nil && s.file != nil {
+	if s.file != nil {
 		_ = s.file.Close() // the mapping has its frames
 		s.segment.release()
 		s.file = nil

@@ -2,6 +2,8 @@ package kept
 
 import (
 	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -46,10 +48,23 @@ func (c *commit) publish(synced bool) error {
 			c.err = step()
 		}
 	}
+	if synced && c.err == nil {
+		c.err = syncFolder(filepath.Dir(c.path))
+	}
 	if c.err != nil || c.after == nil {
 		return cannotWrite(c.path, c.err)
 	}
 	return c.after()
+}
+
+// syncFolder makes the names of new files last.
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // which not every file system can
+	return folder.Close()
 }
 
 // A committer's fields are guarded by the keeper's lock.

@@ -199,6 +199,9 @@ func (m *master) end(format Format) (err error) {
 	if m.ended = true; m.rows == 0 && format.Series != nil {
 		err = m.describe(format, nil)
 	}
+	if m.rows == 0 {
+		m.options.Notify(m.path + " has no frames, so leave it out of dials.import")
+	}
 	m.endShots()
 	m.frames.End()
 	return err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pixelbaton/baton/internal/outfile"
@@ -18,7 +17,7 @@ import (
 const seriesPlace, channelPlace = "{series}", "{channel}"
 
 var (
-	masterName = regexp.MustCompile(`^(.+?)((_master)?\.(h5|hdf5|nxs))$`)
+	masterName = regexp.MustCompile(`(?i)^(.+?)((_master)?\.(h5|hdf5|nxs))$`)
 	places     = regexp.MustCompile(`\{[^{}]*\}`)
 	notInName  = regexp.MustCompile(`^[.-]|[^\w.-]`)
 )
@@ -77,7 +76,7 @@ func (n *names) stemOf(key laneKey) string {
 	n.first = cmp.Or(n.first, &key)
 	template := n.template
 	if key.series != n.first.series && !strings.Contains(template, seriesPlace) {
-		template += "_" + seriesPlace
+		template += "_series" + seriesPlace // which sorts after the first
 	}
 	if key.channel != n.first.channel && !strings.Contains(template, channelPlace) {
 		template += "_" + channelPlace
@@ -98,37 +97,12 @@ func label(text string) string {
 	return cmp.Or(notInName.ReplaceAllString(text[:min(len(text), maxLength)], "_"), "default")
 }
 
-// earlierOf lists what an earlier run has left under a stem, the master first.
-func (n *names) earlierOf(stem string) (files []string) {
-	own := regexp.MustCompile(`^(_unsummed)?(_part\d+)?(` + regexp.QuoteMeta(n.suffix) + `|\.geom|\.lst|_data_([a-z2-7]{8}_)?\d{6,}\.h5|_damaged_\d{6,}\.[\w.]+)$`)
-	for path := range n.earlier {
-		if rest, ok := strings.CutPrefix(path, stem); ok && own.MatchString(rest) {
-			files = append(files, path)
-		}
-	}
-	slices.Sort(files)
-	if master := slices.Index(files, stem+n.suffix); master > 0 {
-		files[0], files[master] = files[master], files[0]
-	}
-	return files
-}
-
-func (n *names) checkReplaceable(files []string) error {
-	for _, path := range files {
-		if err := outfile.CheckInputs(path, n.options.Inputs); err != nil {
-			return err
-		}
-		if outfile.IsBeingWritten(path) {
-			return fmt.Errorf("cannot write %s: another run is writing it", path)
-		}
-	}
-	return nil
-}
-
 // create makes a lane's next master, under the first name that is free.
 func (n *names) create(stem string, parts *int) (file *os.File, own string, err error) {
 	if *parts == 0 && n.options.Replace {
 		n.removeEarlier(stem)
+	} else if *parts == 0 && !n.options.Live && n.earlier[stem+n.suffix] { // files can be read again
+		return nil, "", fmt.Errorf("%s: %w", stem+n.suffix, fs.ErrExist)
 	}
 	for skipped := false; ; skipped = true {
 		if *parts++; *parts == 1 {
@@ -146,17 +120,6 @@ func (n *names) create(stem string, parts *int) (file *os.File, own string, err 
 			n.options.Notify(fmt.Sprintf("the name %s is taken, so the frames go to %s", stem+n.suffix, own+n.suffix))
 		}
 		return file, own, cannotWrite(own+n.suffix, err)
-	}
-}
-
-// removeEarlier leaves what it must not or cannot remove, and the frames then get another name.
-func (n *names) removeEarlier(stem string) {
-	files := n.earlierOf(stem)
-	replaceable := n.checkReplaceable(files) == nil
-	for _, path := range files {
-		if delete(n.earlier, path); replaceable {
-			_ = os.Remove(path)
-		}
 	}
 }
 

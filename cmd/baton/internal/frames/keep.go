@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 	"sync/atomic"
 
@@ -73,9 +72,6 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 		Title: o.Title, Command: o.Results.Command, Inputs: o.Results.Inputs,
 		Describe: p.describe, Then: heldLines{keeper}, Notify: o.Console.Notify, Abort: abort,
 	})
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%w: give --keep another name, or --force to replace it", err)
-	}
 	return keeper, err
 }
 

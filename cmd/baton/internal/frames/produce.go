@@ -32,8 +32,9 @@ type Job struct {
 	// AddedFrom names the files of the masks that the graph adds.
 	AddedFrom []string
 
-	// Geometry overrides the input's for kept frames, if no module of the graph does.
-	Geometry detector.Geometry
+	// Geometry overrides the input's for kept frames, if no module of the graph does. GeometryFrom names any file of it.
+	Geometry     detector.Geometry
+	GeometryFrom string
 
 	// Keeper may be nil. It takes its results from [Consume].
 	Keeper *Keeper
