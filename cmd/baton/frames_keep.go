@@ -32,7 +32,6 @@ func (f *keepFlags) checkKeep() error {
 
 func (f *keepFlags) keepsHits() bool { return f.Keep != "" && f.KeepFrames != keepAll }
 
-// keeping has no path if nothing is kept.
 func (f *keepFlags) keeping(share shard.Share, replace bool) frames.Keeping {
 	k := frames.Keeping{Replace: replace}
 	k.Path, k.Others = strings.ReplaceAll(f.Keep, "{shard}", strconv.Itoa(share.Index)), float64(f.KeepOthers)

@@ -14,7 +14,7 @@ import (
 
 // claim returns the file at a path, locked against other runs, and makes an empty one if there is none.
 func claim(path string, inputs []string) (file *os.File, made bool, err error) {
-	if err := outfile.CheckInputs(path, inputs); err != nil {
+	if err := outfile.NewInputs(inputs).Check(path); err != nil {
 		return nil, false, err
 	}
 	// Two runs that come at the same instant see each other, and both step back.

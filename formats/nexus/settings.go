@@ -8,6 +8,9 @@ import (
 
 // Reconfigure is as [Writer.Reconfigure].
 func (t *Tables) Reconfigure(version int, settings string) {
+	if version == t.version {
+		return
+	}
 	t.version = version
 	if group := fmt.Sprintf("/entry/process/settings_%d", version); version != 0 && !slices.Contains(t.groups, group) {
 		t.writeSettings(group, settings)

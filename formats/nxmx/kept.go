@@ -11,13 +11,10 @@ import (
 	"github.com/pixelbaton/baton/internal/h5file"
 )
 
-// keptVersion is the newest layout of a master of kept frames that is understood.
-const keptVersion = 1
-
 // noteKept recognises a master that Baton wrote. It is whole at every instant, so it may change while it is read.
 func (m *master) noteKept() error {
 	version, kept := m.root.Attribute(h5file.KeptAttribute).Number()
-	if version > keptVersion {
+	if version > h5file.KeptVersion {
 		return fmt.Errorf("%s was kept by a later release of Baton, in version %g of the layout", m.path, version)
 	}
 	m.kept, m.unfinished = kept, m.unfinished || kept

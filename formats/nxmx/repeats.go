@@ -6,24 +6,25 @@ import (
 
 	"github.com/pixelbaton/baton/formats/internal/h5data"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/outfile"
 )
 
 // Repeats reports which data sets give only stored frames that the rest give too, as a second master
 // of one run does, or a data file beside its master. They must have been opened with one Root.
 func Repeats(datasets []*Dataset) []bool {
-	files, users := make([]map[h5data.FileID]bool, len(datasets)), map[h5data.FileID]int{}
-	repeats, bare := make([]bool, len(datasets)), map[h5data.FileID]bool{}
+	files, users := make([]map[outfile.FileID]bool, len(datasets)), map[outfile.FileID]int{}
+	repeats, bare := make([]bool, len(datasets)), map[outfile.FileID]bool{}
 	for i, d := range datasets {
 		// A master with no data to go by is a repeat only of itself.
 		if info, err := input.Stat(d.name, d.options.Root); err == nil && !d.hasData() {
-			repeats[i], bare[h5data.IDOf(info)] = bare[h5data.IDOf(info)], true
+			repeats[i], bare[outfile.IDOf(info)] = bare[outfile.IDOf(info)], true
 			continue
 		}
-		files[i] = map[h5data.FileID]bool{}
+		files[i] = map[outfile.FileID]bool{}
 		for _, name := range d.Files() {
-			if info, err := input.Stat(name, d.options.Root); err == nil && !files[i][h5data.IDOf(info)] {
-				files[i][h5data.IDOf(info)] = true
-				users[h5data.IDOf(info)]++
+			if info, err := input.Stat(name, d.options.Root); err == nil && !files[i][outfile.IDOf(info)] {
+				files[i][outfile.IDOf(info)] = true
+				users[outfile.IDOf(info)]++
 			}
 		}
 	}

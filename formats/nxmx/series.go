@@ -21,16 +21,17 @@ func (m *master) readChannels() error {
 	if names == nil {
 		names = []string{""}
 	}
+	described := m.readNames()
 	for _, name := range names {
 		groups := []string{m.detector, m.detector + "/detectorSpecific"}
 		if name != "" {
 			groups = append([]string{m.detector + "/" + name + "_channel"}, groups...)
 		}
-		c := channel{series: &frame.Series{Name: m.path, Channel: name}}
+		c := channel{series: &frame.Series{Name: m.path, Channel: name, Names: described}}
 		m.experiment.place(c.series, 0)
 		m.setFloor(c.series, groups)
 		c.series.Limit, c.series.LimitFrom = m.readLimit(groups)
-		if c.series.Names = m.readNames(); m.kept {
+		if m.kept {
 			m.readKeptLimit(c.series)
 		}
 		if err := m.setMask(&c, groups); err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
 
 var deflaters = sync.Pool{New: func() any {
@@ -50,6 +52,12 @@ func Deflate[T int32 | uint32](pixels []T) []byte {
 		chunk, adler = append(chunk, bands[i].deflated.Bytes()...), bands[i].adlerAfter(adler)
 	}
 	return binary.BigEndian.AppendUint32(chunk, adler)
+}
+
+// Mask writes a detector's pixel mask, whose flags are row after row, as one deflated chunk.
+func (w *Writer) Mask(path string, width, height int, flags []uint32) {
+	shape := Shape{Element: uint32(0), Row: []uint64{uint64(width)}, ChunkRows: uint64(height), Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate}}
+	w.Table(path, shape).AppendChunk(Deflate(flags))
 }
 
 func (b *band) deflate(plane []byte, last bool) error {

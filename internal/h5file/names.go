@@ -1,5 +1,8 @@
 package h5file
 
+// KeptVersion is that of a master's layout. It stays while later releases only add to the layout.
+const KeptVersion = 1
+
 // The attributes by which Baton's reader knows what its writer of kept frames has added to NXmx.
 const (
 	// KeptAttribute, of a master's root, is the version of its layout.

@@ -4,30 +4,11 @@ package outfile
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
-
-// CheckInputs refuses a path that is one of the inputs, under any name.
-func CheckInputs(path string, inputs []string) error {
-	old, _ := os.Stat(path)
-	absolute, _ := filepath.Abs(path)
-	for _, input := range inputs {
-		other, _ := filepath.Abs(input)
-		same := other == absolute
-		if !same && old != nil {
-			info, err := os.Stat(input)
-			same = err == nil && os.SameFile(old, info)
-		}
-		if same {
-			return fmt.Errorf("%s is an input, and is never overwritten", path)
-		}
-	}
-	return nil
-}
 
 // A run holds a shared lock on one byte far past the end. That keeps no reader out, even on NFS, where
 // the lock that libhdf5 takes for reading is of the same kind and covers every byte.

@@ -50,6 +50,7 @@ func AppendEncoded(chunk, pixels []byte, elementBytes int, codec Codec, blockEle
 	return append(chunk, pixels[shuffled:]...)
 }
 
+// inParallel starts a goroutine for each core, since one for each band is slower on a large frame.
 func inParallel(count int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {

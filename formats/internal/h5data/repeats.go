@@ -4,23 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
-	"io/fs"
 	"slices"
-	"syscall"
+
+	"github.com/pixelbaton/baton/internal/outfile"
 )
-
-// A FileID is the same by every name of a file.
-type FileID struct{ device, inode uint64 }
-
-// IDOf identifies a file.
-func IDOf(info fs.FileInfo) FileID {
-	stat := info.Sys().(*syscall.Stat_t)
-	return FileID{stat.Dev, stat.Ino}
-}
 
 // An objectID is the same by every link to a group or data set.
 type objectID struct {
-	file   FileID
+	file   outfile.FileID
 	header uint64
 }
 
@@ -88,7 +79,7 @@ func (v inventory) of(ref Ref) *contents {
 		return c
 	}
 	if c.dims = a.Dims; !a.Virtual {
-		c.holdings = []holding{{objectID{IDOf(a.info), a.Header}, whole}}
+		c.holdings = []holding{{objectID{outfile.IDOf(a.info), a.Header}, whole}}
 		return c
 	}
 	bySource := map[Ref][]mapping{}

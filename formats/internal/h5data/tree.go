@@ -18,6 +18,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/internal/chunkindex"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/outfile"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -239,7 +240,7 @@ func (n Node) Ref() Ref {
 
 func (n Node) id() objectID {
 	header, _ := n.file.Header(n.Path) // whatever reads the node will meet the same fault
-	return objectID{IDOf(n.file.info), header}
+	return objectID{outfile.IDOf(n.file.info), header}
 }
 
 // Names lists a group, sorted. A data set has no names.

@@ -29,16 +29,17 @@ func (n *names) earlierOf(stem string) (files []string) {
 	return files
 }
 
-func (n *names) checkReplaceable(files []string) error {
+func checkReplaceable(files []string, inputs outfile.Inputs) error {
+	anyHDF5 := slices.ContainsFunc(files, hdf5Name.MatchString)
 	for _, path := range files {
-		if err := outfile.CheckInputs(path, n.options.Inputs); err != nil {
+		if err := inputs.Check(path); err != nil {
 			return err
 		}
 		if outfile.IsBeingWritten(path) {
 			return fmt.Errorf("cannot write %s: another run is writing it", path)
 		}
 		// The other files are known by a master or data file beside them.
-		if (hdf5Name.MatchString(path) || !slices.ContainsFunc(files, hdf5Name.MatchString)) && !wasKept(path) {
+		if (hdf5Name.MatchString(path) || !anyHDF5) && !wasKept(path) {
 			return fmt.Errorf("%s exists and holds no frames that Baton kept, so it is never replaced", path)
 		}
 	}
@@ -64,7 +65,7 @@ func wasKept(path string) bool {
 // removeEarlier leaves what it must not or cannot remove, and the frames then get another name.
 func (n *names) removeEarlier(stem string) {
 	files := n.earlierOf(stem)
-	replaceable := n.checkReplaceable(files) == nil
+	replaceable := checkReplaceable(files, outfile.NewInputs(n.options.Inputs)) == nil
 	for _, path := range files {
 		if delete(n.earlier, path); replaceable {
 			_ = os.Remove(path)

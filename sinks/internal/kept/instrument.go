@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/internal/h5file"
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
 
@@ -90,9 +88,7 @@ func (m *master) describePixels() {
 		for i := range flags {
 			flags[i] = uint32(packed[i/8] >> (i % 8) & 1)
 		}
-		dims := m.format.layout().dims()
-		shape := h5file.Shape{Element: uint32(0), Row: dims[1:], ChunkRows: dims[0], Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate}}
-		w.Table(maskPath, shape).AppendChunk(h5file.Deflate(flags))
+		w.Mask(maskPath, m.format.Width, m.format.Height, flags)
 	}
 }
 

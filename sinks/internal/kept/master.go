@@ -15,9 +15,6 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
-// layoutVersion stays while later releases only add to the layout.
-const layoutVersion = 1
-
 // A master describes its frames from the first on, or when it ends with none. Once it has begun, only
 // commits touch it, but for its changes.
 type master struct {
@@ -66,7 +63,7 @@ func newMaster(file *os.File, stem string, options *Options) *master {
 func (m *master) begin() error {
 	w := m.writer
 	m.tables = nexus.NewTables(w, m.options.Options)
-	w.Attribute("/", h5file.KeptAttribute, int32(layoutVersion))
+	w.Attribute("/", h5file.KeptAttribute, int32(h5file.KeptVersion))
 	w.Attribute("/entry", "default", "data")
 	w.Attribute("/entry", "version", "1.0")
 	w.Value("/entry/definition", "NXmx")

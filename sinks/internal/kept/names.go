@@ -64,8 +64,8 @@ func newNames(path string, options *Options) (*names, error) {
 	if places.MatchString(name) {
 		return n, err
 	}
-	earlier := n.earlierOf(folder + n.template)
-	if err = cmp.Or(err, outfile.CheckInputs(path, options.Inputs), n.checkReplaceable(earlier)); err == nil && earlier != nil && !options.Replace {
+	earlier, inputs := n.earlierOf(folder+n.template), outfile.NewInputs(options.Inputs)
+	if err = cmp.Or(err, inputs.Check(path), checkReplaceable(earlier, inputs)); err == nil && earlier != nil && !options.Replace {
 		err = fmt.Errorf("%s: %w", earlier[0], fs.ErrExist)
 	}
 	return n, err

@@ -135,8 +135,6 @@ func (e *experiment) writeMaster(path string, dataFiles []string) error {
 	file.Value(specific+"/countrate_correction_count_cutoff", uint32(saturation))
 	file.Value(specific+"/x_pixels_in_detector", uint64(e.width))
 	file.Value(specific+"/y_pixels_in_detector", uint64(e.height))
-	file.Table(specific+"/pixel_mask", h5file.Shape{
-		Element: uint32(0), Row: []uint64{uint64(e.width)}, ChunkRows: uint64(e.height), Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
-	}).AppendChunk(h5file.Deflate(e.mask))
+	file.Mask(specific+"/pixel_mask", e.width, e.height, e.mask)
 	return file.Close()
 }

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/internal/outfile"
 )
 
 // A Destination says where and how pictures are written.
@@ -96,17 +96,17 @@ func (d Destination) Plan(inputs []string) (*Plan, error) {
 var ErrExists = errors.New("exists: use --force to overwrite, or --skip-existing to resume")
 
 func (d Destination) checkExisting(jobs []Job) error {
-	inputs := map[fileID]bool{}
+	inputs := map[outfile.FileID]bool{}
 	for _, job := range jobs {
 		if info, err := os.Stat(job.Input); err == nil {
-			inputs[idOf(info)] = true
+			inputs[outfile.IDOf(info)] = true
 		}
 	}
 	for i, job := range jobs {
 		info, err := os.Lstat(job.Output)
 		switch {
 		case err != nil:
-		case inputs[idOf(info)]: // some cameras' raw files end in .tif
+		case inputs[outfile.IDOf(info)]: // some cameras' raw files end in .tif
 			return fmt.Errorf("%s is an input, and would be overwritten", job.Output)
 		case d.SkipExisting:
 			jobs[i].Skip = true
@@ -115,11 +115,4 @@ func (d Destination) checkExisting(jobs []Job) error {
 		}
 	}
 	return nil
-}
-
-type fileID struct{ device, inode uint64 }
-
-func idOf(info os.FileInfo) fileID {
-	stat := info.Sys().(*syscall.Stat_t)
-	return fileID{stat.Dev, stat.Ino}
 }

@@ -64,8 +64,7 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 	if _, spots := find[detector.Spots](job.Graph); k.When != "" && !spots {
 		return nil, errors.New("the pipeline finds no spots, so it has no hits to keep: add a spots node, or give --keep-frames all")
 	}
-	p := producer{Job: job}
-	p.preprocess, _ = find[detector.Preprocess](job.Graph)
+	p := newProducer(job)
 	keeper = &Keeper{lines: &allOf{}, when: k.When}
 	keeper.Keeper, err = sinks.NewKeeper(k.Path, o.Graph, sinks.KeepOptions{
 		When: k.When, Others: k.Others, Live: job.Live, Replace: k.Replace,

@@ -67,8 +67,7 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 			return
 		}
 		defer pipeline.Close()
-		p := producer{Job: job}
-		p.preprocess, _ = find[detector.Preprocess](job.Graph)
+		p := newProducer(job)
 		// The recaller must see a group as the one batch that the pipeline will run, and the pipeline would
 		// tell only its logger of files that do not group. A live stream numbers its frames itself.
 		if frames := GroupOf(job.Graph); frames > 0 && (job.Recall || !job.Live) {
@@ -126,6 +125,11 @@ type producer struct {
 	// The frames of a batch share their origin.
 	meta   *frame.Meta
 	origin Origin
+}
+
+func newProducer(job Job) producer {
+	preprocess, _ := find[detector.Preprocess](job.Graph)
+	return producer{Job: job, preprocess: preprocess}
 }
 
 func (p *producer) recordOf(result *baton.Result) *Record {

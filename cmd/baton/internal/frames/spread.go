@@ -10,7 +10,6 @@ import (
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
-	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/workers"
 )
 
@@ -38,8 +37,7 @@ func (in *Input) Narrow(share shard.Share, graph []modules.Module) (bool, error)
 // ProduceOn is [Produce] by a pool of workers, for a source of files. The system serves only to recall frames.
 func ProduceOn(ctx context.Context, pool workers.Pool, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		files, p := job.Source.(*series.Source), producer{Job: job}
-		p.preprocess, _ = find[detector.Preprocess](job.Graph)
+		files, p := job.Source.(*series.Source), newProducer(job)
 		for result, err := range pool.Stream(ctx, files, job.Graph...) {
 			if err != nil {
 				yield(nil, err)
