@@ -15,6 +15,7 @@ import json, pathlib, sys, zmq
 corpus = pathlib.Path(sys.argv[1])
 context = zmq.Context()
 socket = context.socket(zmq.PUSH)
+socket.sndtimeo = 60_000
 print("tcp://127.0.0.1:%d" % socket.bind_to_random_port("tcp://127.0.0.1"), flush=True)
 def send(*parts):
     socket.send_multipart([json.dumps(p).encode() if isinstance(p, dict) else p for p in parts])

@@ -43,8 +43,8 @@ type Options struct {
 	// reading, or with Forward reports frames as [ErrNotAnalysed].
 	Backlog int64
 
-	// Spool, if set, is a folder in which those frames wait for a sink that keeps them. Their batches
-	// have the error, and a Fill all the same. A frame that cannot wait there is the stream's last.
+	// Spool, if set, is a folder, made at need, in which those frames wait for a sink that keeps them. Their
+	// batches have the error, and a Fill all the same. A frame that cannot wait there is the stream's last.
 	// Stray and malformed messages are kept there too, in a file that Notify names.
 	Spool string
 

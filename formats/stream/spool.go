@@ -2,10 +2,12 @@ package stream
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -60,9 +62,17 @@ func (s *spool) fault(err error) error {
 	return fmt.Errorf("a frame that analysis has no room for cannot wait in %s: %w", s.folder, err)
 }
 
+// create makes the folder too, since messages may come before a sink has made it.
+func (s *spool) create(name string) (*os.File, error) {
+	if err := os.MkdirAll(s.folder, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(s.folder, name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
 func (s *spool) begin(size int) error {
 	s.close()
-	file, err := os.CreateTemp(s.folder, ".baton-*.spool")
+	file, err := s.create(".baton-" + rand.Text() + ".spool")
 	if err != nil {
 		return err
 	}

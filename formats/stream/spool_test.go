@@ -96,13 +96,29 @@ func TestASpooledBatchOutlivesItsSource(t *testing.T) {
 }
 
 func TestASpoolThatFailsEndsTheStreamAndLosesNoFrame(t *testing.T) {
-	folder := filepath.Join(t.TempDir(), "absent")
+	folder := filepath.Join(os.DevNull, "spool")
 	b := forwarding(t, Options{Spool: folder, Backlog: 1})
 	b.send(startOf(1, 9), frameOf(1, 2), frameOf(1, 0), frameOf(1, 3))
 	b.await("the failure", b.ended)
 	b.source.Stop()
 	err := b.expectKept("1/a/0 uint16 0 stopped", "1/a/1 missing", "1/a/2 uint16 2 stopped", "1/a/3 uint16 3 stopped")
-	filetest.Mentions(t, err, "cannot wait in "+folder, "no such file")
+	filetest.Mentions(t, err, "cannot wait in "+folder, "not a directory")
+}
+
+func TestASpoolMakesItsFolder(t *testing.T) {
+	for name, messages := range map[string][][][]byte{
+		"for a frame": {startOf(1, 9), frameOf(1, 0), frameOf(1, 1)},
+		"for a stray": {frameOf(1, 0)},
+	} {
+		folder := filepath.Join(t.TempDir(), "not", "yet")
+		f := newFeeder(Options{Forward: "0", Spool: folder, Backlog: 1})
+		f.send(messages...)
+		if _, err := os.Stat(folder); err != nil || f.spoolErr != nil {
+			t.Errorf("%s: %v, %v", name, err, f.spoolErr)
+		}
+		f.finish(nil)
+		f.abandon()
+	}
 }
 
 func TestAFrameThatHalfFitsTheDiskStaysInMemory(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -30,7 +29,7 @@ func (a *assembler) keepStray(parts [][]byte) {
 	s := &a.spool.strays
 	if s.file == nil {
 		name := fmt.Sprintf("strays_%s_%.4s.cbor", time.Now().Format("20060102_150405"), rand.Text())
-		if s.file, err = os.OpenFile(filepath.Join(a.spool.folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+		if s.file, err = a.spool.create(name); err == nil {
 			s.items = cbor.NewEncoder(s.file)
 			err = s.items.Encode(map[string]int{"baton_strays": version})
 			a.notify("skipped messages that may hold frames are kept in %s", s.file.Name())

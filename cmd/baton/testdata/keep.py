@@ -190,6 +190,7 @@ class Detector:
         import zmq
 
         self.socket = zmq.Context().socket(zmq.PUSH)
+        self.socket.sndtimeo = 60_000  # so that a run that has ended fails its test, and does not hang it
         with open("address", "w") as file:
             file.write("tcp://127.0.0.1:%d" % self.socket.bind_to_random_port("tcp://127.0.0.1"))
         pause()
