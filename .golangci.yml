@@ -66,6 +66,7 @@ linters:
             - github.com/pixelbaton/baton/kernels
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/formats
+            - github.com/pixelbaton/baton/internal/isa
             - github.com/pixelbaton/baton/internal/pick
             - github.com/pixelbaton/baton/internal/schema
             - github.com/pixelbaton/baton/internal/shape

@@ -108,6 +108,7 @@ func (g *Graph) add(node Node) error {
 	if err != nil {
 		return err
 	}
+	first := len(g.links)
 	for i, part := range parts {
 		l := link{
 			name: node.Name, node: node.Name, module: part, whole: node.Module, traits: ownTraits(part), ports: PortsOf(part),
@@ -124,6 +125,8 @@ func (g *Graph) add(node Node) error {
 			if l.inputs, err = g.connect(node.Inputs, l.ports.Inputs, l.traits); err != nil {
 				return err
 			}
+		} else if err := l.takeInputsOf(&g.links[first]); err != nil {
+			return err
 		}
 		if err := g.check(&l); err != nil {
 			return err
@@ -132,6 +135,18 @@ func (g *Graph) add(node Node) error {
 			g.reducer = len(g.links)
 		}
 		g.links = append(g.links, l)
+	}
+	return nil
+}
+
+// takeInputsOf gives a later part those of its node's inputs that it declares after its first.
+func (l *link) takeInputsOf(first *link) error {
+	for _, port := range l.ports.Inputs[min(1, len(l.ports.Inputs)):] {
+		at := slices.IndexFunc(first.ports.Inputs, func(own Port) bool { return own.Name == port.Name })
+		if at < 0 {
+			return fmt.Errorf("its step %s takes %q, which is none of its own inputs", l.name, port.Name)
+		}
+		l.inputs = append(l.inputs, first.inputs[at])
 	}
 	return nil
 }

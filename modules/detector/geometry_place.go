@@ -22,6 +22,11 @@ func (g Geometry) Place(series *frame.Series, width, height int) (*geometry.Setu
 	return &setup, nil
 }
 
+// SetupOf is [Geometry.Place] for the frames of a module's input, and needs the wavelength too.
+func (g Geometry) SetupOf(frames modules.Image) (*geometry.Setup, error) {
+	return g.setupOf(frames, true)
+}
+
 // setupOf places the frames of an image.
 func (g Geometry) setupOf(frames modules.Image, needsWavelength bool) (*geometry.Setup, error) {
 	var series *frame.Series
