@@ -29,7 +29,7 @@ var (
 )
 
 // ReadCell reads a unit cell file. Its errors name the file. Such a file has no space group, so lattice is the symbol
-// of the group with the most rotations and no screws, in the file's own setting, such as P422, C2, P112 or H32.
+// of the group with the most rotations and no screws, in the file's own setting, such as P422, C121, P112 or H32.
 func ReadCell(path string) (cell symmetry.Cell, lattice string, err error) {
 	lattice, err = input.ParseText(path, 1, func(text string) (lattice string, err error) {
 		cell, lattice, err = ParseCell([]byte(text))
@@ -115,7 +115,7 @@ func (r *reader) lattice() string {
 	case (kind == "tetragonal" || kind == "hexagonal") && (axis == "a" || axis == "b"):
 		r.fail("unique_axis", fmt.Errorf("only c is supported for a %s lattice", kind))
 	case kind == "monoclinic" && axis != "":
-		symbol = centring + map[string]string{"a": "211", "b": "2", "c": "112"}[axis]
+		symbol = centring + map[string]string{"a": "211", "b": "121", "c": "112"}[axis]
 	case kind == "hexagonal" && (centring == "H" || centring == "R"):
 		symbol = "H32"
 	case kind == "rhombohedral" && centring == "P":

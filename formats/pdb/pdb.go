@@ -61,7 +61,7 @@ func parse(text string) (crystal, error) {
 
 var (
 	// inColumns matches a record that keeps to the format, in which the symbol may touch the count of molecules.
-	inColumns = regexp.MustCompile(`^([ \d]{5}\.\d{3})([ \d]{5}\.\d{3})([ \d]{5}\.\d{3})([ \d]{4}\.\d\d)([ \d]{4}\.\d\d)([ \d]{4}\.\d\d)(?: ([A-Za-z].{10})(?:[ \d]{3}\d.*|\s*))?$`)
+	inColumns = regexp.MustCompile(`^([ \d]{5}\.\d{3})([ \d]{5}\.\d{3})([ \d]{5}\.\d{3})([ \d]{4}\.\d\d)([ \d]{4}\.\d\d)([ \d]{4}\.\d\d)(?: ([A-Za-z ][^\t]{10})(?:[ \d]{3}\d.*|\s*))?$`)
 	// typed matches one that does not.
 	typed = regexp.MustCompile(`^\s*(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s*(.*)$`)
 )

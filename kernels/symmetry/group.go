@@ -20,46 +20,17 @@ type Group struct {
 	Rotations []Operator
 
 	ccp4       int
-	class      class
+	class      *class
 	operations []operation // in the order of Rotations
 	standard   Operator    // gives the indices in the standard setting
+	walls      []Miller    // in this setting
+	ways       []uint8     // for each sector, twice the rotation's place, and 1 more for the Friedel mate
 }
 
-// A class is a point group, and holds the space groups up to its last.
-type class struct {
-	last   int
-	name   string
-	family byte
-	unit   func(h, k, l int32) bool // CCP4's asymmetric unit
-}
-
-var classes = []class{
-	{1, "1", 'a', func(h, k, l int32) bool { return l > 0 || l == 0 && (h > 0 || h == 0 && k >= 0) }},
-	{5, "2", 'm', func(h, k, l int32) bool { return k >= 0 && (l > 0 || l == 0 && h >= 0) }},
-	{24, "222", 'o', func(h, k, l int32) bool { return h|k|l >= 0 }},
-	{80, "4", 't', inSector},
-	{98, "422", 't', inHalfSector},
-	{146, "3", 'h', func(h, k, l int32) bool { return h >= 0 && k > 0 || h|k == 0 && l >= 0 }},
-	{149, "312", 'h', in312},
-	{150, "321", 'h', in321},
-	{151, "312", 'h', in312},
-	{152, "321", 'h', in321},
-	{153, "312", 'h', in312},
-	{155, "321", 'h', in321},
-	{173, "6", 'h', inSector},
-	{182, "622", 'h', inHalfSector},
-	{199, "23", 'c', func(h, k, l int32) bool { return h >= 0 && (l >= h && k > h || l == h && k == h) }},
-	{214, "432", 'c', func(h, k, l int32) bool { return k >= l && l >= h && h >= 0 }},
-}
-
-func inSector(h, k, l int32) bool     { return l >= 0 && (h >= 0 && k > 0 || h|k == 0) }
-func inHalfSector(h, k, l int32) bool { return (h-k)|k|l >= 0 }
-func in312(h, k, l int32) bool        { return h >= k && k >= 0 && (k > 0 || l >= 0) }
-func in321(h, k, l int32) bool        { return h >= k && k >= 0 && (h > k || l >= 0) }
-
+// group lacks what tabulate adds.
 func (e entry) group() *Group {
 	g := &Group{Symbol: e.symbol, Number: e.number, Centring: Centring(e.symbol[0]), ccp4: e.ccp4, standard: identity}
-	g.class = classes[slices.IndexFunc(classes, func(c class) bool { return e.number <= c.last })]
+	g.class = &classes[slices.IndexFunc(classes, func(c class) bool { return e.number <= c.last })]
 	g.Bravais = string(g.class.family) + strings.NewReplacer("A", "C", "B", "C", "H", "R").Replace(e.symbol[:1])
 	switch {
 	case g.Centring == 'R':
@@ -83,22 +54,6 @@ func (e entry) group() *Group {
 		g.standard = parseOperation(e.standard).rotation
 	}
 	return g
-}
-
-// Unique returns a reflection's equivalent in CCP4's asymmetric unit. Plus is false if it takes
-// Friedel's law to get there, which it never does for a centric reflection.
-func (g *Group) Unique(m Miller) (asu Miller, plus bool) {
-	for _, rotation := range g.Rotations {
-		turned := rotation.Apply(m)
-		s := g.standard.Apply(turned)
-		if g.class.unit(s[0], s[1], s[2]) {
-			return turned, true
-		}
-		if g.class.unit(-s[0], -s[1], -s[2]) {
-			asu = negated(turned)
-		}
-	}
-	return asu, false
 }
 
 // Absent reports whether the centring or a screw axis forbids a reflection.

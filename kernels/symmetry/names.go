@@ -17,9 +17,8 @@ func GroupOf(name string, cell Cell) (*Group, error) {
 	if len(found) == 0 {
 		return nil, fmt.Errorf("space group %.40q is unknown: only the 65 without mirrors or inversion are known, such as P212121 or 19", name)
 	}
-	first := found[0].group()
 	if cell == (Cell{}) {
-		return first, nil
+		return found[0].group().tabulate(), nil
 	}
 	if err := cell.Check(); err != nil {
 		return nil, err
@@ -28,15 +27,18 @@ func GroupOf(name string, cell Cell) (*Group, error) {
 	for _, slack := range []float64{0, 1} {
 		for _, e := range found {
 			if g := e.group(); g.fits(cell, slack) {
-				return g, nil
+				return g.tabulate(), nil
 			}
 		}
 	}
-	var needs []string
+	label, needs := compact(found[0].symbol), []string(nil)
+	if len(found) > 1 {
+		label = found[0].short()
+	}
 	for _, e := range found {
 		needs = append(needs, e.group().rule().words)
 	}
-	return nil, fmt.Errorf("space group %.40s does not fit the cell %v: it needs %s", found[0].short(), cell, strings.Join(needs, ", or "))
+	return nil, fmt.Errorf("space group %s does not fit the cell %v: it needs %s", label, cell, strings.Join(needs, ", or "))
 }
 
 // compact leaves a symbol's letters and figures. No two of the table's become the same.

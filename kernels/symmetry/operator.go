@@ -67,7 +67,7 @@ func plus[T int32 | float64](u [3]T, times T, v [3]T) [3]T {
 	return [3]T{u[0] + times*v[0], u[1] + times*v[1], u[2] + times*v[2]}
 }
 
-func negated[T int32 | float64](v [3]T) [3]T { return [3]T{-v[0], -v[1], -v[2]} }
+func negated[T int32 | float64](v [3]T) [3]T { return plus([3]T{}, -1, v) } // with no -0
 
 func gcd(a, b int32) int32 {
 	for b != 0 {

@@ -4,7 +4,12 @@ import "math"
 
 // Reduce returns Niggli's reduced basis of the same lattice, right-handed and in the same axes.
 // A basis that is flat or not finite comes back as it is.
-func Reduce(primitive Basis) Basis { return reduction(primitive).Times(primitive) }
+func Reduce(primitive Basis) Basis {
+	if primitive.flat() {
+		return primitive
+	}
+	return reduction(primitive).Times(primitive)
+}
 
 // flat reports whether a basis spans no lattice that floating point can reduce.
 func (b Basis) flat() bool {
@@ -15,9 +20,6 @@ func (b Basis) flat() bool {
 // with the tolerance of Grosse-Kunstleve, Sauter and Adams (2004).
 func reduction(b Basis) Basis {
 	change := identity.Matrix()
-	if b.flat() {
-		return change
-	}
 	epsilon := 1e-5 * math.Pow(math.Abs(b.Volume()), 2.0/3)
 	// Noise as large as epsilon can make the steps go round, among bases that are all as short.
 	for range 500 {

@@ -52,12 +52,23 @@ func SettingsOf(primitive Basis, degrees float64) (settings []Setting) {
 			}
 			g := entriesNamed(s.SpaceGroup)[0].group()
 			s.Bravais, s.Change = g.Bravais, rightHanded(axes.Matrix().Times(reduce), primitive)
-			s.Cell = g.Constrain(s.Change.Times(primitive).Cell())
+			s.Cell = g.Constrain(g.meanCell(s.Change.Times(primitive)))
 			settings = append(settings, s)
 			break
 		}
 	}
 	return settings
+}
+
+// meanCell averages over the equivalent choices of axes, such as the three in a hexagonal plane.
+func (g *Group) meanCell(b Basis) Cell {
+	var mean [6]float64
+	for _, rotation := range g.Rotations {
+		for i, number := range rotation.Matrix().Times(b).Cell().Numbers() {
+			mean[i] += number / float64(len(g.Rotations))
+		}
+	}
+	return cellOf(mean)
 }
 
 // centredAs reports whether the cell whose axes are these lattice vectors has a centring.
