@@ -55,6 +55,9 @@ func newSheet(v *inventory, within string) *sheet {
 				continue
 			}
 			filler, list := listFiller{entry: i, path: path}, nexus.List{Path: group + path.Name("/")}
+			if e.Series && e.prefix+path.Name("/") == nexus.Spots3D { // the first of that name has a promised place
+				list.Entry = nexus.Spots3D
+			}
 			for _, member := range schema.Leaves(path.Last().Members, schema.File) {
 				filler.fields, list.Fields = append(filler.fields, fillerOf(i, member)), append(list.Fields, valueOf("", member))
 			}

@@ -37,7 +37,14 @@ type List struct {
 
 	// Fields each hold Count rows of a fixed size. Their paths start from the list's group.
 	Fields []Value
+
+	// Entry, if set, puts that group under /entry by this name. It then has a further data set, named as the
+	// table that the list belongs to, with each record's row of that.
+	Entry string
 }
+
+// Spots3D is the [List.Entry] of the spots of sweeps.
+const Spots3D = "spots_3d"
 
 // An Element is a type that a [Value] can have.
 type Element interface {
@@ -102,12 +109,18 @@ func (s *sheet) add(results Results) (bytes int, err error) {
 	if err := s.admit(values, 1); err != nil {
 		return 0, err
 	}
-	for _, list := range results.Lists {
+	lists := slices.Clone(results.Lists)
+	for i := range lists {
+		list, group := &lists[i], s.group+"/"+lists[i].Path
+		if list.Entry != "" {
+			owners := Value{Path: path.Base(s.group), Help: "A row of " + s.group + ".", Data: slices.Repeat([]int64{int64(s.rows)}, max(list.Count, 0))}
+			group, list.Fields = "/entry/"+list.Entry, append(slices.Clip(list.Fields), owners)
+		}
 		if s.lists[list.Path] == nil {
 			if err := s.claim(list.Path); err != nil {
 				return 0, err
 			}
-			s.lists[list.Path] = newSheet(s.group + "/" + list.Path)
+			s.lists[list.Path] = newSheet(group)
 		}
 		if slices.ContainsFunc(list.Fields, func(v Value) bool { return isRagged(v.Dims) }) {
 			return 0, fmt.Errorf("the records of %s have no fixed size", list.Path)
@@ -116,7 +129,7 @@ func (s *sheet) add(results Results) (bytes int, err error) {
 			return 0, err
 		}
 	}
-	for _, list := range results.Lists {
+	for _, list := range lists {
 		bytes += s.lists[list.Path].take(list.Fields, max(list.Count, 0))
 	}
 	return bytes + s.take(values, 1), nil

@@ -45,6 +45,9 @@ type Spots struct {
 // A Spot is a group of strong pixels that share edges.
 type Spot = spots.Spot
 
+// A StrongPixel is a record of the output "pixels" of [Spots].
+type StrongPixel = spots.Pixel
+
 // A SpotList is what [Spots] finds in one frame.
 type SpotList struct {
 	// Strong counts the strong pixels, before any filter.

@@ -22,6 +22,9 @@ const (
 	spareItems      = 2048
 )
 
+// A step has one capacity, so the list of pixels has room for so many for each spot.
+const strongPerSpot = 8
+
 // Expand splits the work: strong pixels are listed where the frames lie, and joined on the CPU.
 func (s Spots) Expand() []modules.Module {
 	s = s.withDefaults()
@@ -141,6 +144,11 @@ func (m joinedSpots) Ports() modules.Ports {
 		Describe: func(inputs []modules.Image) (modules.Image, error) {
 			return modules.ListOf[Spot](inputs[0], m.mostSpots(inputs[0])), nil
 		},
+	}, {
+		Name: "pixels", Help: "The strong pixels of each frame, before any filter.", Record: StrongPixel{},
+		Describe: func(inputs []modules.Image) (modules.Image, error) {
+			return modules.ListOf[StrongPixel](inputs[0], inputs[0].Frames*m.mostStrong(inputs[0])), nil
+		},
 	}}}
 }
 
@@ -166,16 +174,49 @@ func (m joinedSpots) Plan(step *modules.Step) error {
 		MaxStrong: m.mostStrong(list.Image),
 		MinSize:   s.MinSize, MaxSize: s.MaxSize, MaxSeparation: s.MaxSeparation,
 	}
-	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, m.mostSpots(list.Image))
+	mostSpots, mostPixels := m.mostSpots(list.Image), 0
+	if step.Wants("pixels") {
+		mostPixels = list.Frames * params.MaxStrong
+	}
+	capacity := step.Capacity(pixels/pixelsPerSpot+spareItems, max(mostSpots, kernels.GroupsFor(mostPixels, strongPerSpot)))
+	pixelRoom := min(capacity*strongPerSpot, mostPixels)
 	result := step.Result(spots.ResultBytes(list.Frames, capacity), func(data []byte) modules.Reading {
-		return s.read(spots.ViewResult(data, params.Frames))
+		summaries, room := spots.ViewResult(data, params.Frames)
+		reading := s.read(summaries, room)
+		if mostPixels > 0 {
+			listed := listedPixels(summaries)
+			if reading.Records = append(reading.Records, listed); listed > pixelRoom {
+				reading.Capacity = max(reading.Capacity, withMargin(kernels.GroupsFor(listed, strongPerSpot)))
+			}
+		}
+		return reading
 	})
-	step.Launch(spots.Kernel, params, list, result, step.Scratch(params.ScratchBytes()))
+	scratch := step.Scratch(params.ScratchBytes())
+	step.Launch(spots.Kernel, params, list, result, scratch)
 	if step.Wants("list") {
-		step.Launch(listKernel, list.Frames, result, step.List("list", capacity))
+		step.Launch(listKernel, list.Frames, result, step.List("list", min(capacity, mostSpots)))
+	}
+	if mostPixels > 0 {
+		step.Launch(pixelsKernel, params, list, scratch, step.List("pixels", pixelRoom))
 	}
 	return nil
 }
+
+func listedPixels(summaries []spots.Summary) (pixels int) {
+	for _, summary := range summaries {
+		if !summary.Flooded {
+			pixels += int(summary.Strong)
+		}
+	}
+	return pixels
+}
+
+var pixelsKernel = &kernels.Kernel{Name: "pixels", Go: func(call kernels.Call) error {
+	params := call.Params.(*spots.Params)
+	list := modules.ViewList[StrongPixel](call.Buffers[2], params.Frames)
+	params.Place(call.Buffers[0], call.Buffers[1], list.Ends, list.Records)
+	return nil
+}}
 
 // listKernel makes a list of the spots in a result. After an overflow it holds those that had room.
 var listKernel = &kernels.Kernel{Name: "list", Go: func(call kernels.Call) error {
