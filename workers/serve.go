@@ -13,6 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/modules/photo"
 	"github.com/pixelbaton/baton/workers/internal/network"
@@ -63,7 +64,9 @@ type Server struct {
 	network   *network.Server
 }
 
-func builtIn() modules.Registry { return photo.Registry().With(detector.Registry().Entries...) }
+func builtIn() modules.Registry {
+	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...)
+}
 
 // Serve starts a worker. Close it before the system.
 func Serve(system *baton.System, options Options) (*Server, error) {

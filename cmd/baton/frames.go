@@ -43,12 +43,12 @@ func (c *framesCommand) Run(env *environment) error {
 	if err := c.check(c.Inputs, c.Force); err != nil {
 		return err
 	}
-	analysis, err := c.analysis(env, c.Inputs)
+	analysis, err := c.wanted(env)
 	if err != nil {
 		return err
 	}
 	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.keepsPixels() || c.Keep != "" && c.Sum > 0
-	if analysis.Report || c.OutFrames == frames.KeepHits || c.keepsHits() {
+	if analysis.Report || c.OutFrames == frames.KeepHits || c.choosesFrames() {
 		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
 	}
 	graph, err := analysis.Graph()
@@ -57,7 +57,17 @@ func (c *framesCommand) Run(env *environment) error {
 	}
 	job := frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: "--saturation", Geometry: analysis.Geometry}
 	job.GeometryFrom = cmp.Or(c.GeometryFlags.Geometry, c.GeometryFlags.Poni)
+	job.CellFrom = c.IndexFlags.Cell.file
 	return c.processFrames(env, &c.frameFlags, job, c.Inputs)
+}
+
+// wanted returns the analysis that the flags ask for.
+func (c *framesCommand) wanted(env *environment) (frames.Analysis, error) {
+	analysis, err := c.analysis(env, c.Inputs)
+	if err == nil {
+		err = c.crystals(&analysis)
+	}
+	return analysis, err
 }
 
 // frameFlags are those of every command that passes detector frames through a graph.
@@ -82,8 +92,9 @@ type frameFlags struct {
 	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Show a grid scan with so many frames to a row as a heat map."`
 	Snake          bool        `group:"Output" help:"The grid scan goes back along every second row."`
 
-	keepFlags `group:"Keeping frames"`
-	replace   bool
+	crystalOutputs `group:"Output of crystals"`
+	keepFlags      `group:"Keeping frames"`
+	replace        bool
 }
 
 // check refuses flags that could not be honoured, before anything is opened.
@@ -104,25 +115,12 @@ func (f *frameFlags) check(inputs []string, force bool) error {
 		return usagef("--out-frames needs --out")
 	case force && f.Keep == "":
 		return usagef("--force needs --keep")
-	case sameFile(f.Out, f.Keep):
-		return usagef("--out and --keep name one file")
-	case sameFile(f.Out, f.Report):
-		return usagef("--out and --report name one file")
-	case f.Report != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(f.Report)), ".htm"):
-		// Else a forgotten name would make the report replace the first input.
-		return usagef("--report %s does not end in .html", f.Report)
 	case f.Snake && f.Grid == 0:
 		return usagef("--snake needs --grid")
 	case f.Grid != 0 && f.Report == "" && f.HTTP == "":
 		return usagef("--grid needs --report or --http")
 	}
 	return cmp.Or(f.checkKeep(), checkAddress(inputs[0]))
-}
-
-func sameFile(a, b string) bool {
-	first, _ := filepath.Abs(a)
-	second, _ := filepath.Abs(b)
-	return a != "" && first == second
 }
 
 func checkAddress(input string) error {
@@ -171,7 +169,8 @@ func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frame
 	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
-	for _, read := range append([]string{job.MaskFrom, job.GeometryFrom}, job.AddedFrom...) {
+	outputs.RefinedGeometry, outputs.CrystFEL = f.RefinedGeometry, f.CrystFEL
+	for _, read := range append([]string{job.MaskFrom, job.GeometryFrom, job.CellFrom, f.MergeReference}, job.AddedFrom...) {
 		if read != "" {
 			outputs.Results.Inputs = append(outputs.Results.Inputs, read)
 		}
@@ -193,6 +192,10 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	if f.Grid != 0 && frames.GroupOf(job.Graph) > 1 {
 		return usagef("--grid places single frames, so it cannot show sums")
 	}
+	merging, err := f.merging(f.Merge)
+	if err != nil {
+		return err
+	}
 	console := frames.NewConsole(env.stdout, env.stderr)
 	if meant := flagMeant(f.Out); meant != "" {
 		console.Notify(fmt.Sprintf("--out writes HDF5, whatever the name: %s will be a NeXus file. %s", f.Out, meant))
@@ -208,6 +211,10 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		console.Notify(warning)
 	}
 	outputs := f.outputs(job, input, console)
+	outputs.Merging = merging
+	if err := f.spareInputs(outputs.Results.Inputs); err != nil {
+		return errors.Join(err, input.Close())
+	}
 	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
 	if outputs.LosesProfile() && f.Keep == "" {

@@ -44,7 +44,7 @@ type profileFlags struct {
 	Unit         string     `placeholder:"UNIT" help:"q (per ångström, the default), q_nm, or 2theta (degrees)."`
 	Range        *axisRange `placeholder:"A:B" help:"The edges of the first and last bins. The default is the whole detector."`
 	SolidAngle   bool       `help:"Add means that are corrected for solid angle."`
-	Polarisation *float64   `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical."`
+	Polarisation *float64   `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical. With --integrate it is the reflections', and implies no profile."`
 }
 
 func (f profileFlags) module() *detector.Profile {
@@ -68,9 +68,11 @@ type analysisFlags struct {
 	Checksum   bool              `group:"Pixels" help:"Add the CRC-32 of each preprocessed frame, and of its strong pixels."`
 	Region     []detector.Region `group:"Pixels" sep:"none" placeholder:"[NAME=]SHAPE" help:"Measure box:X0,Y0,X1,Y1 or circle:X,Y,RADIUS in pixels, or ring:D1,D2 in ångström. May be repeated."`
 
-	SpotFlags     spotFlags     `embed:"" group:"Spots"`
-	ProfileFlags  profileFlags  `embed:"" group:"Radial profile"`
-	GeometryFlags geometryFlags `embed:"" group:"Geometry"`
+	SpotFlags      spotFlags      `embed:"" group:"Spots"`
+	IndexFlags     indexFlags     `embed:"" group:"Indexing"`
+	IntegrateFlags integrateFlags `embed:"" group:"Integration"`
+	ProfileFlags   profileFlags   `embed:"" group:"Radial profile"`
+	GeometryFlags  geometryFlags  `embed:"" group:"Geometry"`
 }
 
 func (f *analysisFlags) analysis(env *environment, inputs []string) (a frames.Analysis, err error) {

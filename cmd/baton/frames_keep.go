@@ -16,7 +16,7 @@ import (
 
 type keepFlags struct {
 	Keep       string     `placeholder:"NAME_master.h5" help:"Keep frames as an NXmx master and its data files. {series}, {channel} and {shard} in the name stand for those."`
-	KeepFrames keepChoice `placeholder:"hits|all" help:"Which frames to keep: hits, the default, which turns on --spots, or all. Those that could not be judged are always kept."`
+	KeepFrames keepChoice `placeholder:"hits|indexed|all" help:"Which frames to keep: hits, the default, which turns on --spots; indexed, which turns on --index; or all. Those that could not be judged are always kept."`
 	KeepOthers share      `placeholder:"SHARE" help:"Keep this share of the other frames too, as a check, such as 1%."`
 }
 
@@ -30,14 +30,12 @@ func (f *keepFlags) checkKeep() error {
 	return nil
 }
 
-func (f *keepFlags) keepsHits() bool { return f.Keep != "" && f.KeepFrames != keepAll }
+func (f *keepFlags) choosesFrames() bool { return f.Keep != "" && f.KeepFrames != keepAll }
 
 func (f *keepFlags) keeping(share shard.Share, replace bool) frames.Keeping {
 	k := frames.Keeping{Replace: replace}
 	k.Path, k.Others = strings.ReplaceAll(f.Keep, "{shard}", strconv.Itoa(share.Index)), float64(f.KeepOthers)
-	if f.keepsHits() {
-		k.When = "hit"
-	}
+	k.When = map[keepChoice]string{"": frames.WhenHit, keepHits: frames.WhenHit, keepIndexed: frames.WhenIndexed}[f.KeepFrames]
 	return k
 }
 
@@ -73,11 +71,11 @@ func adviseOnName(err error) error {
 
 type keepChoice string
 
-const keepHits, keepAll keepChoice = "hits", "all"
+const keepHits, keepIndexed, keepAll keepChoice = "hits", "indexed", "all"
 
 func (c *keepChoice) UnmarshalText(text []byte) error {
-	if *c = keepChoice(strings.ToLower(string(text))); *c != keepHits && *c != keepAll {
-		return fmt.Errorf("%q is not hits or all", text)
+	if *c = keepChoice(strings.ToLower(string(text))); *c != keepHits && *c != keepIndexed && *c != keepAll {
+		return fmt.Errorf("%q is not hits, indexed or all", text)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/modules/photo"
 	"github.com/pixelbaton/baton/modules/pipefile"
@@ -33,7 +34,7 @@ Examples:
 }
 
 func registry() modules.Registry {
-	return photo.Registry().With(detector.Registry().Entries...)
+	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...)
 }
 
 func printPipeline(env *environment, graph []modules.Module) error {
@@ -102,7 +103,7 @@ func (c *framesCommand) printPipeline(env *environment) error {
 		env.notef("a pipeline file holds no mask: give --mask and the files of --add-mask to baton run")
 		c.Mask, c.AddMask = "", slices.DeleteFunc(c.AddMask, func(part maskPart) bool { return part.file != "" })
 	}
-	analysis, err := c.analysis(env, c.Inputs)
+	analysis, err := c.wanted(env)
 	if err != nil {
 		return err
 	}

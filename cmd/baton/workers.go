@@ -60,18 +60,19 @@ func (f *placeFlags) placing() (placing, error) {
 // processFrames is [frameFlags.process] in the place that the flags say.
 func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job frames.Job, inputs []string) error {
 	place, err := f.placing()
+	err = cmp.Or(err, flags.checkNames(f.Trace), flags.checkGraph(job))
 	switch spread := place.pool != nil || !place.share.Whole(); {
 	case err != nil:
 		return err
-	case sameFile(flags.Out, f.Trace):
-		return usagef("--out and --trace name one file")
 	case spread && (frames.IsStream(inputs[0]) || flags.follow() != 0):
 		return usagef("--workers and --shard take files that are complete, and no stream or --follow")
 	case place.pool != nil && flags.keepsPixels():
 		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers; --keep takes either")
 	}
-	if err := cmp.Or(place.claim(flags.Out), place.claim(flags.Report)); err != nil {
-		return err
+	for _, file := range flags.files() {
+		if err := place.claim(file.path); err != nil {
+			return err
+		}
 	}
 	devices := f.deviceFlags
 	if place.pool != nil {

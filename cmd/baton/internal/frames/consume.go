@@ -41,6 +41,12 @@ type Outputs struct {
 	// Results, if it has a path, is the NeXus file.
 	Results Results
 
+	// RefinedGeometry and CrystFEL are files, and may be empty.
+	RefinedGeometry, CrystFEL string
+
+	// Merging, if it has a path, is the MTZ file.
+	Merging Merging
+
 	// Keeper may be nil. It is closed with the other outputs.
 	Keeper *Keeper
 
@@ -135,6 +141,12 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 		return outputs, err
 	}
 	*lines = allOf{stdout}
+	if o.Merging.Path != "" {
+		if tally.merge, err = newMergeOutput(o.Merging, o); err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, tally.merge)
+	}
 	if o.WantsRecall() {
 		reporter, err := newReporter(o, tally)
 		if err != nil {
@@ -193,8 +205,8 @@ func failsAll(r *Record) bool {
 // discardAll closes the outputs of a run that gave no record.
 func discardAll(outputs []output) error {
 	for _, output := range outputs {
-		if file, ok := output.(*resultsFile); ok {
-			_ = file.Discard() // closing gives its failure again
+		if file, ok := output.(interface{ discard() }); ok {
+			file.discard()
 		}
 	}
 	return closeAll(outputs)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -19,6 +20,10 @@ type Analysis struct {
 	Profile    *detector.Profile
 	Regions    []detector.Region
 	Geometry   detector.Geometry
+
+	// Index implies Spots, and Integrate needs Index.
+	Index     *crystal.Index
+	Integrate *crystal.Integrate
 
 	// Pixels says that the preprocessed frames will be written.
 	Pixels bool
@@ -36,11 +41,7 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 	if a.Checksum {
 		measures = append(measures, detector.Checksum{})
 	}
-	if a.Spots != nil {
-		spots := *a.Spots
-		spots.Checksum, spots.Geometry = a.Checksum, a.Geometry
-		measures = append(measures, spots)
-	}
+	measures = append(measures, a.diffraction()...)
 	if a.Profile != nil {
 		profile := *a.Profile
 		profile.Geometry = a.Geometry
@@ -52,7 +53,7 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 		measures = append(measures, detector.Regions{Regions: a.Regions, Geometry: a.Geometry})
 	}
 	for _, module := range measures {
-		if checked, ok := module.(interface{ Validate() error }); ok {
+		if checked, ok := modules.AsNode(module).Module.(interface{ Validate() error }); ok {
 			if err := checked.Validate(); err != nil {
 				return nil, err
 			}
@@ -63,6 +64,27 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 	}
 	a.Preprocess.StatsOnly = measures == nil && !a.Pixels
 	return append([]modules.Module{a.Preprocess}, measures...), nil
+}
+
+// diffraction returns the modules from spots to reflections.
+func (a Analysis) diffraction() []modules.Module {
+	if a.Spots == nil && a.Index == nil {
+		return nil
+	}
+	spots := *cmp.Or(a.Spots, &detector.Spots{})
+	spots.Checksum, spots.Geometry = a.Checksum, a.Geometry
+	nodes := []modules.Module{spots}
+	if a.Index != nil {
+		index := *a.Index
+		index.Geometry = a.Geometry
+		nodes = append(nodes, modules.Node{Module: index, When: "spots.hit"})
+	}
+	if a.Integrate != nil {
+		integrate := *a.Integrate
+		integrate.Geometry = a.Geometry
+		nodes = append(nodes, modules.Node{Module: integrate, When: "index.indexed"})
+	}
+	return nodes
 }
 
 // profileIfPlaced does nothing to frames whose geometry is unknown. It declares no result, so no sink shows it.
@@ -99,6 +121,17 @@ func find[T modules.Module](graph []modules.Module) (found T, ok bool) {
 	return found, false
 }
 
+// CrystalsOf returns a graph's first modules that index and that integrate. Either may be nil.
+func CrystalsOf(graph []modules.Module) (index *crystal.Index, integrate *crystal.Integrate) {
+	if found, ok := find[crystal.Index](graph); ok {
+		index = &found
+	}
+	if found, ok := find[crystal.Integrate](graph); ok {
+		integrate = &found
+	}
+	return index, integrate
+}
+
 // GroupOf returns how many frames a module of the graph makes one of, or 0 if none does.
 func GroupOf(graph []modules.Module) (frames int) {
 	for _, module := range graph {
@@ -118,10 +151,11 @@ func shown(graph []modules.Module) []modules.Module {
 // geometryOf returns what the first module that overrides the input's geometry puts in its place.
 func geometryOf(graph []modules.Module) detector.Geometry {
 	spots, _ := find[detector.Spots](graph)
+	index, _ := find[crystal.Index](graph)
 	profile, _ := find[detector.Profile](graph)
 	regions, _ := find[detector.Regions](graph)
 	preprocess, _ := find[detector.Preprocess](graph)
-	return cmp.Or(spots.Geometry, profile.Geometry, regions.Geometry, cmp.Or(preprocess.AddMask, &detector.AddedMask{}).Geometry)
+	return cmp.Or(index.Geometry, spots.Geometry, profile.Geometry, regions.Geometry, cmp.Or(preprocess.AddMask, &detector.AddedMask{}).Geometry)
 }
 
 // WithMasks returns a graph whose preprocessing has a mask in place of the input's, and adds others to

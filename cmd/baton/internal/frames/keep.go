@@ -18,6 +18,9 @@ import (
 	"github.com/pixelbaton/baton/workers"
 )
 
+// The results that choose the frames to keep.
+const WhenHit, WhenIndexed = "hit", "indexed"
+
 // Keeping says which frames are kept, and where.
 type Keeping struct {
 	workers.Keep
@@ -111,7 +114,7 @@ func (k *Keeper) facts(unit string) []report.Fact {
 	chosen, checks, unjudged := t.Kept[baton.KeptAsChosen], t.Kept[baton.KeptAsCheck], t.Kept[baton.KeptAsUnjudged]
 	var kinds []string
 	if k.when != "" {
-		kinds = append(kinds, counted(chosen, k.when))
+		kinds = append(kinds, counted(chosen, map[string]string{WhenHit: "hit", WhenIndexed: "indexed " + unit}[k.when]))
 	}
 	if checks > 0 {
 		kinds = append(kinds, grouped(checks)+" as a check")

@@ -36,6 +36,9 @@ type Job struct {
 	Geometry     detector.Geometry
 	GeometryFrom string
 
+	// CellFrom names any file that the cell came from.
+	CellFrom string
+
 	// Keeper may be nil. It takes its results from [Consume].
 	Keeper *Keeper
 

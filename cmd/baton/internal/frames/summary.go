@@ -82,7 +82,7 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	return slices.Concat(facts, t.search.facts(t.unit()), t.keeper.facts(t.unit())), t.warnings()
+	return slices.Concat(facts, t.search.facts(t.unit()), t.merge.facts(), t.keeper.facts(t.unit())), t.warnings()
 }
 
 func (t *tally) fates() string {

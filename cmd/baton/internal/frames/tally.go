@@ -84,6 +84,7 @@ type tally struct {
 	began, ended time.Time
 	skipped      func() stream.Skipped
 	keeper       *Keeper
+	merge        *mergeOutput
 
 	statuses               map[sinks.Status]int
 	causes, fallbacks      census
