@@ -18,6 +18,7 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
@@ -164,17 +165,18 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 	})
 }
 
-func (f *frameFlags) outputs(job frames.Job, input *frames.Input, console *frames.Console) frames.Outputs {
-	outputs := frames.OutputsFor(job.Graph, input)
+// read lists the files that no output may replace.
+func (f *frameFlags) read(job frames.Job, input *frames.Input) []string {
+	files := slices.Concat(input.Paths, job.AddedFrom, []string{job.MaskFrom, job.GeometryFrom, job.CellFrom, f.MergeReference})
+	return slices.DeleteFunc(files, func(name string) bool { return name == "" })
+}
+
+func (f *frameFlags) outputs(graph []modules.Module, input *frames.Input, console *frames.Console) frames.Outputs {
+	outputs := frames.OutputsFor(graph, input)
 	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
 	outputs.RefinedGeometry, outputs.CrystFEL = f.RefinedGeometry, f.CrystFEL
-	for _, read := range append([]string{job.MaskFrom, job.GeometryFrom, job.CellFrom, f.MergeReference}, job.AddedFrom...) {
-		if read != "" {
-			outputs.Results.Inputs = append(outputs.Results.Inputs, read)
-		}
-	}
 	switch {
 	case f.JSON:
 		outputs.Format = sinks.JSON
@@ -204,17 +206,28 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	if err != nil {
 		return err
 	}
-	if some, err := place.narrow(env, input, job); !some || err != nil {
-		return errors.Join(err, input.Close())
-	}
 	for _, warning := range input.Warnings {
 		console.Notify(warning)
 	}
-	outputs := f.outputs(job, input, console)
-	outputs.Merging = merging
-	if err := f.spareInputs(outputs.Results.Inputs); err != nil {
+	// A stream that is forwarded or kept goes on, since its frames have no other copy.
+	spare := input.Stop != nil && (f.Forward != "" || f.Keep != "")
+	if err := cmp.Or(f.spareInputs(f.read(job, input)), input.Vet(env.ctx, job.Graph, spare, console.Notify)); err != nil {
+		return errors.Join(refusing(err), input.Close())
+	}
+	recorded, settling := job.Graph, frames.NewSettling(job.Graph, console.Notify)
+	if input.Arriving {
+		job.Settling = settling
+	} else if settling != nil {
+		if err := place.settle(env.ctx, system, settling, input, console); err != nil {
+			return errors.Join(err, input.Close())
+		}
+		job.Graph, recorded = settling.Graphs()
+	}
+	if some, err := place.narrow(env, input, job); !some || err != nil {
 		return errors.Join(err, input.Close())
 	}
+	outputs := f.outputs(recorded, input, console)
+	outputs.Merging, outputs.Settling, outputs.Results.Inputs = merging, settling, f.read(job, input)
 	job.Pixels = f.keepsPixels()
 	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
 	if outputs.LosesProfile() && f.Keep == "" {
@@ -238,6 +251,14 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	}
 	if errors.Is(err, frames.ErrIncomplete) {
 		return errReported
+	}
+	return refusing(err)
+}
+
+// refusing gives a refusal its exit status.
+func refusing(err error) error {
+	if errors.As(err, &frames.Refusal{}) {
+		return usageError{err}
 	}
 	return err
 }

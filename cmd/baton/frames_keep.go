@@ -57,7 +57,7 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 		return errors.Join(err, keeper.Close())
 	}
 	if job.Keeper, outputs.Keeper, keeper.Stop = keeper, keeper, input.Stop; place.pool != nil {
-		place.pool.Keep = keeping.Keep
+		place.pool.Keep = keeper.Keep
 	}
 	return cmp.Or(adviseOnName(frames.Consume(place.produce(work, system, job, outputs.Console), outputs)), ctx.Err())
 }

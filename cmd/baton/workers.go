@@ -111,6 +111,15 @@ func (p placing) produce(ctx context.Context, system *baton.System, job frames.J
 	return frames.ProduceOn(ctx, *p.pool, system, job)
 }
 
+// settle finds a cell in the first hits of the whole input, so that every share finds the same.
+func (p placing) settle(ctx context.Context, system *baton.System, settling *frames.Settling, input *frames.Input, console *frames.Console) error {
+	files, err := input.Again()
+	if err != nil {
+		return err
+	}
+	return errors.Join(settling.Settle(p.produce(ctx, system, frames.Job{Source: files, Graph: settling.Finder()}, console)), files.Close())
+}
+
 func (f *placeFlags) develop(env *environment, plan *develop.Plan, graph []modules.Module, report func(develop.Outcome) error) error {
 	place, err := f.placing()
 	switch {

@@ -1,5 +1,5 @@
-// Package dials reads the geometry in the experiment lists that DIALS saves as .expt files.
-// Users need it only to read one themselves.
+// Package dials reads and writes the geometry in the experiment lists that DIALS saves as .expt files.
+// Users need it only to read or write one themselves.
 package dials
 
 import (

@@ -47,6 +47,9 @@ type Outputs struct {
 	// Merging, if it has a path, is the MTZ file.
 	Merging Merging
 
+	// Settling is nil unless the cell comes from the run's hits.
+	Settling *Settling
+
 	// Keeper may be nil. It is closed with the other outputs.
 	Keeper *Keeper
 
@@ -65,8 +68,7 @@ func OutputsFor(graph []modules.Module, input *Input) Outputs {
 	return Outputs{
 		Graph: shown(graph), Lines: sinks.LineOptions{Series: input.Skipped != nil, Channel: input.Channels, File: input.Files},
 		Total: input.Total, Skipped: input.Skipped,
-		Results: Results{Inputs: input.Paths},
-		Title:   input.Title, Grid: grid, Geometry: geometryOf(graph),
+		Title: input.Title, Grid: grid, Geometry: geometryOf(graph),
 	}
 }
 
@@ -94,7 +96,7 @@ func (p plain) add(r *Record) error { return p.Add(r.Result) }
 // prints the summary. If they fail before the first, earlier results and reports stay as they were.
 func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	tally := newTally(o.Skipped, o.Geometry)
-	tally.keeper = o.Keeper
+	tally.keeper, tally.index = o.Keeper, newIndexTally(&o)
 	_, absent := os.Stat(o.Results.Path)
 	outputs, err := o.open(tally)
 	if err != nil {
@@ -114,7 +116,7 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	stopProgress()
 	if done.Load() > 0 || o.Skipped != nil {
 		facts, warnings := tally.describe()
-		for _, file := range []report.Fact{{Name: "results", Value: o.Results.Path}, {Name: "report", Value: o.Report}} {
+		for _, file := range []report.Fact{{Name: "results", Value: o.Results.Path}, {Name: "stream", Value: o.CrystFEL}, {Name: "report", Value: o.Report}} {
 			if file.Value != "" && done.Load() > 0 && closeErr == nil {
 				facts = append(facts, file)
 			}
@@ -140,7 +142,13 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 	if err != nil {
 		return outputs, err
 	}
-	*lines = allOf{stdout}
+	*lines = allOf{linesFor(o.Graph, stdout)}
+	if o.RefinedGeometry != "" {
+		if err := checkWritable(o.RefinedGeometry); err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, &geometryFile{path: o.RefinedGeometry, tally: tally, notify: o.Console.Notify})
+	}
 	if o.Merging.Path != "" {
 		if tally.merge, err = newMergeOutput(o.Merging, o); err != nil {
 			return outputs, err
@@ -166,7 +174,7 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 		if err != nil {
 			return outputs, err
 		}
-		*lines = allOf{publisher, stdout}
+		*lines = append(allOf{linesFor(o.Graph, publisher)}, *lines...)
 	}
 	return outputs, nil
 }

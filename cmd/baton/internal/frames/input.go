@@ -25,6 +25,9 @@ type Input struct {
 	// Total is the number of results to come, or 0 if that is unknown.
 	Total int
 
+	// Arriving says that frames may be still to come: it is a stream, or files that are followed.
+	Arriving bool
+
 	// Channels and Files say that there are several.
 	Channels, Files bool
 
@@ -53,7 +56,7 @@ func Dial(address string, options stream.Options) (*Input, error) {
 	if options.Forward != "" {
 		options.Notify("forwarding on " + source.ForwardAddress())
 	}
-	return &Input{Source: source, Closer: source, Title: address, Channels: true, Skipped: source.Skipped, Stop: source.Stop}, nil
+	return &Input{Source: source, Closer: source, Title: address, Arriving: true, Channels: true, Skipped: source.Skipped, Stop: source.Stop}, nil
 }
 
 // OpenFiles opens detector files as one input.
@@ -64,7 +67,7 @@ func OpenFiles(ctx context.Context, names []string, options series.Options) (*In
 	}
 	input := &Input{
 		Source: files, Closer: files, Title: files.Title(), Paths: files.Files(), Warnings: files.Warnings(),
-		Total: files.Frames(), Channels: files.HasChannels(), Files: len(files.Names()) > 1,
+		Total: files.Frames(), Arriving: options.Follow != 0, Channels: files.HasChannels(), Files: len(files.Names()) > 1,
 	}
 	if !input.Files {
 		input.Grid = gridOf(files.Names()[0])

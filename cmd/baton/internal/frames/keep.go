@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 	"github.com/pixelbaton/baton/workers"
@@ -31,7 +32,10 @@ type Keeping struct {
 type Keeper struct {
 	*sinks.Keeper
 	lines *allOf
-	when  string
+
+	// Keep is what workers must keep, and chosen names the frames that are kept for their own sake.
+	Keep   workers.Keep
+	chosen string
 
 	// Stop, if set, ends a stream after the frames that it has received.
 	Stop   func()
@@ -68,13 +72,23 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 		return nil, errors.New("the pipeline finds no spots, so it has no hits to keep: add a spots node, or give --keep-frames all")
 	}
 	p := newProducer(job)
-	keeper = &Keeper{lines: &allOf{}, when: k.When}
+	keeper = &Keeper{lines: &allOf{}, Keep: k.Keep, chosen: k.When}
+	var choose func(*baton.Result) bool
+	if k.When == WhenIndexed && o.Settling != nil && !o.Settling.latest().found() {
+		keeper.Keep.When, choose = WhenHit, indexedIfTried
+	}
 	keeper.Keeper, err = sinks.NewKeeper(k.Path, o.Graph, sinks.KeepOptions{
-		When: k.When, Others: k.Others, Live: job.Live, Replace: k.Replace,
+		When: keeper.Keep.When, Choose: choose, Others: k.Others, Live: job.Live, Replace: k.Replace,
 		Title: o.Title, Command: o.Results.Command, Inputs: o.Results.Inputs,
 		Describe: p.describe, Then: heldLines{keeper}, Notify: o.Console.Notify, Abort: abort,
 	})
 	return keeper, err
+}
+
+// indexedIfTried keeps the hits that had no cell to be judged by.
+func indexedIfTried(result *baton.Result) bool {
+	found, tried := baton.Value[crystal.Indexing](result)
+	return found.Indexed || !tried
 }
 
 func (p *producer) describe(frames messages.Image) (*frame.Series, error) {
@@ -105,16 +119,21 @@ func (all *allOf) Close() (err error) {
 	return err
 }
 
-// facts says what is safe so far. unit is what a result is of.
-func (k *Keeper) facts(unit string) []report.Fact {
+// facts says what is safe so far. unit is what a result is of, and untried counts the hits that had no cell.
+func (k *Keeper) facts(unit string, untried int) []report.Fact {
 	if k == nil {
 		return nil
 	}
 	t := k.Totals()
 	chosen, checks, unjudged := t.Kept[baton.KeptAsChosen], t.Kept[baton.KeptAsCheck], t.Kept[baton.KeptAsUnjudged]
 	var kinds []string
-	if k.when != "" {
-		kinds = append(kinds, counted(chosen, map[string]string{WhenHit: "hit", WhenIndexed: "indexed " + unit}[k.when]))
+	switch {
+	case k.chosen == WhenHit:
+		kinds = append(kinds, counted(chosen, "hit"))
+	case k.chosen == WhenIndexed && untried > 0:
+		kinds = append(kinds, counted(chosen, "hit")+" that indexed or had no cell to try")
+	case k.chosen == WhenIndexed:
+		kinds = append(kinds, grouped(chosen)+" indexed")
 	}
 	if checks > 0 {
 		kinds = append(kinds, grouped(checks)+" as a check")

@@ -34,6 +34,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		send(counter, "frames_total", "Frames, by status.", float64(c.statuses[status]), prometheus.Labels{"status": string(status)})
 	}
 	c.search.metrics(send, c.hasStats)
+	c.index.metrics(send)
 	send(counter, "overloaded_frames_total", "Frames with a saturated pixel.", float64(c.saturated.frames), nil)
 	send(counter, "decode_seconds_total", "Time that devices spent decoding.", c.decoding.Seconds(), nil)
 	if stats := c.latestStats; c.hasStats {

@@ -39,6 +39,9 @@ type Job struct {
 	// CellFrom names any file that the cell came from.
 	CellFrom string
 
+	// Settling, if set, has yet to find the graph's cell, in frames that cannot be read again.
+	Settling *Settling
+
 	// Keeper may be nil. It takes its results from [Consume].
 	Keeper *Keeper
 
@@ -64,39 +67,36 @@ func (j Job) Storage() geometry.Storage {
 // those. An error is the last item.
 func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		pipeline, err := system.Pipeline(job.Graph...)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer pipeline.Close()
 		p := newProducer(job)
-		// The recaller must see a group as the one batch that the pipeline will run, and the pipeline would
-		// tell only its logger of files that do not group. A live stream numbers its frames itself.
-		if frames := GroupOf(job.Graph); frames > 0 && (job.Recall || !job.Live) {
-			groups := gather.New(job.Source, frames)
+		var holder *holder
+		if job.Settling != nil {
+			holder = newHolder(job.Settling)
+			p.Source = holder.copying(p.Source)
+		}
+		// The recaller and the holder must see a group as the one batch that the pipeline will run, and the pipeline
+		// would tell only its logger of files that do not group. A live stream numbers its frames itself.
+		if frames := GroupOf(job.Graph); frames > 0 && (job.Recall || !job.Live || holder != nil) {
+			groups := gather.New(p.Source, frames)
 			if job.Notify != nil {
 				groups.Warn = func(err error) { job.Notify(err.Error()) }
 			}
 			defer groups.Abandon()
-			job.Source = groups
+			p.Source = groups
+		}
+		if holder != nil {
+			defer holder.start(ctx, system, p.Source)()
+			p.Source = holder
 		}
 		if job.Recall {
-			p.recaller = newRecaller(job.Source, system, p.preprocess)
-			job.Source = p.recaller
+			p.recaller = newRecaller(p.Source, system, p.preprocess)
+			p.Source = p.recaller
 		}
-		var options []baton.StreamOption
-		if job.Pixels {
-			options = append(options, baton.WithOutput())
+		results := p.stream(ctx, system, job.Graph)
+		if holder != nil {
+			results = holder.results(func(graph []modules.Module) iter.Seq2[*baton.Result, error] { return p.stream(ctx, system, graph) })
 		}
 		ends := slices.ContainsFunc(job.Graph, measuresSeries)
-		if ends {
-			options = append(options, baton.WithSeriesEnds())
-		}
-		if job.Keeper != nil {
-			options = append(options, job.Keeper.StreamOptions()...)
-		}
-		for result, err := range pipeline.Stream(ctx, job.Source, options...) {
+		for result, err := range results {
 			if err == nil && result.EndsSeries && !ends { // only the keeper has asked for it
 				if err = job.Keeper.Add(result); err == nil {
 					continue
@@ -110,6 +110,29 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 				return
 			}
 		}
+	}
+}
+
+// stream passes the source through a graph.
+func (p *producer) stream(ctx context.Context, system *baton.System, graph []modules.Module) iter.Seq2[*baton.Result, error] {
+	return func(yield func(*baton.Result, error) bool) {
+		pipeline, err := system.Pipeline(graph...)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer pipeline.Close()
+		var options []baton.StreamOption
+		if p.Pixels {
+			options = append(options, baton.WithOutput())
+		}
+		if slices.ContainsFunc(graph, measuresSeries) {
+			options = append(options, baton.WithSeriesEnds())
+		}
+		if p.Keeper != nil {
+			options = append(options, p.Keeper.StreamOptions()...)
+		}
+		pipeline.Stream(ctx, p.Source, options...)(yield)
 	}
 }
 

@@ -82,7 +82,7 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	return slices.Concat(facts, t.search.facts(t.unit()), t.merge.facts(), t.keeper.facts(t.unit())), t.warnings()
+	return slices.Concat(facts, t.search.facts(t.unit()), t.index.facts(t.unit()), t.merge.facts(), t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed), t.written), t.warnings()
 }
 
 func (t *tally) fates() string {
@@ -120,6 +120,7 @@ func (t *tally) warnings() []string {
 			grouped(v.least), grouped(v.most)))
 	}
 	warnings = append(warnings, t.search.warnings(t.unit())...)
+	warnings = append(warnings, t.index.warnings()...)
 	warnings = append(warnings, t.doubts.warnings()...)
 	if t.gapLike > 0 && t.belowGaps == 0 {
 		warnings = append(warnings, fmt.Sprintf("negative pixels look like gaps, since the least is -1 or -2 in %s: they count as valid, so give --add-mask if they are gaps",

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -93,6 +94,8 @@ type tally struct {
 	decoding, reading      time.Duration
 	latencies              latencies
 	search                 spotTally
+	index                  *indexTally
+	written                []report.Fact
 	sums                   int
 	gapLike, belowGaps     int    // frames whose least pixel is a gap's marker, or lower
 	latest                 Origin // of the last frame that was OK
@@ -138,6 +141,7 @@ func (t *tally) add(r *Record) {
 		t.addPixels(r, &t.latestStats)
 	}
 	t.search.add(r)
+	t.index.add(r)
 	t.doubts.add(r)
 }
 
@@ -184,6 +188,13 @@ func (t *tally) frames() (total int) {
 		total += count
 	}
 	return total
+}
+
+// wrote notes a file for the summary.
+func (t *tally) wrote(what, path string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.written = append(t.written, report.Fact{Name: what, Value: path})
 }
 
 // begin starts the clock. A live stream restarts it with its first frame.

@@ -1,0 +1,137 @@
+package frames
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/formats/crystfel"
+	"github.com/pixelbaton/baton/formats/dials"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/kernels/geometry"
+	"github.com/pixelbaton/baton/modules/crystal"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// A beam that is farPixels off, or a distance that is farShare off, draws a warning.
+const farPixels, farShare = 1, 0.005
+
+// A geometryFit refines the geometry of the first indexed frame, by all frames that had the detector there.
+type geometryFit struct {
+	overrides detector.Geometry
+	fit       crystal.GeometryFit
+	given     *geometry.Setup
+
+	// latest is the last origin, and moved says that its detector stood elsewhere.
+	latest  Origin
+	moved   bool
+	leftOut int
+}
+
+func (g *geometryFit) add(origin *Origin, lattices []crystal.Lattice) {
+	if g.latest.File = origin.File; *origin != g.latest {
+		setup := origin.place(g.overrides)
+		if g.given == nil {
+			g.given = setup
+		}
+		g.latest, g.moved = *origin, setup == nil || !slices.EqualFunc(setup.Panels, g.given.Panels, standsWith)
+		if !g.moved && setup.Beam.Wavelength != g.given.Beam.Wavelength {
+			g.given.Beam.Nominal = g.given.Beam.Wavelength
+		}
+	}
+	if g.moved {
+		g.leftOut++
+	} else {
+		g.fit.Add(lattices)
+	}
+}
+
+// standsWith allows for the jitter of a motor's encoder.
+func standsWith(a, b geometry.FlatPanel) bool {
+	return a.Origin.Plus(-1, b.Origin).Length() < a.Fast.Length()/4
+}
+
+// refined returns nil if there is no fit.
+func (g *geometryFit) refined() *geometry.Setup {
+	if g.given == nil {
+		return nil
+	}
+	return g.fit.Refined(g.given)
+}
+
+func (g *geometryFit) facts() []report.Fact {
+	refined := g.refined()
+	if refined == nil {
+		return nil
+	}
+	was, best := frame.GeometryOf(g.given), frame.GeometryOf(refined)
+	return []report.Fact{
+		{Name: "beam", Value: fmt.Sprintf("%.2f,%.2f fits best; %.2f,%.2f was used", best.BeamX, best.BeamY, was.BeamX, was.BeamY)},
+		{Name: "distance", Value: fmt.Sprintf("%.2f mm fits best; %.2f mm was used", 1e3*best.Distance, 1e3*was.Distance)},
+	}
+}
+
+func (g *geometryFit) warnings() (warnings []string) {
+	if g.leftOut > 0 {
+		warnings = append(warnings, fmt.Sprintf("the detector moved, so the beam and distance are those of its first place, and leave out %s",
+			counted(g.leftOut, "indexed frame")))
+	}
+	if refined := g.refined(); refined != nil {
+		was, best := frame.GeometryOf(g.given), frame.GeometryOf(refined)
+		beam, distance := math.Hypot(best.BeamX-was.BeamX, best.BeamY-was.BeamY), math.Abs(best.Distance/was.Distance-1)
+		if beam > farPixels || distance > farShare {
+			warnings = append(warnings, fmt.Sprintf("the beam is %.1f pixels and the distance %.1f%% from the best fit: "+
+				"write that with --refined-geometry, and run again with it as --geometry", beam, 100*distance))
+		}
+	}
+	return warnings
+}
+
+// A geometryFile writes the refined geometry when it is closed.
+type geometryFile struct {
+	path    string
+	tally   *tally
+	notify  func(string)
+	started bool
+}
+
+func (f *geometryFile) add(*Record) error {
+	f.started = true
+	return nil
+}
+
+func (f *geometryFile) Close() error {
+	if !f.started {
+		return nil
+	}
+	f.tally.mutex.Lock()
+	setup := f.tally.index.fit.refined()
+	f.tally.mutex.Unlock()
+	if setup == nil {
+		f.notify(f.path + " is not written, since no frame was indexed")
+		return nil
+	}
+	text, err := f.format(setup)
+	if err == nil {
+		err = writeWhole(f.path, text)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.path, err)
+	}
+	f.tally.wrote("geometry", f.path)
+	return nil
+}
+
+func (f *geometryFile) format(setup *geometry.Setup) ([]byte, error) {
+	if !strings.EqualFold(filepath.Ext(f.path), ".geom") {
+		return dials.FormatExperiment(setup)
+	}
+	text := "; The place of the detector. For CrystFEL, add where the frames lie in their files.\nadu_per_photon = 1\n"
+	if setup.Beam.Nominal == 0 {
+		text += fmt.Sprintf("wavelength = %v A\n", setup.Beam.Wavelength)
+	}
+	return []byte(text + crystfel.FormatPanels(setup.Panels)), nil
+}

@@ -1,0 +1,180 @@
+package frames
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/kernels/symmetry"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// maxCellHits is how many hits may be searched for a cell, crystal.CellHits at a time.
+const maxCellHits = 4 * crystal.CellHits
+
+// A Settling finds the cell of a graph's index node, from a run's first hits.
+type Settling struct {
+	graph  []modules.Module
+	at     int // the node's position
+	index  crystal.Index
+	notify func(string)
+	limits holdLimits
+	find   func([]crystal.Pattern, string) (crystal.FoundCell, error)
+
+	// patterns has those of the hits so far, and tried says how far the searches have come.
+	patterns []crystal.Pattern
+	tried    int
+
+	mutex   sync.Mutex
+	outcome search
+}
+
+// A search is the outcome of looking for a cell in so many hits, of which the last was the run's nth.
+type search struct {
+	crystal.FoundCell
+	hits, nth int
+	err       error
+}
+
+func (s search) found() bool { return s.hits > 0 && s.err == nil }
+
+// NewSettling returns nil unless the graph has an index node with no cell.
+func NewSettling(graph []modules.Module, notify func(string)) *Settling {
+	for i := range graph {
+		if index, ok := find[crystal.Index](graph[i : i+1]); ok && index.Cell == (symmetry.Cell{}) {
+			return &Settling{graph: graph, at: i, index: index, notify: notify, limits: usualHold, find: crystal.FindCell}
+		}
+	}
+	return nil
+}
+
+// Finder returns the part of the graph that finds the hits.
+func (s *Settling) Finder() []modules.Module { return s.graph[:s.at:s.at] }
+
+// Settle reads as many of the finder's records as it needs. Finding no cell is no error.
+func (s *Settling) Settle(records iter.Seq2[*Record, error]) error {
+	for record, err := range records {
+		if err != nil {
+			return err
+		}
+		if record.Err != nil && s.patterns == nil && failsAll(record) {
+			return nil // the run itself reports it
+		}
+		if s.add(s.patternOf(record)); s.due() && s.conclude(s.next()()) {
+			return nil
+		}
+	}
+	if s.fresh() {
+		s.conclude(s.next()())
+	}
+	return nil
+}
+
+// patternOf returns nil for a frame that is no hit, or has no place.
+func (s *Settling) patternOf(r *Record) *crystal.Pattern {
+	found, _ := baton.Value[detector.SpotList](r.Result)
+	if !found.Hit {
+		return nil
+	}
+	setup := r.Origin.place(s.index.Geometry)
+	if setup == nil || setup.Beam.Wavelength == 0 {
+		return nil
+	}
+	return new(crystal.PatternOf(found.Spots, setup))
+}
+
+func (s *Settling) add(pattern *crystal.Pattern) {
+	if pattern != nil && len(s.patterns) < maxCellHits {
+		s.patterns = append(s.patterns, *pattern)
+	}
+}
+
+// fresh reports whether any hit has yet to be searched, and due whether there are enough for the next search.
+func (s *Settling) fresh() bool { return len(s.patterns) > s.tried }
+func (s *Settling) due() bool   { return len(s.patterns) >= s.nextRound() }
+
+func (s *Settling) nextRound() int { return (s.tried/crystal.CellHits + 1) * crystal.CellHits }
+
+// next returns the next search, which may run on any goroutine.
+func (s *Settling) next() func() search {
+	nth := min(len(s.patterns), s.nextRound())
+	patterns := s.patterns[max(nth-crystal.CellHits, 0):nth]
+	s.tried = nth
+	return func() search {
+		found, err := s.find(patterns, s.index.SpaceGroup)
+		return search{found, len(patterns), nth, err}
+	}
+}
+
+// conclude takes the outcome of a search, and reports whether there will be no other.
+func (s *Settling) conclude(outcome search) (over bool) {
+	s.mutex.Lock()
+	s.outcome = outcome
+	s.mutex.Unlock()
+	if over = outcome.found() || outcome.nth == maxCellHits; outcome.found() {
+		s.notify("settled the cell: " + outcome.String())
+	} else if over {
+		s.notify(outcome.failure(outcome.nth))
+	}
+	return over
+}
+
+// latest may be called from any goroutine.
+func (s *Settling) latest() search {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.outcome
+}
+
+func (s search) String() string {
+	return fmt.Sprintf("%s, %s, indexed as %s; reduced, %s; it fits %d of %s",
+		s.Bravais, cellText(s.Cell.Numbers()), s.SpaceGroup, cellText(s.Reduced.Numbers()), s.Patterns, counted(s.hits, "hit"))
+}
+
+// failure says why none of so many hits is indexed.
+func (s search) failure(hits int) string {
+	const none = "no cell has been found, so no frame is indexed: "
+	switch {
+	case s.err != nil:
+		return fmt.Sprintf("%s%v (%s searched); check the geometry, or give --cell", none, s.err, counted(s.nth, "hit"))
+	case hits == 0:
+		return none + "there has been no hit"
+	}
+	return none + "too few hits with a geometry have come"
+}
+
+// Graphs returns the graph to run and the one to record. Both have the cell if one has been found.
+// Otherwise the first lacks the nodes that need it.
+func (s *Settling) Graphs() (run, recorded []modules.Module) {
+	outcome := s.latest()
+	if !outcome.found() {
+		return s.unindexed(), s.graph
+	}
+	index, node, graph := s.index, modules.AsNode(s.graph[s.at]), slices.Clone(s.graph)
+	index.Cell, index.SpaceGroup = outcome.Cell, outcome.SpaceGroup
+	node.Module = index
+	graph[s.at] = node
+	return graph, graph
+}
+
+func (s *Settling) unindexed() (graph []modules.Module) {
+	dropped := map[string]bool{}
+	isDropped := func(output string) bool {
+		node, _, _ := strings.Cut(output, ".")
+		return dropped[node] || dropped[output]
+	}
+	for i, name := range modules.NamesOf(s.graph) {
+		node := modules.AsNode(s.graph[i])
+		_, integrates := node.Module.(crystal.Integrate)
+		if dropped[name] = i == s.at || integrates || isDropped(node.When) || slices.ContainsFunc(node.Inputs, isDropped); !dropped[name] {
+			node.Name = name
+			graph = append(graph, node)
+		}
+	}
+	return graph
+}

@@ -1,0 +1,146 @@
+package frames
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/series"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal"
+	"github.com/pixelbaton/baton/modules/detector"
+)
+
+// A Refusal says that the input cannot give what was asked for.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// vettedFrames is how many of the first frames must show a sweep, or all if there are fewer.
+const vettedFrames = 3
+
+// A vetter looks at what the first frames say of themselves, before any is indexed.
+type vetter struct {
+	geometry   detector.Geometry
+	integrates bool
+	notify     func(string)
+
+	placed bool
+	frames int
+	last   int // the number of the latest
+	shots  []frame.Shot
+}
+
+// newVetter returns nil for a graph that does not index.
+func newVetter(graph []modules.Module, notify func(string)) *vetter {
+	index, indexes := find[crystal.Index](graph)
+	if !indexes {
+		return nil
+	}
+	_, integrates := find[crystal.Integrate](graph)
+	return &vetter{geometry: index.Geometry, integrates: integrates, notify: notify}
+}
+
+// Vet returns a [Refusal] if files cannot be indexed or integrated as the graph would. Frames that are
+// still to come are vetted as they are read, and with spare they then get only a notice.
+func (in *Input) Vet(ctx context.Context, graph []modules.Module, spare bool, notify func(string)) error {
+	v := newVetter(graph, notify)
+	if v == nil {
+		return nil
+	}
+	if in.Arriving {
+		in.Source = v.watching(in.Source, spare)
+		return nil
+	}
+	files, err := in.Again()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = files.Close() }() // it was only read
+	for !v.done() {
+		batch, err := files.Next(ctx, 1)
+		if err != nil {
+			return v.judgeShots() // the run meets the error itself
+		}
+		err = v.see(batch)
+		if giveBack(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Again returns another source of the frames of complete files.
+func (in *Input) Again() (*series.Source, error) {
+	files := in.Source.(*series.Source)
+	return files.Range(files.Bounds())
+}
+
+func (v *vetter) watching(source formats.Source, spare bool) formats.Source {
+	return sourceFunc(func(ctx context.Context, pixels int) (*messages.Batch, error) {
+		batch, err := source.Next(ctx, pixels)
+		if err != nil || v.done() {
+			return batch, err
+		}
+		if err = v.see(batch); err != nil && !spare {
+			giveBack(batch)
+			return nil, err
+		} else if err != nil {
+			v.placed, v.frames = true, vettedFrames
+			v.notify(err.Error())
+		}
+		return batch, nil
+	})
+}
+
+func (v *vetter) done() bool { return v.placed && v.frames >= vettedFrames }
+
+func (v *vetter) see(batch *messages.Batch) error {
+	meta, _ := batch.Image.Meta.(*frame.Meta)
+	if batch.Err != nil || meta == nil || meta.Series == nil {
+		return nil
+	}
+	// A shot with no wavelength says nothing of the others.
+	if own := meta.Series; !v.placed && (own.Setup == nil || own.Setup.Beam.Nominal == 0 || own.Geometry.Wavelength != 0) {
+		if _, err := v.geometry.SetupOf(batch.Image); errors.Is(err, detector.ErrNoGeometry) {
+			return Refusal{fmt.Errorf("%s cannot be indexed: %w; %s", meta.File, err, geometryAdvice)}
+		} else if err != nil {
+			return Refusal{fmt.Errorf("%s cannot be indexed: %w", meta.File, err)}
+		}
+		v.placed = true
+	}
+	if v.frames >= vettedFrames || v.frames > 0 && batch.First == v.last {
+		return nil // the same frame in another channel
+	}
+	v.frames, v.last, v.shots = v.frames+batch.Image.Frames, batch.First, append(v.shots, meta.Shots...)
+	if v.frames < vettedFrames {
+		return nil
+	}
+	return v.judgeShots()
+}
+
+// judgeShots refuses to integrate frames of which each starts where the last one stopped turning.
+func (v *vetter) judgeShots() error {
+	shots := v.shots[:min(len(v.shots), vettedFrames)]
+	v.shots = nil
+	if len(shots) == 0 || !shots[0].HasAngle || shots[0].Turn == 0 {
+		return nil
+	}
+	turn, sweep := shots[0].Turn, len(shots) > 1
+	for i, shot := range shots[1:] {
+		sweep = sweep && math.Abs(shot.Angle-shots[i].Angle-turn) < math.Abs(turn)/4
+	}
+	switch {
+	case sweep && v.integrates:
+		return Refusal{fmt.Errorf("the frames are a sweep of %.4g° each, and integrating a rotation is not supported: --spots-3d --index indexes it", turn)}
+	case sweep:
+		v.notify(fmt.Sprintf("the frames are a sweep of %.4g° each, and are indexed one by one as stills: add --spots-3d to index the sweep", turn))
+	case v.integrates:
+		v.notify(fmt.Sprintf("the sample turns by %.4g° during a frame, and is integrated as if it stood still", turn))
+	}
+	return nil
+}
