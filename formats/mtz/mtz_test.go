@@ -160,6 +160,7 @@ func TestReadRefusesWithTheFileAndTheCause(t *testing.T) {
 		{edited(good, counts, "NCOL 6 3 0"), "5 of 6 columns"},
 		{edited(good, "82.5000", "eighty "), "eighty"},
 		{edited(good, "'H 3'", "'P-1'"), "only the 65"},
+		{edited(good, " 'H 3'", "'No.5'"), "reindex"},
 		{edited(good, "SYMINF", "OTHER "), "no space group"},
 		{edited(good, "\x00\x00\x40\x40", "\x00\x00\x20\x40"), "index 2.5"},
 	} {

@@ -137,6 +137,8 @@ func (h *header) check() (err error) {
 		return errors.New("its first columns are not H, K and L")
 	case h.symbol == "":
 		return errors.New("it names no space group")
+	case strings.HasPrefix(h.symbol, "No."): // as cctbx writes it
+		return fmt.Errorf("its space group, %s, is in a setting that CCP4 has no symbol for: reindex it to the standard one", h.symbol)
 	case h.Cell == symmetry.Cell{}:
 		return errors.New("it has no cell")
 	}
