@@ -36,6 +36,13 @@ func (e *Experiment) Frame(random *rand.Rand, crystals ...Crystal) []uint16 {
 			pixels[i] = uint16(min(poisson(random, e.Background, none), Saturated))
 		}
 	}
+	e.AddSpots(random, pixels, crystals...)
+	return pixels
+}
+
+// AddSpots is [Experiment.Frame] for pixels that have a background of the caller's own.
+func (e *Experiment) AddSpots(random *rand.Rand, pixels []uint16, crystals ...Crystal) {
+	width, _ := e.Size()
 	for _, crystal := range crystals {
 		for _, r := range crystal.Reflections {
 			for i := range e.Setup.Panels {
@@ -45,7 +52,6 @@ func (e *Experiment) Frame(random *rand.Rand, crystals ...Crystal) []uint16 {
 			}
 		}
 	}
-	return pixels
 }
 
 // draw adds a Gaussian spot. Sums of Poisson counts are Poisson counts, so each spot has noise of its own.

@@ -1,5 +1,5 @@
-// Package demo writes a synthetic data set as a DECTRIS detector would: a grid scan over a protein
-// crystal, with a master file and numbered data files.
+// Package demo writes a synthetic data set as a DECTRIS detector would: a grid scan over small protein
+// crystals, with a master file and numbered data files. It knows their cell and their intensities.
 package demo
 
 import (
@@ -110,7 +110,7 @@ func (e *experiment) writeMaster(path string, dataFiles []string) error {
 	}
 	file.Group("/entry", "NXentry")
 	file.Value("/entry/definition", "NXmx")
-	file.Value("/entry/title", "Synthetic grid scan over a protein crystal")
+	file.Value("/entry/title", "Synthetic grid scan over protein crystals")
 	file.Group("/entry/data", "NXdata")
 	file.Attribute("/entry/data", "signal", "data_000001")
 	for i, name := range dataFiles {

@@ -3,6 +3,8 @@ package demo
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/pixelbaton/baton/internal/stills"
 )
 
 // An EIGER2's modules, and the settings of the experiment.
@@ -35,6 +37,7 @@ type experiment struct {
 	width, height          int
 	beamX, beamY, distance float64 // pixels
 
+	crystals  *stills.Experiment
 	mask      []uint32
 	level     []uint8
 	quantiles [levels][1 << quantileBits]uint16
@@ -48,6 +51,7 @@ func newExperiment(options Options) *experiment {
 		width:   options.Across*(moduleWidth+gapWidth) - gapWidth, height: options.Down*(moduleHeight+gapHeight) - gapHeight,
 	}
 	e.beamX, e.beamY, e.distance = 0.485*float64(e.width), 0.47*float64(e.height), 0.9*float64(max(e.width, e.height))
+	e.crystals = e.newCrystals()
 	e.tabulatePoisson()
 	e.mask, e.level = make([]uint32, e.width*e.height), make([]uint8, e.width*e.height)
 	byRadius := e.backgroundByRadius()
@@ -112,71 +116,15 @@ func (e *experiment) expose(pixels []uint16, frame int) {
 			draw >>= quantileBits
 		}
 	}
-	if strength := e.crystalInBeam(frame); strength > 0 {
-		e.diffract(pixels, rand.New(source), strength)
+	if scale := e.patchInBeam(frame); scale > 0 {
+		e.diffract(pixels, rand.New(source), scale)
 	}
 }
 
-// crystalInBeam is 1 at the middle of a crystal that lies aslant in the scan, and 0 outside it.
-func (e *experiment) crystalInBeam(frame int) float64 {
+// patchInBeam is 1 at the middle of a patch of crystals that lies aslant in the scan, and 0 outside it.
+func (e *experiment) patchInBeam(frame int) float64 {
 	x := (float64(frame%e.Columns)+0.5)/float64(e.Columns) - 0.56
 	y := (float64(frame/e.Columns)+0.5)/float64(e.Rows) - 0.45
 	along, across := (0.85*x+0.53*y)/0.48, (0.85*y-0.53*x)/0.3
 	return max(1-along*along-across*across, 0)
-}
-
-// diffract adds the reflections of a lysozyme-like lattice, turned at random, that touch the Ewald sphere.
-func (e *experiment) diffract(pixels []uint16, random *rand.Rand, strength float64) {
-	const (
-		a, c        = 79.1, 37.9 // ångström
-		finest      = 1.6        // ångström
-		thickness   = 6e-4       // of a lattice point, per ångström
-		temperature = 24         // the B factor, in square ångström
-	)
-	axes := randomAxes(random)
-	reachA, reachC := int(math.Ceil(a/finest)), int(math.Ceil(c/finest))
-	for h := -reachA; h <= reachA; h++ {
-		for k := -reachA; k <= reachA; k++ {
-			for l := -reachC; l <= reachC; l++ {
-				var s [3]float64
-				for i := range s {
-					s[i] = float64(h)/a*axes[0][i] + float64(k)/a*axes[1][i] + float64(l)/c*axes[2][i]
-				}
-				squared := s[0]*s[0] + s[1]*s[1] + s[2]*s[2]
-				miss := (squared*wavelength/2 + s[2]) / thickness
-				if math.Abs(miss) > 2 || squared > 1/(finest*finest) {
-					continue
-				}
-				photons := 9000 * strength * strength * random.ExpFloat64() * math.Exp(-miss*miss-temperature*squared/(2*strength))
-				scale := e.distance / (s[2] + 1/wavelength)
-				e.addSpot(pixels, random, e.beamX+s[0]*scale, e.beamY+s[1]*scale, photons)
-			}
-		}
-	}
-}
-
-// randomAxes returns the rows of the rotation by a random unit quaternion.
-func randomAxes(random *rand.Rand) [3][3]float64 {
-	w, x, y, z := random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), random.NormFloat64()
-	s := 2 / (w*w + x*x + y*y + z*z)
-	return [3][3]float64{
-		{1 - s*(y*y+z*z), s * (x*y - z*w), s * (x*z + y*w)},
-		{s * (x*y + z*w), 1 - s*(x*x+z*z), s * (y*z - x*w)},
-		{s * (x*z - y*w), s * (y*z + x*w), 1 - s*(x*x+y*y)},
-	}
-}
-
-// addSpot spreads photons as a Gaussian, with counting noise.
-func (e *experiment) addSpot(pixels []uint16, random *rand.Rand, centreX, centreY, photons float64) {
-	const sigma, reach = 0.9, 3
-	for y := max(int(centreY)-reach, 0); y <= min(int(centreY)+reach, e.height-1); y++ {
-		for x := max(int(centreX)-reach, 0); x <= min(int(centreX)+reach, e.width-1); x++ {
-			dx, dy := float64(x)+0.5-centreX, float64(y)+0.5-centreY
-			mean := photons * math.Exp(-(dx*dx+dy*dy)/(2*sigma*sigma)) / (2 * math.Pi * sigma * sigma)
-			if i := y*e.width + x; e.mask[i] == 0 {
-				count := max(math.Round(mean+math.Sqrt(mean)*random.NormFloat64()), 0)
-				pixels[i] = uint16(min(float64(pixels[i])+count, saturation))
-			}
-		}
-	}
 }
