@@ -108,7 +108,8 @@ func (g *Graph) add(node Node) error {
 	if err != nil {
 		return err
 	}
-	first := len(g.links)
+	var own []Port // the node's inputs
+	var taken []Outlet
 	for i, part := range parts {
 		l := link{
 			name: node.Name, node: node.Name, module: part, whole: node.Module, traits: ownTraits(part), ports: PortsOf(part),
@@ -118,14 +119,17 @@ func (g *Graph) add(node Node) error {
 			l.name = fmt.Sprintf("%s/%d", l.name, i+1)
 		}
 		if i == 0 {
-			if declared := PortsOf(node.Module).Inputs; declared != nil && node.Blend == nil {
-				l.ports.Inputs = declared
+			if own = PortsOf(node.Module).Inputs; own == nil || node.Blend != nil {
+				own = l.ports.Inputs
 			}
-			l.when = when
-			if l.inputs, err = g.connect(node.Inputs, l.ports.Inputs, l.traits); err != nil {
+			if taken, err = g.connect(node.Inputs, own, l.traits); err != nil {
 				return err
 			}
-		} else if err := l.takeInputsOf(&g.links[first]); err != nil {
+			// A first part that names only some inputs is spared the others, which may lie on another device.
+			if l.when, l.inputs = when, nil; len(l.ports.Inputs) == 0 || len(l.ports.Inputs) >= len(own) || l.take(l.ports.Inputs, own, taken) != nil {
+				l.ports.Inputs, l.inputs = own, taken
+			}
+		} else if err := l.take(l.ports.Inputs[min(1, len(l.ports.Inputs)):], own, taken); err != nil {
 			return err
 		}
 		if err := g.check(&l); err != nil {
@@ -139,14 +143,14 @@ func (g *Graph) add(node Node) error {
 	return nil
 }
 
-// takeInputsOf gives a later part those of its node's inputs that it declares after its first.
-func (l *link) takeInputsOf(first *link) error {
-	for _, port := range l.ports.Inputs[min(1, len(l.ports.Inputs)):] {
-		at := slices.IndexFunc(first.ports.Inputs, func(own Port) bool { return own.Name == port.Name })
-		if at < 0 {
+// take adds to a part's inputs those of its node that have the names of some ports.
+func (l *link) take(ports, own []Port, taken []Outlet) error {
+	for _, port := range ports {
+		at := slices.IndexFunc(own, func(p Port) bool { return p.Name == port.Name })
+		if at < 0 || at >= len(taken) || port.Name == "" {
 			return fmt.Errorf("its step %s takes %q, which is none of its own inputs", l.name, port.Name)
 		}
-		l.inputs = append(l.inputs, first.inputs[at])
+		l.inputs = append(l.inputs, taken[at])
 	}
 	return nil
 }

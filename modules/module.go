@@ -162,8 +162,9 @@ type Scaler interface {
 }
 
 // An Expander is a module that runs as a chain of steps, such as one for a GPU and then one for
-// the CPU. The first takes the module's inputs and the last gives its output. Each later step takes
-// the picture of the one before, and then those of the module's inputs that its [Ports] name after that.
+// the CPU. The first takes the module's inputs, or only some if its [Ports] name fewer, and the last gives
+// its output. Each later step takes the picture of the one before, and then those of the module's inputs
+// that its Ports name after that.
 type Expander interface {
 	Expand() []Module
 }

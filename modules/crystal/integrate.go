@@ -2,24 +2,21 @@ package crystal
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal/internal/integration"
 	"github.com/pixelbaton/baton/modules/detector"
 )
-
-// maxRadius is in pixels.
-const maxRadius = 31
 
 // Integrate predicts the reflections of the lattices that [Index] finds, and sums them in the preprocessed
 // frames. It gives each frame an [Integration]. A field that is zero takes its default.
 type Integrate struct {
 	DMin  float64    `toml:"d_min" help:"Predict nothing of finer resolution than this, in ångström. By default, to the detector's corners." min:"0"`
 	Radii [3]float64 `toml:"radii" help:"Of the peak, and of the inner and outer edge of its background, in pixels. By default they follow each lattice's residual."`
-	Gain  float64    `toml:"gain" help:"Counts for one photon." min:"0" default:"1"`
+	Gain  float64    `toml:"gain" help:"Counts for one photon." min:"0" max:"8000" default:"1"`
 
 	Polarisation *float64 `toml:"polarisation" help:"1 for a horizontally polarised beam, 0 for an unpolarised one, -1 for a vertical one." min:"-1" max:"1" default:"1"`
 
@@ -41,12 +38,12 @@ func (n Integrate) Validate() error {
 	switch {
 	case !(n.DMin >= 0) || math.IsInf(n.DMin, 0):
 		return fmt.Errorf("d_min is %g: want a number that is not negative", n.DMin)
-	case !(n.Gain >= 0) || math.IsInf(n.Gain, 0):
-		return fmt.Errorf("gain is %g: want a number that is not negative", n.Gain)
+	case !(n.Gain >= 0 && n.Gain <= integration.MaxGain):
+		return fmt.Errorf("gain is %g: want 0 to %d", n.Gain, integration.MaxGain)
 	case !(math.Abs(n.polarisation()) <= 1):
 		return fmt.Errorf("the polarisation is %g: want -1 to 1", n.polarisation())
-	case n.Radii != [3]float64{} && !(peak >= 1 && inner >= peak && outer >= inner+1 && outer <= maxRadius):
-		return fmt.Errorf("the radii are %g, %g and %g: want 1 ≤ peak ≤ inner, and inner + 1 ≤ outer ≤ %d", peak, inner, outer, maxRadius)
+	case n.Radii != [3]float64{} && !(peak >= 1 && inner >= peak && outer >= inner+1 && outer <= integration.MaxRadius):
+		return fmt.Errorf("the radii are %g, %g and %g: want 1 ≤ peak ≤ inner, and inner + 1 ≤ outer ≤ %d", peak, inner, outer, integration.MaxRadius)
 	}
 	return nil
 }
@@ -65,11 +62,13 @@ var (
 )
 
 // Output checks the settings against the frames. Integrate makes no picture.
-func (n Integrate) Output([]modules.Image) (modules.Image, error) {
-	return modules.Image{}, n.Validate()
-}
-
-// Plan refuses, since only the steps of [Integrate.Expand] can run.
-func (Integrate) Plan(*modules.Step) error {
-	return errors.New("integrate runs as the steps that Expand returns")
+func (n Integrate) Output(inputs []modules.Image) (modules.Image, error) {
+	if err := n.Validate(); err != nil {
+		return modules.Image{}, err
+	}
+	if len(inputs) == 0 || max(inputs[0].Width, inputs[0].Height) > integration.MaxSide {
+		return modules.Image{}, fmt.Errorf("takes the lattices of frames that have at most %d pixels on a side", integration.MaxSide)
+	}
+	_, err := n.Geometry.SetupOf(inputs[0])
+	return modules.Image{}, err
 }
