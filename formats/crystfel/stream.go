@@ -22,6 +22,8 @@ const (
 	listEnd       = "End of reflections"
 )
 
+const fileKey = "Image filename: "
+
 const angstromsPerNM = 10
 
 // A Chunk is what a stream holds of one frame. Its positions are columns and rows of the whole frame,

@@ -46,7 +46,7 @@ func (r *StreamReader) readChunk() (*Chunk, error) {
 
 // readKey passes over what it does not know, since each version of CrystFEL has notes of its own.
 func (c *Chunk) readKey(line string) (err error) {
-	if name, ok := strings.CutPrefix(line, "Image filename: "); ok {
+	if name, ok := strings.CutPrefix(line, fileKey); ok {
 		c.File = name
 	} else if event, ok := strings.CutPrefix(line, "Event: "); ok {
 		c.Event = event

@@ -68,7 +68,7 @@ func (l *lines) within() ([]byte, error) {
 		return nil, err
 	case string(line) == chunkStart:
 		l.again = line
-	default:
+	case !bytes.HasPrefix(line, []byte(fileKey)): // a name may hold anything
 		l.again = streamStartIn(line)
 	}
 	if l.again != nil {

@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/pixelbaton/baton/kernels/symmetry"
 )
 
 // maxCellBytes is many times the size of a file of a cell.
@@ -22,7 +24,8 @@ type StreamReader struct {
 	lines lines
 	err   error
 
-	cellText string
+	cell    symmetry.Cell
+	lattice string
 
 	// cuts counts the places where the stream is cut short, and firstCut is the line of the first.
 	cuts, firstCut int64
@@ -168,7 +171,12 @@ func (r *StreamReader) readCell() error {
 		return nil
 	})
 	if err == nil {
-		r.cellText = string(text)
+		// A cell file may give only a lattice type, and the crystals have their own cells in any case.
+		r.cell, r.lattice, _ = ParseCell(text)
 	}
 	return err
 }
+
+// Cell returns that of the last header read, with its lattice as [ReadCell] names it. Both are zero if no
+// header has had a whole cell.
+func (r *StreamReader) Cell() (cell symmetry.Cell, lattice string) { return r.cell, r.lattice }

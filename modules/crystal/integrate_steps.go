@@ -24,9 +24,11 @@ func (Integrate) Plan(*modules.Step) error {
 	return errors.New("integrate runs as the steps that Expand returns")
 }
 
+func mostBoxes(frames modules.Image) int { return integration.MostBoxes(frames.Width * frames.Height) }
+
 func boxCapacity(step *modules.Step) int {
-	frames := step.Inputs[0].Frames
-	return step.Capacity(frames*usualBoxes, frames*integration.MaxBoxes)
+	list := step.Inputs[0]
+	return step.Capacity(list.Frames*usualBoxes, list.Frames*mostBoxes(list.Image))
 }
 
 // roomForBoxes leaves a margin for the next batch, which is likely to be much the same.
@@ -46,7 +48,7 @@ func (m predictedBoxes) Output(inputs []modules.Image) (modules.Image, error) {
 	if _, err := m.Settings.Output(inputs); err != nil {
 		return modules.Image{}, err
 	}
-	return modules.ListOf[integration.Box](inputs[0], inputs[0].Frames*integration.MaxBoxes), nil
+	return modules.ListOf[integration.Box](inputs[0], inputs[0].Frames*mostBoxes(inputs[0])), nil
 }
 
 // A predictionTally is what the prediction of a frame came to.
@@ -81,7 +83,9 @@ func (m predictedBoxes) Plan(step *modules.Step) error {
 		reading.Used = modules.ListOf[integration.Box](lattices.Image, boxes).Packed
 		return reading
 	})
-	params := &predictionParams{integration.Predictor{Setup: setup, DMin: n.DMin, Radii: n.Radii, Polarisation: n.polarisation()}, lattices.Frames}
+	params := &predictionParams{frames: lattices.Frames, Predictor: integration.Predictor{
+		Setup: setup, DMin: n.DMin, Radii: n.Radii, Polarisation: n.polarisation(), Most: mostBoxes(lattices.Image),
+	}}
 	step.Launch(predictKernel, params, lattices, step.Pack(modules.ListOf[integration.Box](lattices.Image, capacity).Packed), tallies)
 	return nil
 }

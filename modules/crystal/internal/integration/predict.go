@@ -8,11 +8,10 @@ import (
 	"github.com/pixelbaton/baton/kernels/symmetry"
 )
 
-// Limits on what is predicted.
-const (
-	MaxBoxes = 1 << 20 // in one frame
-	maxIndex = 4096
-)
+const maxIndex = 4096
+
+// MostBoxes returns the limit for a frame of so many pixels. Most of that many would overlap.
+func MostBoxes(pixels int) int { return min(pixels/32+1024, 1<<20) }
 
 // A Fault, unless it is 0, says why a lattice was not predicted. It is a number so that a buffer can hold it.
 type Fault uint32
@@ -24,7 +23,7 @@ const (
 
 func (f Fault) Error() string {
 	if f == faultTooMany {
-		return fmt.Sprintf("the frame has more than the limit of %d reflections, or an index above %d: set a coarser d_min", MaxBoxes, maxIndex)
+		return fmt.Sprintf("the reflections are too many to lie apart on the detector, or have indices above %d: set a coarser d_min", maxIndex)
 	}
 	return "a lattice has no basis that makes a cell, or shifts the detector by half its distance"
 }
@@ -43,6 +42,9 @@ type Predictor struct {
 	DMin         float64
 	Radii        [3]float64
 	Polarisation float64
+
+	// Most is the limit on the boxes of a frame.
+	Most int
 }
 
 // Append adds the boxes of a frame's lattice to those of its others.
@@ -62,7 +64,7 @@ func (p *Predictor) Append(boxes []Box, lattice Lattice, number int) ([]Box, Fau
 		reach = min(reach, 1/p.DMin)
 	}
 	near := shell{radius: 1 / wavelength, margin: window.at(reach * reach), reach: reach}
-	if cell := lattice.Basis.Cell(); !(near.volume()*volume < 16*MaxBoxes && max(cell.A, cell.B, cell.C)*reach < maxIndex) {
+	if cell := lattice.Basis.Cell(); !(near.volume()*volume < 1<<24 && max(cell.A, cell.B, cell.C)*reach < maxIndex) {
 		return boxes, faultTooMany
 	}
 	box := Box{Label: Label{Lattice: int32(number)}, Peak: fixed(radii[0]), Inner: fixed(radii[1]), Outer: fixed(radii[2])}
@@ -70,7 +72,7 @@ func (p *Predictor) Append(boxes []Box, lattice Lattice, number int) ([]Box, Fau
 		q := wave.Plus(-1, geometry.Vector{Z: near.radius})
 		squared, length := q.Dot(q), wave.Length()
 		if squared > reach*reach || math.Abs(length-near.radius) > window.at(squared) ||
-			!lattice.Centring.Allows(hkl) || hkl == (symmetry.Miller{}) || len(boxes) > MaxBoxes {
+			!lattice.Centring.Allows(hkl) || hkl == (symmetry.Miller{}) || len(boxes) > p.Most {
 			return
 		}
 		for _, met := range panels.meet(wave.Scaled(1 / length)) {
@@ -79,7 +81,7 @@ func (p *Predictor) Append(boxes []Box, lattice Lattice, number int) ([]Box, Fau
 			boxes = append(boxes, box)
 		}
 	})
-	if len(boxes) > MaxBoxes {
+	if len(boxes) > p.Most {
 		return boxes, faultTooMany
 	}
 	return boxes, 0
