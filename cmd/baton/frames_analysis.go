@@ -22,6 +22,7 @@ type spotFlags struct {
 	DMax            float64   `name:"d-max" placeholder:"Å" help:"Mask the pixels of coarser resolution."`
 	IceRings        bool      `help:"Mask the rings of hexagonal ice."`
 	IceWidth        positive  `placeholder:"X" help:"Full width of an ice ring in 1/d² (0.002)."`
+	Spots3D         bool      `name:"spots-3d" help:"Join the spots of a rotation across its frames, for --out. With --index, index the sweep."`
 	HitSpots        aboveZero `placeholder:"N" help:"Fewest spots that make a frame a hit (16)."`
 }
 
@@ -78,7 +79,7 @@ type analysisFlags struct {
 func (f *analysisFlags) analysis(env *environment, inputs []string) (a frames.Analysis, err error) {
 	a = frames.Analysis{
 		Preprocess: detector.Preprocess{Saturation: int64(f.Saturation), Sum: int(f.Sum)}, Checksum: f.Checksum,
-		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region,
+		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region, Sweep: f.SpotFlags.Spots3D,
 	}
 	if a.Geometry, err = f.GeometryFlags.geometry(env, inputs); err == nil {
 		a.Preprocess.Mask, a.Preprocess.AddMask, err = f.masks()

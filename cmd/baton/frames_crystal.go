@@ -40,6 +40,8 @@ type crystalOutputs struct {
 	mergeFlags
 }
 
+var errRotation = usagef("integrating or merging a rotation is not supported: --spots-3d finds the spots of a sweep, and with --index its cell")
+
 // crystals adds the indexing and integration that the flags ask for, or that their outputs need.
 func (c *framesCommand) crystals(a *frames.Analysis) error {
 	a.Index = c.IndexFlags.module()
@@ -50,6 +52,9 @@ func (c *framesCommand) crystals(a *frames.Analysis) error {
 		if c.ProfileFlags == (profileFlags{Polarisation: c.ProfileFlags.Polarisation}) {
 			a.Profile = nil // the polarisation was meant for the reflections
 		}
+	}
+	if a.Sweep && a.Integrate != nil {
+		return errRotation
 	}
 	if a.Integrate != nil || c.RefinedGeometry != "" || c.KeepFrames == keepIndexed {
 		a.Index = cmp.Or(a.Index, &crystal.Index{})
@@ -64,10 +69,12 @@ func (c *framesCommand) crystals(a *frames.Analysis) error {
 func (f *frameFlags) checkGraph(job frames.Job) error {
 	index, integrate := frames.CrystalsOf(job.Graph)
 	switch {
+	case frames.JoinsFrames(job.Graph) && (integrate != nil || f.CrystFEL != "" || f.Merge != ""):
+		return errRotation
 	case (index == nil || integrate == nil) && (f.CrystFEL != "" || f.Merge != ""):
 		return usagef("--crystfel and --merge need a pipeline with an index node and an integrate node")
 	case index == nil && (f.RefinedGeometry != "" || f.KeepFrames == keepIndexed):
-		return usagef("--refined-geometry and --keep-frames indexed need a pipeline that indexes stills, with an index node")
+		return usagef("--refined-geometry and --keep-frames indexed need a pipeline that indexes stills: one with an index node, and no --spots-3d")
 	case f.Merge != "" && index.SpaceGroup == "":
 		return usagef("--merge needs the space group, since merging in a guessed one would give wrong figures: " +
 			"give --space-group, or space_group in a pipeline file; --index alone proposes the lattice")

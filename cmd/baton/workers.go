@@ -66,6 +66,8 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 		return err
 	case spread && (frames.IsStream(inputs[0]) || flags.follow() != 0):
 		return usagef("--workers and --shard take files that are complete, and no stream or --follow")
+	case spread && frames.JoinsFrames(job.Graph):
+		return usagef("a sweep's spots are joined from frame to frame, so --workers and --shard cannot part it")
 	case place.pool != nil && flags.keepsPixels():
 		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers; --keep takes either")
 	}

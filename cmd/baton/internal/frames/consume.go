@@ -195,8 +195,7 @@ func distribute(records iter.Seq2[*Record, error], outputs []output, tally *tall
 				return err
 			}
 		}
-		if !record.EndsSeries {
-			tally.add(record)
+		if tally.add(record); !record.EndsSeries {
 			done.Add(int64(record.frames()))
 		}
 	}

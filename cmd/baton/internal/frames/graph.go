@@ -21,7 +21,8 @@ type Analysis struct {
 	Regions    []detector.Region
 	Geometry   detector.Geometry
 
-	// Index implies Spots, and Integrate needs Index.
+	// Sweep and Index imply Spots. Integrate needs Index, and stills.
+	Sweep     bool
 	Index     *crystal.Index
 	Integrate *crystal.Integrate
 
@@ -68,12 +69,15 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 
 // diffraction returns the modules from spots to reflections.
 func (a Analysis) diffraction() []modules.Module {
-	if a.Spots == nil && a.Index == nil {
+	if a.Spots == nil && a.Index == nil && !a.Sweep {
 		return nil
 	}
 	spots := *cmp.Or(a.Spots, &detector.Spots{})
 	spots.Checksum, spots.Geometry = a.Checksum, a.Geometry
 	nodes := []modules.Module{spots}
+	if a.Sweep {
+		return append(nodes, sweepNodes(spots, a.Index)...)
+	}
 	if a.Index != nil {
 		index := *a.Index
 		index.Geometry = a.Geometry
@@ -130,6 +134,12 @@ func CrystalsOf(graph []modules.Module) (index *crystal.Index, integrate *crysta
 		integrate = &found
 	}
 	return index, integrate
+}
+
+// JoinsFrames reports whether a graph follows spots through a sweep, all of which must then pass through one pipeline.
+func JoinsFrames(graph []modules.Module) bool {
+	_, sweeps := find[crystal.Sweep](graph)
+	return sweeps
 }
 
 // GroupOf returns how many frames a module of the graph makes one of, or 0 if none does.

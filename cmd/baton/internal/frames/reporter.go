@@ -9,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
@@ -48,7 +49,7 @@ func newReporter(o *Outputs, tally *tally) (*reporter, error) {
 		return nil, err
 	}
 	r := &reporter{
-		report: report.New(report.Options{Title: o.Title, Grid: o.Grid, Describe: tally.describe}),
+		report: report.New(report.Options{Title: o.Title, Grid: o.Grid, Describe: tally.describe, Merged: tally.merged}),
 		path:   o.Report, figures: figures, geometry: o.Geometry, notify: o.Console.Notify,
 		best: make(chan *bestFrame, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
@@ -88,6 +89,9 @@ func (r *reporter) add(record *Record) error {
 	found, searched := baton.Value[detector.SpotList](record.Result)
 	if searched {
 		frame.Spots = &found
+	}
+	if indexing, ok := baton.Value[crystal.Indexing](record.Result); ok {
+		frame.Indexing = &indexing
 	}
 	if profile, ok := baton.Value[detector.RadialProfile](record.Result); ok {
 		frame.Profile = &profile

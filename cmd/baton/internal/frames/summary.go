@@ -64,6 +64,7 @@ func (c *census) each(what string) (lines []string) {
 
 // describe says how the run has gone so far.
 func (t *tally) describe() (facts []report.Fact, warnings []string) {
+	merged := t.merge.facts() // which may take a while, and need not hold up the frames
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	fact := func(name, format string, args ...any) {
@@ -82,7 +83,14 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	return slices.Concat(facts, t.search.facts(t.unit()), t.index.facts(t.unit()), t.merge.facts(), t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed), t.written), t.warnings()
+	return slices.Concat(facts, t.search.facts(t.unit()), t.index.facts(t.unit()), t.sweeps.facts(), merged, t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed), t.written), t.warnings()
+}
+
+func (t *tally) merged() (groups []report.Merged) {
+	for _, group := range t.merge.shells() {
+		groups = append(groups, report.Merged(group))
+	}
+	return groups
 }
 
 func (t *tally) fates() string {

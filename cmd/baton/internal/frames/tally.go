@@ -95,6 +95,7 @@ type tally struct {
 	latencies              latencies
 	search                 spotTally
 	index                  *indexTally
+	sweeps                 sweepTally
 	written                []report.Fact
 	sums                   int
 	gapLike, belowGaps     int    // frames whose least pixel is a gap's marker, or lower
@@ -116,6 +117,10 @@ func (t *tally) add(r *Record) {
 	now := time.Now()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	if r.EndsSeries {
+		t.sweeps.add(r)
+		return
+	}
 	t.ended = now
 	t.statuses[r.Status] += r.frames()
 	t.sums += min(r.Reduced, 1)

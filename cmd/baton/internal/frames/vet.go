@@ -25,7 +25,7 @@ const vettedFrames = 3
 
 // A vetter looks at what the first frames say of themselves, before any is indexed.
 type vetter struct {
-	geometry   detector.Geometry
+	suits      func(modules.Image) error
 	integrates bool
 	notify     func(string)
 
@@ -37,12 +37,23 @@ type vetter struct {
 
 // newVetter returns nil for a graph that does not index.
 func newVetter(graph []modules.Module, notify func(string)) *vetter {
+	if sweep, _ := find[crystal.Sweep](graph); sweep.Index != nil {
+		return &vetter{frames: vettedFrames, notify: notify, suits: func(frames modules.Image) error {
+			_, err := sweep.Output([]modules.Image{frames})
+			return err
+		}}
+	}
 	index, indexes := find[crystal.Index](graph)
 	if !indexes {
 		return nil
 	}
 	_, integrates := find[crystal.Integrate](graph)
-	return &vetter{geometry: index.Geometry, integrates: integrates, notify: notify}
+	return &vetter{integrates: integrates, notify: notify, suits: func(frames modules.Image) error {
+		if _, err := index.Geometry.SetupOf(frames); err != nil {
+			return fmt.Errorf("cannot index: %w", err)
+		}
+		return nil
+	}}
 }
 
 // Vet returns a [Refusal] if files cannot be indexed or integrated as the graph would. Frames that are
@@ -106,10 +117,10 @@ func (v *vetter) see(batch *messages.Batch) error {
 	}
 	// A shot with no wavelength says nothing of the others.
 	if own := meta.Series; !v.placed && (own.Setup == nil || own.Setup.Beam.Nominal == 0 || own.Geometry.Wavelength != 0) {
-		if _, err := v.geometry.SetupOf(batch.Image); errors.Is(err, detector.ErrNoGeometry) {
-			return Refusal{fmt.Errorf("%s cannot be indexed: %w; %s", meta.File, err, geometryAdvice)}
+		if err := v.suits(batch.Image); errors.Is(err, detector.ErrNoGeometry) {
+			return Refusal{fmt.Errorf("%s: %w; %s", meta.File, err, geometryAdvice)}
 		} else if err != nil {
-			return Refusal{fmt.Errorf("%s cannot be indexed: %w", meta.File, err)}
+			return Refusal{fmt.Errorf("%s: %w", meta.File, err)}
 		}
 		v.placed = true
 	}

@@ -31,6 +31,8 @@ type page struct {
 	Profile       *chart
 	Heat          *heatView
 	Picture       *pictureView
+	Cell          []chart
+	Merged        []mergedView
 	Results       []resultRow
 	ResultCharts  []chart
 	Earlier       [][]string
@@ -52,6 +54,9 @@ func (r *Report) page(live bool) ([]byte, error) {
 	p.Figures, p.Charts, p.Profile, p.Picture = s.figures(), s.charts(), s.profile.chart(), s.picture.captioned()
 	if r.options.Describe != nil {
 		p.Facts, p.Warnings = r.options.Describe()
+	}
+	if p.Cell = s.indexing.cellCharts(); r.options.Merged != nil {
+		p.Merged = mergedViews(r.options.Merged())
 	}
 	slices.Reverse(earlier)
 	p.Results, p.ResultCharts, p.Earlier = s.results.rows(), s.results.charts(), earlier
@@ -97,14 +102,14 @@ func (s *series) figures() []figure {
 		return []figure{frames}
 	}
 	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String()}
-	return slices.Concat([]figure{frames}, s.search.figures(), []figure{meanFigure("Counts", s.counts.all), best})
+	return slices.Concat([]figure{frames}, s.search.figures(), s.indexing.figures(), []figure{meanFigure("Counts", s.counts.all), best})
 }
 
 func (s *series) charts() []chart {
 	if s.analysed() == 0 || s.frames == 1 {
 		return nil
 	}
-	return append(s.search.charts(), s.counts.chart("counts", "Counts", style{wholeY: true}))
+	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: true})})
 }
 
 func (p *Picture) captioned() *pictureView {

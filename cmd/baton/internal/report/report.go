@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
@@ -25,10 +26,11 @@ type Frame struct {
 	// Figures are all the results that are single numbers.
 	Figures []sinks.Figure
 
-	// These have views of their own. Either pointer may be nil.
-	Counts  int64
-	Spots   *detector.SpotList
-	Profile *detector.RadialProfile
+	// These have views of their own. Any pointer may be nil.
+	Counts   int64
+	Spots    *detector.SpotList
+	Indexing *crystal.Indexing
+	Profile  *detector.RadialProfile
 }
 
 // A Fact is one line of the table at the foot of the page.
@@ -43,6 +45,9 @@ type Options struct {
 
 	// Describe, if set, says how the run is going. Any goroutine may call it.
 	Describe func() (facts []Fact, warnings []string)
+
+	// Merged, if set, gives the statistics of merging so far. Any goroutine may call it.
+	Merged func() []Merged
 }
 
 // A Report gathers frames. It may be written while they are being added.
@@ -63,12 +68,13 @@ type series struct {
 	// best means nothing while every frame is lost.
 	best merit
 
-	counts  timeline
-	search  search
-	results results
-	heat    heat
-	profile meanProfile
-	picture *Picture
+	counts   timeline
+	search   search
+	indexing indexing
+	results  results
+	heat     heat
+	profile  meanProfile
+	picture  *Picture
 }
 
 func (s *series) analysed() int { return s.frames - s.lost }
@@ -97,6 +103,7 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 	s.frames++
 	s.counts.add(&frame, float64(frame.Counts))
 	s.search.add(&frame, frame.Spots)
+	s.indexing.add(&frame, frame.Indexing)
 	s.results.add(&frame)
 	if frame.Lost {
 		s.lost++
@@ -136,6 +143,7 @@ func (r *Report) snapshot() (series, [][]string) {
 	defer r.mutex.Unlock()
 	s := r.current
 	s.counts, s.search, s.results = s.counts.clone(), s.search.clone(), s.results.clone()
+	s.indexing.rate = s.indexing.rate.clone()
 	s.heat.cells = slices.Clone(s.heat.cells)
 	s.profile.sum, s.profile.weight = slices.Clone(s.profile.sum), slices.Clone(s.profile.weight)
 	return s, slices.Clone(r.earlier)

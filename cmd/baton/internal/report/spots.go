@@ -90,13 +90,11 @@ func (s *search) charts() []chart {
 	if s.hits.all.count == 0 {
 		return nil
 	}
-	reach := max(len(s.hits.buckets)/40, 2)
-	hits := chart{Name: "hits", Title: "Hit rate (%)", XLabel: "frame", Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)<<s.hits.shift))}
 	return []chart{
 		s.spots.chart("spots", "Spots", style{wholeY: true, fromZero: true}),
-		hits.draw(s.hits.points(reach), style{wholeX: true, fromZero: true, top: 100}),
+		s.hits.rateChart("hits", "Hit rate (%)"),
 	}
 }
 
 // chartedAlready names the results that have a chart of their own at the top of the page.
-var chartedAlready = []string{"sum", "spots", "hit"}
+var chartedAlready = []string{"sum", "spots", "hit", "indexed"}

@@ -102,3 +102,10 @@ func (t *timeline) chart(name, title string, how style) chart {
 	}
 	return c.draw(t.points(0), how)
 }
+
+// rateChart draws the running mean of a percentage.
+func (t *timeline) rateChart(name, title string) chart {
+	reach := max(len(t.buckets)/40, 2)
+	c := chart{Name: name, Title: title, XLabel: "frame", Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)<<t.shift))}
+	return c.draw(t.points(reach), style{wholeX: true, fromZero: true, top: 100})
+}
