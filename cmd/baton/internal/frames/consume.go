@@ -169,6 +169,13 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 		}
 		outputs = append(outputs, file)
 	}
+	if o.CrystFEL != "" {
+		file, err := newCrystFELFile(o.CrystFEL, o)
+		if err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, file)
+	}
 	if o.Publish != "" {
 		publisher, err := newPublisher(o)
 		if err != nil {
@@ -212,7 +219,10 @@ func failsAll(r *Record) bool {
 // discardAll closes the outputs of a run that gave no record.
 func discardAll(outputs []output) error {
 	for _, output := range outputs {
-		if file, ok := output.(interface{ discard() }); ok {
+		switch file := output.(type) {
+		case interface{ Discard() error }:
+			_ = file.Discard() // closing gives its failure again
+		case *mergeOutput:
 			file.discard()
 		}
 	}
