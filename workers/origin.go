@@ -21,6 +21,7 @@ type origin struct {
 	PixelX, PixelY, BeamX, BeamY float64
 	Setup                        []byte
 	Shots                        []frame.Shot
+	Place                        frame.Place
 }
 
 // lastSetup spares encoding or decoding a setup again for each frame that has it.
@@ -45,7 +46,7 @@ func (p packer) originOf(r *baton.Result, m *frame.Meta) (_ *origin, err error) 
 		File: m.File, Series: s.Name, Channel: s.Channel, MaskFrom: s.MaskFrom, MaskReplaces: s.MaskReplaces,
 		LimitFrom: s.LimitFrom, Unplaced: s.Unplaced, Limit: s.Limit, Underload: s.Underload, MaskNegative: s.MaskNegative,
 		Wavelength: g.Wavelength, Distance: g.Distance, PixelX: g.PixelX, PixelY: g.PixelY, BeamX: g.BeamX, BeamY: g.BeamY,
-		Setup: p.setups.encoded, Shots: shots,
+		Setup: p.setups.encoded, Shots: shots, Place: m.Place.After(r.Index),
 	}, nil
 }
 
@@ -57,7 +58,8 @@ func (u unpacker) metaOf(o *origin) (*frame.Meta, error) {
 			}
 		}
 	}
-	return &frame.Meta{File: u.paths.local(o.File), Shots: o.Shots, Series: &frame.Series{
+	o.Place.File = u.paths.local(o.Place.File)
+	return &frame.Meta{File: u.paths.local(o.File), Place: o.Place, Shots: o.Shots, Series: &frame.Series{
 		Name: u.paths.local(o.Series), Channel: o.Channel, MaskFrom: o.MaskFrom, MaskReplaces: o.MaskReplaces,
 		LimitFrom: o.LimitFrom, Unplaced: u.paths.local(o.Unplaced), Limit: o.Limit, Underload: o.Underload, MaskNegative: o.MaskNegative,
 		Geometry: frame.Geometry{Wavelength: o.Wavelength, Distance: o.Distance, PixelX: o.PixelX, PixelY: o.PixelY, BeamX: o.BeamX, BeamY: o.BeamY},

@@ -65,6 +65,9 @@ type Meta struct {
 	// File holds the frames of this batch, for messages.
 	File string
 
+	// Place is that of the first frame of this batch, which the others follow. It is zero unless they are in a file.
+	Place Place
+
 	// Index locates the frames in the buffer. The batch's Fill writes it, by [Meta.SetIndex]. What may
 	// run before that Fill has ended, as a module's Plan does, reads it by [Meta.CurrentIndex].
 	Index preprocess.Index

@@ -29,7 +29,7 @@ func (m *Meta) Join(parts []messages.Image, offsets []int64) (meta any, complete
 	if size := offsets[len(parts)]; size > MaxBatchBytes {
 		return m, nil, fmt.Errorf("the group's frames take %d bytes as stored, and the limit is %d", size, MaxBatchBytes)
 	}
-	joined, frames := &Meta{Series: m.Series, File: m.File}, 0
+	joined, frames := &Meta{Series: m.Series, File: m.File, Place: m.Place}, 0
 	var metas []*Meta
 	for _, part := range parts {
 		other, ok := part.Meta.(*Meta)

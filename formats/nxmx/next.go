@@ -24,7 +24,7 @@ func (d *Dataset) Next(ctx context.Context, pixels int) (*messages.Batch, error)
 		return nil, err
 	}
 	d.cover(first)
-	b := &batch{meta: frame.Meta{Series: d.current[d.channel], File: first.plan.File}}
+	b := &batch{meta: frame.Meta{Series: d.current[d.channel], File: first.plan.File, Place: first.place}}
 	if first.err == nil && d.ownSeries() {
 		if b.meta.Series, first.err = d.frameSeries(); first.err != nil {
 			first.plan.Release()
@@ -73,6 +73,7 @@ func (d *Dataset) gather(b *batch, first located, limit int) (count int) {
 			continue
 		}
 		if first.err != nil || next.err != nil || next.sample != first.sample || next.plan.File != first.plan.File ||
+			next.place.Dataset != first.place.Dataset || next.place.Number != first.place.Number+count ||
 			!slices.Equal(next.coverage, first.coverage) || !b.add(next.plan) {
 			next.plan.Release()
 			break
@@ -96,6 +97,7 @@ func (d *Dataset) cover(next located) {
 
 type located struct {
 	plan     h5data.Plan
+	place    frame.Place
 	coverage h5data.Coverage
 	sample   messages.Sample
 	err      error
@@ -103,7 +105,7 @@ type located struct {
 
 // locate finds a frame of the current channel.
 func (d *Dataset) locate(number int) located {
-	plan, err := d.plan(number)
+	plan, place, err := d.plan(number)
 	if err != nil {
 		return located{sample: d.sample, err: err}
 	}
@@ -117,27 +119,38 @@ func (d *Dataset) locate(number int) located {
 		plan.Release()
 		return located{sample: d.sample, err: err}
 	}
-	return located{plan: plan, coverage: plan.Coverage(), sample: sample}
+	return located{plan: plan, place: place, coverage: plan.Coverage(), sample: sample}
 }
 
-func (d *Dataset) plan(number int) (h5data.Plan, error) {
+func (d *Dataset) plan(number int) (plan h5data.Plan, place frame.Place, err error) {
 	i := d.stack.find(number)
 	p := &d.stack.parts[i]
 	if err := cmp.Or(d.overwritten, p.err); err != nil {
-		return h5data.Plan{}, err
+		return plan, place, err
 	}
-	planes := uint64(d.stack.modules)
-	first := uint64((number-p.first)*len(d.channels)+d.channel) * planes
-	if p.array != nil {
-		return d.reader.Plan(p.array, first, planes)
+	place.Number = (number-p.first)*len(d.channels) + d.channel
+	a, planes := p.array, uint64(d.stack.modules)
+	if first := uint64(place.Number) * planes; a != nil {
+		plan, err = d.reader.Plan(a, first, planes)
+	} else if a, err = d.linked(i); err == nil {
+		plan, err = d.reader.PlanRef(d.stack.links[i], first, planes)
 	}
-	link := d.stack.links[i]
-	switch a, err := d.reader.Array(link); {
+	if err == nil {
+		place.File, place.Dataset, place.Shape = a.File, a.Path, a.Dims[:max(len(a.Dims)-2-len(d.moduleDims), 0)]
+	}
+	return plan, place, err
+}
+
+// linked describes the data set of a link, if it fits the others.
+func (d *Dataset) linked(link int) (*h5data.Array, error) {
+	switch a, err := d.reader.Array(d.stack.links[link]); {
 	case err != nil:
+		return nil, err
 	case !d.hasModules(a):
-		return h5data.Plan{}, input.Damaged(a.File, fmt.Errorf("its shape is %s, and the other frames have %s", a.Shape(), d.frameShape()))
-	case d.options.Follow == 0 && d.stack.framesIn(a) > p.count:
-		return h5data.Plan{}, input.Damaged(a.File, fmt.Errorf("it holds %d frames, where there is room for %d", d.stack.framesIn(a), p.count))
+		return nil, input.Damaged(a.File, fmt.Errorf("its shape is %s, and the other frames have %s", a.Shape(), d.frameShape()))
+	case d.options.Follow == 0 && d.stack.framesIn(a) > d.stack.parts[link].count:
+		return nil, input.Damaged(a.File, fmt.Errorf("it holds %d frames, where there is room for %d", d.stack.framesIn(a), d.stack.parts[link].count))
+	default:
+		return a, nil
 	}
-	return d.reader.PlanRef(link, first, planes)
 }

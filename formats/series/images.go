@@ -148,7 +148,7 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 		return nil, err
 	}
 	p := m.pages[m.next]
-	meta := &frame.Meta{File: p.file, Series: &frame.Series{Name: m.pages[0].file}}
+	meta := &frame.Meta{File: p.file, Place: p.stored(), Series: &frame.Series{Name: m.pages[0].file}}
 	batch := &messages.Batch{Name: p.file, Sequence: p.place.Offset + int64(p.place.Index), First: m.next, Err: p.remains(lost)}
 	batch.Image = messages.Image{Sample: messages.Int32, Channels: 1, Frames: 1, Meta: meta}
 	if m.next++; lost != nil {

@@ -20,6 +20,9 @@ type page struct {
 	place imagefile.Page
 	err   error
 
+	// number counts the pages before it in its file.
+	number int
+
 	// stamp is the file's when it was listed, or zero if only its header is held against it.
 	stamp imagefile.Stamp
 
@@ -33,6 +36,16 @@ func (p page) remains(err error) error {
 		return err
 	}
 	return &frame.Remains{Err: err, File: p.file}
+}
+
+// uncounted is the shape of a file of several pages.
+var uncounted = []uint64{0}
+
+func (p page) stored() frame.Place {
+	if p.several {
+		return frame.Place{File: p.file, Shape: uncounted, Number: p.number}
+	}
+	return frame.Place{File: p.file}
 }
 
 var errRewritten = errors.New("the file was overwritten during the run")
@@ -72,6 +85,7 @@ func (r *pageReader) list(from page) (pages []page) {
 		if pages = append(pages, from); from.err != nil {
 			break
 		}
+		from.number++
 	}
 	for i := range pages {
 		pages[i].several = from.several || len(pages) > 1
