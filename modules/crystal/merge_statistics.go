@@ -1,5 +1,7 @@
 package crystal
 
+import "github.com/pixelbaton/baton/modules/crystal/internal/merging"
+
 // MergeStatistics describe one group's merged intensities. A figure that cannot be known is NaN.
 type MergeStatistics struct {
 	// Crystals counts those that were merged.
@@ -22,4 +24,12 @@ type Shell struct {
 
 	// Completeness and Rsplit are shares, not percentages. Signal is the mean of I/σ after merging.
 	Completeness, Multiplicity, Signal, CCHalf, Rsplit float64
+}
+
+func mergeStatistics(crystals int, s merging.Statistics) MergeStatistics {
+	statistics := MergeStatistics{Crystals: crystals, Overall: Shell(s.Overall), Limit: s.Limit}
+	for _, shell := range s.Shells {
+		statistics.Shells = append(statistics.Shells, Shell(shell))
+	}
+	return statistics
 }

@@ -1,0 +1,154 @@
+package merging
+
+import "math"
+
+// The parameters of a crystal. The first four are logarithms.
+const (
+	byScale   = iota
+	byFalloff // B, of exp(-B/2d²)
+	bySize    // a factor on the width that all points have
+	byMosaic  // a factor on the width that grows with resolution
+	bySlopes  // and on: what a point's slopes are multiplied by
+
+	parameters = bySlopes + len(point{}.slopes)
+)
+
+// A fit is what has been learnt of one crystal.
+type fit struct {
+	values vector
+
+	// These variances say how unsure its scale, its widths and its tilts are.
+	doubtScale, doubtWidth, doubtTilt float32
+
+	// misfit is the logarithm of how much worse than others it follows the model.
+	misfit float32
+
+	way uint8
+
+	// merged says that it is part of the latest sums.
+	scaled, merged bool
+}
+
+// The parameters of the shape that all crystals share.
+const (
+	ofScale = iota
+	ofFalloff
+	ofSize      // the logarithm of a width
+	ofMosaic    // that of a width for each 1/d
+	ofBandwidth // that of a width for each 1/d²
+	ofPower     // the logarithm of the profile's power
+	ofTails     // the logit of its Lorentzian share
+)
+
+// The sources of error.
+const (
+	fromCounting = iota
+	fromScale    // in proportion to what is expected
+	fromOffset   // in proportion to the slope of the profile
+	fromShape    // in proportion to the whole reflection
+
+	sources
+)
+
+// A model says what an observation is expected to be, and how far from that it may lie.
+type model struct {
+	shape   vector
+	profile *profile
+
+	// errors multiply the variances of the sources.
+	errors [sources]float64
+
+	// Each crystal's parameters are drawn from a normal distribution.
+	mean, variance vector
+}
+
+// firstModel starts from the width and the 1/d that strong observations have on the whole.
+func firstModel(width, s float64) *model {
+	m := &model{errors: [...]float64{1, 0.3 * 0.3, 0.4 * 0.4, 0.03 * 0.03}}
+	log := math.Log(width)
+	m.setShape(vector{ofSize: log - 0.4, ofMosaic: log - 0.4 - math.Log(s), ofBandwidth: log - 1.5 - 2*math.Log(s), ofPower: math.Ln2, ofTails: -2})
+	tilt := 0.4 * width / s
+	for i, spread := range (vector{1.5, 0.6 / (s * s), 0.2, 0.3, tilt, tilt, tilt / s, tilt / s, tilt / s}) {
+		m.variance[i] = spread * spread
+	}
+	return m
+}
+
+func (m *model) setShape(shape vector) {
+	m.shape, m.profile = shape, profileOf(shape)
+}
+
+func profileOf(shape vector) *profile {
+	return newProfile(math.Exp(shape[ofPower]), 1/(1+math.Exp(-shape[ofTails])))
+}
+
+// A lens is the model as it applies to one crystal.
+type lens struct {
+	*model
+	*fit
+	scale, falloff, misfit float64
+	widths                 [3]float64 // squared, for 1, 1/d² and 1/d⁴
+}
+
+func (m *model) lens(f *fit) lens {
+	return lens{
+		model: m, fit: f, misfit: math.Exp(float64(f.misfit)),
+		scale: m.shape[ofScale] + f.values[byScale], falloff: m.shape[ofFalloff] + f.values[byFalloff],
+		widths: [...]float64{
+			math.Exp(2 * (m.shape[ofSize] + f.values[bySize])),
+			math.Exp(2 * (m.shape[ofMosaic] + f.values[byMosaic])),
+			math.Exp(2 * m.shape[ofBandwidth]),
+		},
+	}
+}
+
+// A view is what a lens makes of a point.
+type view struct {
+	// Of a reflection's intensity, the crystal would give whole on the sphere, and gives part.
+	whole, part float64
+
+	// x is the offset in widths, slope the derivative of part by x, and sharpness 1 over the width.
+	x, slope, sharpness float64
+}
+
+func (l *lens) view(p *point) (v view) {
+	offset := p.offset
+	for i, slope := range &p.slopes {
+		offset += slope * l.values[bySlopes+i]
+	}
+	v.sharpness = 1 / math.Sqrt(l.widths[0]+(l.widths[1]+l.widths[2]*p.s2)*p.s2)
+	v.x, v.whole = offset*v.sharpness, math.Exp(clamp(l.scale-l.falloff*p.s2/2, -60, 60))
+	partiality, slope := l.profile.at(v.x)
+	v.part, v.slope = v.whole*partiality, v.whole*slope
+	return v
+}
+
+// gradient gives the derivatives of a view's part by the crystal's parameters.
+func (l *lens) gradient(p *point, v *view, g *vector) {
+	widening := -v.slope * v.x * v.sharpness * v.sharpness
+	g[byScale], g[byFalloff] = v.part, -v.part*p.s2/2
+	g[bySize], g[byMosaic] = widening*l.widths[0], widening*l.widths[1]*p.s2
+	for i, slope := range &p.slopes {
+		g[bySlopes+i] = v.slope * v.sharpness * slope
+	}
+}
+
+// sources returns what each adds to an observation's variance, before the model's factors.
+func (l *lens) sources(p *point, v *view, b belief) [sources]float64 {
+	square := b.square() * l.misfit
+	return [...]float64{p.noise + p.gain*v.part*max(b.mean, 0), square * v.part * v.part, square * v.slope * v.slope, square * v.whole * v.whole}
+}
+
+// scatter returns an observation's variance about the truth, if the crystal's parameters are right, and
+// the share of it that counting gives.
+func (l *lens) scatter(p *point, v *view, b belief) (variance, counting float64) {
+	s, e := l.sources(p, v, b), &l.errors
+	counting = e[fromCounting] * s[fromCounting]
+	return counting + e[fromScale]*s[fromScale] + e[fromOffset]*s[fromOffset] + e[fromShape]*s[fromShape], counting
+}
+
+// doubt is what the errors of those parameters add to it.
+func (l *lens) doubt(p *point, v *view, b belief) float64 {
+	across := float64(l.doubtWidth)*v.x*v.x + float64(l.doubtTilt)*p.s2*v.sharpness*v.sharpness
+	return b.square() * (float64(l.doubtScale)*v.part*v.part + across*v.slope*v.slope)
+}

@@ -1,0 +1,98 @@
+package merging
+
+// outlying is how many standard deviations from what is expected make an outlier.
+const outlying = 5
+
+// A belief is a normal distribution for the intensity of a reflection.
+type belief struct{ mean, variance float64 }
+
+// square is the expected square of the intensity.
+func (b belief) square() float64 { return max(b.mean, 0)*max(b.mean, 0) + b.variance }
+
+// given returns the belief after some observations.
+func (b belief) given(m measure) belief {
+	variance := 1 / (1/b.variance + max(m.weight, 0))
+	return belief{(b.mean/b.variance + m.weighted) * variance, variance}
+}
+
+// A measure is the weighted mean of some observations, before its division.
+type measure struct {
+	weighted, weight float64
+	count            int32
+
+	// votes counts them as far as they say anything about the intensity.
+	votes float32
+}
+
+func (m measure) plus(o measure) measure {
+	return measure{m.weighted + o.weighted, m.weight + o.weight, m.count + o.count, m.votes + o.votes}
+}
+
+func (m measure) minus(o measure) measure {
+	return measure{m.weighted - o.weighted, m.weight - o.weight, m.count - o.count, m.votes - o.votes}
+}
+
+// A sum holds a reflection's observations, with the outliers apart.
+type sum struct {
+	kept, outliers measure
+
+	// worst is the greatest square of a deviation, in standard deviations.
+	worst float64
+}
+
+func (s *sum) add(t *term) {
+	if s.worst = max(s.worst, t.deviation); t.outlier {
+		s.outliers = s.outliers.plus(t.measure)
+	} else {
+		s.kept = s.kept.plus(t.measure)
+	}
+}
+
+func (s *sum) plus(o *sum) sum {
+	return sum{s.kept.plus(o.kept), s.outliers.plus(o.outliers), max(s.worst, o.worst)}
+}
+
+// overruled reports whether the outliers are the majority. It was then the expectation that was wrong.
+func (s *sum) overruled() bool { return s.kept.count == 0 || s.outliers.votes > s.kept.votes+0.25 }
+
+func (s *sum) measure(withOutliers bool) measure {
+	if withOutliers {
+		return s.kept.plus(s.outliers)
+	}
+	return s.kept
+}
+
+// An expectation is what a reflection's observations are weighed and judged by.
+type expectation struct {
+	belief
+
+	// limit is the square of the deviation beyond which one is an outlier.
+	limit float64
+}
+
+func (s *sum) expectation(prior belief) expectation {
+	e := expectation{prior.given(s.measure(s.overruled())), outlying * outlying}
+	if s.overruled() {
+		// One wild observation can make all the rest look wild too, so the worst goes first.
+		e.limit = max(e.limit, 0.8*s.worst)
+	}
+	return e
+}
+
+// A term is what one observation adds to a sum.
+type term struct {
+	measure
+	deviation float64
+	mate      mate
+	outlier   bool
+}
+
+func (l *lens) term(p *point, v *view, e expectation) (t term) {
+	variance, counting := l.scatter(p, v, e.belief)
+	variance += l.doubt(p, v, e.belief)
+	signal, residual := v.part*v.part*e.square(), p.intensity-v.part*e.mean
+	t.measure = measure{v.part * p.intensity / variance, v.part * v.part / variance, 1, float32(signal / (signal + counting))}
+	t.deviation = residual * residual / (variance + v.part*v.part*e.variance)
+	t.outlier = t.deviation > e.limit
+	return t
+}

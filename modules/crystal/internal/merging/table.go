@@ -1,0 +1,80 @@
+package merging
+
+import "github.com/pixelbaton/baton/kernels/symmetry"
+
+// A unique reflection stands for all its symmetry mates and their Friedel mates.
+type unique struct {
+	hkl             symmetry.Miller
+	epsilon         uint8
+	centric, absent bool
+	s2              float64 // 1/d², in the given cell
+}
+
+// A mate is the number of a unique reflection, with a lowest bit that is set for I(-).
+type mate uint32
+
+func (m mate) id() int   { return int(m >> 1) }
+func (m mate) sign() int { return int(m & 1) }
+
+// A table gives each triple of indices a slot, so that passes over the observations need no symmetry and no map.
+type table struct {
+	group      *symmetry.Group
+	reciprocal symmetry.Basis
+
+	// ways are those in which a crystal may have been indexed.
+	ways []symmetry.Operator
+
+	slots   map[symmetry.Miller]uint32
+	indices []symmetry.Miller // by slot
+	mates   []mate            // by slot and way
+
+	ids     map[symmetry.Miller]uint32
+	uniques []unique
+}
+
+func newTable(cell symmetry.Cell, group *symmetry.Group) *table {
+	return &table{
+		group: group, reciprocal: cell.Basis().Reciprocal(), ways: group.Ambiguities(cell),
+		slots: map[symmetry.Miller]uint32{}, ids: map[symmetry.Miller]uint32{},
+	}
+}
+
+func (t *table) slot(hkl symmetry.Miller) uint32 {
+	slot, known := t.slots[hkl]
+	if !known {
+		slot = uint32(len(t.indices))
+		t.slots[hkl], t.indices = slot, append(t.indices, hkl)
+		for _, way := range t.ways {
+			t.mates = append(t.mates, t.enter(way.Apply(hkl)))
+		}
+	}
+	return slot
+}
+
+func (t *table) enter(hkl symmetry.Miller) mate {
+	asu, plus := t.group.Unique(hkl)
+	id, known := t.ids[asu]
+	if !known {
+		id = uint32(len(t.uniques))
+		t.ids[asu] = id
+		t.uniques = append(t.uniques, unique{
+			hkl: asu, epsilon: uint8(t.group.Epsilon(asu)), centric: t.group.Centric(asu), absent: t.group.Absent(asu),
+			s2: squared(scattering(&t.reciprocal, asu)),
+		})
+	}
+	if plus {
+		return mate(id << 1)
+	}
+	return mate(id<<1 | 1)
+}
+
+func (t *table) mate(slot uint32, way int) mate { return t.mates[int(slot)*len(t.ways)+way] }
+
+func scattering(reciprocal *symmetry.Basis, hkl symmetry.Miller) (q [3]float64) {
+	for i := range q {
+		q[i] = float64(hkl[0])*reciprocal[0][i] + float64(hkl[1])*reciprocal[1][i] + float64(hkl[2])*reciprocal[2][i]
+	}
+	return q
+}
+
+func squared(v [3]float64) float64 { return v[0]*v[0] + v[1]*v[1] + v[2]*v[2] }
