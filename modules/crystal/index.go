@@ -1,11 +1,14 @@
 package crystal
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"math"
 
-	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/crystal/internal/indexing"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -22,61 +25,72 @@ type Index struct {
 	Geometry detector.Geometry `toml:"geometry" help:"Overrides the geometry of the file or stream."`
 }
 
-// A Pattern is the spots of one still, or of a sweep.
-type Pattern struct {
-	// Q holds the scattering vectors, per ångström and with no 2π. Those of a sweep are turned back to one angle.
-	Q []geometry.Vector
-
-	// S0 is the incident wave vector of a still, in the same axes. It is zero for a sweep.
-	S0 geometry.Vector
+func (x Index) withDefaults() Index {
+	x.LengthTolerance, x.AngleTolerance, x.MaxLattices = cmp.Or(x.LengthTolerance, 5), cmp.Or(x.AngleTolerance, 1.5), cmp.Or(x.MaxLattices, 4)
+	return x
 }
-
-// PatternOf returns the pattern of a still's spots.
-func PatternOf(spots []detector.Spot, setup *geometry.Setup) Pattern { return Pattern{} }
-
-// Lattices indexes one pattern, on the calling goroutine.
-func (x Index) Lattices(pattern Pattern) ([]Lattice, error) { return nil, errors.ErrUnsupported }
-
-// CellHits is how many hits [FindCell] should be given.
-const CellHits = 32
-
-// FindCell returns the lattice that most of the patterns have. With a space group, it is in that one's setting.
-func FindCell(patterns []Pattern, spaceGroup string) (FoundCell, error) {
-	return FoundCell{}, errors.ErrUnsupported
-}
-
-// A FoundCell is what [FindCell] proposes.
-type FoundCell struct {
-	// Reduced is Niggli's cell, and Cell the conventional one of the Bravais lattice, such as tP.
-	Reduced, Cell symmetry.Cell
-	Bravais       string
-
-	// SpaceGroup is the one that was given, or else the one of that lattice with the most rotations and no screws.
-	SpaceGroup string
-
-	// Patterns counts those that it indexes.
-	Patterns int
-}
-
-// A GeometryFit finds the place of the detector that fits a run's lattices best. The zero value has none yet.
-type GeometryFit struct{}
-
-// Add takes the lattices of a frame.
-func (f *GeometryFit) Add(lattices []Lattice) {}
-
-// Refined returns a copy of a setup that is moved to that place, or nil if there has been no lattice.
-func (f *GeometryFit) Refined(setup *geometry.Setup) *geometry.Setup { return nil }
 
 // Validate reports settings that are wrong whatever the frames. It allows a cell that is still zero.
-func (x Index) Validate() error { return nil }
+func (x Index) Validate() error {
+	switch x = x.withDefaults(); {
+	case !(x.LengthTolerance > 0 && x.LengthTolerance <= 20 && x.AngleTolerance > 0 && x.AngleTolerance <= 10):
+		return fmt.Errorf("the cell's tolerance is %g%% and %g°: want above 0, and at most 20%% and 10°", x.LengthTolerance, x.AngleTolerance)
+	case x.MaxLattices < 1 || x.MaxLattices > 16:
+		return fmt.Errorf("max_lattices is %d: want 1 to 16", x.MaxLattices)
+	case x.Cell != symmetry.Cell{}:
+		if err := x.Cell.Check(); err != nil {
+			return err
+		}
+	}
+	_, err := symmetry.GroupOf(x.SpaceGroup, x.Cell)
+	return err
+}
+
+// An indexer is settings that have been checked.
+type indexer struct {
+	*indexing.Target
+	Index
+	centring symmetry.Centring
+}
+
+func (x Index) indexer() (*indexer, error) {
+	if x.Cell == (symmetry.Cell{}) {
+		return nil, errors.New("there is no cell to index with: crystal.FindCell finds one")
+	}
+	if err := x.Validate(); err != nil {
+		return nil, err
+	}
+	x = x.withDefaults()
+	group, _ := symmetry.GroupOf(x.SpaceGroup, x.Cell) // as Validate did
+	return &indexer{indexing.NewTarget(x.Cell, group, x.LengthTolerance/100, x.AngleTolerance), x, group.Centring}, nil
+}
+
+// Lattices indexes one pattern, on the calling goroutine. The bases are in the pattern's axes.
+func (x Index) Lattices(pattern Pattern) ([]Lattice, error) {
+	indexer, err := x.indexer()
+	if err != nil {
+		return nil, err
+	}
+	var lattices []Lattice
+	for _, found := range indexer.Search(indexing.OfVectors(pattern.Q, pattern.S0), indexer.MaxLattices) {
+		lattice := indexer.lattice(found, 1/pattern.S0.Length())
+		// Vectors say nothing of a detector.
+		nan := math.NaN()
+		lattice.Residual, lattice.Shift, lattice.ShiftError = nan, [3]float64{nan, nan, nan}, [3]float64{nan, nan, nan}
+		if pattern.S0.Length() == 0 {
+			lattice.Spread, lattice.Wavelength = nan, nan
+		}
+		lattices = append(lattices, lattice)
+	}
+	return lattices, nil
+}
+
+func (x *indexer) lattice(found indexing.Lattice, wavelength float64) Lattice {
+	return Lattice{
+		Basis: found.Basis, Cell: found.Basis.Cell().Numbers(), Spots: int64(found.Spots), Residual: found.Pixels, Resolution: 1 / found.Reach,
+		Shift: found.Shift, ShiftError: found.ShiftError, Spread: found.Spread, Wavelength: wavelength, Centring: x.centring,
+	}
+}
 
 // Results declares [Indexing].
 func (Index) Results() []modules.Result { return []modules.Result{{Value: Indexing{}}} }
-
-// Output checks the settings against the frames. Index makes no picture.
-func (x Index) Output([]modules.Image) (modules.Image, error) { return modules.Image{}, nil }
-
-// Plan refuses, since only the steps of [Index.Expand] can run.
-func (Index) Plan(*modules.Step) error {
-	return errors.New("index runs as the steps that Expand returns")
-}

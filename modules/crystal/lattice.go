@@ -15,12 +15,12 @@ type Lattice struct {
 	Cell  [6]float64     `result:"cell" digits:"6" help:"a, b and c in ångström, and α, β and γ in degrees."`
 	Spots int64          `result:"spots" help:"The spots that it explains."`
 
-	// Residual is NaN where the spots came without pixels.
-	Residual float64 `result:"residual" unit:"pixel" digits:"3" help:"The root mean square distance of those spots from their predictions."`
+	// Residual and the shifts are NaN where the spots came as a [Pattern].
+	Residual float64 `result:"residual" unit:"pixel" digits:"3" help:"The root mean square distance of those spots from their predictions, across their rays."`
 
 	Resolution float64 `result:"resolution" unit:"angstrom" digits:"4" help:"What the outermost twentieth of those spots reaches."`
 
-	// Shift is to be added to the origin of each panel. ShiftError is its standard deviation by this crystal's spots.
+	// Shift is to be added to the origin of each panel. ShiftError is its standard deviation.
 	Shift      [3]float64 `result:"shift" unit:"m" digits:"4" hide:"csv" help:"The move of the detector that fits those spots best, in NeXus's axes."`
 	ShiftError [3]float64 `result:"shift_error" unit:"m" digits:"3" hide:"json,csv" help:"Its standard deviations."`
 

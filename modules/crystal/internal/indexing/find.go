@@ -1,0 +1,233 @@
+package indexing
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/pixelbaton/baton/kernels/symmetry"
+	"github.com/pixelbaton/baton/modules/crystal/internal/search"
+)
+
+const (
+	// fewestSpots is the least that a lattice is looked for in.
+	fewestSpots = 6
+
+	// mostFitted spots are as good as any more.
+	mostFitted = 512
+)
+
+// A Lattice is one that has been accepted.
+type Lattice struct {
+	Basis symmetry.Basis
+	Spots int
+
+	Shift, ShiftError [3]float64
+
+	// Pixels is the root mean square of the spots' misses on the detector, and Spread that of their points'
+	// distances from the Ewald sphere. Reach is the length of q that a twentieth of them exceed.
+	Pixels, Spread, Reach float64
+
+	// Evidence is the logarithm of how much likelier the spots are with some such lattice than at random.
+	Evidence float64
+}
+
+// Ask makes the first search of a pattern, which is the long one.
+func (t *Target) Ask(query *search.Query, p Pattern) {
+	if len(p.spots) < fewestSpots {
+		p.spots = nil
+	}
+	query.Set(t.searched(p).shifted(vector{}), int(T("trials", 4)), t.lengths...)
+}
+
+// Search is [Target.Ask], the search and [Target.Find], on the calling goroutine.
+func (t *Target) Search(p Pattern, most int) []Lattice {
+	var query search.Query
+	var candidates search.Candidates
+	t.Ask(&query, p)
+	query.Run(&candidates)
+	return t.Find(p, &candidates, most)
+}
+
+// Find returns at most so many lattices, given the candidates of the search that [Target.Ask] made.
+// The short searches that may follow, among the spots that are left, it runs itself.
+func (t *Target) Find(p Pattern, candidates *search.Candidates, most int) (lattices []Lattice) {
+	var found []*model
+	best, evidence := t.bestOf(p, candidates, t.tried, vector{})
+	for attempt := 0; evidence > T("accept", 10) && attempt < 2*most; attempt++ {
+		lattice, others := best.describe(p)
+		// What is left of a split or bent crystal is not another.
+		if !slices.ContainsFunc(found, func(earlier *model) bool { return alike(earlier.basis, best.basis, T("alike", 0.1)) }) {
+			lattice.Evidence = evidence
+			found, lattices = append(found, best), append(lattices, lattice)
+		}
+		if p = others; len(lattices) == most {
+			break
+		}
+		best, evidence = t.another(p, found[0])
+	}
+	return lattices
+}
+
+// another searches for a crystal that has the first one's cell, on a detector that is shifted as for that.
+func (t *Target) another(p Pattern, first *model) (*model, float64) {
+	if len(p.spots) < int(T("again", 8)) {
+		return nil, math.Inf(-1)
+	}
+	var query search.Query
+	var candidates search.Candidates
+	query.Set(t.searched(p).shifted(first.shift), int(T("trials2", 1)), t.lengthsOf(first.strain))
+	query.Run(&candidates)
+	return t.bestOf(p, &candidates, []deformation{first.strain}, first.shift)
+}
+
+// alike reports whether two bases span one lattice, each index of the one being so near a whole number in the other.
+func alike(a, b symmetry.Basis, tolerance float64) bool {
+	change := a.Times(inverse(b))
+	for i := range 9 {
+		if value := change[i/3][i%3]; math.Abs(value-math.RoundToEven(value)) > tolerance {
+			return false
+		}
+	}
+	return true
+}
+
+// bestOf turns each leading candidate to the spots that were searched, and refines the best on all.
+func (t *Target) bestOf(p Pattern, candidates *search.Candidates, tried []deformation, shift vector) (best *model, evidence float64) {
+	var turned []*model
+	var e equations
+	searched := t.searched(p)
+	for _, position := range leaders(candidates) {
+		first, across := candidates[position].Axes()
+		// The search knows neither edge's sign, which matters to the third.
+		for _, sign := range []float64{1, -1} {
+			m := t.modelAt(rowsOf(first.Scaled(sign), across.Scaled(sign), first.Cross(across)), tried[candidates[position].Edges()], shift)
+			known := func(other *model) bool { return alike(m.basis, other.basis, T("known", 0.02)) }
+			if slices.ContainsFunc(turned, known) {
+				continue
+			}
+			if m.step(searched, firstShift, T("s1", 0.006), &e) && m.step(searched, firstShift, T("s2", 0.003), &e) && m.step(searched, firstShift, T("s3", 0.001), &e) {
+				turned = append(turned, m)
+			}
+		}
+	}
+	slices.SortStableFunc(turned, func(a, b *model) int { return cmp.Compare(b.gain, a.gain) })
+	evidence = math.Inf(-1)
+	for i, m := range turned[:min(len(turned), int(T("refined", 4)))] {
+		if i > 0 && (m.gain < T("half", 0.5)*turned[0].gain || best != nil && alike(m.basis, best.basis, T("known", 0.02))) {
+			continue
+		}
+		copied := *m
+		if own := copied.refine(p, searched); own > evidence {
+			best, evidence = &copied, own
+		}
+	}
+	return best, evidence
+}
+
+func (t *Target) modelAt(turn symmetry.Basis, strain deformation, shift vector) *model {
+	start := T("start", 0.06) / row(&t.edges, 1).Length()
+	m := &model{Target: t, turn: turn, strain: strain, shift: shift, across: start * start, along: start * start / 4, share: 0.5}
+	m.update()
+	return m
+}
+
+// refine fits all parameters, to ever higher resolution, and returns the evidence.
+func (m *model) refine(p, searched Pattern) float64 {
+	var e equations
+	all := firstStrain + len(m.strains)
+	size := searched.spots[len(searched.spots)-1].size
+	for part := searched; ; {
+		for _, slack := range []float64{T("r1", 0.003), T("r2", 0.001), 0} {
+			if !m.step(part, all, slack, &e) {
+				return math.Inf(-1)
+			}
+		}
+		if size >= p.spots[len(p.spots)-1].size && len(part.spots) >= min(len(p.spots), mostFitted) {
+			break
+		}
+		size *= 2
+		part = p.within(size, 0).thinned(mostFitted)
+	}
+	fitted := p.thinned(mostFitted)
+	for range int(T("last", 2)) {
+		if !m.step(fitted, all, 0, &e) {
+			return math.Inf(-1)
+		}
+	}
+	if !m.admits(m.toGiven.Times(m.basis).Cell()) || m.blurred(fitted) {
+		return math.Inf(-1)
+	}
+	m.shiftError = e.deviations()
+	return m.evidence(fitted, &e)
+}
+
+// evidence integrates the likelihood over the parameters, by Laplace's method. On random spots it then
+// exceeds x in at most about e⁻ˣ of patterns, however hard the search has tried.
+func (m *model) evidence(p Pattern, e *equations) float64 {
+	// Spots on one lattice point, such as the parts of a split one, count once.
+	odds := make(map[vector]float64, len(p.spots))
+	var at match
+	sum, matcher := product{factor: 1}, m.matcher(p, 0)
+	for i := range p.spots {
+		matcher.match(&p.spots[i], &at)
+		before := odds[at.indices]
+		odds[at.indices] = max(before, at.odds)
+		sum.times((1 - m.share) * (1 + max(before, at.odds)) / (1 + before))
+	}
+	const scatterCost = 4 // of fitting the two variances and the share
+	evidence := sum.log() - scatterCost + 1.5*math.Log(2*math.Pi) - math.Log(8*math.Pi*math.Pi/float64(m.rotations))
+	values, deviations := m.priors(p)
+	for k := range e.size {
+		evidence -= math.Log(e.matrix[k*maxParameters+k]*deviations[k]) + values[k]*values[k]/(2*deviations[k]*deviations[k])
+	}
+	return evidence
+}
+
+// blurred reports whether one of the spots' indices is far from whole. A wrong cell can fit two of the three,
+// or only the layers of one, which is no chance and has much evidence.
+func (m *model) blurred(p Pattern) bool {
+	// Indices at random miss by 0.29. The sphere's thickness blurs them too, and is allowed more.
+	const across, all, byChance = 0.115, 0.17, 0.15
+	var at match
+	var squares [2][3]float64
+	count, matcher := 0.0, m.matcher(p, 0)
+	for i := range p.spots {
+		if matcher.match(&p.spots[i], &at); at.odds >= 1 {
+			count++
+			for kind, miss := range [2]vector{at.miss.Plus(-at.along, at.ray), at.miss} {
+				index, sums := times(&m.basis, miss), &squares[kind]
+				sums[0], sums[1], sums[2] = sums[0]+index.X*index.X, sums[1]+index.Y*index.Y, sums[2]+index.Z*index.Z
+			}
+		}
+	}
+	exceeds := func(sums [3]float64, limit float64) bool {
+		return math.Sqrt(slices.Max(sums[:])) >= limit*math.Sqrt(count)+byChance
+	}
+	return count < fewestSpots || exceeds(squares[0], across) || exceeds(squares[1], all)
+}
+
+// describe returns the model as a lattice, and the spots that it does not explain.
+func (m *model) describe(p Pattern) (l Lattice, others Pattern) {
+	l = Lattice{Basis: m.toGiven.Times(m.basis), Shift: [3]float64{m.shift.X, m.shift.Y, m.shift.Z}, ShiftError: m.shiftError}
+	var at match
+	var sizes []float64
+	others = p.with(nil)
+	matcher := m.matcher(p, 0)
+	for i, s := range p.spots {
+		if matcher.match(&p.spots[i], &at); at.odds < 1 {
+			others.spots = append(others.spots, s)
+			continue
+		}
+		sizes = append(sizes, s.size)
+		if p.still() {
+			l.Pixels, l.Spread = l.Pixels+at.across/(at.bend*at.bend*p.pixel*p.pixel), l.Spread+at.along*at.along
+		}
+	}
+	if l.Spots = len(sizes); l.Spots == 0 {
+		return l, others
+	}
+	l.Pixels, l.Spread = math.Sqrt(l.Pixels/float64(l.Spots)), math.Sqrt(l.Spread/float64(l.Spots))
+	l.Reach = sizes[max(l.Spots-1-(l.Spots+19)/20, 0)]
+	return l, others
+}
