@@ -13,16 +13,16 @@ import (
 type object = map[string]any
 
 // FormatExperiment returns a .expt file of a setup's detector, beam and goniometer, which DIALS loads and
-// [ReadExperiment] reads back. Where each shot has its own wavelength, it has a second experiment that
-// differs in that alone, so that the input's wavelengths count.
+// [ReadExperiment] reads back. A nominal wavelength that is not the setup's own gets a second experiment,
+// so that a reader leaves each shot its own.
 func FormatExperiment(setup *geometry.Setup) ([]byte, error) {
 	wavelength := cmp.Or(setup.Beam.Wavelength, setup.Beam.Nominal)
 	if len(setup.Panels) == 0 || !(wavelength > 0) {
 		return nil, errors.New("a DIALS experiment needs panels and a wavelength")
 	}
 	wavelengths := []float64{wavelength}
-	if setup.Beam.Nominal != 0 {
-		wavelengths = append(wavelengths, wavelength*(1+1e-4))
+	if nominal := setup.Beam.Nominal; nominal != 0 && nominal != wavelength {
+		wavelengths = append(wavelengths, nominal)
 	}
 	var experiments, beams []object
 	goniometers := goniometersOf(setup.Goniometer)

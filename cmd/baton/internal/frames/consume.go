@@ -219,10 +219,7 @@ func failsAll(r *Record) bool {
 // discardAll closes the outputs of a run that gave no record.
 func discardAll(outputs []output) error {
 	for _, output := range outputs {
-		switch file := output.(type) {
-		case interface{ Discard() error }:
-			_ = file.Discard() // closing gives its failure again
-		case *mergeOutput:
+		if file, ok := output.(interface{ discard() }); ok {
 			file.discard()
 		}
 	}

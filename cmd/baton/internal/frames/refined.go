@@ -39,7 +39,7 @@ func (g *geometryFit) add(origin *Origin, lattices []crystal.Lattice) {
 		}
 		g.latest, g.moved = *origin, setup == nil || !slices.EqualFunc(setup.Panels, g.given.Panels, standsWith)
 		if !g.moved && setup.Beam.Wavelength != g.given.Beam.Wavelength {
-			g.given.Beam.Nominal = g.given.Beam.Wavelength
+			g.given.Beam.Nominal = setup.Beam.Wavelength // so that the file does not give all frames one
 		}
 	}
 	if g.moved {

@@ -56,6 +56,8 @@ func (f *resultsFile) add(r *Record) error {
 	return f.Add(r.Result)
 }
 
+func (f *resultsFile) discard() { _ = f.Discard() } // closing gives its failure again
+
 func (f *resultsFile) origin(*baton.Result) nexus.Origin {
 	o := f.current.Origin
 	return nexus.Origin{
