@@ -50,7 +50,7 @@ func (x Index) Validate() error {
 type indexer struct {
 	*indexing.Target
 	Index
-	centring symmetry.Centring
+	group *symmetry.Group
 }
 
 func (x Index) indexer() (*indexer, error) {
@@ -62,7 +62,7 @@ func (x Index) indexer() (*indexer, error) {
 	}
 	x = x.withDefaults()
 	group, _ := symmetry.GroupOf(x.SpaceGroup, x.Cell) // as Validate did
-	return &indexer{indexing.NewTarget(x.Cell, group, x.LengthTolerance/100, x.AngleTolerance), x, group.Centring}, nil
+	return &indexer{indexing.NewTarget(x.Cell, group, x.LengthTolerance/100, x.AngleTolerance), x, group}, nil
 }
 
 // Lattices indexes one pattern, on the calling goroutine. The bases are in the pattern's axes.
@@ -88,7 +88,7 @@ func (x Index) Lattices(pattern Pattern) ([]Lattice, error) {
 func (x *indexer) lattice(found indexing.Lattice, wavelength float64) Lattice {
 	return Lattice{
 		Basis: found.Basis, Cell: found.Basis.Cell().Numbers(), Spots: int64(found.Spots), Residual: found.Pixels, Resolution: 1 / found.Reach,
-		Shift: found.Shift, ShiftError: found.ShiftError, Spread: found.Spread, Wavelength: wavelength, Centring: x.centring,
+		Shift: found.Shift, ShiftError: found.ShiftError, Spread: found.Spread, Wavelength: wavelength, Centring: x.group.Centring,
 	}
 }
 

@@ -13,8 +13,8 @@ const (
 	// fewestSpots is the least that a lattice is looked for in.
 	fewestSpots = 6
 
-	// mostFitted spots are as good as any more.
-	mostFitted = 512
+	// MostFitted spots are as good as any more.
+	MostFitted = 512
 )
 
 // A Lattice is one that has been accepted.
@@ -57,7 +57,7 @@ func (t *Target) Find(p Pattern, candidates *search.Candidates, most int) (latti
 	for attempt := 0; evidence > T("accept", 10) && attempt < 2*most; attempt++ {
 		lattice, others := best.describe(p)
 		// What is left of a split or bent crystal is not another.
-		if !slices.ContainsFunc(found, func(earlier *model) bool { return alike(earlier.basis, best.basis, T("alike", 0.1)) }) {
+		if !slices.ContainsFunc(found, func(earlier *model) bool { return Alike(earlier.basis, best.basis, T("alike", 0.1)) }) {
 			lattice.Evidence = evidence
 			found, lattices = append(found, best), append(lattices, lattice)
 		}
@@ -81,15 +81,15 @@ func (t *Target) another(p Pattern, first *model) (*model, float64) {
 	return t.bestOf(p, &candidates, []deformation{first.strain}, first.shift)
 }
 
-// alike reports whether two bases span one lattice, each index of the one being so near a whole number in the other.
-func alike(a, b symmetry.Basis, tolerance float64) bool {
+// Alike reports whether two bases span one lattice, each index of the one being so near a whole number in the other.
+func Alike(a, b symmetry.Basis, tolerance float64) bool {
 	change := a.Times(inverse(b))
 	for i := range 9 {
 		if value := change[i/3][i%3]; math.Abs(value-math.RoundToEven(value)) > tolerance {
 			return false
 		}
 	}
-	return true
+	return math.Abs(math.Abs(change.Volume())-1) < 0.5
 }
 
 // bestOf turns each leading candidate to the spots that were searched, and refines the best on all.
@@ -102,7 +102,7 @@ func (t *Target) bestOf(p Pattern, candidates *search.Candidates, tried []deform
 		// The search knows neither edge's sign, which matters to the third.
 		for _, sign := range []float64{1, -1} {
 			m := t.modelAt(rowsOf(first.Scaled(sign), across.Scaled(sign), first.Cross(across)), tried[candidates[position].Edges()], shift)
-			known := func(other *model) bool { return alike(m.basis, other.basis, T("known", 0.02)) }
+			known := func(other *model) bool { return Alike(m.basis, other.basis, T("known", 0.02)) }
 			if slices.ContainsFunc(turned, known) {
 				continue
 			}
@@ -114,7 +114,7 @@ func (t *Target) bestOf(p Pattern, candidates *search.Candidates, tried []deform
 	slices.SortStableFunc(turned, func(a, b *model) int { return cmp.Compare(b.gain, a.gain) })
 	evidence = math.Inf(-1)
 	for i, m := range turned[:min(len(turned), int(T("refined", 4)))] {
-		if i > 0 && (m.gain < T("half", 0.5)*turned[0].gain || best != nil && alike(m.basis, best.basis, T("known", 0.02))) {
+		if i > 0 && (m.gain < T("half", 0.5)*turned[0].gain || best != nil && Alike(m.basis, best.basis, T("known", 0.02))) {
 			continue
 		}
 		copied := *m
@@ -143,13 +143,13 @@ func (m *model) refine(p, searched Pattern) float64 {
 				return math.Inf(-1)
 			}
 		}
-		if size >= p.spots[len(p.spots)-1].size && len(part.spots) >= min(len(p.spots), mostFitted) {
+		if size >= p.spots[len(p.spots)-1].size && len(part.spots) >= min(len(p.spots), MostFitted) {
 			break
 		}
 		size *= 2
-		part = p.within(size, 0).thinned(mostFitted)
+		part = p.within(size, 0).thinned(MostFitted)
 	}
-	fitted := p.thinned(mostFitted)
+	fitted := p.thinned(MostFitted)
 	for range int(T("last", 2)) {
 		if !m.step(fitted, all, 0, &e) {
 			return math.Inf(-1)
