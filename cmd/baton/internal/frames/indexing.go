@@ -12,7 +12,7 @@ import (
 	"github.com/pixelbaton/baton/sinks"
 )
 
-// A warning is given if, of at least manyHits, fewer than poorRate are indexed.
+// A warning is given if no hit is indexed, or fewer than poorRate of at least manyHits.
 const manyHits, poorRate = 5, 0.5
 
 // An indexTally is the part of the summary that is about lattices.
@@ -59,7 +59,7 @@ func (t *indexTally) add(r *Record) {
 	}
 	t.frames++
 	found, tried := baton.Value[crystal.Indexing](r.Result)
-	if tried {
+	if tried && (found.Indexed || isHit(r)) {
 		t.tried++
 	} else if t.settling != nil && isHit(r) {
 		if t.last = fmt.Sprint("frame ", r.Frame); r.Origin.Series != "" {
@@ -130,7 +130,8 @@ func (t *indexTally) warnings() (warnings []string) {
 	case t.passed > 0:
 		warnings = append(warnings, fmt.Sprintf("%s went unindexed before the cell was settled, from %s to %s", counted(t.passed, "hit"), t.first, t.last))
 	}
-	if t.tried >= manyHits && float64(t.indexed) < poorRate*float64(t.tried) {
+	poor := float64(t.indexed) < poorRate*float64(t.tried) && (t.tried >= manyHits || t.indexed == 0)
+	if poor {
 		advice := "check --cell and --space-group, or leave them out and give --index"
 		if t.settling != nil {
 			advice = "give --cell if the settled one is wrong"
@@ -138,7 +139,7 @@ func (t *indexTally) warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("%s of %s did not index: %s; check the beam centre, distance and wavelength; "+
 			"--ice-rings or a higher --hit-spots leaves out hits that are no crystals", grouped(t.tried-t.indexed), counted(t.tried, "hit"), advice))
 	}
-	return append(warnings, t.fit.warnings()...)
+	return append(warnings, t.fit.warnings(poor)...)
 }
 
 func (t *indexTally) metrics(send sender) {

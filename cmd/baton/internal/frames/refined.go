@@ -74,12 +74,15 @@ func (g *geometryFit) facts() []report.Fact {
 	}
 }
 
-func (g *geometryFit) warnings() (warnings []string) {
+// warnings are told whether few hits were indexed.
+func (g *geometryFit) warnings(few bool) (warnings []string) {
 	if g.leftOut > 0 {
 		warnings = append(warnings, fmt.Sprintf("the detector moved, so the beam and distance are those of its first place, and leave out %s",
 			counted(g.leftOut, "indexed frame")))
 	}
-	if refined := g.refined(); refined != nil {
+	if refined := g.refined(); refined != nil && few {
+		warnings = append(warnings, "with so few hits indexed, the beam and distance that fit best may be those of wrong lattices")
+	} else if refined != nil {
 		was, best := frame.GeometryOf(g.given), frame.GeometryOf(refined)
 		beam, distance := math.Hypot(best.BeamX-was.BeamX, best.BeamY-was.BeamY), math.Abs(best.Distance/was.Distance-1)
 		if beam > farPixels || distance > farShare {

@@ -84,7 +84,7 @@ func (t *timeline) points(reach int) []point {
 	points := make([]point, len(t.buckets))
 	for i, own := range t.buckets {
 		var around spread
-		if own.count > 0 {
+		if own.count > 0 || !own.lost {
 			for _, b := range t.buckets[max(i-reach, 0):min(i+reach+1, len(t.buckets))] {
 				around.merge(b.spread)
 			}
