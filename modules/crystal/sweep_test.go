@@ -153,6 +153,32 @@ func TestSpotsDoNotJoinAcrossAGap(t *testing.T) {
 	}
 }
 
+func TestCrowdedPanelsGiveTheSameSpotsInAnyBatches(t *testing.T) {
+	// Squares of 4 × 4 stand 12 apart, more than the lists have room for at first. One row of them lies astride two panels.
+	const side, squares = 480, 40
+	setup := stills.Square(side, 1e-4, 0.1, 1, 0)
+	upper, lower := setup.Panels[0], setup.Panels[0]
+	upper.Height, lower.Row, lower.Height, lower.Origin = 246, 246, side-246, upper.At(0, 246)
+	setup.Panels = []geometry.FlatPanel{upper, lower}
+	pixels := make([]uint16, side*side)
+	for i := range pixels {
+		if i%side%12/4 == 1 && i/side%12/4 == 1 {
+			pixels[i] = 100
+		}
+	}
+	var first []crystal.SweepSpot
+	for _, perBatch := range []int{1, 2, 3} {
+		source := reelOf("a", setup, slices.Repeat([][]uint16{pixels}, 3), 0, 1, perBatch)
+		rotations, faults := rotationsOf(t, &source, crystal.Sweep{MaxSeparation: 5})
+		if perBatch == 1 {
+			first = rotations[0].Spots
+		}
+		if spots := rotations[0].Spots; faults != nil || len(spots) != squares*(squares+1) || !slices.Equal(spots, first) {
+			t.Errorf("batches of %d give %d spots, or others than before: %v", perBatch, len(spots), faults)
+		}
+	}
+}
+
 func TestEachSeriesIsASweep(t *testing.T) {
 	setup := stills.Square(32, 1e-4, 0.1, 1, 0)
 	source := append(reelOf("a", setup, rod(2), 0, 1, 2), reelOf("b", setup, rod(1), math.NaN(), 0, 1)...)
