@@ -20,6 +20,7 @@ import (
 
 type cli struct {
 	Frames  framesCommand  `cmd:"" help:"Process detector frames from files or a live stream."`
+	Merge   mergeCommand   `cmd:"" help:"Merge the crystals of results files and CrystFEL streams into an MTZ file."`
 	Develop developCommand `cmd:"" help:"Develop raw photos."`
 	Run     runCommand     `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
 	Modules modulesCommand `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
