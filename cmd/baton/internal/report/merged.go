@@ -12,7 +12,7 @@ import (
 type Merged struct {
 	Group string
 
-	// Final is false while crystals are being added, when they have a scale and no other correction.
+	// Final is false while crystals are being added, when they are not yet refined.
 	Final bool
 
 	crystal.MergeStatistics
@@ -34,7 +34,7 @@ func mergedViews(groups []Merged) (views []mergedView) {
 			view.Title += ": " + m.Group
 		}
 		if !m.Final {
-			view.Note += " so far, with a scale and no other correction"
+			view.Note += " so far, which are not yet refined"
 		} else if m.Limit > 0 {
 			view.Note += fmt.Sprintf(", with a suggested limit of %.2f Å", m.Limit)
 		}
