@@ -36,7 +36,7 @@ func trueIntensities() func(symmetry.Miller) float64 {
 
 func (e *experiment) newCrystals() *stills.Experiment {
 	return &stills.Experiment{
-		Cell: Cell, Intensity: trueIntensities(), Resolution: 1.6, Mosaic: 0.05, DomainSize: 2500, Polarisation: 1, SpotWidth: 0.9,
+		Cell: Cell, Intensity: trueIntensities(), Mosaic: 0.05, DomainSize: 2500, Polarisation: 1, SpotWidth: 0.9,
 		Setup: &geometry.Setup{Beam: geometry.Beam{Wavelength: wavelength}, Panels: []geometry.FlatPanel{{
 			Width: e.width, Height: e.height,
 			Origin: geometry.Vector{X: e.beamX, Y: e.beamY, Z: e.distance}.Scaled(pixelSize),
