@@ -24,8 +24,9 @@ type StreamReader struct {
 	lines lines
 	err   error
 
-	cell    symmetry.Cell
-	lattice string
+	cell     symmetry.Cell
+	lattice  string
+	cellText string
 
 	// cuts counts the places where the stream is cut short, and firstCut is the line of the first.
 	cuts, firstCut int64
@@ -170,7 +171,8 @@ func (r *StreamReader) readCell() error {
 		}
 		return nil
 	})
-	if err == nil {
+	if err == nil && string(text) != r.cellText {
+		r.cellText = string(text)
 		// A cell file may give only a lattice type, and the crystals have their own cells in any case.
 		r.cell, r.lattice, _ = ParseCell(text)
 	}
