@@ -72,11 +72,13 @@ func chunksOfStream(t *testing.T) (chunks []*crystfel.Chunk) {
 func TestEachWholeFrameGetsAChunk(t *testing.T) {
 	t.Chdir(t.TempDir())
 	lattice := crystal.Lattice{Basis: streamCell.Basis(), Centring: 'I'}
-	hit := placedRecord(12,
+	hit := placedRecord(12)
+	hit.Index, hit.Input.Meta = 2, &frame.Meta{Place: frame.Place{File: "data_2.h5", Dataset: "/d", Shape: []uint64{9}, Number: 3}}
+	hit.SetValues([]any{
 		detector.SpotList{Hit: true, Spots: []detector.Spot{{X: 1.5, Y: 2.5, Resolution: 2, Intensity: 70}}},
 		crystal.Indexing{Indexed: true, Lattices: []crystal.Lattice{lattice, lattice, lattice}},
-		crystal.Integration{Reflections: []crystal.Reflection{{Intensity: 1}, {Intensity: 2}, {Lattice: 2, Intensity: 3, Polarisation: 0.5}}})
-	hit.Index, hit.Input.Meta = 2, &frame.Meta{Place: frame.Place{File: "data_2.h5", Dataset: "/d", Shape: []uint64{9}, Number: 3}}
+		crystal.Integration{Reflections: []crystal.Reflection{{Intensity: 1}, {Intensity: 2}, {Lattice: 2, Intensity: 3, Polarisation: 0.5}}},
+	})
 	live := placedRecord(7)
 	live.Origin.File, live.Origin.Series, live.Origin.Channel, live.Origin.Geometry.Distance = "ipc://detector", "4", "low", 0.2
 	notices, err := toStream(nil, placedRecord(0), new(Record).reset(&baton.Result{Frame: 1, Err: baton.ErrMissing}), hit, live)
