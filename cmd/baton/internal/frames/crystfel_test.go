@@ -73,7 +73,7 @@ func TestEachWholeFrameGetsAChunk(t *testing.T) {
 	t.Chdir(t.TempDir())
 	lattice := crystal.Lattice{Basis: streamCell.Basis(), Centring: 'I'}
 	hit := placedRecord(12)
-	hit.Index, hit.Input.Meta = 2, &frame.Meta{Place: frame.Place{File: "data_2.h5", Dataset: "/d", Shape: []uint64{9}, Number: 3}}
+	hit.Input.Meta = &frame.Meta{Place: frame.Place{File: "data_2.h5", Dataset: "/d", Shape: []uint64{9}, Number: 5}}
 	hit.SetValues([]any{
 		detector.SpotList{Hit: true, Spots: []detector.Spot{{X: 1.5, Y: 2.5, Resolution: 2, Intensity: 70}}},
 		crystal.Indexing{Indexed: true, Lattices: []crystal.Lattice{lattice, lattice, lattice}},
