@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules/crystal/internal/search"
 )
@@ -97,32 +99,63 @@ func (t *Target) bestOf(p Pattern, candidates *search.Candidates, tried []deform
 	var turned []*model
 	var e equations
 	searched := t.searched(p)
-	for _, position := range leaders(candidates) {
+	for rank, position := range leaders(candidates) {
 		first, across := candidates[position].Axes()
 		// The search knows neither edge's sign, which matters to the third.
 		for _, sign := range []float64{1, -1} {
 			m := t.modelAt(rowsOf(first.Scaled(sign), across.Scaled(sign), first.Cross(across)), tried[candidates[position].Edges()], shift)
-			known := func(other *model) bool { return Alike(m.basis, other.basis, T("known", 0.02)) }
-			if slices.ContainsFunc(turned, known) {
+			if slices.ContainsFunc(turned, m.leadsTo) {
 				continue
 			}
-			if m.step(searched, firstShift, T("s1", 0.006), &e) && m.step(searched, firstShift, T("s2", 0.003), &e) && m.step(searched, firstShift, T("s3", 0.001), &e) {
+			start := *m
+			if m.turnTo(searched, &e) {
 				turned = append(turned, m)
+			}
+			// Nor does it know the third's length.
+			if t.third != nil && rank < int(T("thirds", 2)) && !m.fitsWell() {
+				for _, share := range []float64{T("t1", 0.3), -T("t1", 0.3), T("t2", 0.65), -T("t2", 0.65)} {
+					longer := start
+					floats.AddScaled(longer.strain[:], share*t.lengthShare, t.third[:])
+					if longer.update(); longer.turnTo(searched, &e) && longer.gain > m.gain+T("tm", 2) {
+						*m = longer
+					}
+				}
 			}
 		}
 	}
 	slices.SortStableFunc(turned, func(a, b *model) int { return cmp.Compare(b.gain, a.gain) })
 	evidence = math.Inf(-1)
-	for i, m := range turned[:min(len(turned), int(T("refined", 4)))] {
-		if i > 0 && (m.gain < T("half", 0.5)*turned[0].gain || best != nil && Alike(m.basis, best.basis, T("known", 0.02))) {
-			continue
+	consider := func(m *model) {
+		if own := m.refine(p, searched); own > evidence {
+			best, evidence = m, own
 		}
-		copied := *m
-		if own := copied.refine(p, searched); own > evidence {
-			best, evidence = &copied, own
+	}
+	var gain float64
+	for i, m := range turned[:min(len(turned), int(T("refined", 4)))] {
+		if gain = max(gain, m.gain); m.gain > T("lg", 10) && (i == 0 || m.gain >= T("half", 0.5)*gain && (best == nil || !m.leadsTo(best))) {
+			consider(m)
+		}
+	}
+	if found := best; evidence > 0 {
+		for _, change := range t.lookalikes {
+			turn, strain := t.nearest(change.Times(found.basis))
+			consider(t.modelAt(turn, strain, found.shift))
 		}
 	}
 	return best, evidence
+}
+
+// turnTo fits the orientation alone.
+func (m *model) turnTo(p Pattern, e *equations) bool {
+	return m.step(p, firstShift, T("s1", 0.006), e) && m.step(p, firstShift, T("s2", 0.003), e) && m.step(p, firstShift, T("s3", 0.001), e)
+}
+
+// leadsTo reports whether refining the model would only give another again. One that fits well draws from farther.
+func (m *model) leadsTo(other *model) bool {
+	if other.fitsWell() {
+		return Alike(m.basis, other.basis, T("loose", 0.08))
+	}
+	return Alike(m.basis, other.basis, T("known", 0.02))
 }
 
 func (t *Target) modelAt(turn symmetry.Basis, strain deformation, shift vector) *model {
@@ -155,7 +188,7 @@ func (m *model) refine(p, searched Pattern) float64 {
 			return math.Inf(-1)
 		}
 	}
-	if !m.admits(m.toGiven.Times(m.basis).Cell()) || m.blurred(fitted) {
+	if !m.admits(m.toGiven.Times(m.basis).Cell()) || m.partial(fitted) {
 		return math.Inf(-1)
 	}
 	m.shiftError = e.deviations()
@@ -184,27 +217,40 @@ func (m *model) evidence(p Pattern, e *equations) float64 {
 	return evidence
 }
 
-// blurred reports whether one of the spots' indices is far from whole. A wrong cell can fit two of the three,
-// or only the layers of one, which is no chance and has much evidence.
-func (m *model) blurred(p Pattern) bool {
-	// Indices at random miss by 0.29. The sphere's thickness blurs them too, and is allowed more.
-	const across, all, byChance = 0.115, 0.17, 0.15
+// partial reports whether the lattice fits only one or two of the spots' three indices, as a wrong cell can.
+// That is no chance, and has much evidence. A mosaic crystal blurs the index of a long edge too, but
+// over many spots it still leans to whole numbers.
+func (m *model) partial(p Pattern) bool {
+	// Indices at random miss by 0.29, and lean by 0 ± 1.
+	const sharp, byChance, leaning = 0.115, 0.15, 4.5
 	var at match
-	var squares [2][3]float64
-	count, matcher := 0.0, m.matcher(p, 0)
+	var squares, leans, variances [3]float64
+	own, matcher := 0.0, m.matcher(p, 0)
 	for i := range p.spots {
 		if matcher.match(&p.spots[i], &at); at.odds >= 1 {
-			count++
-			for kind, miss := range [2]vector{at.miss.Plus(-at.along, at.ray), at.miss} {
-				index, sums := times(&m.basis, miss), &squares[kind]
-				sums[0], sums[1], sums[2] = sums[0]+index.X*index.X, sums[1]+index.Y*index.Y, sums[2]+index.Z*index.Z
-			}
+			miss := times(&m.basis, at.miss)
+			own, squares = own+1, [3]float64{squares[0] + miss.X*miss.X, squares[1] + miss.Y*miss.Y, squares[2] + miss.Z*miss.Z}
 		}
 	}
-	exceeds := func(sums [3]float64, limit float64) bool {
-		return math.Sqrt(slices.Max(sums[:])) >= limit*math.Sqrt(count)+byChance
+	blurred := func(squares float64) bool { return math.Sqrt(squares) > sharp*math.Sqrt(own)+byChance }
+	if own < fewestSpots || !slices.ContainsFunc(squares[:], blurred) {
+		return own < fewestSpots
 	}
-	return count < fewestSpots || exceeds(squares[0], across) || exceeds(squares[1], all)
+	for i := range p.spots {
+		matcher.match(&p.spots[i], &at)
+		miss := times(&m.basis, at.miss).Scaled(2 * math.Pi)
+		cosines := [3]float64{math.Cos(miss.X), math.Cos(miss.Y), math.Cos(miss.Z)}
+		for axis, cosine := range cosines {
+			weight := (1 + cosines[(axis+1)%3]) * (1 + cosines[(axis+2)%3])
+			leans[axis], variances[axis] = leans[axis]+weight*cosine, variances[axis]+weight*weight/2
+		}
+	}
+	for axis := range 3 {
+		if blurred(squares[axis]) && leans[axis] < leaning*math.Sqrt(variances[axis]) {
+			return true
+		}
+	}
+	return false
 }
 
 // describe returns the model as a lattice, and the spots that it does not explain.

@@ -37,9 +37,12 @@ type model struct {
 
 	// gain is the logarithm of how much likelier the spots are than at random, as of the last step.
 	gain float64
+	spots int
 }
 
 const freedom = 5 // of Student's t
+
+func (m *model) fitsWell() bool { return m.gain > T("sure", 3)*float64(m.spots) }
 
 func (m *model) update() {
 	m.basis = m.deformed(m.strain).Times(m.turn)
@@ -97,7 +100,7 @@ func (m *matcher) match(s *spot, to *match) {
 	to.thickness = 1 + s.size*s.size*(1/(mosaicFrom*mosaicFrom))
 
 	loose := m.slack * m.slack * s.size * s.size
-	to.acrossWeight = 1 / (m.across + loose)
+	to.acrossWeight = 1 / (m.across*to.thickness + loose)
 	if to.alongWeight = to.acrossWeight; m.still() {
 		to.alongWeight = 1 / (m.along*to.thickness + loose)
 	}
@@ -193,7 +196,7 @@ func (m *model) step(p Pattern, parameters int, slack float64, e *equations) boo
 			continue
 		}
 		weight := chance * (freedom + 3) / (freedom + at.distance)
-		own, across, along = own+chance, across+weight*at.across, along+weight*at.along*at.along/at.thickness
+		own, across, along = own+chance, across+weight*at.across/at.thickness, along+weight*at.along*at.along/at.thickness
 
 		g := at.point
 		slopes[0], slopes[1], slopes[2] = vector{Y: -g.Z, Z: g.Y}, vector{X: g.Z, Z: -g.X}, vector{X: -g.Y, Y: g.X}
@@ -207,7 +210,7 @@ func (m *model) step(p Pattern, parameters int, slack float64, e *equations) boo
 		}
 		e.add(slopes[:parameters], &at, weight)
 	}
-	m.gain = gain.log()
+	m.gain, m.spots = gain.log(), len(p.spots)
 	values, deviations := m.priors(p)
 	for k := range parameters {
 		precision := 1 / (deviations[k] * deviations[k])

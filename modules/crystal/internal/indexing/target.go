@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules/crystal/internal/search"
 )
@@ -27,6 +29,12 @@ type Target struct {
 	// The first is none.
 	tried   []deformation
 	lengths []search.Edges
+
+	// third lengthens the third edge alone, unless symmetry ties it to another.
+	third *deformation
+
+	// lookalikes, times edges, give other cells that are within the tolerance.
+	lookalikes []symmetry.Basis
 
 	rotations int
 }
@@ -52,30 +60,89 @@ func NewTarget(cell symmetry.Cell, group *symmetry.Group, lengthShare, degrees f
 			t.allow(mean)
 		}
 	}
-	t.try(0, 0, 0)
+	t.findLookalikes()
+	t.try(0, 0)
 	for _, sign := range []float64{lengthShare, -lengthShare} {
 		for _, share := range []float64{T("i1", 0.28), T("i2", 0.56), T("i3", 0.84)} {
-			t.try(sign*share, sign*share, sign*share)
+			t.try(sign*share, sign*share)
 		}
 		one := T("one", 0.5)
-		t.try(sign*one, 0, 0)
-		t.try(0, sign*one, 0)
-		t.try(sign*one, -sign*one, 0)
+		t.try(sign*one, 0)
+		t.try(0, sign*one)
+		t.try(sign*one, -sign*one)
+	}
+	if third, ok := t.stretched(0, 0, 1); ok {
+		t.third = &third
 	}
 	return t
 }
 
-// try adds the deformation that comes nearest to stretching along x, y and z by some shares, if it is new.
-func (t *Target) try(x, y, z float64) {
-	var d deformation
-	for k, strain := range t.strains {
-		d[k] = x*strain[0][0] + y*strain[1][1] + z*strain[2][2]
+// findLookalikes lists the ways to take a lattice for itself with its axes changed, as where a and b are nearly equal.
+func (t *Target) findLookalikes() {
+	var rows [3][]vector
+	across := t.edges.Transposed()
+	for code := range 27 {
+		v := vector{X: float64(code%3 - 1), Y: float64(code/3%3 - 1), Z: float64(code/9 - 1)}
+		for i := range rows {
+			if math.Abs(times(&across, v).Length()/row(&t.edges, i).Length()-1) <= 2*t.lengthShare {
+				rows[i] = append(rows[i], v)
+			}
+		}
 	}
-	lengths := t.lengthsOf(d)
-	if !slices.ContainsFunc(t.lengths, func(known search.Edges) bool {
-		return max(math.Abs(known.First/lengths.First-1), math.Abs(known.Across/lengths.Across-1)) < t.lengthShare/10
-	}) {
-		t.tried, t.lengths = append(t.tried, d), append(t.lengths, lengths)
+	cells := []symmetry.Cell{t.cell}
+	for _, a := range rows[0] {
+		for _, b := range rows[1] {
+			for _, c := range rows[2] {
+				change := rowsOf(a, b, c)
+				if change.Volume() != 1 {
+					continue
+				}
+				cell := t.toGiven.Times(change).Times(t.edges).Cell()
+				if t.admits(cell) && !slices.ContainsFunc(cells, func(known symmetry.Cell) bool { return within(cell, known, 1e-3, 0.05) }) {
+					cells, t.lookalikes = append(cells, cell), append(t.lookalikes, change)
+				}
+			}
+		}
+	}
+}
+
+// nearest returns the turn and the deformation that bring the edges nearest to a basis.
+func (t *Target) nearest(basis symmetry.Basis) (turn symmetry.Basis, d deformation) {
+	// Averaging a matrix with its inverse's transpose soon leaves only its rotation.
+	whole := inverse(t.edges).Times(basis)
+	turn = whole
+	for range 4 {
+		turn = plus(plus(symmetry.Basis{}, 0.5, turn), 0.5, turn.Reciprocal())
+	}
+	return turn, t.allowed(plus(whole.Times(turn.Transposed()), -1, identity))
+}
+
+// allowed returns the part of a strain that keeps the symmetry.
+func (t *Target) allowed(strain symmetry.Basis) (d deformation) {
+	for k, known := range t.strains {
+		d[k] = overlap(strain, known)
+	}
+	return d
+}
+
+func overlap(a, b symmetry.Basis) float64 {
+	product := a.Times(b)
+	return product[0][0] + product[1][1] + product[2][2]
+}
+
+// stretched returns the deformation that stretches along x, y and z by some shares, and whether it keeps the symmetry.
+func (t *Target) stretched(x, y, z float64) (d deformation, ok bool) {
+	d = t.allowed(symmetry.Basis{{x, 0, 0}, {0, y, 0}, {0, 0, z}})
+	return d, floats.Dot(d[:], d[:]) >= 0.95*(x*x+y*y+z*z)
+}
+
+// try adds a deformation that stretches the first two edges by some shares, if the symmetry allows one.
+func (t *Target) try(x, y float64) {
+	for _, z := range []float64{(x + y) / 2, x, y} {
+		if d, ok := t.stretched(x, y, z); ok {
+			t.tried, t.lengths = append(t.tried, d), append(t.lengths, t.lengthsOf(d))
+			return
+		}
 	}
 }
 
@@ -94,10 +161,6 @@ func (t *Target) lengthsOf(d deformation) search.Edges {
 
 // allow adds what is new in a strain.
 func (t *Target) allow(strain symmetry.Basis) {
-	overlap := func(a, b symmetry.Basis) float64 {
-		product := a.Times(b)
-		return product[0][0] + product[1][1] + product[2][2]
-	}
 	for _, known := range t.strains {
 		strain = plus(strain, -overlap(strain, known), known)
 	}
@@ -109,10 +172,12 @@ func (t *Target) allow(strain symmetry.Basis) {
 func inverse(b symmetry.Basis) symmetry.Basis { return b.Reciprocal().Transposed() }
 
 // admits reports whether a cell is within the tolerance.
-func (t *Target) admits(cell symmetry.Cell) bool {
-	have, want := cell.Numbers(), t.cell.Numbers()
+func (t *Target) admits(cell symmetry.Cell) bool { return within(cell, t.cell, t.lengthShare, t.degrees) }
+
+func within(a, b symmetry.Cell, lengthShare, degrees float64) bool {
+	have, want := a.Numbers(), b.Numbers()
 	for i := range 3 {
-		if !(math.Abs(have[i]/want[i]-1) <= t.lengthShare && math.Abs(have[3+i]-want[3+i]) <= t.degrees) {
+		if !(math.Abs(have[i]/want[i]-1) <= lengthShare && math.Abs(have[3+i]-want[3+i]) <= degrees) {
 			return false
 		}
 	}
