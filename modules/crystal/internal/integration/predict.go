@@ -53,11 +53,10 @@ func (p *Predictor) Append(boxes []Box, lattice Lattice, number int) ([]Box, Fau
 	if !(volume > 1) || math.IsInf(volume, 0) || !(lattice.Shift.Length() < p.Setup.Central().Distance()/2) {
 		return boxes, faultImpossible
 	}
-	radii := p.Radii
+	wavelength, window, radii := p.Setup.Beam.Wavelength, windowOf(lattice), p.Radii
 	if radii == [3]float64{} {
-		radii = p.radiiFor(lattice)
+		radii = p.radiiFor(lattice, window)
 	}
-	wavelength, window := p.Setup.Beam.Wavelength, windowOf(lattice)
 	panels := newPanels(p.Setup, lattice.Shift, radii[1])
 	reach := panels.reach(wavelength)
 	if p.DMin > 0 {
@@ -97,7 +96,7 @@ func (b *Box) place(m meeting) {
 
 // A window says how far from the sphere a lattice point may lie and still diffract. Small domains widen
 // all points alike, and mosaic spread those far out more: each is taken to explain half of the spread.
-type window struct{ least, growth, most float64 }
+type window struct{ least, growth, middle float64 }
 
 func windowOf(lattice Lattice) window {
 	const (
@@ -105,7 +104,6 @@ func windowOf(lattice Lattice) window {
 		leastSpread = 1e-4
 		usualSpread = 4e-4
 		typical     = 0.6 // of the outermost spots' scattering vectors
-		widening    = 2.5
 	)
 	spread, resolution := lattice.Spread, lattice.Resolution
 	if !(spread > 0) {
@@ -115,24 +113,27 @@ func windowOf(lattice Lattice) window {
 		resolution = 2
 	}
 	middle := spreads * max(spread, leastSpread)
-	return window{least: middle * middle / 2, growth: math.Pow(middle*resolution/typical, 2) / 2, most: widening * middle}
+	return window{least: middle * middle / 2, growth: math.Pow(middle*resolution/typical, 2) / 2, middle: middle}
 }
 
 // at takes the square of a scattering vector.
 func (w window) at(squared float64) float64 {
-	return min(math.Sqrt(w.least+float64(w.growth*squared)), w.most)
+	const widening = 2.5 // at most, far beyond the last spots
+	return min(math.Sqrt(w.least+float64(w.growth*squared)), widening*w.middle)
 }
 
 // radiiFor makes room for a spot of a few pixels and for the error of its prediction, as far as its neighbours allow.
-func (p *Predictor) radiiFor(lattice Lattice) [3]float64 {
+func (p *Predictor) radiiFor(lattice Lattice, w window) [3]float64 {
 	const spot, least, most, gap, ring = 2.6, 1.5, 6, 1, 3.5
 	peak := spot
 	if lattice.Residual > 0 {
 		peak = min(spot+float64(1.2*lattice.Residual), most)
 	}
-	panel := p.Setup.Central()
-	spacing := shortestVector(lattice) * p.Setup.Beam.Wavelength * panel.Distance() / max(panel.Fast.Length(), panel.Slow.Length())
-	peak = max(min(peak, 0.45*spacing), least)
+	panel, shortest := p.Setup.Central(), shortestVector(lattice)
+	spacing := shortest * p.Setup.Beam.Wavelength * panel.Distance() / max(panel.Fast.Length(), panel.Slow.Length())
+	// Where the window is thick, rows that are steep to the sphere have neighbours in it, which lie closer.
+	steepness := min(2*w.middle/shortest, 0.78)
+	peak = max(min(peak, 0.45*spacing*math.Sqrt(1-float64(steepness*steepness))), least)
 	return [3]float64{peak, max(min(peak+gap, spacing/2), peak), peak + gap + ring}
 }
 
