@@ -233,10 +233,18 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	if outputs.LosesProfile() && f.Keep == "" {
 		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
 	}
-	if f.Keep == "" {
-		err = frames.Consume(place.produce(env.ctx, system, job, console), outputs)
-	} else {
+	switch {
+	case f.Keep != "":
 		err = f.consumeKeeping(env.ctx, system, place, input, job, outputs)
+	case job.Settling != nil: // the frames that wait for a cell get their lines after Ctrl-C too
+		work, release := input.Draining(env.ctx)
+		defer release()
+		err = frames.Consume(place.produce(work, system, job, console), outputs)
+		if err == nil || errors.Is(err, frames.ErrIncomplete) {
+			err = cmp.Or(env.ctx.Err(), err)
+		}
+	default:
+		err = frames.Consume(place.produce(env.ctx, system, job, console), outputs)
 	}
 	// A stream waits for its writer to take the last messages.
 	switch closeErr := unlessInterrupted(env.ctx, closeGrace, input.Close); {

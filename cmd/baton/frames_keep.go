@@ -41,11 +41,8 @@ func (f *keepFlags) keeping(share shard.Share, replace bool) frames.Keeping {
 
 // consumeKeeping is [frames.Consume] with a keeper. Ctrl-C then stops a stream, and what it has received is kept.
 func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, place placing, input *frames.Input, job frames.Job, outputs frames.Outputs) error {
-	work := ctx
-	if input.Stop != nil {
-		work = context.WithoutCancel(ctx)
-		defer context.AfterFunc(ctx, input.Stop)()
-	}
+	work, release := input.Draining(ctx)
+	defer release()
 	work, abort := context.WithCancelCause(work)
 	defer abort(nil)
 	keeping := f.keeping(place.share, f.replace)

@@ -39,6 +39,14 @@ type Input struct {
 	Stop func()
 }
 
+// Draining returns a context for work that outlasts ctx on a live stream, which ctx then stops.
+func (in *Input) Draining(ctx context.Context) (work context.Context, release func() bool) {
+	if in.Stop == nil {
+		return ctx, func() bool { return false }
+	}
+	return context.WithoutCancel(ctx), context.AfterFunc(ctx, in.Stop)
+}
+
 // IsStream reports whether an input is named by an address and not a path.
 func IsStream(name string) bool {
 	return strings.HasPrefix(name, "tcp://") || strings.HasPrefix(name, "ipc://")

@@ -132,7 +132,7 @@ func (s *Settling) latest() search {
 }
 
 func (s search) String() string {
-	return fmt.Sprintf("%s, %s, indexed as %s; reduced, %s; it fits %d of %s",
+	return fmt.Sprintf("%s, %s, indexed in group %s; reduced, %s; it fits %d of %s",
 		s.Bravais, cellText(s.Cell.Numbers()), s.SpaceGroup, cellText(s.Reduced.Numbers()), s.Patterns, counted(s.hits, "hit"))
 }
 
