@@ -76,13 +76,13 @@ func TestACellFileIsToldByItsContent(t *testing.T) {
 func TestAGivenCellIndexesTheHitsAndKeepsThem(t *testing.T) {
 	amongStills(t)
 	flags := fmt.Sprintf("%s %s --space-group P422 --integrate --polarisation 0", stillsAt, stillsCell)
-	given := framesLine(t, "run.h5 --keep kept_master.h5 --keep-frames indexed --report a.html "+flags).
+	given := framesLine(t, "run.h5 --keep kept_master.h5 --keep-frames indexed --report a.html --merge a.mtz "+flags).
 		ends(exitDone, "indexed  33 of 35 hits (94.3%), which is 82.5% of the frames; 33 lattices", "(33 indexed)").
 		expectTrueLattices().expectFates(strings.NewReplacer("c", "O", "b", "o", "s", "o").Replace(stillsFates))
 	if line := given.lines()[2]; !(line["reflections"].(float64) >= line["spots"].(float64)) || line["profile"] != nil {
 		t.Error(asJSON(line))
 	}
-	expectInFile(t, "a.html", "33 of 35 hits", `id="indexed"`, `id="cell-0"`, "fits best")
+	expectInFile(t, "a.html", "33 of 35 hits", `id="indexed"`, `id="cell-0"`, "fits best", "Merged intensities", `id="cc-half-0"`)
 	writeTexts(t, map[string]string{"a.toml": framesLine(t, "--print-pipeline "+flags).ends(exitDone).stdout.String()})
 	expectSameResults(t, batonLine(t, "run a.toml run.h5 --json --device cpu --frames :8").ends(exitDone).lines(), given.lines()[:8])
 }

@@ -49,5 +49,5 @@ func TestThePageShowsLatticesAndMerging(t *testing.T) {
 		r.Add(f)
 	}
 	expectAll(t, pageOf(t, r), "75.0%", "3 of 4 hits", `id="indexed"`, "mean 73.00", "all 100.00", `id="cell-5"`,
-		"Merged intensities: &lt;dark&gt;", "so far", "<td>30.00 – 2.25</td><td>12,345</td><td>700</td><td>87.5</td>", ">2.25</text>")
+		"Merged intensities: &lt;dark&gt;", "so far", "<td>30.00 – 2.25</td><td>12,345</td><td>700</td><td>87.5%</td>", ">2.25</text>")
 }

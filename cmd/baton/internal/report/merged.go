@@ -58,10 +58,17 @@ func fixed(value float64, decimals int) string {
 	return strconv.FormatFloat(value, 'f', decimals, 64)
 }
 
+func percent(share float64) string {
+	if text := fixed(100*share, 1); text != unknown {
+		return text + "%"
+	}
+	return unknown
+}
+
 func shellRow(name string, s crystal.Shell) []string {
 	return []string{
-		name, grouped(s.Observations), grouped(s.Unique), fixed(100*s.Completeness, 1), fixed(s.Multiplicity, 1),
-		fixed(s.Signal, 1), fixed(s.CCHalf, 3), fixed(100*s.Rsplit, 1),
+		name, grouped(s.Observations), grouped(s.Unique), percent(s.Completeness), fixed(s.Multiplicity, 1),
+		fixed(s.Signal, 1), fixed(s.CCHalf, 3), percent(s.Rsplit),
 	}
 }
 
