@@ -25,7 +25,7 @@ func writeTexts(t *testing.T, texts map[string]string) {
 
 func TestWhatCannotBeIndexedIsRefusedBeforeAnyWork(t *testing.T) {
 	amongStills(t)
-	writeTexts(t, map[string]string{"a.cell": crystFELCellFile, "cell.mtz": pdbCellFile, "spots.toml": framesLine(t, "--spots --print-pipeline").ends(exitDone).stdout.String()})
+	writeTexts(t, map[string]string{"a.cell": crystFELCellFile, "c.geom": pdbCellFile, "spots.toml": framesLine(t, "--spots --print-pipeline").ends(exitDone).stdout.String()})
 	for flags, cause := range map[string]string{
 		"--cell 58,58,38,90,90":             "5 numbers",
 		"--cell 58,58,38,20,30,90":          "close no cell",
@@ -41,7 +41,7 @@ func TestWhatCannotBeIndexedIsRefusedBeforeAnyWork(t *testing.T) {
 		"--index --distance 0.1 --pixel-size 1mm --beam 1,1": "no wavelength",
 		"--merge a.mtz " + stillsCell:                        "needs the space group",
 		"--merge a.mtz --cell a.cell":                        "gives only the lattice",
-		"--merge cell.mtz --cell cell.mtz":                   "is an input",
+		"--refined-geometry c.geom --cell c.geom":            "is an input",
 		"--merge run.h5 --space-group 96":                    "does not end in .mtz",
 		"--crystfel a.stream --out ./a.stream":               "--out and --crystfel name one file",
 		"--refined-geometry a.geom --keep a_master.h5":       "name one file",
@@ -55,7 +55,7 @@ func TestWhatCannotBeIndexedIsRefusedBeforeAnyWork(t *testing.T) {
 	}
 	batonLine(t, "run spots.toml run.h5 --crystfel a.stream").ends(exitUsage, "an integrate node")
 	batonLine(t, "run spots.toml run.h5 --keep a_master.h5 --keep-frames indexed").ends(exitUsage, "an index node")
-	checkFolder(t, ".", "a.cell", "cell.mtz", "run.h5", "spots.toml")
+	checkFolder(t, ".", "a.cell", "c.geom", "run.h5", "spots.toml")
 }
 
 func TestARealSweepIsNotIntegrated(t *testing.T) {

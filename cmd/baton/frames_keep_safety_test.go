@@ -211,7 +211,7 @@ func TestFlagsForKeepingThatCannotBeHonouredAreRefused(t *testing.T) {
 		"--force":           "needs --keep",
 		"--keep k.h5 --keep-frames all --keep-others 1%": "no others",
 		"--keep k.h5 --keep-others 2":                    "not a share",
-		"--keep k.h5 --keep-frames some":                 "hits or all",
+		"--keep k.h5 --keep-frames some":                 "hits, indexed or all",
 		"--keep k.txt":                                   "no name for a master",
 		"--keep {run}_master.h5":                         "{run}",
 		"--keep {series}/k_master.h5":                    "only the file's name",
