@@ -126,7 +126,8 @@ func (g *Graph) add(node Node) error {
 				return err
 			}
 			// A first part that names only some inputs is spared the others, which may lie on another device.
-			if l.when, l.inputs = when, nil; len(l.ports.Inputs) == 0 || len(l.ports.Inputs) >= len(own) || l.take(l.ports.Inputs, own, taken) != nil {
+			l.when, l.inputs = when, nil
+			if fewer := len(l.ports.Inputs) > 0 && len(l.ports.Inputs) < len(own); !fewer || l.take(l.ports.Inputs, own, taken) != nil {
 				l.ports.Inputs, l.inputs = own, taken
 			}
 		} else if err := l.take(l.ports.Inputs[min(1, len(l.ports.Inputs)):], own, taken); err != nil {

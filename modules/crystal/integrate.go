@@ -15,7 +15,7 @@ import (
 // frames. It gives each frame an [Integration]. A field that is zero takes its default.
 type Integrate struct {
 	DMin  float64    `toml:"d_min" help:"Predict nothing of finer resolution than this, in ångström. By default, to the detector's corners." min:"0"`
-	Radii [3]float64 `toml:"radii" help:"Of the peak, and of the inner and outer edge of its background, in pixels. By default they follow each lattice's residual."`
+	Radii [3]float64 `toml:"radii" help:"Of the peak, and of the inner and outer edge of its background, in pixels. By default they follow each lattice's residual and spacing."`
 	Gain  float64    `toml:"gain" help:"Counts for one photon." min:"0" max:"8000" default:"1"`
 
 	Polarisation *float64 `toml:"polarisation" help:"1 for a horizontally polarised beam, 0 for an unpolarised one, -1 for a vertical one." min:"-1" max:"1" default:"1"`

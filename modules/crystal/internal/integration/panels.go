@@ -75,9 +75,9 @@ func (p *panels) meet(ray geometry.Vector) []meeting {
 	var front meeting
 	for word := range p.words {
 		for set := byX[word] & byY[word]; set != 0; set &= set - 1 {
-			m, ok := meeting{panel: &p.rays[64*word+bits.TrailingZeros64(set)]}, false
-			m.x, m.y, ok = m.panel.Counted(ray)
-			switch {
+			panel := &p.rays[64*word+bits.TrailingZeros64(set)]
+			x, y, ok := panel.Counted(ray)
+			switch m := (meeting{panel, x, y}); {
 			case !ok || !m.within(p.margin):
 			case !m.within(0):
 				p.met = append(p.met, m)

@@ -113,7 +113,8 @@ func windowOf(lattice Lattice) window {
 		resolution = 2
 	}
 	middle := spreads * max(spread, leastSpread)
-	return window{least: middle * middle / 2, growth: math.Pow(middle*resolution/typical, 2) / 2, middle: middle}
+	slope := middle * resolution / typical
+	return window{least: middle * middle / 2, growth: slope * slope / 2, middle: middle}
 }
 
 // at takes the square of a scattering vector.
