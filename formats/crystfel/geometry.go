@@ -1,5 +1,5 @@
-// Package crystfel reads CrystFEL's geometry files.
-// Users need it only to read one themselves.
+// Package crystfel reads and writes CrystFEL's geometry files, unit cell files and streams.
+// Users need it only to read or write one themselves.
 package crystfel
 
 import (
