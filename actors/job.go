@@ -115,7 +115,7 @@ func (p *pipeline) announce(j *job, m *messages.Announce) {
 	}
 	p.overflows.age()
 	r := p.spares.run()
-	r.pipeline, r.job, r.setup, r.id, r.channel = p, j, s, id, m.Channel
+	r.pipeline, r.job, r.setup, r.id, r.channel, r.before = p, j, s, id, m.Channel, m.Position
 	r.shape, _ = m.Shape.(*shape.Shape)
 	r.result = &messages.Deliver{Run: id, Batch: m.Batch, Input: m.Batch.Image, Settings: s.settings, Version: s.version, EndsSeries: m.EndsSeries}
 	p.runs[id] = r

@@ -121,7 +121,10 @@ func (r *run) taskAt(position int, spare []messages.Key) task {
 	}
 	if t := r.turnAt(position); t != nil {
 		made.stage = new(*stage)
-		made.stage.Failed = r.failedBefore(position)
+		made.stage.Failed, made.stage.Position = r.failedBefore(position), r.before
+		if _, group := r.setup.graph.Reduction(); r.isReduced(position) {
+			made.stage.Position = (r.before + group - 1) / group
+		}
 		if made.stage.Module, made.oldState = t.module, t.from; !t.passed && r.kind == messages.Streaming {
 			made.newState = r.stateKey(position)
 		}

@@ -50,6 +50,7 @@ type run struct {
 	setup   *setup
 	id      messages.RunID
 	channel string
+	before  int // frames of its series
 	phase   phase
 	result  *messages.Deliver
 

@@ -70,6 +70,9 @@ type Announce struct {
 	// Channel tells apart the parts of a series that take turns.
 	Channel string
 
+	// Position counts the frames of that channel's series before these, if a module concludes series.
+	Position int
+
 	// EndsSeries says that the batch has no frames, and stands for the end of that channel's series.
 	EndsSeries bool
 }

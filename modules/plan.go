@@ -92,7 +92,7 @@ func (p *Plan) make(stage *Stage, target kernels.Target, capacity int) error {
 	for i := range stage.Inputs {
 		buffers = append(buffers, p.add(stage.Inputs[i], Slot{Role: RoleInput, Input: i}))
 	}
-	p.step = Step{Inputs: buffers, Output: p.add(stage.Output, Slot{Role: RoleOutput}), Target: target, Frames: stage.Frames, Failed: stage.Failed, plan: p}
+	p.step = Step{Inputs: buffers, Output: p.add(stage.Output, Slot{Role: RoleOutput}), Target: target, Frames: stage.Frames, Failed: stage.Failed, Position: stage.Position, plan: p}
 	for i, input := range stage.seen() {
 		if stage.picks != nil && stage.picks[i] != nil {
 			buffers[i] = p.step.pick(buffers[i], stage.picks[i], input)

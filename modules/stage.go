@@ -37,8 +37,9 @@ type Stage struct {
 	// stage is left out.
 	Frames []int
 
-	// Failed is [Step.Failed].
-	Failed []int
+	// Failed is [Step.Failed], and Position [Step.Position].
+	Failed   []int
+	Position int
 
 	// Index is that of an Indexed module's first input.
 	Index []byte

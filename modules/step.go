@@ -29,6 +29,10 @@ type Step struct {
 	// or an earlier step has given an error. Their pixels are undefined, and should stay out of a state.
 	Failed []int
 
+	// Position counts, for a [Concluder], the frames of the series that came before this batch, with those
+	// that failed before the module. After a reduction it counts groups.
+	Position int
+
 	plan *Plan
 }
 
@@ -209,7 +213,7 @@ func (s *Step) Convert(from Buffer, space messages.Space) (Buffer, error) {
 
 // Run plans a module as a part of this step, with its first input in the colour space that it wants.
 func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
-	return (&Step{Inputs: inputs, Output: output, Target: s.Target, Frames: s.Frames, Failed: s.Failed, plan: s.plan}).planWith(module)
+	return (&Step{Inputs: inputs, Output: output, Target: s.Target, Frames: s.Frames, Failed: s.Failed, Position: s.Position, plan: s.plan}).planWith(module)
 }
 
 func (s *Step) planWith(module Module) error {

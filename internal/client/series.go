@@ -11,6 +11,7 @@ type series struct {
 	name string
 
 	// ends holds for each channel the announcement of its end, were that now.
+	// Its Position counts the frames so far.
 	ends []*messages.Announce
 }
 
@@ -20,7 +21,8 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 		return nil
 	}
 	batch := announce.Batch
-	last := batch.First + max(batch.Image.Frames, 1) - 1
+	frames := max(batch.Image.Frames, 1)
+	last := batch.First + frames - 1
 	name, known := s.name, false
 	if member, ok := batch.Image.Meta.(messages.Member); ok {
 		var given string
@@ -31,7 +33,7 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 	if !known && batch.Err != nil {
 		// Frames that never came, and do not say whose they are, begin no series.
 		for _, end := range s.ends {
-			end.Batch.First = last
+			end.Batch.First, end.Position = last, end.Position+frames
 		}
 		return nil
 	}
@@ -42,6 +44,8 @@ func (s *series) add(announce *messages.Announce) (ends []*messages.Announce) {
 	if at < 0 {
 		at, s.ends = len(s.ends), append(s.ends, &messages.Announce{Batch: &messages.Batch{}, Channel: announce.Channel, EndsSeries: true})
 	}
+	announce.Position = s.ends[at].Position
+	s.ends[at].Position += frames
 	end := s.ends[at].Batch
 	end.Name, end.First, end.Image = batch.Name, last, batch.Image
 	end.Image.Frames = 1

@@ -120,7 +120,7 @@ func (s Sweep) Plan(step *modules.Step) error {
 	if err != nil {
 		return err
 	}
-	shots, failed := shotsOf(in, step.Frames), step.Failed
+	shots, failed, first, selected := shotsOf(in, step.Frames), step.Failed, step.Position, step.Frames
 	room := step.Capacity(usualPixels, in.Frames*in.Width*in.Height)
 	result := step.Result(modules.ListOf[detector.StrongPixel](in, room).Packed, func(data []byte) modules.Reading {
 		list := modules.ViewList[detector.StrongPixel](data, in.Frames)
@@ -134,7 +134,11 @@ func (s Sweep) Plan(step *modules.Step) error {
 			if slices.Contains(failed, i) {
 				pixels = nil
 			}
-			next.track.add(&settings, pixels, shot, setup)
+			position := first + i
+			if selected != nil {
+				position = first + selected[i]
+			}
+			next.track.add(&settings, position, pixels, shot, setup)
 		}
 		return modules.Reading{Next: next}
 	})

@@ -207,3 +207,12 @@ func TestASweepThatCannotBeTurnedBackIsNotIndexed(t *testing.T) {
 		}
 	}
 }
+
+func TestLostFramesCountWithoutAngles(t *testing.T) {
+	source := reelOf("a", stills.Square(32, 1e-4, 0.1, 1, 0), rod(5), math.NaN(), 0, 1)
+	source[0].Err, source[3].Err = baton.ErrMissing, baton.ErrDamaged
+	rotations, _ := rotationsOf(t, &source, crystal.Sweep{})
+	if spots := rotations[0].Spots; len(spots) != 2 || spots[0].Z != 2 || spots[1].Z != 4.5 {
+		t.Errorf("want spots at z = 2 and 4.5: %+v", spots)
+	}
+}

@@ -15,11 +15,11 @@ type track struct {
 	front spots.Front
 	ended *endedSpot
 
-	// z is where the next frame starts. The others are of the last one.
-	z     int
-	shot  frame.Shot
-	setup *geometry.Setup
-	rays  []geometry.Rays
+	// z is where the next frame starts, and position its place in the series. The others are of the last one.
+	z, position int
+	shot        frame.Shot
+	setup       *geometry.Setup
+	rays        []geometry.Rays
 }
 
 // An endedSpot leads to those that ended before it.
@@ -31,18 +31,18 @@ type endedSpot struct {
 }
 
 // add takes the next frame that has come.
-func (t *track) add(s *Sweep, pixels []spots.Pixel, shot frame.Shot, setup *geometry.Setup) {
-	// A frame that never came shows in the angle of the next.
-	if skipped := follow(t.shot, &shot); skipped != 0 {
+func (t *track) add(s *Sweep, position int, pixels []spots.Pixel, shot frame.Shot, setup *geometry.Setup) {
+	// The engine counts a frame that failed. A file that was never there shows only in the angle of the next.
+	if skipped, lost := follow(t.shot, &shot), position-t.position; skipped != 0 || lost > 0 {
 		t.advance(s, nil, 0)
-		t.z += max(skipped, 0)
+		t.z += max(skipped, lost)
 	}
 	angle := math.NaN()
 	if shot.HasAngle {
 		angle = shot.Angle + shot.Turn/2
 	}
 	t.advance(s, pixels, angle)
-	if t.z, t.shot = t.z+1, shot; setup != t.setup {
+	if t.z, t.position, t.shot = t.z+1, position+1, shot; setup != t.setup {
 		if t.setup, t.rays = setup, nil; setup != nil {
 			t.rays = setup.Rays(geometry.ParallaxAsDIALS)
 		}
