@@ -85,19 +85,11 @@ func inParallel[T, R any](items []T, work func(T) R) []R {
 // guesses returns the few different cells that single patterns give most evidence of.
 func (s sample) guesses() (cells []symmetry.Cell) {
 	const most = 3
-	own := slices.Concat(inParallel(s, func(p indexing.Pattern) (trials []trial) {
-		for _, basis := range indexing.Guesses(p) {
-			trials = append(trials, sample{p}.try(basis.Cell(), "P1"))
-		}
-		return trials
-	})...)
-	slices.SortStableFunc(own, func(a, b trial) int { return cmp.Compare(b.evidence, a.evidence) })
-	for _, t := range own {
-		if t.patterns == 0 || len(cells) == most {
-			break
-		}
-		cell := symmetry.Reduce(t.mean.Basis()).Cell()
-		if !slices.ContainsFunc(cells, func(known symmetry.Cell) bool {
+	lattices := slices.Concat(inParallel(s, indexing.Guesses)...)
+	slices.SortStableFunc(lattices, func(a, b indexing.Lattice) int { return cmp.Compare(b.Evidence, a.Evidence) })
+	for _, l := range lattices {
+		cell := symmetry.Reduce(l.Basis).Cell()
+		if len(cells) < most && !slices.ContainsFunc(cells, func(known symmetry.Cell) bool {
 			return max(math.Abs(known.A/cell.A-1), math.Abs(known.B/cell.B-1), math.Abs(known.C/cell.C-1), math.Abs(known.Basis().Volume()/cell.Basis().Volume()-1)/2) < 0.01
 		}) {
 			cells = append(cells, cell)

@@ -55,7 +55,10 @@ func (t *Target) Search(p Pattern, most int) []Lattice {
 // The short searches that may follow, among the spots that are left, it runs itself.
 func (t *Target) Find(p Pattern, candidates *search.Candidates, most int) (lattices []Lattice) {
 	var found []*model
-	best, evidence := t.bestOf(p, candidates, t.tried, vector{})
+	best, evidence := t.bestOf(p, t.searched(p), candidates, t.tried, vector{})
+	if evidence <= T("accept", 10) {
+		best, evidence = t.deeper(p, &model{})
+	}
 	for attempt := 0; evidence > T("accept", 10) && attempt < 2*most; attempt++ {
 		lattice, others := best.describe(p)
 		// What is left of a split or bent crystal is not another.
@@ -66,21 +69,32 @@ func (t *Target) Find(p Pattern, candidates *search.Candidates, most int) (latti
 		if p = others; len(lattices) == most {
 			break
 		}
-		best, evidence = t.another(p, found[0])
+		if best, evidence = t.another(p, t.searched(p), found[0]); evidence <= T("accept", 10) {
+			best, evidence = t.deeper(p, found[0])
+		}
 	}
 	return lattices
 }
 
 // another searches for a crystal that has the first one's cell, on a detector that is shifted as for that.
-func (t *Target) another(p Pattern, first *model) (*model, float64) {
+func (t *Target) another(p, searched Pattern, first *model) (*model, float64) {
 	if len(p.spots) < int(T("again", 8)) {
 		return nil, math.Inf(-1)
 	}
 	var query search.Query
 	var candidates search.Candidates
-	query.Set(t.searched(p).shifted(first.shift), int(T("trials2", 1)), t.lengthsOf(first.strain))
+	query.Set(searched.shifted(first.shift), 1+len(searched.spots)/int(T("per", 20)), t.lengthsOf(first.strain))
 	query.Run(&candidates)
-	return t.bestOf(p, &candidates, []deformation{first.strain}, first.shift)
+	return t.bestOf(p, searched, &candidates, []deformation{first.strain}, first.shift)
+}
+
+// deeper searches among spots of twice the resolution, if there are many more.
+func (t *Target) deeper(p Pattern, first *model) (*model, float64) {
+	usual := t.searched(p).spots
+	if len(usual) == 0 || len(p.spots) < int(T("many", 2)*float64(len(usual))) {
+		return nil, math.Inf(-1)
+	}
+	return t.another(p, p.within(T("deep", 2)*usual[len(usual)-1].size, 0).thinned(search.MaxSpots), first)
 }
 
 // Alike reports whether two bases span one lattice, each index of the one being so near a whole number in the other.
@@ -95,10 +109,9 @@ func Alike(a, b symmetry.Basis, tolerance float64) bool {
 }
 
 // bestOf turns each leading candidate to the spots that were searched, and refines the best on all.
-func (t *Target) bestOf(p Pattern, candidates *search.Candidates, tried []deformation, shift vector) (best *model, evidence float64) {
+func (t *Target) bestOf(p, searched Pattern, candidates *search.Candidates, tried []deformation, shift vector) (best *model, evidence float64) {
 	var turned []*model
 	var e equations
-	searched := t.searched(p)
 	for rank, position := range leaders(candidates) {
 		first, across := candidates[position].Axes()
 		// The search knows neither edge's sign, which matters to the third.

@@ -9,8 +9,8 @@ import (
 	"github.com/pixelbaton/baton/modules/crystal/internal/search"
 )
 
-// Guesses returns reduced bases that fit a pattern, with no cell to go by. Any may be wrong.
-func Guesses(p Pattern) (bases []symmetry.Basis) {
+// Guesses returns lattices that fit a pattern, with no cell to go by. Any may be wrong.
+func Guesses(p Pattern) (lattices []Lattice) {
 	const fewest, orders = 12, 55
 	if len(p.spots) < fewest {
 		return nil
@@ -25,10 +25,23 @@ func Guesses(p Pattern) (bases []symmetry.Basis) {
 		previous = len(part.spots)
 		spots := part.thinned(search.MaxFreeSpots).shifted(vector{})
 		if basis, ok := basisOf(edgesOf(spots, min(orders/spots[len(spots)/2].Length(), 1000)), len(spots)); ok {
-			bases = append(bases, symmetry.Reduce(basis))
+			for _, rough := range refined(basis, p) {
+				lattices = append(lattices, refined(smallest(rough.Basis, part), p)...)
+			}
 		}
 	}
-	return bases
+	return lattices
+}
+
+// refined returns the lattice that a basis leads to, if there is one.
+func refined(basis symmetry.Basis, p Pattern) []Lattice {
+	const lengthShare, degrees = 0.05, 4
+	cell := symmetry.Reduce(basis).Cell()
+	group, err := symmetry.GroupOf("P1", cell)
+	if err != nil || cell.Check() != nil {
+		return nil
+	}
+	return NewTarget(cell, group, lengthShare, degrees).Search(p, 1)
 }
 
 // An edge is a vector that may be of the lattice. fits has for each spot 1 at a whole index, down to 0 at a quarter off.
@@ -107,4 +120,37 @@ func basisOf(edges []edge, spots int) (best symmetry.Basis, ok bool) {
 		}
 	}
 	return best, ok
+}
+
+// smallest returns the reduced basis of the smallest cell that indexes what a given one does. Where a long
+// edge was out of the search's reach, a guess has a multiple of it.
+func smallest(basis symmetry.Basis, p Pattern) symmetry.Basis {
+	var indices []vector
+	for _, s := range p.thinned(MostFitted).spots {
+		if index := times(&basis, s.q); index.Plus(-1, rounded(index)).Length() < 0.25 {
+			indices = append(indices, rounded(index))
+		}
+	}
+	for _, prime := range []int{2, 3, 5} {
+		for code := range prime * prime * prime {
+			// The sum of the rows by these factors, over the prime, may be a vector of the lattice too.
+			factors := [3]float64{float64(code % prime), float64(code / prime % prime), float64(code / prime / prime)}
+			by, whole, replaced := vector{X: factors[0], Y: factors[1], Z: factors[2]}, 0, slices.Index(factors[:], 1)
+			for _, index := range indices {
+				if int(index.Dot(by))%prime == 0 {
+					whole++
+				}
+			}
+			if replaced >= 0 && len(indices) >= 20 && 10*whole >= 9*len(indices) {
+				columns := basis.Transposed()
+				shorter := times(&columns, by).Scaled(1 / float64(prime))
+				basis[replaced] = [3]float64{shorter.X, shorter.Y, shorter.Z}
+				if basis = symmetry.Reduce(basis); row(&basis, 0).Length() < 2 {
+					return basis // the spots lie in one plane
+				}
+				return smallest(basis, p)
+			}
+		}
+	}
+	return symmetry.Reduce(basis)
 }
