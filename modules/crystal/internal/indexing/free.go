@@ -53,8 +53,9 @@ type edge struct {
 
 // edgesOf returns the distinct vectors that fit best.
 func edgesOf(spots []vector, longest float64) (edges []edge) {
+	const proposed, kept = 400, 30
 	var all []edge
-	for _, v := range search.FreeEdges(spots, longest, int(T("free", 400))) {
+	for _, v := range search.FreeEdges(spots, longest, proposed) {
 		all = append(all, fitEdge(v, spots))
 	}
 	slices.SortStableFunc(all, func(a, b edge) int { return cmp.Compare(b.score, a.score) })
@@ -62,7 +63,7 @@ func edgesOf(spots []vector, longest float64) (edges []edge) {
 		same := func(known edge) bool {
 			return min(e.Plus(-1, known.vector).Length(), e.Plus(1, known.vector).Length()) < 0.08*e.Length()
 		}
-		if len(edges) < int(T("edges", 30)) && !slices.ContainsFunc(edges, same) {
+		if len(edges) < kept && !slices.ContainsFunc(edges, same) {
 			edges = append(edges, e)
 		}
 	}
@@ -94,6 +95,7 @@ func fitEdge(v vector, spots []vector) edge {
 
 // basisOf returns the smallest cell among those of three edges that fit about as many spots as any three do.
 func basisOf(edges []edge, spots int) (best symmetry.Basis, ok bool) {
+	const flattest, about = 0.3, 0.75
 	type triple struct {
 		basis symmetry.Basis
 		score float64
@@ -104,7 +106,7 @@ func basisOf(edges []edge, spots int) (best symmetry.Basis, ok bool) {
 		for j, b := range edges[:i] {
 			for _, c := range edges[:j] {
 				t := triple{basis: rowsOf(a.vector, b.vector, c.vector)}
-				if math.Abs(t.basis.Volume()) < T("flat", 0.3)*a.Length()*b.Length()*c.Length() {
+				if math.Abs(t.basis.Volume()) < flattest*a.Length()*b.Length()*c.Length() {
 					continue
 				}
 				for s := range spots {
@@ -115,7 +117,7 @@ func basisOf(edges []edge, spots int) (best symmetry.Basis, ok bool) {
 		}
 	}
 	for _, t := range triples {
-		if t.score > T("about", 0.75)*top && (!ok || math.Abs(t.basis.Volume()) < 0.9*math.Abs(best.Volume())) {
+		if t.score > about*top && (!ok || math.Abs(t.basis.Volume()) < 0.9*math.Abs(best.Volume())) {
 			best, ok = t.basis, true
 		}
 	}

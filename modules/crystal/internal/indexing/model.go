@@ -3,10 +3,6 @@ package indexing
 import (
 	"math"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
 	"github.com/pixelbaton/baton/kernels/symmetry"
 )
 
@@ -22,27 +18,36 @@ type model struct {
 	*Target
 
 	// turn has the crystal's axes for its rows.
-	turn       symmetry.Basis
-	strain     deformation
-	shift      vector
-	shiftError [3]float64
+	turn   symmetry.Basis
+	strain deformation
+	shift  vector
 
-	// across and along are the spots' variances across their rays and along them, per square ångström.
-	// The second is the Ewald sphere's thickness at low resolution.
+	// across and along are the variances of spots of low resolution, across their rays and along them, per
+	// square ångström. The second is the thickness of the Ewald sphere.
 	across, along float64
 	share         float64
 
 	// basis is primitive. points, times indices, gives a lattice point.
 	basis, points symmetry.Basis
 
-	// gain is the logarithm of how much likelier the spots are than at random, as of the last step.
-	gain float64
+	// gain is the logarithm of how much likelier so many spots are than at random, as of the last step.
+	gain  float64
 	spots int
+
+	// These are known once it is refined.
+	evidence   float64
+	shiftError [3]float64
 }
 
 const freedom = 5 // of Student's t
 
-func (m *model) fitsWell() bool { return m.gain > T("sure", 3)*float64(m.spots) }
+func (t *Target) modelAt(turn symmetry.Basis, strain deformation, shift vector) *model {
+	const misses = 0.06 // of an index, as the search leaves them
+	start := misses / row(&t.edges, 1).Length()
+	m := &model{Target: t, turn: turn, strain: strain, shift: shift, across: start * start, along: start * start / 4, share: 0.5}
+	m.update()
+	return m
+}
 
 func (m *model) update() {
 	m.basis = m.deformed(m.strain).Times(m.turn)
@@ -60,8 +65,8 @@ type match struct {
 	// along is the part of miss in the direction of the ray, and across the square of the rest.
 	along, across float64
 
-	// thickness is how many times thicker, in variance, the sphere is here.
-	thickness float64
+	// widening is how many times greater the variances are at this resolution.
+	widening float64
 
 	// The weights are the inverse variances, and distance the square of miss by them.
 	alongWeight, acrossWeight, distance float64
@@ -84,7 +89,7 @@ func (m *model) matcher(p Pattern, slack float64) matcher {
 }
 
 func (m *matcher) match(s *spot, to *match) {
-	const mosaicFrom = 0.3 // the length of q at which mosaic spread doubles the sphere's variance
+	const mosaicFrom = 0.3 // the length of q at which mosaic spread doubles the variances
 	q := s.q
 	if m.still() {
 		place := s.place.Plus(1, m.shift)
@@ -97,12 +102,12 @@ func (m *matcher) match(s *spot, to *match) {
 	to.miss = q.Plus(-1, to.point)
 	to.along = to.miss.Dot(to.ray)
 	to.across = to.miss.Dot(to.miss) - to.along*to.along
-	to.thickness = 1 + s.size*s.size*(1/(mosaicFrom*mosaicFrom))
+	to.widening = 1 + s.size*s.size*(1/(mosaicFrom*mosaicFrom))
 
 	loose := m.slack * m.slack * s.size * s.size
-	to.acrossWeight = 1 / (m.across*to.thickness + loose)
+	to.acrossWeight = 1 / (m.across*to.widening + loose)
 	if to.alongWeight = to.acrossWeight; m.still() {
-		to.alongWeight = 1 / (m.along*to.thickness + loose)
+		to.alongWeight = 1 / (m.along*to.widening + loose)
 	}
 	to.distance = to.across*to.acrossWeight + to.along*to.along*to.alongWeight
 	tail := freedom / (freedom + to.distance)
@@ -111,57 +116,9 @@ func (m *matcher) match(s *spot, to *match) {
 	}
 }
 
-// equations are the normal equations of a step. matrix is in the upper triangle.
-type equations struct {
-	size   int
-	matrix [maxParameters * maxParameters]float64
-	right  [maxParameters]float64
-}
-
-func (e *equations) add(slopes []vector, at *match, weight float64) {
-	var along [maxParameters]float64
-	for k, slope := range slopes {
-		along[k] = slope.Dot(at.ray)
-	}
-	all, more := weight*at.acrossWeight, weight*(at.alongWeight-at.acrossWeight)
-	for k, slope := range slopes {
-		x, y, z, w := all*slope.X, all*slope.Y, all*slope.Z, more*along[k]
-		e.right[k] += x*at.miss.X + y*at.miss.Y + z*at.miss.Z + w*at.along
-		line := e.matrix[k*maxParameters:][:len(slopes)]
-		for l := k; l < len(slopes); l++ {
-			line[l] += x*slopes[l].X + y*slopes[l].Y + z*slopes[l].Z + w*along[l]
-		}
-	}
-}
-
-// solve leaves the solution in right, and returns the Cholesky factor.
-func (e *equations) solve() (factor blas64.Triangular, ok bool) {
-	factor, ok = lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: e.size, Stride: maxParameters, Data: e.matrix[:]})
-	if ok {
-		right := blas64.Vector{N: e.size, Inc: 1, Data: e.right[:]}
-		blas64.Trsv(blas.Trans, factor, right)
-		blas64.Trsv(blas.NoTrans, factor, right)
-	}
-	return factor, ok
-}
-
-// deviations returns those of the shifts, from the Cholesky factor that solve has left.
-func (e *equations) deviations() (shifts [3]float64) {
-	factor := blas64.Triangular{Uplo: blas.Upper, Diag: blas.NonUnit, N: e.size, Stride: maxParameters, Data: e.matrix[:]}
-	for axis := range shifts {
-		clear(e.right[:])
-		e.right[firstShift+axis] = 1
-		column := blas64.Vector{N: e.size, Inc: 1, Data: e.right[:]}
-		blas64.Trsv(blas.Trans, factor, column)
-		shifts[axis] = blas64.Nrm2(column)
-	}
-	return shifts
-}
-
 // LikelyShift returns how far a detector is taken to be from its stated place, as standard deviations.
 func LikelyShift(pixel, distance float64) [3]float64 {
-	across := T("shiftxy", 1.5) * pixel
-	return [3]float64{across, across, T("shiftz", 0.005) * distance}
+	return [3]float64{1.5 * pixel, 1.5 * pixel, 0.005 * distance}
 }
 
 // priors returns each parameter's value and standard deviation before the spots are seen.
@@ -171,13 +128,13 @@ func (m *model) priors(p Pattern) (values, deviations [maxParameters]float64) {
 	deviations = [maxParameters]float64{anyAngle, anyAngle, anyAngle, shift[0], shift[1], shift[2]}
 	values = [maxParameters]float64{firstShift: m.shift.X, m.shift.Y, m.shift.Z}
 	for k := range m.strains {
-		values[firstStrain+k], deviations[firstStrain+k] = m.strain[k], m.lengthShare/T("strain", 4)
+		values[firstStrain+k], deviations[firstStrain+k] = m.strain[k], m.lengthShare/4
 	}
 	return values, deviations
 }
 
-// step moves the first so many parameters to the spots, and the variances and the share after them.
-// It leaves in e the Cholesky factor of their precision.
+// step moves the first so many parameters to the spots, by Gauss and Newton, and then the variances and the
+// share. It leaves in e the Cholesky factor of those parameters' precision.
 func (m *model) step(p Pattern, parameters int, slack float64, e *equations) bool {
 	*e = equations{size: parameters}
 	var strains [maxParameters - firstStrain]symmetry.Basis
@@ -196,7 +153,7 @@ func (m *model) step(p Pattern, parameters int, slack float64, e *equations) boo
 			continue
 		}
 		weight := chance * (freedom + 3) / (freedom + at.distance)
-		own, across, along = own+chance, across+weight*at.across/at.thickness, along+weight*at.along*at.along/at.thickness
+		own, across, along = own+chance, across+weight*at.across/at.widening, along+weight*at.along*at.along/at.widening
 
 		g := at.point
 		slopes[0], slopes[1], slopes[2] = vector{Y: -g.Z, Z: g.Y}, vector{X: g.Z, Z: -g.X}, vector{X: -g.Y, Y: g.X}
@@ -217,7 +174,7 @@ func (m *model) step(p Pattern, parameters int, slack float64, e *equations) boo
 		e.matrix[k*maxParameters+k] += precision
 		e.right[k] -= precision * values[k]
 	}
-	if _, ok := e.solve(); !ok || own < 1 {
+	if !e.solve() || own < 1 {
 		return false
 	}
 	m.move(e.right[:])
@@ -239,7 +196,7 @@ func (m *model) move(by []float64) {
 // scatter estimates the variances from sums of squares over so many of the lattice's own spots. A few
 // imagined spots of a usual scatter keep those that the parameters have fitted from seeming perfect.
 func (m *model) scatter(p Pattern, own, across, along float64, parameters int) {
-	imagined, usualAcross, usualAlong := T("imagined", 2), T("across", 3e-4), T("along", 1e-4)
+	const imagined, usualAcross, usualAlong = 2, 3e-4, 1e-4
 	spare := max(own-float64(parameters)/4, 0) + imagined
 	dimensions := 3.0
 	if p.still() {
@@ -249,14 +206,3 @@ func (m *model) scatter(p Pattern, own, across, along float64, parameters int) {
 	m.along = (along + imagined*usualAlong*usualAlong) / spare
 	m.share = (own + 1) / (float64(len(p.spots)) + 2)
 }
-
-// A product of many factors is kept with few logarithms.
-type product struct{ factor, logarithm float64 }
-
-func (p *product) times(factor float64) {
-	if p.factor *= factor; p.factor > 1e100 || p.factor < 1e-100 {
-		p.factor, p.logarithm = 1, p.log()
-	}
-}
-
-func (p *product) log() float64 { return p.logarithm + math.Log(p.factor) }

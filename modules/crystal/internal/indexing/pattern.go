@@ -66,6 +66,9 @@ func (p Pattern) sorted() Pattern {
 
 func (p Pattern) still() bool { return p.waves > 0 }
 
+// finest returns the greatest length of q.
+func (p Pattern) finest() float64 { return p.spots[len(p.spots)-1].size }
+
 // with returns the pattern of other spots.
 func (p Pattern) with(spots []spot) Pattern {
 	p.spots = spots

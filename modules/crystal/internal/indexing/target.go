@@ -1,9 +1,7 @@
 package indexing
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -63,58 +61,17 @@ func NewTarget(cell symmetry.Cell, group *symmetry.Group, lengthShare, degrees f
 	t.findLookalikes()
 	t.try(0, 0)
 	for _, sign := range []float64{lengthShare, -lengthShare} {
-		for _, share := range []float64{T("i1", 0.28), T("i2", 0.56), T("i3", 0.84)} {
+		for _, share := range []float64{0.28, 0.56, 0.84} {
 			t.try(sign*share, sign*share)
 		}
-		one := T("one", 0.5)
-		t.try(sign*one, 0)
-		t.try(0, sign*one)
-		t.try(sign*one, -sign*one)
+		t.try(sign/2, 0)
+		t.try(0, sign/2)
+		t.try(sign/2, -sign/2)
 	}
 	if third, ok := t.stretched(0, 0, 1); ok {
 		t.third = &third
 	}
 	return t
-}
-
-// findLookalikes lists the ways to take a lattice for itself with its axes changed, as where a and b are nearly equal.
-func (t *Target) findLookalikes() {
-	var rows [3][]vector
-	across := t.edges.Transposed()
-	for code := range 27 {
-		v := vector{X: float64(code%3 - 1), Y: float64(code/3%3 - 1), Z: float64(code/9 - 1)}
-		for i := range rows {
-			if math.Abs(times(&across, v).Length()/row(&t.edges, i).Length()-1) <= 2*t.lengthShare {
-				rows[i] = append(rows[i], v)
-			}
-		}
-	}
-	cells := []symmetry.Cell{t.cell}
-	for _, a := range rows[0] {
-		for _, b := range rows[1] {
-			for _, c := range rows[2] {
-				change := rowsOf(a, b, c)
-				if change.Volume() != 1 {
-					continue
-				}
-				cell := t.toGiven.Times(change).Times(t.edges).Cell()
-				if t.admits(cell) && !slices.ContainsFunc(cells, func(known symmetry.Cell) bool { return within(cell, known, 1e-3, 0.05) }) {
-					cells, t.lookalikes = append(cells, cell), append(t.lookalikes, change)
-				}
-			}
-		}
-	}
-}
-
-// nearest returns the turn and the deformation that bring the edges nearest to a basis.
-func (t *Target) nearest(basis symmetry.Basis) (turn symmetry.Basis, d deformation) {
-	// Averaging a matrix with its inverse's transpose soon leaves only its rotation.
-	whole := inverse(t.edges).Times(basis)
-	turn = whole
-	for range 4 {
-		turn = plus(plus(symmetry.Basis{}, 0.5, turn), 0.5, turn.Reciprocal())
-	}
-	return turn, t.allowed(plus(whole.Times(turn.Transposed()), -1, identity))
 }
 
 // allowed returns the part of a strain that keeps the symmetry.
@@ -172,7 +129,9 @@ func (t *Target) allow(strain symmetry.Basis) {
 func inverse(b symmetry.Basis) symmetry.Basis { return b.Reciprocal().Transposed() }
 
 // admits reports whether a cell is within the tolerance.
-func (t *Target) admits(cell symmetry.Cell) bool { return within(cell, t.cell, t.lengthShare, t.degrees) }
+func (t *Target) admits(cell symmetry.Cell) bool {
+	return within(cell, t.cell, t.lengthShare, t.degrees)
+}
 
 func within(a, b symmetry.Cell, lengthShare, degrees float64) bool {
 	have, want := a.Numbers(), b.Numbers()
@@ -182,24 +141,4 @@ func within(a, b symmetry.Cell, lengthShare, degrees float64) bool {
 		}
 	}
 	return true
-}
-
-// searched returns the spots by which orientations are found: those of low resolution, which a cell that
-// is a little wrong still fits, but not the few nearest the beam, which fit almost any.
-func (t *Target) searched(p Pattern) Pattern {
-	return p.within(T("orders", 10)/row(&t.edges, 1).Length(), int(T("least", 48))).thinned(search.MaxSpots)
-}
-
-var T = search.T
-
-// leaders returns the positions of the candidates that are worth refining, the best first.
-func leaders(candidates *search.Candidates) (best []int) {
-	least := uint16(T("near", 0.7) * float64(candidates.Top()))
-	for i := range candidates {
-		if candidates[i].Score > least {
-			best = append(best, i)
-		}
-	}
-	slices.SortFunc(best, func(a, b int) int { return cmp.Or(cmp.Compare(candidates[b].Score, candidates[a].Score), a-b) })
-	return best[:min(len(best), int(T("leaders", 12)))]
 }

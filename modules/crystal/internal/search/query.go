@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
@@ -9,17 +11,8 @@ import (
 // Edges are two of a cell's, in ångström. The second has a part along the first, and one across it.
 type Edges struct{ First, Along, Across float64 }
 
-var Tune = map[string]float64{}
-
-func T(name string, usual float64) float64 {
-	if v, ok := Tune[name]; ok {
-		return v
-	}
-	return usual
-}
-
-// Set makes the query that of at most [MaxSpots] scattering vectors. The first edges get so many trials,
-// since more find fainter lattices, and each of the others one.
+// Set makes the query that of at most [MaxSpots] scattering vectors. The first edges get so many trials, up to
+// [MostTrials], since more find fainter lattices. Each of up to twelve others gets one.
 func (q *Query) Set(spots []geometry.Vector, trials int, edges ...Edges) {
 	if *q = (Query{}); len(spots) == 0 {
 		return
@@ -30,12 +23,13 @@ func (q *Query) Set(spots []geometry.Vector, trials int, edges ...Edges) {
 		q.q[i] = [3]int32{fixed(spot.X, qBits), fixed(spot.Y, qBits), fixed(spot.Z, qBits)}
 	}
 	// From one sample to the next, a usual spot's phase moves by so much of a turn.
-	directionStep, turnStep := T("dstep", 0.25), T("tstep", 0.2)
+	const directionStep, turnStep = 0.25, 0.2
 	usual := math.Sqrt(squares / float64(len(spots)))
 	perRadian := math.Hypot(edges[0].Along, edges[0].Across) * usual / directionStep
 	directions := 2 * math.Pi * perRadian * perRadian
 	q.spots, q.turns = int32(len(spots)), inLanes(2*math.Pi*edges[0].Across*usual/turnStep, maxTurns)
-	q.enough = int32(T("enough", 0.55) * float64(len(spots)) * (bothReach >> scoreShift))
+	const convincing = 0.55 // of the highest score that there could be
+	q.enough = int32(convincing * float64(len(spots)) * (bothReach >> scoreShift))
 	for i, e := range edges {
 		patches := int32(trials * trialPatches)
 		each := inLanes(directions/float64(patches), maxDirections/patches)
@@ -44,12 +38,24 @@ func (q *Query) Set(spots []geometry.Vector, trials int, edges ...Edges) {
 			q.all++
 		}
 		if i == 0 {
-			q.first, trials, directions = q.all, 1, directions*T("coarse", 0.5)
+			q.first, trials, directions = q.all, 1, directions/2
 		}
 	}
 }
 
 func fixed(value float64, bits int) int32 { return int32(math.Round(math.Ldexp(value, bits))) }
+
+// Leaders returns at most so many of the candidates that come near the best, the best first.
+func (c *Candidates) Leaders(most int) (leaders []Candidate) {
+	least := c.top() * 7 / 10
+	for _, candidate := range c {
+		if int32(candidate.score) > least {
+			leaders = append(leaders, candidate)
+		}
+	}
+	slices.SortStableFunc(leaders, func(a, b Candidate) int { return cmp.Compare(b.score, a.score) })
+	return leaders[:min(len(leaders), most)]
+}
 
 // Edges says which of the query's edges the candidate has.
 func (c Candidate) Edges() int { return int(c.direction >> labelShift) }

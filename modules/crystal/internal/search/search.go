@@ -14,19 +14,21 @@ import (
 
 // The limits of a query, as in search.cu.
 const (
-	MaxSpots  = 64
-	MaxTrials = 16
+	MaxSpots   = 64
+	MostTrials = 4 // of one pair of edges
 
+	maxTrials    = MostTrials + 12
 	trialPatches = 64
-	maxPatches   = MaxTrials * trialPatches
+	maxPatches   = maxTrials * trialPatches
 )
 
 // Scales, as in search.cu.
 const (
-	qBits      = 20 // of an inverse ångström
-	edgeBits   = 6  // of an ångström
+	qBits    = 20 // of an inverse ångström
+	edgeBits = 6  // of an ångström
+	fineBits = 4  // that axes have beyond the table's
+
 	labelShift = 24
-	fineBits   = 4 // that axes have beyond the table's
 
 	// A spot scores by how far its phases, in sum, stay below a reach.
 	firstReach, bothReach = turn * 3 / 10, turn * 7 / 20
@@ -41,7 +43,7 @@ type Query struct {
 	first, all, enough int32
 
 	turns  int32 // a multiple of lanes
-	trials [MaxTrials]trial
+	trials [maxTrials]trial
 	q      [MaxSpots][3]int32
 
 	_ [27]int32 // so that frames follow one another with no gap
@@ -57,7 +59,7 @@ type trial struct {
 // A Candidate is the best orientation of one patch.
 type Candidate struct {
 	direction   uint32 // below its trial's label
-	turn, Score uint16
+	turn, score uint16
 }
 
 // Candidates has those of a frame, and zeros beyond its patches.
@@ -101,17 +103,16 @@ var Kernel = &kernels.Kernel{
 func (q *Query) Run(found *Candidates) {
 	clear(found[:])
 	for i := range q.all {
-		if i == q.first && int32(found.Top()) >= q.enough {
+		if i == q.first && found.top() >= q.enough {
 			return
 		}
 		q.try(&q.trials[i], found[i*trialPatches:][:trialPatches])
 	}
 }
 
-// Top returns the highest score.
-func (c *Candidates) Top() (score uint16) {
+func (c *Candidates) top() (score int32) {
 	for i := range c {
-		score = max(score, c[i].Score)
+		score = max(score, int32(c[i].score))
 	}
 	return score
 }
@@ -138,7 +139,7 @@ func (q *Query) try(t *trial, found []Candidate) {
 			}
 		}
 		score, turn := best(samples.turns[:q.turns/lanes], second[:count])
-		found[patch] = Candidate{direction: t.label | direction, turn: turn, Score: score}
+		found[patch] = Candidate{direction: t.label | direction, turn: turn, score: score}
 	}
 }
 
