@@ -1,14 +1,21 @@
 package crystal_test
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
+	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/internal/stills"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/kernels/symmetry"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
+	"github.com/pixelbaton/baton/modules/detector"
 )
 
 func cellOf(a, b, c, alpha, beta, gamma float64) symmetry.Cell {
@@ -103,4 +110,92 @@ var bravaisCases = []struct {
 	{"cP", "P213", 'P', cellOf(66, 66, 66, 90, 90, 90)},
 	{"cI", "I23", 'I', cellOf(78, 78, 78, 90, 90, 90)},
 	{"cF", "F432", 'F', cellOf(132, 132, 132, 90, 90, 90)},
+}
+
+// A listing gives each frame the spots of a pattern, as they would lie on a detector. A frame's one pixel says which.
+type listing struct {
+	setup *geometry.Setup
+	spots [][]detector.Spot
+}
+
+// listingOf takes patterns whose beams run along z.
+func listingOf(all []still, setup *geometry.Setup) *listing {
+	l := &listing{setup: setup, spots: make([][]detector.Spot, len(all))}
+	for i, s := range all {
+		for _, q := range s.Q {
+			if x, y, ok := setup.Panels[0].Meets(q.Plus(1, s.S0)); ok {
+				l.spots[i] = append(l.spots[i], detector.Spot{X: x, Y: y})
+			}
+		}
+	}
+	return l
+}
+
+func (l *listing) Ports() modules.Ports {
+	return modules.Ports{Outputs: []modules.Port{{Name: "list", Record: detector.Spot{}, Describe: func(inputs []modules.Image) (modules.Image, error) {
+		frames, most := inputs[0], slices.MaxFunc(l.spots, func(a, b []detector.Spot) int { return len(a) - len(b) })
+		frames.Width, frames.Height = l.setup.Panels[0].Width, l.setup.Panels[0].Height
+		return modules.ListOf[detector.Spot](frames, frames.Frames*len(most)), nil
+	}}}}
+}
+
+func (*listing) Traits() modules.Traits                        { return modules.Traits{Reusable: true} }
+func (*listing) Output([]modules.Image) (modules.Image, error) { return modules.Image{}, nil }
+
+func (l *listing) Plan(step *modules.Step) error {
+	in := step.Inputs[0]
+	step.Launch(&kernels.Kernel{Name: "listing", Go: func(call kernels.Call) error {
+		list, end := modules.ViewList[detector.Spot](call.Buffers[1], in.Frames), 0
+		for frame := range list.Ends {
+			end += copy(list.Records[end:], l.spots[kernels.View[uint32](call.Buffers[0][int64(frame)*in.FrameStride():])[0]])
+			list.Ends[frame] = uint32(end)
+		}
+		return nil
+	}}, nil, in, step.Named("list"))
+	return nil
+}
+
+// index passes so many frames through a pipeline, going round the patterns.
+func (l *listing) index(t testing.TB, pipeline *baton.Pipeline, frames, perBatch int) (found [][]crystal.Lattice) {
+	t.Helper()
+	var source reel
+	for first := 0; first < frames; first += perBatch {
+		shape := modules.Image{Sample: messages.Uint32, Channels: 1, Width: 1, Height: 1, Frames: min(perBatch, frames-first)}
+		shape.Region = shape.Bounds()
+		source = append(source, &messages.Batch{Image: shape, First: first, Fill: func(buffer []byte) []error {
+			for i := range shape.Frames {
+				kernels.View[uint32](buffer[int64(i)*shape.FrameStride():])[0] = uint32((first + i) % len(l.spots))
+			}
+			return nil
+		}})
+	}
+	for result, err := range pipeline.Stream(t.Context(), &source) {
+		if err != nil || result.Err != nil {
+			t.Fatal(err, result)
+		}
+		for _, step := range result.Steps {
+			if step.Fallback != nil {
+				t.Fatal(step.Fallback)
+			}
+		}
+		indexing, _ := baton.Value[crystal.Indexing](result)
+		found = append(found, indexing.Lattices)
+	}
+	return found
+}
+
+func (l *listing) pipelineOn(t testing.TB, index crystal.Index, options ...baton.Option) *baton.Pipeline {
+	t.Helper()
+	system, err := baton.Start(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = system.Close() })
+	index.Geometry.Setup = cmp.Or(index.Geometry.Setup, l.setup)
+	pipeline, err := system.Pipeline(l, index)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(pipeline.Close)
+	return pipeline
 }

@@ -40,15 +40,15 @@ func (e *equations) solve() bool {
 	return ok
 }
 
-// shiftDeviations returns those of the shifts, from the Cholesky factor that solve has left.
-func (e *equations) shiftDeviations() (shifts [3]float64) {
+// deviations returns those of three parameters in a row, from the Cholesky factor that solve has left.
+func (e *equations) deviations(first int) (three [3]float64) {
 	factor := blas64.Triangular{Uplo: blas.Upper, Diag: blas.NonUnit, N: e.size, Stride: maxParameters, Data: e.matrix[:]}
-	for axis := range shifts {
+	for axis := range three {
 		clear(e.right[:])
-		e.right[firstShift+axis] = 1
+		e.right[first+axis] = 1
 		column := blas64.Vector{N: e.size, Inc: 1, Data: e.right[:]}
 		blas64.Trsv(blas.Trans, factor, column)
-		shifts[axis] = blas64.Nrm2(column)
+		three[axis] = blas64.Nrm2(column)
 	}
-	return shifts
+	return three
 }

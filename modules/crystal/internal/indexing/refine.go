@@ -109,6 +109,9 @@ func (m *model) refine(p, searched Pattern) bool {
 	if !m.fit(fitted, all, &e, 0, 0) || !m.admits(m.toGiven.Times(m.basis).Cell()) {
 		return false
 	}
-	m.evidence, m.shiftError = m.evidenceIn(fitted, &e), e.shiftDeviations()
-	return m.evidence > enoughEvidence && !m.partial(p.thinned(2*MostFitted))
+	m.evidence, m.shiftError = m.evidenceIn(fitted, &e), e.deviations(firstShift)
+	// Spots in one row leave the turn about it open.
+	const vague = 0.02
+	angles := e.deviations(0)
+	return m.evidence > enoughEvidence && slices.Max(angles[:]) < vague && !m.partial(p.thinned(2*MostFitted))
 }

@@ -58,7 +58,8 @@ FUNCTION i32 project(GLOBAL const i32 *v, i32 x, i32 y, i32 z, i32 length) {
   return (i16)((dot * length + ((i64)1 << (PROJECTED_BITS - 1))) >> PROJECTED_BITS);
 }
 
-FUNCTION void search_patch(GLOBAL const Query *q, GLOBAL const i16 *table, GLOBAL u32 *found, LOCAL Shared *s) {
+// A group that is not active passes the same barriers, since PoCL miscompiles a return before them.
+FUNCTION void search_patch(GLOBAL const Query *q, GLOBAL const i16 *table, GLOBAL u32 *found, LOCAL Shared *s, bool active) {
   Trial t = q->trials[GROUP_X / TRIAL_PATCHES];
   GLOBAL const i32 *v = q->q[THREAD_X];
   int4 term;
@@ -69,13 +70,13 @@ FUNCTION void search_patch(GLOBAL const Query *q, GLOBAL const i16 *table, GLOBA
   BARRIER();
 
   int start = t.start + GROUP_X % TRIAL_PATCHES * t.directions;
-  atomic_max(&s->direction, best(table, start, t.directions, s->terms, q->spots));
+  atomic_max(&s->direction, best(table, start, active ? t.directions : 0, s->terms, q->spots));
   BARRIER();
 
-  int direction = start + 0xffff - (s->direction & 0xffff);
+  int direction = active ? start + 0xffff - (s->direction & 0xffff) : 0;
   i32 x = component(table, direction, 0), y = component(table, direction, 1), z = component(table, direction, 2);
   term.w = BOTH_REACH - miss(term, x, y, z);
-  if (THREAD_X < q->spots && term.w > 0) {
+  if (active && THREAD_X < q->spots && term.w > 0) {
     i32 xx = FINE * x * x / (UNIT + z), xy = FINE * x * y / (UNIT + z), yy = FINE * y * y / (UNIT + z);
     term.x = project(v, FINE * x, FINE * y, FINE * z, t.along);
     term.y = project(v, FINE * UNIT - xx, -xy, -FINE * x, t.across);
@@ -84,33 +85,28 @@ FUNCTION void search_patch(GLOBAL const Query *q, GLOBAL const i16 *table, GLOBA
   }
   BARRIER();
 
-  atomic_max(&s->turn, best(table, MAX_DIRECTIONS, q->turns, s->terms, s->kept));
+  atomic_max(&s->turn, best(table, MAX_DIRECTIONS, active ? q->turns : 0, s->terms, s->kept));
   BARRIER();
-  if (THREAD_X == 0) found[2 * GROUP_X] = t.label | direction, found[2 * GROUP_X + 1] = s->turn ^ 0xffff;
+  if (active && THREAD_X == 0) found[2 * GROUP_X] = t.label | direction, found[2 * GROUP_X + 1] = s->turn ^ 0xffff;
 }
 
 KERNEL search_first(GLOBAL const Query *RESTRICT queries, GLOBAL const i16 *RESTRICT table, GLOBAL u32 *candidates) {
   SHARED Shared s;
   GLOBAL const Query *q = queries + GROUP_Y;
-  GLOBAL u32 *found = candidates + 2 * MAX_PATCHES * GROUP_Y;
-  if (GROUP_X >= q->first * TRIAL_PATCHES) {
-    if (THREAD_X < 2) found[2 * GROUP_X + THREAD_X] = 0;
-    return;
-  }
-  search_patch(q, table, found, &s);
+  search_patch(q, table, candidates + 2 * MAX_PATCHES * GROUP_Y, &s, GROUP_X < q->first * TRIAL_PATCHES);
 }
 
 KERNEL search_others(GLOBAL const Query *RESTRICT queries, GLOBAL const i16 *RESTRICT table, GLOBAL u32 *candidates) {
   SHARED Shared s;
   GLOBAL const Query *q = queries + GROUP_Y;
   GLOBAL u32 *found = candidates + 2 * MAX_PATCHES * GROUP_Y;
-  if (GROUP_X < q->first * TRIAL_PATCHES || GROUP_X >= q->all * TRIAL_PATCHES) return;
+  int done = q->first * TRIAL_PATCHES;
   if (THREAD_X == 0) s.top = 0;
+  if (THREAD_X < 2 && GROUP_X >= done) found[2 * GROUP_X + THREAD_X] = 0;
   BARRIER();
   u32 top = 0;
-  for (int i = THREAD_X; i < q->first * TRIAL_PATCHES; i += MAX_SPOTS) top = max(top, found[2 * i + 1] >> 16);
+  for (int i = THREAD_X; i < done; i += MAX_SPOTS) top = max(top, found[2 * i + 1] >> 16);
   atomic_max(&s.top, top);
   BARRIER();
-  if (s.top >= (u32)q->enough) return;
-  search_patch(q, table, found, &s);
+  search_patch(q, table, found, &s, GROUP_X >= done && GROUP_X < q->all * TRIAL_PATCHES && s.top < (u32)q->enough);
 }

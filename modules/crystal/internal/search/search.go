@@ -92,10 +92,10 @@ var Kernel = &kernels.Kernel{
 		return nil
 	},
 	Passes: func(frames any, _ kernels.Target) []kernels.Pass {
-		pass := func(entry string) kernels.Pass {
-			return kernels.Pass{Entry: entry, Groups: [3]int{maxPatches, frames.(int)}, Threads: [3]int{MaxSpots}}
+		pass := func(entry string, patches int) kernels.Pass {
+			return kernels.Pass{Entry: entry, Groups: [3]int{patches, frames.(int)}, Threads: [3]int{MaxSpots}}
 		}
-		return []kernels.Pass{pass("search_first"), pass("search_others")}
+		return []kernels.Pass{pass("search_first", MostTrials*trialPatches), pass("search_others", maxPatches)}
 	},
 }
 
