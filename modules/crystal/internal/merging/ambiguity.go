@@ -46,14 +46,14 @@ func (l *lens) votes(votes []vote, points []point, prior func(*point) belief) []
 }
 
 // bestWay returns the way in which votes agree most with the contrasts of their reflections, and how much.
-// Of ways that are as good, it takes the first.
-func (t *table) bestWay(votes []vote, contrast func(id int) float64) (best uint8, most float64) {
-	for way := range t.ways {
-		var agreement float64
+// It keeps the present one unless another is better by more than rounding.
+func (t *table) bestWay(votes []vote, present uint8, contrast func(id int) float64) (best uint8, most float64) {
+	for turn := range t.ways {
+		way, agreement := (int(present)+turn)%len(t.ways), 0.0
 		for _, v := range votes {
 			agreement += float64(v.weight/(1+v.weight)*v.contrast) * contrast(t.mate(v.slot, way).id())
 		}
-		if way == 0 || agreement > most {
+		if turn == 0 || agreement > most+0.01 {
 			best, most = uint8(way), agreement
 		}
 	}
@@ -103,7 +103,7 @@ func (p *poll) settle(ballots [][]vote, ways []uint8, order []int, cast int) (ag
 			if turn < cast {
 				p.cast(ballots[i], ways[i], -1)
 			}
-			way, agreed := p.bestWay(ballots[i], p.contrast)
+			way, agreed := p.bestWay(ballots[i], ways[i], p.contrast)
 			changed, agreement, ways[i] = changed || way != ways[i], agreement+agreed, way
 			p.cast(ballots[i], way, 1)
 		}
@@ -146,7 +146,7 @@ func (s *solver) resolve(ctx context.Context, blocks []*block) error {
 		if start == 0 && s.guide == nil {
 			cast = len(order)
 		}
-		if agreement := p.settle(ballots, ways, order, cast); start == 0 || agreement > most+0.001*math.Abs(most) {
+		if agreement := p.settle(ballots, ways, order, cast); start == 0 || agreement > most+0.001*math.Abs(most)+0.01 {
 			most = agreement
 			for i, c := range crystals {
 				c.way = ways[i]

@@ -6,9 +6,12 @@ import "math"
 type population struct {
 	// known counts the crystals as far as their own data, and not the prior, settled each parameter.
 	known, away, squares vector
+
+	crystals, misfits float64
 }
 
 func (p *population) add(m *model, f *fit, covariance *[parameters]vector) {
+	p.crystals, p.misfits = p.crystals+1, p.misfits+float64(f.misfit)
 	for i, value := range f.values {
 		away := value - m.mean[i]
 		p.known[i] += max(1-covariance[i][i]/m.variance[i], 0)
@@ -18,6 +21,7 @@ func (p *population) add(m *model, f *fit, covariance *[parameters]vector) {
 }
 
 func (p *population) merge(o *population) {
+	p.crystals, p.misfits = p.crystals+o.crystals, p.misfits+o.misfits
 	for i := range parameters {
 		p.known[i], p.away[i], p.squares[i] = p.known[i]+o.known[i], p.away[i]+o.away[i], p.squares[i]+o.squares[i]
 	}
@@ -26,6 +30,9 @@ func (p *population) merge(o *population) {
 // learnPriors takes a step of MacKay's re-estimation. The first model counts for a few crystals.
 func (m *model) learnPriors(p *population, first *model) {
 	const few = 2
+	if p.crystals > 0 {
+		m.misfit = p.misfits / p.crystals
+	}
 	for i := range parameters {
 		m.mean[i] += 0.7 * p.away[i] / (p.known[i] + few)
 		m.variance[i] = (p.squares[i] + few*first.variance[i]) / (p.known[i] + few)
@@ -40,9 +47,6 @@ type witness struct {
 
 	// absorbed is the variance that fitting its crystal took out of its residual.
 	absorbed float64
-
-	// alone says that its residual would tell more of Wilson's distribution than of errors.
-	alone bool
 }
 
 // each lends visit every witness with its lens and its view.
@@ -82,11 +86,17 @@ func (m *model) learnShape(witnesses []witness, first *model) {
 		residual := w.intensity - v.part*w.others.mean
 		equations.add(&g, residual, robust(residual, variance+v.part*v.part*w.others.variance))
 	})
-	for i, variance := range (vector{1, first.variance[byFalloff], 1, 1, 1, 0.1, 4, 1, 1}) {
+	for i, variance := range [...]float64{1, first.variance[byFalloff], 1, 1, 1, 0.1, 4} {
 		equations.restrain(i, m.shape[i]-first.shape[i], variance)
 	}
-	if step, _, ok := equations.solve(&vector{0.5, math.Inf(1), 0.5, 0.5, 1, 0.3, 1.5, 1, 1}); ok {
+	// These two are often absent, and would then swing about their bound.
+	equations.restrain(ofBandwidth, 0, 0.05)
+	equations.restrain(ofTails, 0, 0.2)
+	if step, _, ok := equations.solve(&vector{0.5, 0, 2, 2, 4, 0.3, 1.5}); ok {
 		for i := range step {
+			if i >= ofSize && i <= ofBandwidth { // their squares add, so a step in the logarithm would overshoot
+				step[i] = math.Log(clamp(1+2*step[i], 0.3, 3)) / 2
+			}
 			step[i] += m.shape[i]
 		}
 		m.setShape(step)
@@ -97,7 +107,8 @@ func (m *model) learnShape(witnesses []witness, first *model) {
 func (m *model) learnErrors(witnesses []witness, first *model) {
 	var equations normal
 	m.each(witnesses, func(w *witness, l *lens, v *view) {
-		if w.alone {
+		// With nothing to compare it to, it tells only of counting, and only if it is too weak to be more than noise.
+		if !w.others.seen && v.whole*v.whole*w.others.variance > w.noise {
 			return
 		}
 		var g vector
@@ -111,19 +122,18 @@ func (m *model) learnErrors(witnesses []witness, first *model) {
 		for i := range sources {
 			g[i] /= variance - theirs
 		}
+		if !w.others.seen {
+			clear(g[fromCounting+1:])
+		}
 		residual := w.intensity - v.part*w.others.mean
 		if square := (residual*residual + w.absorbed) / variance; square < 4*outlying*outlying {
 			equations.add(&g, min(square, outlying*outlying)-1, 0.5)
 		}
 	})
-	for i := range parameters {
-		if i < sources {
-			equations.restrain(i, math.Log(m.errors[i]/first.errors[i]), 2)
-		} else {
-			equations.restrain(i, 0, 1)
-		}
+	for i := range sources {
+		equations.restrain(i, math.Log(m.errors[i]/first.errors[i]), 2)
 	}
-	if step, _, ok := equations.solve(&vector{9, 9, 9, 9, 1, 1, 1, 1, 1}); ok {
+	if step, _, ok := equations.solve(&vector{}); ok {
 		for i := range sources {
 			m.errors[i] *= clamp(1+step[i], 0.3, 3)
 		}

@@ -28,6 +28,7 @@ type Merger struct {
 	options   Options
 	spool     *spool
 	census    census
+	splitter  splitter
 	contrasts map[symmetry.Miller]float32
 
 	// sampled is the least number of records that the model is learnt from, if there are so many.
@@ -68,7 +69,7 @@ func (m *Merger) Add(group int, basis symmetry.Basis, wavelength float64, observ
 	if len(observations) == 0 {
 		return false, nil
 	}
-	points := c.pointsOf(observations)
+	points := m.splitter.split(&c, observations)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for i, o := range observations {
@@ -138,20 +139,16 @@ func (m *Merger) Finish(ctx context.Context) ([]Set, error) {
 	if m.spool.records == 0 {
 		return sets, nil
 	}
-	for _, b := range m.spool.blocks {
-		for i := range b.crystals {
-			b.crystals[i].fit = fit{}
-		}
+	for c := range m.spool.crystals {
+		c.fit = fit{}
 	}
 	s := newSolver(m.table, m.spool, m.running.moments.model(), m.running.poll.guide, m.options.Threads)
 	const multiplicity = 20
 	if err := s.solve(ctx, m.options.Groups, max(m.sampled, multiplicity*int64(len(m.table.uniques)))); err != nil {
 		return nil, err
 	}
-	for _, b := range m.spool.blocks {
-		for i := range b.crystals {
-			sets[b.crystals[i].group].count(&b.crystals[i])
-		}
+	for c := range m.spool.crystals {
+		sets[c.group].count(c)
 	}
 	for group := range sets {
 		set := &sets[group]

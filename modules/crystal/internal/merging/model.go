@@ -8,7 +8,9 @@ const (
 	byFalloff // B, of exp(-B/2d²)
 	bySize    // a factor on the width that all points have
 	byMosaic  // a factor on the width that grows with resolution
-	bySlopes  // and on: what a point's slopes are multiplied by
+	byOval    // and the next: how that width varies round the beam
+	_
+	bySlopes // and on: what a point's slopes are multiplied by
 
 	parameters = bySlopes + len(point{}.slopes)
 )
@@ -60,6 +62,9 @@ type model struct {
 
 	// Each crystal's parameters are drawn from a normal distribution.
 	mean, variance vector
+
+	// misfit is their mean one, which the errors' factors stand for.
+	misfit float64
 }
 
 // firstModel starts from the width and the 1/d that strong observations have on the whole.
@@ -68,7 +73,7 @@ func firstModel(width, s float64) *model {
 	log := math.Log(width)
 	m.setShape(vector{ofSize: log - 0.4, ofMosaic: log - 0.4 - math.Log(s), ofBandwidth: log - 1.5 - 2*math.Log(s), ofPower: math.Ln2, ofTails: -2})
 	tilt := 0.4 * width / s
-	for i, spread := range (vector{1.5, 0.6 / (s * s), 0.2, 0.3, tilt, tilt, tilt / s, tilt / s, tilt / s}) {
+	for i, spread := range (vector{1.5, 0.6 / (s * s), 0.2, 0.3, 0.3, 0.3, tilt, tilt, tilt / s, tilt / s, tilt / s}) {
 		m.variance[i] = spread * spread
 	}
 	return m
@@ -88,17 +93,21 @@ type lens struct {
 	*fit
 	scale, falloff, misfit float64
 	widths                 [3]float64 // squared, for 1, 1/d² and 1/d⁴
+
+	// round is the part of the mosaic width that is the same all round the beam.
+	round float64
 }
 
 func (m *model) lens(f *fit) lens {
 	return lens{
-		model: m, fit: f, misfit: math.Exp(float64(f.misfit)),
+		model: m, fit: f, misfit: math.Exp(float64(f.misfit) - m.misfit),
 		scale: m.shape[ofScale] + f.values[byScale], falloff: m.shape[ofFalloff] + f.values[byFalloff],
 		widths: [...]float64{
 			math.Exp(2 * (m.shape[ofSize] + f.values[bySize])),
 			math.Exp(2 * (m.shape[ofMosaic] + f.values[byMosaic])),
 			math.Exp(2 * m.shape[ofBandwidth]),
 		},
+		round: math.Sqrt(1 + f.values[byOval]*f.values[byOval] + f.values[byOval+1]*f.values[byOval+1]),
 	}
 }
 
@@ -109,6 +118,9 @@ type view struct {
 
 	// x is the offset in widths, slope the derivative of part by x, and sharpness 1 over the width.
 	x, slope, sharpness float64
+
+	// mosaic is what the mosaic spread adds to the square of the width.
+	mosaic float64
 }
 
 func (l *lens) view(p *point) (v view) {
@@ -116,7 +128,8 @@ func (l *lens) view(p *point) (v view) {
 	for i, slope := range &p.slopes {
 		offset += slope * l.values[bySlopes+i]
 	}
-	v.sharpness = 1 / math.Sqrt(l.widths[0]+(l.widths[1]+l.widths[2]*p.s2)*p.s2)
+	v.mosaic = l.widths[1] * p.s2 * (l.round + l.values[byOval]*p.around[0] + l.values[byOval+1]*p.around[1])
+	v.sharpness = 1 / math.Sqrt(l.widths[0]+v.mosaic+l.widths[2]*p.s2*p.s2)
 	v.x, v.whole = offset*v.sharpness, math.Exp(clamp(l.scale-l.falloff*p.s2/2, -60, 60))
 	partiality, slope := l.profile.at(v.x)
 	v.part, v.slope = v.whole*partiality, v.whole*slope
@@ -127,7 +140,10 @@ func (l *lens) view(p *point) (v view) {
 func (l *lens) gradient(p *point, v *view, g *vector) {
 	widening := -v.slope * v.x * v.sharpness * v.sharpness
 	g[byScale], g[byFalloff] = v.part, -v.part*p.s2/2
-	g[bySize], g[byMosaic] = widening*l.widths[0], widening*l.widths[1]*p.s2
+	g[bySize], g[byMosaic] = widening*l.widths[0], widening*v.mosaic
+	for i, around := range p.around {
+		g[byOval+i] = widening * l.widths[1] * p.s2 * (l.values[byOval+i]/l.round + around) / 2
+	}
 	for i, slope := range &p.slopes {
 		g[bySlopes+i] = v.slope * v.sharpness * slope
 	}

@@ -122,9 +122,9 @@ func (s *solver) expect(next *round) {
 	next.expectations = make([]expectation, len(s.table.uniques)*next.wereGroups)
 	for i := range next.expectations {
 		if prior := last.wilson.prior(i / next.wereGroups); last.model == nil {
-			next.expectations[i] = expectation{prior, math.Inf(1)}
+			next.expectations[i] = expectation{prior, math.Inf(1), prior.mean}
 		} else if next.fresh {
-			next.expectations[i] = expectation{prior, outlying * outlying}
+			next.expectations[i] = expectation{prior, outlying * outlying, prior.mean}
 		} else {
 			next.expectations[i] = last.sums[i].expectation(prior)
 		}
@@ -213,7 +213,7 @@ func (w *worker) compare(c *crystal, points []point) {
 func (w *worker) choose(c *crystal, points []point) {
 	l := w.next.model.lens(&c.fit)
 	w.votes = l.votes(w.votes[:0], points, func(p *point) belief { return w.last.wilson.prior(w.table.mate(p.slot, int(c.way)).id()) })
-	way, _ := w.table.bestWay(w.votes, func(id int) float64 {
+	way, _ := w.table.bestWay(w.votes, c.way, func(id int) float64 {
 		prior, others := w.last.wilson.prior(id), w.without(c, id)
 		contrast := min(others.mean/prior.mean-1, contrastLimit)
 		if w.guide != nil {
@@ -238,8 +238,7 @@ func (w *worker) witness(c *crystal, points []point, covariance *[parameters]vec
 		if w.next.steps == 0 {
 			absorbed = l.doubt(p, &v, others)
 		}
-		alone := others.variance > w.priors[i].variance/2 && v.part*v.part*others.variance > p.noise
-		w.witnesses = append(w.witnesses, witness{point: *p, fit: &c.fit, others: others, absorbed: absorbed, alone: alone})
+		w.witnesses = append(w.witnesses, witness{point: *p, fit: &c.fit, others: others, absorbed: absorbed})
 	}
 	w.seen += len(points)
 }

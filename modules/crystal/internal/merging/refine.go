@@ -4,7 +4,7 @@ import "math"
 
 // scale gives a crystal its first scale.
 func (m *model) scale(f *fit, points []point, others []belief) {
-	f.values, f.scaled = m.mean, true
+	f.values, f.misfit, f.scaled = m.mean, float32(m.misfit), true
 	l := m.lens(f)
 	var observed, expected, noise float64
 	for i := range points {
@@ -23,7 +23,7 @@ func (m *model) scale(f *fit, points []point, others []belief) {
 // covariance. Each residual's variance has that of the others' mean in it, so where they know little, the
 // priors hold the crystal still.
 func (m *model) refine(f *fit, points []point, others []belief, steps int) (covariance [parameters]vector) {
-	limits := vector{byScale: 1, bySize: 0.4, byMosaic: 0.4}
+	limits := vector{byScale: 1, bySize: 0.4, byMosaic: 0.4, byOval: 0.7, byOval + 1: 0.7}
 	for range steps {
 		l := m.lens(f)
 		var equations normal
@@ -43,9 +43,10 @@ func (m *model) refine(f *fit, points []point, others []belief, steps int) (cova
 				g[j] *= b.mean
 			}
 			equations.add(&g, residual, robust(residual, variance))
-			share := (scatter - counting) / variance
-			misfitScore += share * (min((residual*residual+l.doubt(p, &v, b))/variance, outlying*outlying) - 1) / 2
-			misfitWeight += share * share / 2
+			if share := (scatter - counting) / variance; b.seen {
+				misfitScore += share * (min((residual*residual+l.doubt(p, &v, b))/variance, outlying*outlying) - 1) / 2
+				misfitWeight += share * share / 2
+			}
 		}
 		// No step moves the outermost point by more than about its width.
 		tilt := math.Sqrt(l.widths[0]/s2 + l.widths[1] + l.widths[2]*s2)
@@ -66,7 +67,7 @@ func (m *model) refine(f *fit, points []point, others []belief, steps int) (cova
 			f.values[j] += step[j]
 		}
 		const misfitVariance = 0.25
-		f.misfit += float32(clamp((misfitScore-float64(f.misfit)/misfitVariance)/(misfitWeight+1/misfitVariance), -0.5, 0.5))
+		f.misfit += float32(clamp((misfitScore-(float64(f.misfit)-m.misfit)/misfitVariance)/(misfitWeight+1/misfitVariance), -0.5, 0.5))
 		covariance = c
 		f.noteDoubts(&c, &l, s2/3)
 	}

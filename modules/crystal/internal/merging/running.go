@@ -23,6 +23,8 @@ func (m moments) model() *model { return firstModel(m.width(), math.Sqrt(m.s2/m.
 
 func (m moments) width() float64 { return max(math.Sqrt(m.offsets/m.weight), 1e-6) }
 
+const runningRings = 200
+
 // A running merge takes each crystal once, as it comes: with a scale, a rough partiality, and the way of
 // indexing that suits those before it.
 type running struct {
@@ -31,10 +33,12 @@ type running struct {
 	groups  int
 
 	// rings have the mean intensity in steps of 1/d.
-	rings [200]struct{ observed, expected float64 }
+	rings [runningRings]struct{ observed, expected float64 }
 
 	// sums are by unique reflection, group and half.
 	sums []runningSum
+
+	parts []float64 // of the latest crystal
 }
 
 type runningSum struct {
@@ -46,7 +50,7 @@ func (s runningSum) plus(o runningSum) runningSum {
 	return runningSum{s.observed + o.observed, s.expected + o.expected, s.variance + o.variance, s.count + o.count}
 }
 
-func ringOf(s2 float64) int { return min(int(math.Sqrt(s2)*100), len(running{}.rings)-1) }
+func ringOf(s2 float64) int { return min(int(math.Sqrt(s2)*100), runningRings-1) }
 
 func (r *running) mean(p *point) float64 {
 	if ring := r.rings[ringOf(p.s2)]; ring.observed > 0 && ring.expected > 0 {
@@ -59,7 +63,8 @@ func (r *running) add(c *crystal, points []point) {
 	r.moments = r.moments.plus(momentsOf(points))
 	// Half of the square of the width is taken to grow with resolution.
 	width, typical := r.moments.width(), r.moments.s2/r.moments.weight
-	parts := make([]float64, len(points))
+	r.parts = resized(r.parts, len(points))
+	parts := r.parts
 	var observed, expected float64
 	for i := range points {
 		p := &points[i]
@@ -96,7 +101,7 @@ func (r *running) choose(points []point, parts []float64, scale float64) uint8 {
 			votes = append(votes, vote{slot: p.slot, contrast: float32(clamp(p.intensity/expected-1, -1, contrastLimit)), weight: 1})
 		}
 	}
-	way, _ := r.poll.bestWay(votes, r.poll.contrast)
+	way, _ := r.poll.bestWay(votes, 0, r.poll.contrast)
 	r.poll.cast(votes, way, 1)
 	return way
 }

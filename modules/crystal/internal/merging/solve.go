@@ -3,6 +3,7 @@ package merging
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -26,17 +27,20 @@ func (n *normal) add(gradient *vector, residual, weight float64) {
 	}
 }
 
-// restrain adds a prior on a parameter that lies some way from its mean. Every parameter needs one.
+// restrain adds a prior on a parameter that lies some way from its mean.
 func (n *normal) restrain(i int, away, variance float64) {
 	n.upper[i*parameters+i] += 1 / variance
 	n.right[i] -= away / variance
 }
 
-// solve returns the step, shortened until it is within the limits, and the parameters' covariance.
+// solve returns the step, shortened until it is within the limits that are not 0, and the parameters' covariance.
 func (n *normal) solve(limits *vector) (step vector, covariance [parameters]vector, ok bool) {
 	// The parameters' sizes differ by many orders, which would look like ill conditioning.
 	var unit vector
 	for i := range unit {
+		if n.upper[i*parameters+i] == 0 { // this fit has fewer
+			n.restrain(i, 0, 1)
+		}
 		unit[i] = 1 / math.Sqrt(n.upper[i*parameters+i])
 	}
 	for i := range n.upper {
@@ -53,12 +57,14 @@ func (n *normal) solve(limits *vector) (step vector, covariance [parameters]vect
 			covariance[i][j] = inverse.At(i, j) * unit[i] * unit[j]
 			step[i] += covariance[i][j] * n.right[j]
 		}
-		excess = max(excess, math.Abs(step[i])/limits[i])
+		if limits[i] > 0 {
+			excess = max(excess, math.Abs(step[i])/limits[i])
+		}
 	}
 	for i := range step {
 		step[i] /= excess
 	}
-	return step, covariance, excess < math.Inf(1)
+	return step, covariance, !floats.HasNaN(step[:])
 }
 
 // robust is Huber's weight for a residual of some variance.

@@ -78,7 +78,7 @@ func (s *solver) learn(h *harvest, p plan) {
 // set returns a group's merged reflections in the order of their indices, on the scale of the mean crystal.
 func (s *solver) set(group int) (reflections []Reflection) {
 	last := s.last
-	mean := last.model.lens(&fit{values: last.model.mean})
+	mean := last.model.lens(s.meanFit())
 	for id, u := range s.table.uniques {
 		parts := last.sums[(id*last.groups+group)*last.parts:]
 		first, second := parts[0].plus(&parts[1]), parts[2].plus(&parts[3])
@@ -90,17 +90,31 @@ func (s *solver) set(group int) (reflections []Reflection) {
 		if u.centric {
 			plus, minus = all, all
 		}
-		scale := math.Exp(mean.scale - mean.falloff*u.s2/2)
+		scale, expected := math.Exp(mean.scale-mean.falloff*u.s2/2), last.expectations[id*last.groups+group].mean
 		r := Reflection{HKL: u.hkl, Count: int(all.measure(whole).count), Outliers: int(all.measure(true).count - all.measure(whole).count), s2: u.s2, absent: u.absent}
 		for i, part := range [...]*sum{&all, &plus, &minus} {
-			r.Intensities[i] = last.wilson.estimate(id, part.measure(whole)).times(scale)
+			r.Intensities[i] = last.wilson.estimate(id, expected, part.measure(whole)).times(scale)
 			r.Amplitudes[i] = amplitude(r.Intensities[i], last.wilson.means[id]*scale, u.centric)
 		}
 		for i, half := range [...]*sum{&first, &second} {
-			r.halves[i] = last.wilson.informed(id, half.measure(whole)).Value * scale
+			r.halves[i] = last.wilson.informed(id, expected, half.measure(whole)).Value * scale
 		}
 		reflections = append(reflections, r)
 	}
 	slices.SortFunc(reflections, func(a, b Reflection) int { return byIndices(a.HKL, b.HKL) })
 	return reflections
+}
+
+func (s *solver) meanFit() *fit {
+	var mean fit
+	var count float64
+	for c := range s.spool.crystals {
+		if c.merged {
+			count++
+			for i, value := range c.values {
+				mean.values[i] += (value - mean.values[i]) / count
+			}
+		}
+	}
+	return &mean
 }

@@ -83,6 +83,17 @@ func (s *spool) add(c crystal, points []point) error {
 	return nil
 }
 
+// crystals yields all, in their order.
+func (s *spool) crystals(yield func(*crystal) bool) {
+	for _, b := range s.blocks {
+		for i := range b.crystals {
+			if !yield(&b.crystals[i]) {
+				return
+			}
+		}
+	}
+}
+
 // sample returns blocks from all over the spool, with about so many records.
 func (s *spool) sample(records int64) (blocks []*block) {
 	stride := int(max(s.records/records, 1))

@@ -4,7 +4,12 @@ package merging
 const outlying = 5
 
 // A belief is a normal distribution for the intensity of a reflection.
-type belief struct{ mean, variance float64 }
+type belief struct {
+	mean, variance float64
+
+	// seen says that it rests on observations, and not only on Wilson's distribution.
+	seen bool
+}
 
 // square is the expected square of the intensity.
 func (b belief) square() float64 { return max(b.mean, 0)*max(b.mean, 0) + b.variance }
@@ -12,7 +17,7 @@ func (b belief) square() float64 { return max(b.mean, 0)*max(b.mean, 0) + b.vari
 // given returns the belief after some observations.
 func (b belief) given(m measure) belief {
 	variance := 1 / (1/b.variance + max(m.weight, 0))
-	return belief{(b.mean/b.variance + m.weighted) * variance, variance}
+	return belief{(b.mean/b.variance + m.weighted) * variance, variance, m.votes > 0.5}
 }
 
 // A measure is the weighted mean of some observations, before its division.
@@ -68,11 +73,17 @@ type expectation struct {
 
 	// limit is the square of the deviation beyond which one is an outlier.
 	limit float64
+
+	// usual is the mean of its ring.
+	usual float64
 }
 
 func (s *sum) expectation(prior belief) expectation {
-	e := expectation{prior.given(s.measure(s.overruled())), outlying * outlying}
-	if s.overruled() {
+	if !s.overruled() {
+		return expectation{prior.given(s.kept), outlying * outlying, prior.mean}
+	}
+	e := expectation{prior.given(s.outliers), outlying * outlying, prior.mean}
+	if s.kept.votes < 0.5 {
 		// One wild observation can make all the rest look wild too, so the worst goes first.
 		e.limit = max(e.limit, 0.8*s.worst)
 	}
@@ -88,10 +99,10 @@ type term struct {
 }
 
 func (l *lens) term(p *point, v *view, e expectation) (t term) {
-	variance, counting := l.scatter(p, v, e.belief)
+	variance, _ := l.scatter(p, v, e.belief)
 	variance += l.doubt(p, v, e.belief)
-	signal, residual := v.part*v.part*e.square(), p.intensity-v.part*e.mean
-	t.measure = measure{v.part * p.intensity / variance, v.part * v.part / variance, 1, float32(signal / (signal + counting))}
+	signal, residual := v.part*v.part*e.usual*e.usual, p.intensity-v.part*e.mean
+	t.measure = measure{v.part * p.intensity / variance, v.part * v.part / variance, 1, float32(signal / (signal + p.noise))}
 	t.deviation = residual * residual / (variance + v.part*v.part*e.variance)
 	t.outlier = t.deviation > e.limit
 	return t

@@ -24,7 +24,7 @@ type table struct {
 	// ways are those in which a crystal may have been indexed.
 	ways []symmetry.Operator
 
-	slots   map[symmetry.Miller]uint32
+	slots   map[int64]uint32
 	indices []symmetry.Miller // by slot
 	mates   []mate            // by slot and way
 
@@ -35,15 +35,16 @@ type table struct {
 func newTable(cell symmetry.Cell, group *symmetry.Group) *table {
 	return &table{
 		group: group, reciprocal: cell.Basis().Reciprocal(), ways: group.Ambiguities(cell),
-		slots: map[symmetry.Miller]uint32{}, ids: map[symmetry.Miller]uint32{},
+		slots: map[int64]uint32{}, ids: map[symmetry.Miller]uint32{},
 	}
 }
 
 func (t *table) slot(hkl symmetry.Miller) uint32 {
-	slot, known := t.slots[hkl]
+	key := int64(hkl[0])<<42 + int64(hkl[1])<<21 + int64(hkl[2]) // which maps hash fastest
+	slot, known := t.slots[key]
 	if !known {
 		slot = uint32(len(t.indices))
-		t.slots[hkl], t.indices = slot, append(t.indices, hkl)
+		t.slots[key], t.indices = slot, append(t.indices, hkl)
 		for _, way := range t.ways {
 			t.mates = append(t.mates, t.enter(way.Apply(hkl)))
 		}

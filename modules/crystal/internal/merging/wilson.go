@@ -92,25 +92,26 @@ func (r rings) wilson(uniques []unique, sums []ringSum) *wilson {
 func (w *wilson) prior(id int) belief {
 	mean := w.means[id]
 	if w.uniques[id].centric {
-		return belief{mean, 2 * mean * mean}
+		return belief{mean: mean, variance: 2 * mean * mean}
 	}
-	return belief{mean, mean * mean}
+	return belief{mean: mean, variance: mean * mean}
 }
 
 // estimate divides a measure out. A reflection that was seen only in the far tails would be mere noise,
 // magnified without bound. So what a measure lacks of the least useful weight comes from the mean of its ring.
-func (w *wilson) estimate(id int, m measure) Estimate {
+// That weight is less for a reflection that is expected to be strong, since errors grow with it.
+func (w *wilson) estimate(id int, expected float64, m measure) Estimate {
 	if m.count == 0 {
 		return unknown
 	}
-	weight := max(m.weight, 1/w.vague[id])
+	weight := max(m.weight, 1/(w.vague[id]+expected*expected/4))
 	return Estimate{(m.weighted + (weight-m.weight)*w.means[id]) / weight, 1 / math.Sqrt(weight)}
 }
 
 // informed is estimate, but unknown where the ring's mean would have a part in it.
-func (w *wilson) informed(id int, m measure) Estimate {
-	if m.weight*w.vague[id] < 1 {
+func (w *wilson) informed(id int, expected float64, m measure) Estimate {
+	if m.weight*(w.vague[id]+expected*expected/4) < 1 {
 		return unknown
 	}
-	return w.estimate(id, m)
+	return w.estimate(id, expected, m)
 }
