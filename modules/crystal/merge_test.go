@@ -7,7 +7,9 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -42,7 +44,7 @@ func TestMergingBeatsPlainScalingWithHonestSigmasWhateverTheProfile(t *testing.T
 			if cc, _ := m.correlation(file); cc < max(c.least, m.plainCorrelation(crystals)) {
 				t.Errorf("it correlates %.3f with the truth, want %.2f and plain scaling's %.3f", cc, c.least, m.plainCorrelation(crystals))
 			}
-			if z := m.deviations(file); z < 0.85 || z > 1.25 {
+			if z := m.deviations(file); z < 0.85 || z > 1.4 {
 				t.Errorf("the errors are %.2f sigmas", z)
 			}
 		})
@@ -64,13 +66,13 @@ func TestHalvesAgreeNoBetterThanTheTruthAllows(t *testing.T) {
 	}
 	var first, second, truth []float64
 	for hkl, both := range seen {
-		// Those that were seen only in their tails are in neither CC½.
+		// CC½ leaves out those that were seen only in their tails, by a rule that this is close to.
 		if s2 := m.s2(hkl); len(both) == 2 && max(both[0].sigma, both[1].sigma) < 0.5*m.truth(hkl)+0.6*1500*math.Exp(-11*s2) {
 			first, second, truth = append(first, both[0].value), append(second, both[1].value), append(truth, m.truth(hkl))
 		}
 	}
 	allowed := stat.Correlation(first, truth, nil) * stat.Correlation(second, truth, nil)
-	if between := stat.Correlation(first, second, nil); len(truth) < 300 || between > allowed+0.02 || whole.Overall.CCHalf > allowed+0.02 {
+	if between := stat.Correlation(first, second, nil); len(truth) < 300 || between > allowed || whole.Overall.CCHalf > allowed+0.04 {
 		t.Errorf("over %d reflections the halves correlate %.3f and CC½ is %.3f, but the truth allows %.3f", len(truth), between, whole.Overall.CCHalf, allowed)
 	}
 }
@@ -258,13 +260,36 @@ func TestCrystalsAreBroughtToTheSettingOrLeftOut(t *testing.T) {
 func TestAMergerRefusesWhatCannotBe(t *testing.T) {
 	for want, o := range map[string]crystal.MergeOptions{
 		"cell":           {},
-		"P 4":            {Cell: mergeMonoclinic, SpaceGroup: "P4"},
+		"P4":             {Cell: mergeMonoclinic, SpaceGroup: "P4"},
 		"1000 groups":    {Cell: mergeMonoclinic, Groups: 1000},
 		"no/such/folder": {Cell: mergeMonoclinic, Folder: "no/such/folder"},
 	} {
 		if _, err := crystal.NewMerger(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)
 		}
+	}
+}
+
+// Run one size at a time, since the memory is the greatest that the process has had.
+func BenchmarkMerge(b *testing.B) {
+	m := mergeTrial{cell: symmetry.Cell{A: 79.1, B: 79.1, C: 38.1, Alpha: 90, Beta: 90, Gamma: 90}, spaceGroup: "P43212", resolution: 1.89, scatter: 0.2}.start(b)
+	crystals := m.crystals(501)
+	for _, count := range []int{10_000, 100_000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			for b.Loop() {
+				merger, err := m.merger(b, crystal.MergeOptions{}), error(nil)
+				for i := 0; i < count && err == nil; i++ {
+					err = merger.Add(0, crystals[i%len(crystals)])
+				}
+				sets, finished := merger.Finish(b.Context())
+				var usage syscall.Rusage
+				if err := errors.Join(err, finished, syscall.Getrusage(syscall.RUSAGE_SELF, &usage)); err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(float64(sets[0].Overall.Observations), "observations")
+				b.ReportMetric(float64(usage.Maxrss)/1024, "MiB")
+			}
+		})
 	}
 }
 

@@ -70,7 +70,7 @@ func simulated(t *testing.T, crystals int) (*Merger, func(symmetry.Miller) float
 }
 
 func TestCrystalsOutsideTheSampleAreRefinedAndResolvedToo(t *testing.T) {
-	const crystals = 600
+	const crystals = 1000
 	m, truth := simulated(t, crystals)
 	m.sampled = 1
 	if sample := m.spool.sample(20 * int64(len(m.table.uniques))); 3*len(sample) > len(m.spool.blocks)+2 {

@@ -163,8 +163,8 @@ func (l *lens) scatter(p *point, v *view, b belief) (variance, counting float64)
 	return counting + e[fromScale]*s[fromScale] + e[fromOffset]*s[fromOffset] + e[fromShape]*s[fromShape], counting
 }
 
-// doubt is what the errors of those parameters add to it.
-func (l *lens) doubt(p *point, v *view, b belief) float64 {
+// doubt is roughly what the errors of those parameters add to it, as a share of the intensity's square.
+func (l *lens) doubt(p *point, v *view) float64 {
 	across := float64(l.doubtWidth)*v.x*v.x + float64(l.doubtTilt)*p.s2*v.sharpness*v.sharpness
-	return b.square() * (float64(l.doubtScale)*v.part*v.part + across*v.slope*v.slope)
+	return float64(l.doubtScale)*v.part*v.part + across*v.slope*v.slope
 }

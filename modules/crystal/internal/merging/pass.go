@@ -81,6 +81,9 @@ func (s *solver) pass(ctx context.Context, p plan) (*harvest, error) {
 	const witnesses = 60_000
 	next := &round{plan: p, model: s.model, sums: make([]sum, len(s.table.uniques)*p.groups*p.parts)}
 	s.expect(next)
+	if p.parts > 1 {
+		s.last = s.refined // to be impartial is to undo the pull of what crystals were refined against
+	}
 	records := 0
 	for _, b := range p.blocks {
 		records += b.records
@@ -109,7 +112,9 @@ func (s *solver) pass(ctx context.Context, p plan) (*harvest, error) {
 			break
 		}
 	}
-	s.last = next
+	if s.last = next; p.steps > 0 {
+		s.refined = next
+	}
 	return all, nil
 }
 
@@ -140,12 +145,12 @@ func (w *worker) block(b *block) error {
 
 func (w *worker) crystal(c *crystal, points []point) {
 	next, m := w.next, w.next.model
-	if next.parts > 1 || w.last.model == nil {
-		w.contribute(c, points)
+	if w.last.model == nil { // nothing is known yet
+		w.contribute(c, points, nil)
 		return
 	}
 	w.recall(c, points)
-	w.compare(c, points)
+	w.consult(c, points)
 	var covariance [parameters]vector
 	if next.steps > 0 {
 		if !c.scaled {
@@ -161,10 +166,17 @@ func (w *worker) crystal(c *crystal, points []point) {
 			w.population.add(m, &c.fit, &covariance)
 		}
 	}
-	if c.merged {
+	switch {
+	case !c.merged:
+	case next.parts > 1:
+		l := m.lens(&c.fit)
+		comparison := l.compare(points, w.others)
+		_, covariance, _ = comparison.solve(&vector{})
+		w.contribute(c, points, &covariance)
+	default:
 		w.witness(c, points, &covariance)
+		w.contribute(c, points, nil)
 	}
-	w.contribute(c, points)
 }
 
 // recall makes the terms again that a crystal gave to the last sums.
@@ -183,7 +195,7 @@ func (w *worker) recall(c *crystal, points []point) {
 			w.own = append(w.own, ownSum{id: id})
 			w.ownAt[id] = int32(len(w.own))
 		}
-		t := l.term(p, &v, w.last.expectation(id, c))
+		t := l.term(p, &v, l.doubt(p, &v), w.last.expectation(id, c))
 		w.own[w.ownAt[id]-1].add(&t)
 	}
 }
@@ -202,7 +214,8 @@ func (w *worker) without(c *crystal, id int) belief {
 	return prior.given(others)
 }
 
-func (w *worker) compare(c *crystal, points []point) {
+// consult finds what the others, and Wilson alone, say of each point.
+func (w *worker) consult(c *crystal, points []point) {
 	w.others, w.priors = resized(w.others, len(points)), resized(w.priors, len(points))
 	for i := range points {
 		id := w.table.mate(points[i].slot, int(c.way)).id()
@@ -223,7 +236,7 @@ func (w *worker) choose(c *crystal, points []point) {
 	})
 	if way != c.way {
 		c.way = way
-		w.compare(c, points)
+		w.consult(c, points)
 	}
 }
 
@@ -236,24 +249,25 @@ func (w *worker) witness(c *crystal, points []point, covariance *[parameters]vec
 		l.gradient(p, &v, &g)
 		absorbed := spread(covariance, &g) * others.mean * others.mean
 		if w.next.steps == 0 {
-			absorbed = l.doubt(p, &v, others)
+			absorbed = l.doubt(p, &v) * others.square()
 		}
 		w.witnesses = append(w.witnesses, witness{point: *p, fit: &c.fit, others: others, absorbed: absorbed})
 	}
 	w.seen += len(points)
 }
 
-func (w *worker) contribute(c *crystal, points []point) {
+// contribute makes a crystal's terms. With a covariance they are impartial, and cannot be recalled.
+func (w *worker) contribute(c *crystal, points []point, covariance *[parameters]vector) {
 	next := w.next
-	if !c.merged && w.last.model != nil {
-		return
-	}
 	l := next.model.lens(&c.fit)
 	for i := range points {
 		p := &points[i]
 		mate, v := w.table.mate(p.slot, int(c.way)), l.view(p)
-		id := mate.id()
-		t := l.term(p, &v, next.expectation(id, c))
+		id, doubt := mate.id(), l.doubt(p, &v)
+		if covariance != nil {
+			doubt = l.impartial(p, &v, w.others[i], covariance)
+		}
+		t := l.term(p, &v, doubt, next.expectation(id, c))
 		place := next.index(id, c)
 		if next.parts > 1 {
 			place = place*next.parts + 2*int(c.half) + mate.sign()

@@ -19,47 +19,55 @@ func (m *model) scale(f *fit, points []point, others []belief) {
 	}
 }
 
-// refine moves a crystal's parameters towards what other crystals say of its reflections, and returns their
-// covariance. Each residual's variance has that of the others' mean in it, so where they know little, the
-// priors hold the crystal still.
+// A comparison is that of a crystal with what the others say of its reflections. Each residual's variance has
+// that of their mean in it, so where they know little, the priors hold the crystal still.
+type comparison struct {
+	normal
+	misfitScore, misfitWeight float64
+	reach                     float64 // the greatest 1/d²
+}
+
+func (l *lens) compare(points []point, others []belief) (c comparison) {
+	var g vector
+	for i := range points {
+		p, b := &points[i], others[i]
+		v := l.view(p)
+		scatter, counting := l.scatter(p, &v, b)
+		variance, residual := scatter+v.part*v.part*b.variance, p.intensity-v.part*b.mean
+		c.reach = max(c.reach, p.s2)
+		if negligible(&v, b, variance) {
+			continue
+		}
+		l.gradient(p, &v, &g)
+		for j := range g {
+			g[j] *= b.mean
+		}
+		c.add(&g, residual, robust(residual, variance))
+		if share := (scatter - counting) / variance; b.seen {
+			c.misfitScore += share * (min((residual*residual+l.doubt(p, &v)*b.square())/variance, outlying*outlying) - 1) / 2
+			c.misfitWeight += share * share / 2
+		}
+	}
+	for j := range parameters {
+		c.restrain(j, l.values[j]-l.mean[j], l.variance[j])
+	}
+	return c
+}
+
+// negligible reports whether a point could hardly move its crystal, as most in a frame's corners cannot.
+func negligible(v *view, b belief, variance float64) bool {
+	return v.whole*v.whole*b.mean*b.mean < 0.01*variance
+}
+
+// refine moves a crystal's parameters towards the others' intensities, and returns their covariance.
 func (m *model) refine(f *fit, points []point, others []belief, steps int) (covariance [parameters]vector) {
-	limits := vector{byScale: 1, bySize: 0.4, byMosaic: 0.4, byOval: 0.7, byOval + 1: 0.7}
 	for range steps {
 		l := m.lens(f)
-		var equations normal
-		var g vector
-		var misfitScore, misfitWeight, s2 float64
-		for i := range points {
-			p, b := &points[i], others[i]
-			v := l.view(p)
-			scatter, counting := l.scatter(p, &v, b)
-			variance, residual := scatter+v.part*v.part*b.variance, p.intensity-v.part*b.mean
-			s2 = max(s2, p.s2)
-			if whole := v.whole * b.mean; whole*whole < 0.01*variance {
-				continue // it could hardly move the crystal, and most points of a frame's corners are such
-			}
-			l.gradient(p, &v, &g)
-			for j := range g {
-				g[j] *= b.mean
-			}
-			equations.add(&g, residual, robust(residual, variance))
-			if share := (scatter - counting) / variance; b.seen {
-				misfitScore += share * (min((residual*residual+l.doubt(p, &v, b))/variance, outlying*outlying) - 1) / 2
-				misfitWeight += share * share / 2
-			}
-		}
+		c := l.compare(points, others)
 		// No step moves the outermost point by more than about its width.
-		tilt := math.Sqrt(l.widths[0]/s2 + l.widths[1] + l.widths[2]*s2)
-		limits[byFalloff] = 3 / s2
-		for j := range parameters {
-			equations.restrain(j, f.values[j]-m.mean[j], m.variance[j])
-			if j >= bySlopes+2 {
-				limits[j] = 2 * tilt / math.Sqrt(s2)
-			} else if j >= bySlopes {
-				limits[j] = tilt
-			}
-		}
-		step, c, ok := equations.solve(&limits)
+		tilt := math.Sqrt(l.widths[0]/c.reach + l.widths[1] + l.widths[2]*c.reach)
+		strain := 2 * tilt / math.Sqrt(c.reach)
+		step, solved, ok := c.solve(&vector{1, 3 / c.reach, 0.4, 0.4, 0.7, 0.7, tilt, tilt, strain, strain, strain})
 		if !ok {
 			break
 		}
@@ -67,11 +75,28 @@ func (m *model) refine(f *fit, points []point, others []belief, steps int) (cova
 			f.values[j] += step[j]
 		}
 		const misfitVariance = 0.25
-		f.misfit += float32(clamp((misfitScore-(float64(f.misfit)-m.misfit)/misfitVariance)/(misfitWeight+1/misfitVariance), -0.5, 0.5))
-		covariance = c
-		f.noteDoubts(&c, &l, s2/3)
+		f.misfit += float32(clamp((c.misfitScore-(float64(f.misfit)-m.misfit)/misfitVariance)/(c.misfitWeight+1/misfitVariance), -0.5, 0.5))
+		covariance = solved
+		f.noteDoubts(&covariance, &l, c.reach/3)
 	}
 	return covariance
+}
+
+// impartial changes a view to what it would be, had its crystal been refined without that point, and returns
+// the share of an intensity's square that the parameters' errors then add to the variance. Otherwise every
+// observation would be drawn a little towards the others' mean, which flatters CC½ and shrinks true differences.
+func (l *lens) impartial(p *point, v *view, b belief, covariance *[parameters]vector) (doubt float64) {
+	scatter, _ := l.scatter(p, v, b)
+	variance, residual := scatter+v.part*v.part*b.variance, p.intensity-v.part*b.mean
+	var g vector
+	l.gradient(p, v, &g)
+	if doubt = spread(covariance, &g); negligible(v, b, variance) {
+		return doubt
+	}
+	weight := robust(residual, variance)
+	doubt /= 1 - min(weight*doubt*b.mean*b.mean, 0.8) // that is its leverage
+	v.part *= math.Exp(clamp(-doubt*b.mean*weight*residual/v.part, -0.5, 0.5))
+	return doubt
 }
 
 // noteDoubts keeps three figures of a covariance, for points of a typical 1/d².

@@ -15,7 +15,9 @@ type solver struct {
 	workers []*worker
 
 	first, model *model
-	last         *round
+
+	// last is the latest round, and refined the latest that changed the crystals.
+	last, refined *round
 }
 
 func newSolver(t *table, spool *spool, first *model, guide []float32, threads int) *solver {

@@ -98,9 +98,9 @@ type term struct {
 	outlier   bool
 }
 
-func (l *lens) term(p *point, v *view, e expectation) (t term) {
+func (l *lens) term(p *point, v *view, doubt float64, e expectation) (t term) {
 	variance, _ := l.scatter(p, v, e.belief)
-	variance += l.doubt(p, v, e.belief)
+	variance += doubt * e.square()
 	signal, residual := v.part*v.part*e.usual*e.usual, p.intensity-v.part*e.mean
 	t.measure = measure{v.part * p.intensity / variance, v.part * v.part / variance, 1, float32(signal / (signal + p.noise))}
 	t.deviation = residual * residual / (variance + v.part*v.part*e.variance)
