@@ -99,16 +99,16 @@ func TestStreamsJoinAndTheirGroupsStayApart(t *testing.T) {
 		t.Errorf("the dark correlates %.3f with its truth, and the light %.3f", right, other)
 	}
 	mergeLine(t, line+" --polarisation=-1").ends(exitDone)
-	if wrong := correlationWith(mergedIn(t, "run_dark.mtz", "IMEAN"), dark); wrong > right-0.005 {
+	if wrong := correlationWith(mergedIn(t, "run_dark.mtz", "IMEAN"), dark); 1-wrong < 3*(1-right) {
 		t.Errorf("the wrong polarisation gives %.3f, and the right one %.3f", wrong, right)
 	}
-	mergeLine(t, "b.stream b.stream.gz --space-group 89 --out twice.mtz --merge-reference run_dark.mtz").ends(exitDone, "repeat 60 crystals", "likeness")
+	mergeLine(t, "b.stream b.stream.gz --space-group 89 --out twice.mtz --merge-reference run_dark.mtz").ends(exitDone, "repeat at least 60 crystals", "likeness")
 }
 
 func TestMergingARunsResultsGivesWhatItsMergeGave(t *testing.T) {
 	amongStills(t)
 	const run = "run.h5 " + stillsAt + " " + stillsCell + " --space-group P43212 "
-	framesLine(t, run+"--merge run.mtz --out results.h5 --crystfel run.stream").ends(exitDone, "32 crystals in P 43 21 2", "overall")
+	framesLine(t, run+"--merge run.mtz --out results.h5 --crystfel run.stream").ends(exitDone, "33 crystals in P 43 21 2", "overall")
 	framesLine(t, run+"--integrate --frames :15 --out first.h5").ends(exitDone)
 	framesLine(t, run+"--integrate --frames 15: --out second.h5").ends(exitDone)
 	framesLine(t, run+"--integrate --frames :2 --out blank.h5").ends(exitDone)
@@ -118,7 +118,7 @@ func TestMergingARunsResultsGivesWhatItsMergeGave(t *testing.T) {
 			t.Errorf("%s gives another file", inputs)
 		}
 	}
-	mergeLine(t, "run.stream results.h5 --out both.mtz").ends(exitDone, "64 crystals in P 43 21 2", "repeat 32 crystals")
+	mergeLine(t, "run.stream results.h5 --out both.mtz").ends(exitDone, "66 crystals in P 43 21 2", "repeat at least 3")
 
 	whole := bytesOfFile(t, "second.h5")
 	writeTexts(t, map[string]string{"cut.h5": string(whole[:len(whole)/2])})

@@ -136,7 +136,7 @@ func (in Inputs) Feed(ctx context.Context, job *Job, notify func(string)) (whole
 		}
 	}
 	if repeats.count > 0 {
-		notify(fmt.Sprintf("the inputs repeat %s, as a run's results and its stream would, which flatters every figure", counted(repeats.count, "crystal")))
+		notify(fmt.Sprintf("the inputs repeat at least %s, as a run's results and its stream would, which flatters every figure", counted(repeats.count, "crystal")))
 	}
 	return whole, err
 }
