@@ -61,7 +61,7 @@ func (t *Target) Find(p Pattern, candidates *search.Candidates, most int) (latti
 		if p = others; len(lattices) == most || len(p.spots) < 8 {
 			break
 		}
-		if best = t.searchLike(p, t.searched(p), found[0]); best == nil {
+		if best = t.searchLike(p, t.searched(p), found[0], 1); best == nil {
 			best = t.searchFiner(p, found[0])
 		}
 	}
@@ -76,10 +76,10 @@ func (t *Target) searched(p Pattern) Pattern {
 }
 
 // searchLike looks for a crystal that has another's cell, on a detector that is shifted as for that one.
-func (t *Target) searchLike(p, searched Pattern, other *model) *model {
+func (t *Target) searchLike(p, searched Pattern, other *model, trials int) *model {
 	var query search.Query
 	var candidates search.Candidates
-	query.Set(searched.shifted(other.shift), max(search.MostTrials*len(searched.spots)/search.MaxSpots, 1), t.lengthsOf(other.strain))
+	query.Set(searched.shifted(other.shift), trials, t.lengthsOf(other.strain))
 	query.Run(&candidates)
 	return t.bestOf(p, searched, &candidates, []deformation{other.strain}, other.shift)
 }
@@ -90,7 +90,7 @@ func (t *Target) searchFiner(p Pattern, other *model) *model {
 	if len(p.spots) <= 2*len(usual.spots) {
 		return nil
 	}
-	return t.searchLike(p, p.within(2*usual.finest(), 0).thinned(search.MaxSpots), other)
+	return t.searchLike(p, p.within(2*usual.finest(), 0).thinned(search.MaxSpots), other, search.MostTrials)
 }
 
 // Alike reports whether two bases span one lattice, each index of the one being so near a whole number in the other.

@@ -60,8 +60,16 @@ func (p *Pattern) add(q, place vector) {
 }
 
 func (p Pattern) sorted() Pattern {
-	slices.SortStableFunc(p.spots, func(a, b spot) int { return cmp.Compare(a.size, b.size) })
-	return p
+	// Sorting numbers takes a fraction of the time that moving spots would.
+	keys, spots := make([]uint64, len(p.spots)), make([]spot, len(p.spots))
+	for i := range p.spots {
+		keys[i] = uint64(math.Float32bits(float32(p.spots[i].size)))<<32 | uint64(i)
+	}
+	slices.Sort(keys)
+	for i, key := range keys {
+		spots[i] = p.spots[uint32(key)]
+	}
+	return p.with(spots)
 }
 
 func (p Pattern) still() bool { return p.waves > 0 }

@@ -97,16 +97,15 @@ func (m *model) leadsTo(other *model) bool {
 func (m *model) refine(p, searched Pattern) bool {
 	var e equations
 	all, fitted := firstStrain+len(m.strains), p.thinned(MostFitted)
-	for part, size := searched, searched.finest(); ; part = p.within(size, 0).thinned(MostFitted) {
-		if !m.fit(part, all, &e, 0.003, 0.001, 0) {
+	if !m.fit(searched, all, &e, 0.003, 0.001) {
+		return false
+	}
+	for size := 2 * searched.finest(); size < p.finest(); size *= 2 {
+		if !m.fit(p.within(size, 0).thinned(2*search.MaxSpots), all, &e, 0.002, 0.0005) {
 			return false
 		}
-		if size >= p.finest() {
-			break
-		}
-		size *= 2
 	}
-	if !m.fit(fitted, all, &e, 0, 0) || !m.admits(m.toGiven.Times(m.basis).Cell()) {
+	if !m.fit(p.thinned(2*search.MaxSpots), all, &e, 0.002, 0.0005, 0) || !m.fit(fitted, all, &e, 0, 0) || !m.admits(m.toGiven.Times(m.basis).Cell()) {
 		return false
 	}
 	m.evidence, m.shiftError = m.evidenceIn(fitted, &e), e.deviations(firstShift)
