@@ -23,7 +23,11 @@ func (q *Query) Set(spots []geometry.Vector, trials int, edges ...Edges) {
 		q.q[i] = [3]int32{fixed(spot.X, qBits), fixed(spot.Y, qBits), fixed(spot.Z, qBits)}
 	}
 	// From one sample to the next, a usual spot's phase moves by so much of a turn.
-	const directionStep, turnStep = 0.25, 0.2
+	const directionStep = 0.25
+	turnStep := 0.2
+	if math.Abs(edges[0].Along) < edges[0].Across/100 {
+		turnStep = 0.35 // since half a turn gives the same edge again
+	}
 	usual := math.Sqrt(squares / float64(len(spots)))
 	perRadian := math.Hypot(edges[0].Along, edges[0].Across) * usual / directionStep
 	directions := 2 * math.Pi * perRadian * perRadian
@@ -47,14 +51,16 @@ func fixed(value float64, bits int) int32 { return int32(math.Round(math.Ldexp(v
 
 // Leaders returns at most so many of the candidates that come near the best, the best first.
 func (c *Candidates) Leaders(most int) (leaders []Candidate) {
-	least := c.top() * 7 / 10
+	least := uint16(c.top() * 7 / 10)
 	for _, candidate := range c {
-		if int32(candidate.score) > least {
-			leaders = append(leaders, candidate)
+		if candidate.score > least {
+			at, _ := slices.BinarySearchFunc(leaders, candidate.score-1, func(c Candidate, score uint16) int { return cmp.Compare(score, c.score) })
+			if leaders = slices.Insert(leaders, at, candidate); len(leaders) > most {
+				leaders, least = leaders[:most], leaders[most-1].score
+			}
 		}
 	}
-	slices.SortStableFunc(leaders, func(a, b Candidate) int { return cmp.Compare(b.score, a.score) })
-	return leaders[:min(len(leaders), most)]
+	return leaders
 }
 
 // Edges says which of the query's edges the candidate has.
