@@ -33,6 +33,7 @@ type model struct {
 	// gain is the logarithm of how much likelier so many spots are than at random, as of the last step.
 	gain  float64
 	spots int
+	own   float64
 
 	// These are known once it is refined.
 	evidence   float64
@@ -167,7 +168,7 @@ func (m *model) step(p Pattern, parameters int, slack float64, e *equations) boo
 		}
 		e.add(slopes[:parameters], &at, weight)
 	}
-	m.gain, m.spots = gain.log(), len(p.spots)
+	m.gain, m.spots, m.own = gain.log(), len(p.spots), own
 	values, deviations := m.priors(p)
 	for k := range parameters {
 		precision := 1 / (deviations[k] * deviations[k])

@@ -2,6 +2,7 @@ package indexing
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -97,15 +98,20 @@ func (m *model) leadsTo(other *model) bool {
 func (m *model) refine(p, searched Pattern) bool {
 	var e equations
 	all, fitted := firstStrain+len(m.strains), p.thinned(MostFitted)
-	if !m.fit(searched, all, &e, 0.003, 0.001) {
-		return false
-	}
-	for size := 2 * searched.finest(); size < p.finest(); size *= 2 {
-		if !m.fit(p.within(size, 0).thinned(2*search.MaxSpots), all, &e, 0.002, 0.0005) {
+	// An edge that is far the longest has its indices right only near the beam at first.
+	size := min(searched.finest(), 25/row(&m.edges, 2).Length())
+	for last := false; !last; size *= 2 {
+		last = size >= p.finest()
+		if !m.fit(p.within(size, 24).thinned(2*search.MaxSpots), all, &e, 0.003, 0.001) {
 			return false
 		}
 	}
-	if !m.fit(p.thinned(2*search.MaxSpots), all, &e, 0.002, 0.0005, 0) || !m.fit(fitted, all, &e, 0, 0) || !m.admits(m.toGiven.Times(m.basis).Cell()) {
+	for step, before := 0, math.Inf(-1); step < 2 || step < 8 && m.gain > before+0.02*m.own; step++ {
+		if before = m.gain; !m.step(fitted, all, 0, &e) {
+			return false
+		}
+	}
+	if !m.admits(m.toGiven.Times(m.basis).Cell()) {
 		return false
 	}
 	m.evidence, m.shiftError = m.evidenceIn(fitted, &e), e.deviations(firstShift)
