@@ -178,7 +178,8 @@ func (m *mergeTrial) deviations(file *mtz.File) float64 {
 	}
 	var squares float64
 	for i := range got {
-		squares += math.Pow((got[i]-want[i]*sums[ring[i]][0]/sums[ring[i]][1])/sigma[i], 2)
+		z := (got[i] - want[i]*sums[ring[i]][0]/sums[ring[i]][1]) / sigma[i]
+		squares += z * z
 	}
 	return math.Sqrt(squares / float64(len(got)))
 }

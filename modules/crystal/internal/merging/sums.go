@@ -94,7 +94,6 @@ func (s *sum) expectation(prior belief) expectation {
 type term struct {
 	measure
 	deviation float64
-	mate      mate
 	outlier   bool
 }
 
