@@ -22,7 +22,7 @@ func (f indexFlags) module() *crystal.Index {
 		return nil
 	}
 	return &crystal.Index{
-		Cell: f.Cell.Cell, SpaceGroup: cmp.Or(f.SpaceGroup, f.Cell.spaceGroup, f.Cell.lattice),
+		Cell: f.Cell.Cell, SpaceGroup: cmp.Or(f.SpaceGroup, f.Cell.spaceGroup, f.Cell.lattice), LatticeOnly: f.SpaceGroup == "" && f.Cell.lattice != "",
 		LengthTolerance: f.CellTolerance[0], AngleTolerance: f.CellTolerance[1], MaxLattices: int(f.MaxLattices),
 	}
 }
@@ -59,9 +59,6 @@ func (c *framesCommand) crystals(a *frames.Analysis) error {
 	if a.Integrate != nil || c.RefinedGeometry != "" || c.KeepFrames == keepIndexed {
 		a.Index = cmp.Or(a.Index, &crystal.Index{})
 	}
-	if given := c.IndexFlags; c.Merge != "" && given.SpaceGroup == "" && given.Cell.lattice != "" {
-		return usagef("--merge needs --space-group: %s gives only the lattice, and merging in a guessed group would give wrong figures", given.Cell.file)
-	}
 	return nil
 }
 
@@ -75,6 +72,9 @@ func (f *frameFlags) checkGraph(job frames.Job) error {
 		return usagef("--crystfel and --merge need a pipeline with an index node and an integrate node")
 	case index == nil && (f.RefinedGeometry != "" || f.KeepFrames == keepIndexed):
 		return usagef("--refined-geometry and --keep-frames indexed need a pipeline that indexes stills: one with an index node, and no --spots-3d")
+	case f.Merge != "" && index.LatticeOnly:
+		return usagef("--merge needs --space-group, or space_group with no lattice_only in a pipeline file: a CrystFEL cell " +
+			"gives only the lattice, and merging in a guessed group would give wrong figures")
 	case f.Merge != "" && index.SpaceGroup == "":
 		return usagef("--merge needs the space group, since merging in a guessed one would give wrong figures: " +
 			"give --space-group, or space_group in a pipeline file; --index alone proposes the lattice")

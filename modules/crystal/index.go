@@ -18,6 +18,9 @@ type Index struct {
 	Cell       symmetry.Cell `toml:"cell" help:"a,b,c in ångström and α,β,γ in degrees. Without it, the baton command settles one from the first hits."`
 	SpaceGroup string        `toml:"space_group" help:"By symbol or number. It gives the centring, and the symmetry that a refined cell keeps." default:"P1"`
 
+	// LatticeOnly changes nothing in indexing. It is recorded with the results, for whoever merges them.
+	LatticeOnly bool `toml:"lattice_only" help:"The group stands only for its lattice, so merging must be told the true one."`
+
 	LengthTolerance float64 `toml:"length_tolerance" help:"By how many percent a crystal's lengths may differ from the cell's." min:"0" max:"20" default:"5"`
 	AngleTolerance  float64 `toml:"angle_tolerance" help:"By how many degrees its angles may." min:"0" max:"10" default:"1.5"`
 	MaxLattices     int     `toml:"max_lattices" help:"The most lattices in one frame." min:"1" max:"16" default:"4"`

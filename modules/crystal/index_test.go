@@ -111,20 +111,31 @@ func chancePattern(random *rand.Rand, spots int, powder bool) crystal.Pattern {
 	return pattern
 }
 
+// falseLattices tries so many patterns of 8 to 512 spots, a third of them powder, with each Bravais lattice in turn.
+func falseLattices(t testing.TB, patterns int) (count int) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for i := range patterns {
+		c := bravaisCases[i%len(bravaisCases)]
+		count += len(latticesOf(t, crystal.Index{Cell: c.cell, SpaceGroup: c.group}, chancePattern(random, 8<<random.IntN(7), i%3 == 0)))
+	}
+	return count
+}
+
 func TestChanceGivesNoLattice(t *testing.T) {
+	if count := falseLattices(t, 140); count > 0 {
+		t.Errorf("there are %d", count)
+	}
 	random := rand.New(rand.NewPCG(5, 6))
 	var patterns []crystal.Pattern
-	for i := range 10 * len(bravaisCases) {
-		c, pattern := bravaisCases[i%len(bravaisCases)], chancePattern(random, 8<<(i%5), i%3 == 0)
-		if lattices := latticesOf(t, crystal.Index{Cell: c.cell, SpaceGroup: c.group}, pattern); len(lattices) > 0 {
-			t.Errorf("%s explains %d of %d spots", c.group, lattices[0].Spots, len(pattern.Q))
-		}
-		patterns = append(patterns, pattern)
+	for i := range 6 {
+		patterns = append(patterns, chancePattern(random, 16<<i, i%2 == 0))
 	}
-	if found, err := crystal.FindCell(patterns[:6], ""); err == nil {
+	if found, err := crystal.FindCell(patterns, ""); err == nil {
 		t.Errorf("they have the cell %v", found.Cell)
 	}
 }
+
+func BenchmarkChance(b *testing.B) { b.ReportMetric(float64(falseLattices(b, b.N)), "lattices") }
 
 func TestSpotsThatNoDetectorGivesAreNoError(t *testing.T) {
 	cell := cellOf(79, 79, 38, 90, 90, 90)

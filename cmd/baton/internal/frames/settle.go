@@ -156,7 +156,7 @@ func (s *Settling) Graphs() (run, recorded []modules.Module) {
 		return s.unindexed(), s.graph
 	}
 	index, node, graph := s.index, modules.AsNode(s.graph[s.at]), slices.Clone(s.graph)
-	index.Cell, index.SpaceGroup = outcome.Cell, outcome.SpaceGroup
+	index.Cell, index.SpaceGroup, index.LatticeOnly = outcome.Cell, outcome.SpaceGroup, index.LatticeOnly || index.SpaceGroup == ""
 	node.Module = index
 	graph[s.at] = node
 	return graph, graph

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// enoughEvidence accepts a lattice. Random spots reach it in fewer than 1 pattern in 20,000.
+// enoughEvidence accepts a lattice. By Markov's inequality, about 1 random pattern in 22,000 could reach it.
 const enoughEvidence = 10
 
 // evidenceIn integrates the likelihood over the parameters, by Laplace's method. On random spots it then
