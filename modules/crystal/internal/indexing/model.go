@@ -81,12 +81,13 @@ type matcher struct {
 	*model
 	Pattern
 	slack, density float64
+	thick          bool
 }
 
 // matcher takes the angle by which the model may still be wrong.
 func (m *model) matcher(p Pattern, slack float64) matcher {
 	const peak = 0.0725 // Γ(4) / Γ(5/2) / (5π)^(3/2), of Student's t in three dimensions
-	return matcher{m, p, slack, peak * m.share / (1 - m.share) / m.basis.Volume()}
+	return matcher{m, p, slack, peak * m.share / (1 - m.share) / m.basis.Volume(), p.still() && math.Sqrt(m.along)*row(&m.basis, 2).Length() > 0.1}
 }
 
 func (m *matcher) match(s *spot, to *match) {
@@ -98,23 +99,36 @@ func (m *matcher) match(s *spot, to *match) {
 		to.ray, to.bend = place.Scaled(nearness), m.waves*nearness
 		q = to.ray.Scaled(m.waves).Plus(-1, m.s0)
 	}
-	to.indices = rounded(times(&m.basis, q))
-	to.point = times(&m.points, to.indices)
-	to.miss = q.Plus(-1, to.point)
-	to.along = to.miss.Dot(to.ray)
-	to.across = to.miss.Dot(to.miss) - to.along*to.along
 	to.widening = 1 + s.size*s.size*(1/(mosaicFrom*mosaicFrom))
-
 	loose := m.slack * m.slack * s.size * s.size
 	to.acrossWeight = 1 / (m.across*to.widening + loose)
 	if to.alongWeight = to.acrossWeight; m.still() {
 		to.alongWeight = 1 / (m.along*to.widening + loose)
 	}
-	to.distance = to.across*to.acrossWeight + to.along*to.along*to.alongWeight
+	indices := times(&m.basis, q)
+	m.measure(q, rounded(indices), to)
+	// Where the sphere is thicker than the points are apart, a spot may be of one farther along its ray.
+	if m.thick && to.distance > 4 {
+		step := times(&m.basis, to.ray).Scaled(1.5 / math.Sqrt(to.alongWeight))
+		for _, sign := range [...]float64{-1, 1} {
+			other := *to
+			if m.measure(q, rounded(indices.Plus(sign, step)), &other); other.distance < to.distance {
+				*to = other
+			}
+		}
+	}
 	tail := freedom / (freedom + to.distance)
 	if to.odds = m.density * to.acrossWeight * math.Sqrt(to.alongWeight) * (tail * tail) * (tail * tail); to.indices == (vector{}) {
 		to.odds = 0
 	}
+}
+
+func (m *matcher) measure(q, indices vector, to *match) {
+	to.indices, to.point = indices, times(&m.points, indices)
+	to.miss = q.Plus(-1, to.point)
+	to.along = to.miss.Dot(to.ray)
+	to.across = to.miss.Dot(to.miss) - to.along*to.along
+	to.distance = to.across*to.acrossWeight + to.along*to.along*to.alongWeight
 }
 
 // LikelyShift returns how far a detector is taken to be from its stated place, as standard deviations.
