@@ -108,6 +108,13 @@ func TestEveryWayOfRunningSettlesTheSameCell(t *testing.T) {
 	expectSameResults(t, live.ends(exitInterrupted, settled, "(33 indexed)", "master   s_master.h5\n").lines(), want)
 }
 
+func TestAProposedLatticeIsNoGroupToMergeIn(t *testing.T) {
+	amongStills(t)
+	framesLine(t, "run.h5 --frames :8 --integrate --out a.h5 "+stillsAt).ends(exitDone, "indexed in group P422")
+	batonLine(t, "merge a.h5 --out a.mtz").ends(exitUsage, "give --space-group")
+	batonLine(t, "merge a.h5 --out a.mtz --space-group P4").ends(exitDone)
+}
+
 func TestFramesThatDoNotIndexAreResults(t *testing.T) {
 	amongStills(t)
 	none := framesLine(t, "run.h5 --frames 4:5 --keep a_master.h5 --keep-frames indexed --refined-geometry a.expt "+stillsAt).

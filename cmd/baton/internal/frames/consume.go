@@ -149,19 +149,6 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 		}
 		outputs = append(outputs, &geometryFile{path: o.RefinedGeometry, tally: tally, notify: o.Console.Notify})
 	}
-	if o.Merging.Path != "" {
-		if tally.merge, err = newMergeOutput(o.Merging, o); err != nil {
-			return outputs, err
-		}
-		outputs = append(outputs, tally.merge)
-	}
-	if o.WantsRecall() {
-		reporter, err := newReporter(o, tally)
-		if err != nil {
-			return outputs, err
-		}
-		outputs = append(outputs, reporter)
-	}
 	if o.Results.Path != "" {
 		file, err := newResultsFile(o)
 		if err != nil {
@@ -175,6 +162,20 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 			return outputs, err
 		}
 		outputs = append(outputs, file)
+	}
+	// Outputs close in order. Merging takes long, so the files that it could be done again from come first.
+	if o.Merging.Path != "" {
+		if tally.merge, err = newMergeOutput(o.Merging, o); err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, tally.merge)
+	}
+	if o.WantsRecall() {
+		reporter, err := newReporter(o, tally)
+		if err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, reporter)
 	}
 	if o.Publish != "" {
 		publisher, err := newPublisher(o)

@@ -78,6 +78,9 @@ func (in Inputs) Complete(given crystal.Index) (crystal.Index, error) {
 		}
 		index := file.indexed()
 		_ = file.Close() // it was only read
+		if index.LatticeOnly {
+			index.SpaceGroup = ""
+		}
 		switch {
 		case !hasCell(index):
 		case !hasCell(first) || first.SpaceGroup == "" && index.SpaceGroup != "":
@@ -101,7 +104,7 @@ func (in Inputs) Complete(given crystal.Index) (crystal.Index, error) {
 	case !hasCell(first):
 		return first, errors.Join(append(failures, fmt.Errorf("%w record no cell: give --cell", ErrUnknown))...)
 	case first.SpaceGroup == "":
-		return first, errors.Join(append(failures, fmt.Errorf("%w record no space group, as a stream has only the lattice: give --space-group", ErrUnknown))...)
+		return first, errors.Join(append(failures, fmt.Errorf("%w record no space group, as a stream or a cell that was found has only the lattice: give --space-group", ErrUnknown))...)
 	}
 	return first, nil
 }
