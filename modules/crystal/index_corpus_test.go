@@ -3,6 +3,7 @@ package crystal_test
 import (
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -100,7 +101,6 @@ func TestRealListsGetTheirReferencesLattices(t *testing.T) {
 // BenchmarkIndex times the module on the real stills, and on the list that BATON_SIMULATED names, which is of
 // the first one's cell. The spots lie on a detector that faces the beam, and have the median wavelength.
 func BenchmarkIndex(b *testing.B) {
-	const perBatch = 16
 	for i, list := range append(realLists[:4:4], realLists[0]) {
 		path := corpus.Path(b, "crystals", "lists", list.name+".jsonl.gz")
 		if i == 4 {
@@ -116,18 +116,26 @@ func BenchmarkIndex(b *testing.B) {
 		slices.Sort(waves)
 		frames := listingOf(all, stills.Square(4096, 70e-6, 0.1, 1/waves[len(waves)/2], 0))
 		for _, driver := range drivertest.Drivers(b) {
-			b.Run(list.name+"/"+driver.Info().Name, func(b *testing.B) {
-				pipeline := frames.pipelineOn(b, crystal.Index{Cell: list.cell, SpaceGroup: list.group}, baton.WithDevices(driver.Info().Name))
-				right := 0
-				for i, lattices := range frames.index(b, pipeline, len(all), perBatch) {
-					own, _ := all[i].grade(lattices)
-					right += min(own, 1)
-				}
-				b.ResetTimer()
-				frames.index(b, pipeline, b.N, perBatch)
-				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
-				b.ReportMetric(float64(right), "right")
-			})
+			for _, most := range []int{4, 1} {
+				b.Run(fmt.Sprintf("%s/%s/lattices=%d", list.name, driver.Info().Name, most), func(b *testing.B) {
+					index := crystal.Index{Cell: list.cell, SpaceGroup: list.group, MaxLattices: most}
+					timeIndexing(b, frames, all, frames.pipelineOn(b, index, baton.WithDevices(driver.Info().Name)))
+				})
+			}
 		}
 	}
+}
+
+func timeIndexing(b *testing.B, frames *listing, all []still, pipeline *baton.Pipeline) {
+	const perBatch = 16
+	var right, found int
+	for i, lattices := range frames.index(b, pipeline, len(all), perBatch) {
+		own, _ := all[i].grade(lattices)
+		right, found = right+min(own, 1), found+len(lattices)
+	}
+	b.ResetTimer()
+	frames.index(b, pipeline, b.N, perBatch)
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
+	b.ReportMetric(float64(right), "right")
+	b.ReportMetric(float64(found), "lattices")
 }
