@@ -44,8 +44,8 @@ type Merger struct {
 	group   *symmetry.Group
 	merger  *merging.Merger
 
-	// These count, by group, the crystals that Add left out.
-	otherCell, empty []int
+	// otherCell counts, by group, the crystals that Add left out.
+	otherCell []int
 
 	observations []merging.Observation
 }
@@ -66,7 +66,7 @@ func NewMerger(o MergeOptions) (*Merger, error) {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	o.Cell, o.LengthTolerance, o.AngleTolerance = group.Constrain(o.Cell), cmp.Or(o.LengthTolerance, 5), cmp.Or(o.AngleTolerance, 1.5)
-	m := &Merger{options: o, group: group, otherCell: make([]int, o.Groups), empty: make([]int, o.Groups)}
+	m := &Merger{options: o, group: group, otherCell: make([]int, o.Groups)}
 	reference, err := m.referenceIntensities()
 	if err != nil {
 		return nil, err
@@ -81,6 +81,7 @@ func NewMerger(o MergeOptions) (*Merger, error) {
 
 // Add takes a crystal of a group, counted from 0. One whose axes are the cell's in another order is brought
 // to the cell's setting, and one of another cell is counted and left out. A polarisation of 0 stands for 1.
+// It copies the crystal and leaves the work to other goroutines, so a full folder is the error of a later call.
 func (m *Merger) Add(group int, c Crystal) error {
 	if group < 0 || group >= m.options.Groups {
 		return fmt.Errorf("there is no group %d among the %d that are merged", group, m.options.Groups)
@@ -99,16 +100,16 @@ func (m *Merger) Add(group int, c Crystal) error {
 		return nil
 	}
 	m.observations = m.observations[:0]
-	for _, r := range c.Reflections {
-		m.observations = append(m.observations, merging.Observation{
-			HKL: turn.Apply(r.HKL), Intensity: float64(r.Intensity), Sigma: float64(r.Sigma), Polarisation: float64(cmp.Or(r.Polarisation, 1)),
-		})
+	turned := turn != axisOrders()[0]
+	for i := range c.Reflections {
+		r := &c.Reflections[i]
+		o := merging.Observation{HKL: r.HKL, Intensity: float64(r.Intensity), Sigma: float64(r.Sigma), Polarisation: float64(cmp.Or(r.Polarisation, 1))}
+		if turned {
+			o.HKL = turn.Apply(r.HKL)
+		}
+		m.observations = append(m.observations, o)
 	}
-	taken, err := m.merger.Add(group, turn.Matrix().Times(c.Basis), c.Wavelength, m.observations)
-	if !taken && err == nil {
-		m.empty[group]++
-	}
-	return err
+	return m.merger.Add(group, turn.Matrix().Times(c.Basis), c.Wavelength, m.observations)
 }
 
 // Progress returns each group's statistics so far, at a cost that follows the unique reflections. Crystals are
@@ -122,16 +123,17 @@ func (m *Merger) Progress() []MergeStatistics {
 }
 
 // Finish merges the crystals so far, and returns a set for each group. More may be added afterwards.
+// If the folder could not take them all, it returns that error with the sets of those that it did.
 func (m *Merger) Finish(ctx context.Context) ([]Merged, error) {
 	sets, err := m.merger.Finish(ctx)
-	if err != nil {
+	if sets == nil {
 		return nil, err
 	}
 	merged := make([]Merged, len(sets))
 	for group, set := range sets {
 		merged[group] = m.merged(group, set)
 	}
-	return merged, nil
+	return merged, err
 }
 
 // Close gives the room in the folder back.

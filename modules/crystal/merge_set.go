@@ -31,7 +31,7 @@ type Merged struct {
 func (m *Merger) merged(group int, set merging.Set) Merged {
 	merged := Merged{
 		MergeStatistics: mergeStatistics(set.Crystals, set.Statistics),
-		OtherCell:       m.otherCell[group], Empty: m.empty[group], Rejected: set.Rejected,
+		OtherCell:       m.otherCell[group], Empty: set.Empty, Rejected: set.Rejected,
 		Ways: m.merger.Ways(), Reindexed: set.Reindexed, Likeness: set.Likeness,
 	}
 	if len(set.Reflections) == 0 {

@@ -22,6 +22,8 @@ type Job struct {
 	sets   []string
 	turns  []int // the set of each frame, in turn
 	merger *crystal.Merger
+	failed bool // Add has returned an error
+	close  func() error
 
 	mutex sync.Mutex
 	final []crystal.Merged
@@ -48,6 +50,7 @@ func NewJob(target Target, index crystal.Index) (job *Job, err error) {
 	} else if err != nil {
 		return nil, err
 	}
+	job.close = sync.OnceValue(job.merger.Close)
 	return job, nil
 }
 
@@ -56,35 +59,49 @@ func (j *Job) Add(frame int, crystals []crystal.Crystal) error {
 	turn := (frame%len(j.turns) + len(j.turns)) % len(j.turns)
 	for _, c := range crystals {
 		if err := j.merger.Add(j.turns[turn], c); err != nil {
+			j.failed = true
 			return err
 		}
 	}
 	return nil
 }
 
-// Crystals gives each of a frame's lattices its reflections.
+// Crystals gives each of a frame's lattices its reflections, with no copy where they come lattice by lattice.
 func Crystals(lattices []crystal.Lattice, reflections []crystal.Reflection) []crystal.Crystal {
 	crystals := make([]crystal.Crystal, len(lattices))
 	for i, lattice := range lattices {
 		crystals[i] = crystal.Crystal{Basis: lattice.Basis, Wavelength: lattice.Wavelength}
 	}
-	for _, r := range reflections {
-		if r.Lattice >= 0 && int(r.Lattice) < len(crystals) {
-			crystals[r.Lattice].Reflections = append(crystals[r.Lattice].Reflections, r)
+	for len(reflections) > 0 {
+		lattice, end := int(reflections[0].Lattice), 1
+		for end < len(reflections) && int(reflections[end].Lattice) == lattice {
+			end++
 		}
+		if lattice >= 0 && lattice < len(crystals) {
+			if c := &crystals[lattice]; c.Reflections == nil {
+				c.Reflections = reflections[:end:end]
+			} else {
+				c.Reflections = append(c.Reflections, reflections[:end]...)
+			}
+		}
+		reflections = reflections[end:]
 	}
 	return crystals
 }
 
 // Finish merges, and writes the file of each set that has a crystal. A set with none is an error.
+// If the disk has filled, the crystals from before are still merged. None can be added afterwards.
 func (j *Job) Finish(ctx context.Context, notify func(string)) error {
 	const patience = 5 * time.Second
 	notice := time.AfterFunc(patience, func() { notify("refining and merging the crystals for " + j.target.Path) })
-	sets, err := j.merger.Finish(ctx)
+	sets, lost := j.merger.Finish(ctx)
 	notice.Stop()
-	if err != nil {
-		return err
+	if sets == nil {
+		return lost
+	} else if j.failed {
+		lost = nil // it has been reported
 	}
+	_ = j.close() // the files may need the room, and Close reports any error
 	paths, files := make([]string, len(sets)), make([]*mtz.File, len(sets))
 	var empty error
 	for i, set := range sets {
@@ -94,11 +111,11 @@ func (j *Job) Finish(ctx context.Context, notify func(string)) error {
 			set.File.Title = strings.TrimSpace("Merged by Baton " + j.sets[i])
 		}
 	}
-	err = writeAll(paths, files)
+	err := writeAll(paths, files)
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.final, j.saved = sets, err == nil
-	return errors.Join(err, empty)
+	return errors.Join(lost, err, empty)
 }
 
 // NotWritten is the error for a file that has no crystal.
@@ -135,4 +152,4 @@ func (j *Job) outcome() (sets []crystal.Merged, saved bool) {
 }
 
 // Close frees the room that the observations take.
-func (j *Job) Close() error { return j.merger.Close() }
+func (j *Job) Close() error { return j.close() }

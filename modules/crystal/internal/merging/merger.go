@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -25,20 +24,15 @@ type Options struct {
 
 // A Merger spools crystals and merges them. Any goroutine may call Progress, and one at a time the rest.
 type Merger struct {
-	options   Options
-	spool     *spool
-	census    census
-	splitter  splitter
-	contrasts map[symmetry.Miller]float32
+	options Options
+	table   *table
+	spool   *spool
+	running *running
+	intake  *intake
+	census  census
 
 	// sampled is the least number of records that the model is learnt from, if there are so many.
 	sampled int64
-
-	// mutex guards what Add changes and Progress reads.
-	mutex    sync.Mutex
-	table    *table
-	running  running
-	crystals []int
 }
 
 // New makes the spool.
@@ -48,51 +42,28 @@ func New(o Options) (*Merger, error) {
 		return nil, err
 	}
 	m := &Merger{
-		options: o, spool: spool, census: census{cell: o.Cell, group: o.Group}, sampled: 1e6,
-		table: newTable(o.Cell, o.Group), crystals: make([]int, o.Groups),
+		options: o, table: newTable(o.Cell, o.Group), spool: spool, running: &running{crystals: make([]int, o.Groups)},
+		census: census{cell: o.Cell, group: o.Group}, sampled: 1e6,
 	}
-	m.running = running{poll: poll{table: m.table}, groups: o.Groups}
 	if o.Reference != nil {
-		m.contrasts = contrastsOf(o.Reference, o.Cell, o.Group)
+		m.running.reference = contrastsOf(o.Reference, o.Cell, o.Group)
 	}
+	m.intake = newIntake(o.Groups, m.table, spool, m.running)
 	return m, nil
 }
 
 // Ways returns in how many ways a crystal can be indexed.
 func (m *Merger) Ways() int { return len(m.table.ways) }
 
-// Add takes a crystal whose basis has the beam along z, and reports whether it had any usable observation.
-// It may change the observations.
-func (m *Merger) Add(group int, basis symmetry.Basis, wavelength float64, observations []Observation) (bool, error) {
-	c := crystal{reciprocal: basis.Reciprocal(), wavelength: wavelength, group: uint16(group), half: uint8(m.crystals[group] % 2)}
-	observations = slices.DeleteFunc(observations, func(o Observation) bool { return !c.usable(o, m.options.Group.Centring) })
-	if len(observations) == 0 {
-		return false, nil
-	}
-	points := m.splitter.split(&c, observations)
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	for i, o := range observations {
-		points[i].slot = m.table.slot(o.HKL)
-	}
-	if poll := &m.running.poll; m.contrasts != nil {
-		for _, u := range m.table.uniques[len(poll.guide):] {
-			poll.guide = append(poll.guide, m.contrasts[u.hkl])
-		}
-	}
-	if err := m.spool.add(c, points); err != nil {
-		return false, err
-	}
-	m.running.add(&c, points)
-	m.crystals[group]++
-	return true, nil
+// Add copies a crystal whose basis has the beam along z. An error is that of an earlier one.
+func (m *Merger) Add(group int, basis symmetry.Basis, wavelength float64, observations []Observation) error {
+	return m.intake.add(crystal{reciprocal: basis.Reciprocal(), wavelength: wavelength, group: uint16(group)}, observations)
 }
 
 // Progress returns the number of a group's crystals, and the statistics of their running merge.
 func (m *Merger) Progress(group int) (crystals int, s Statistics) {
-	m.mutex.Lock()
-	crystals, rows := m.crystals[group], m.running.rows(group)
-	m.mutex.Unlock()
+	m.intake.wait()
+	crystals, rows := m.running.rows(group)
 	return crystals, statistics(rows, &m.census)
 }
 
@@ -123,8 +94,8 @@ type Set struct {
 	Reflections []Reflection
 	Statistics
 
-	// Of the Crystals that were merged, some were Reindexed. Rejected counts the others.
-	Crystals, Reindexed, Rejected int
+	// Of the Crystals that were merged, some were Reindexed. The others were Rejected, or Empty of usable observations.
+	Crystals, Reindexed, Rejected, Empty int
 
 	// Wavelength is their mean.
 	Wavelength float64
@@ -133,9 +104,13 @@ type Set struct {
 	Likeness float64
 }
 
-// Finish merges the crystals so far.
+// Finish merges the crystals so far. If the spool could not take them all, it returns its error with the sets of those before.
 func (m *Merger) Finish(ctx context.Context) ([]Set, error) {
 	sets := slices.Repeat([]Set{{Statistics: statistics(nil, nil), Likeness: math.NaN()}}, m.options.Groups)
+	m.intake.wait()
+	for group, empty := range m.intake.empty {
+		sets[group].Empty = empty
+	}
 	if m.spool.records == 0 {
 		return sets, nil
 	}
@@ -159,7 +134,7 @@ func (m *Merger) Finish(ctx context.Context) ([]Set, error) {
 		}
 		set.Statistics, set.Likeness = statistics(rows, &m.census), m.likeness(set.Reflections)
 	}
-	return sets, nil
+	return sets, m.intake.err()
 }
 
 func (s *Set) count(c *crystal) {
@@ -174,12 +149,13 @@ func (s *Set) count(c *crystal) {
 }
 
 func (m *Merger) likeness(reflections []Reflection) float64 {
-	if m.contrasts == nil {
+	reference := m.running.reference
+	if reference == nil {
 		return math.NaN()
 	}
 	intensities := map[symmetry.Miller]float64{}
 	for _, r := range reflections {
-		if _, common := m.contrasts[r.HKL]; common {
+		if _, common := reference[r.HKL]; common {
 			intensities[r.HKL] = r.Intensities[0].Value
 		}
 	}
@@ -187,7 +163,7 @@ func (m *Merger) likeness(reflections []Reflection) float64 {
 	var ours, theirs []float64
 	for _, r := range reflections {
 		if contrast, known := contrasts[r.HKL]; known {
-			ours, theirs = append(ours, float64(contrast)), append(theirs, float64(m.contrasts[r.HKL]))
+			ours, theirs = append(ours, float64(contrast)), append(theirs, float64(reference[r.HKL]))
 		}
 	}
 	if len(ours) < fewestPairs {
@@ -197,4 +173,7 @@ func (m *Merger) likeness(reflections []Reflection) float64 {
 }
 
 // Close gives the spool's room back.
-func (m *Merger) Close() error { return m.spool.file.Close() }
+func (m *Merger) Close() error {
+	m.intake.close()
+	return m.spool.file.Close()
+}

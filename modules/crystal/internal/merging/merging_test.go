@@ -1,8 +1,11 @@
 package merging
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,10 +65,11 @@ func simulated(t *testing.T, crystals int) (*Merger, func(symmetry.Miller) float
 			sigma := math.Sqrt(r.Counts + 20)
 			observations = append(observations, Observation{way.Apply(r.HKL), r.Counts + sigma*random.NormFloat64(), sigma, r.Polarisation})
 		}
-		if _, err := m.Add(0, way.Matrix().Times(made.Basis), 1, observations); err != nil {
+		if err := m.Add(0, way.Matrix().Times(made.Basis), 1, observations); err != nil {
 			t.Fatal(err)
 		}
 	}
+	m.intake.wait()
 	return m, truth
 }
 
@@ -100,5 +104,25 @@ func TestASpoolThatFailsNamesItsFolder(t *testing.T) {
 	}
 	if _, err := m.Finish(t.Context()); err == nil || !strings.Contains(err.Error(), m.options.Folder) {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAFullDiskIsReportedAndTheCrystalsBeforeItAreMerged(t *testing.T) {
+	m, _ := simulated(t, 20)
+	readOnly, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, m.spool.file = m.spool.file.Close(), readOnly
+	// The first block is written when a crystal comes after it is full.
+	basis, many := m.options.Cell.Basis(), slices.Repeat([]Observation{{symmetry.Miller{1, 2, 0}, 100, 12, 1}}, blockRecords)
+	for added := 0; err == nil; added++ {
+		if err = m.Add(0, basis, 1, many); added > 2*backlog {
+			t.Fatal("Add reports no error")
+		}
+	}
+	sets, lost := m.Finish(t.Context())
+	if !strings.Contains(err.Error(), m.options.Folder) || !errors.Is(lost, err) || sets[0].Crystals+sets[0].Rejected != 21 {
+		t.Errorf("Add gives %v, and Finish %d crystals and %v", err, sets[0].Crystals, lost)
 	}
 }

@@ -12,7 +12,7 @@ type splitter struct {
 // split corrects for polarisation, and parts each variance into the background's and the signal's.
 // Weights that came from an observation's own sigma would favour those that fell low by chance, and with
 // many crystals that bias outgrows the noise. So each takes the background of its neighbours in resolution.
-func (s *splitter) split(c *crystal, observations []Observation) []point {
+func (s *splitter) split(c *crystal, observations []Observation) {
 	const neighbours, polled = 24, 9
 	s.points = resized(s.points, len(observations))
 	for i := range observations {
@@ -34,7 +34,6 @@ func (s *splitter) split(c *crystal, observations []Observation) []point {
 			p.intensity, p.noise, p.gain = o.Intensity*correction, noise*correction*correction, gain*correction
 		}
 	}
-	return s.points
 }
 
 // sort orders the points by resolution, roughly and in linear time.

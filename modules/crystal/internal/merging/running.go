@@ -1,6 +1,11 @@
 package merging
 
-import "math"
+import (
+	"math"
+	"sync"
+
+	"github.com/pixelbaton/baton/kernels/symmetry"
+)
 
 // Moments describe where a crystal's strong observations lie.
 type moments struct{ weight, offsets, s2 float64 }
@@ -28,9 +33,14 @@ const runningRings = 200
 // A running merge takes each crystal once, as it comes: with a scale, a rough partiality, and the way of
 // indexing that suits those before it.
 type running struct {
-	moments moments
-	poll    poll
-	groups  int
+	// reference has the contrasts of any, by unique reflection.
+	reference map[symmetry.Miller]float32
+
+	mutex    sync.Mutex
+	moments  moments
+	table    table
+	poll     poll
+	crystals []int // by group
 
 	// rings have the mean intensity in steps of 1/d.
 	rings [runningRings]struct{ observed, expected float64 }
@@ -38,7 +48,9 @@ type running struct {
 	// sums are by unique reflection, group and half.
 	sums []runningSum
 
-	parts []float64 // of the latest crystal
+	// These are of the latest crystal.
+	parts []float64
+	votes []vote
 }
 
 type runningSum struct {
@@ -59,7 +71,16 @@ func (r *running) mean(p *point) float64 {
 	return 0
 }
 
-func (r *running) add(c *crystal, points []point) {
+func (r *running) add(t *table, c *crystal, points []point) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.table, r.poll.table = *t, &r.table
+	r.crystals[c.group]++
+	if r.reference != nil {
+		for _, u := range t.uniques[len(r.poll.guide):] {
+			r.poll.guide = append(r.poll.guide, r.reference[u.hkl])
+		}
+	}
 	r.moments = r.moments.plus(momentsOf(points))
 	// Half of the square of the width is taken to grow with resolution.
 	width, typical := r.moments.width(), r.moments.s2/r.moments.weight
@@ -77,15 +98,15 @@ func (r *running) add(c *crystal, points []point) {
 	if expected > 0 {
 		scale = max(observed/expected, 1e-3)
 	}
-	t, way := r.poll.table, r.choose(points, parts, scale)
-	r.sums = append(r.sums, make([]runningSum, 2*r.groups*len(t.uniques)-len(r.sums))...)
+	groups, way := len(r.crystals), r.choose(points, parts, scale)
+	r.sums = append(r.sums, make([]runningSum, 2*groups*len(t.uniques)-len(r.sums))...)
 	for i := range points {
 		p, part := &points[i], parts[i]
 		ring := &r.rings[ringOf(p.s2)]
 		ring.observed, ring.expected = ring.observed+part*p.intensity, ring.expected+part*part*scale
 		const modelError = 0.3
 		variance := p.noise + p.gain*max(p.intensity, 0) + modelError*modelError*p.intensity*p.intensity
-		s := &r.sums[(t.mate(p.slot, int(way)).id()*r.groups+int(c.group))*2+int(c.half)]
+		s := &r.sums[(t.mate(p.slot, int(way)).id()*groups+int(c.group))*2+int(c.half)]
 		*s = s.plus(runningSum{part * p.intensity, part * part * scale, part * part * variance, 1})
 	}
 }
@@ -94,7 +115,7 @@ func (r *running) choose(points []point, parts []float64, scale float64) uint8 {
 	if len(r.poll.ways) == 1 {
 		return 0
 	}
-	var votes []vote
+	votes := r.votes[:0]
 	for i := range points {
 		p := &points[i]
 		if expected := scale * parts[i] * r.mean(p); parts[i] > 0.3 && expected*expected > p.noise {
@@ -103,14 +124,19 @@ func (r *running) choose(points []point, parts []float64, scale float64) uint8 {
 	}
 	way, _ := r.poll.bestWay(votes, 0, r.poll.contrast)
 	r.poll.cast(votes, way, 1)
+	r.votes = votes
 	return way
 }
 
-// rows returns a group's reflections. Their sigmas are scaled to the differences between the halves.
-func (r *running) rows(group int) (rows []row) {
+// rows counts a group's crystals and returns its reflections, whose sigmas are scaled to the differences between the halves.
+func (r *running) rows(group int) (crystals int, rows []row) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	groups := len(r.crystals)
+	rows = make([]row, 0, len(r.table.uniques))
 	var squares, pairs float64
-	for id := range len(r.sums) / (2 * r.groups) {
-		u, halves := r.poll.uniques[id], r.sums[(id*r.groups+group)*2:][:2]
+	for id := range r.table.uniques {
+		u, halves := &r.table.uniques[id], r.sums[(id*groups+group)*2:][:2]
 		all := halves[0].plus(halves[1])
 		if all.count == 0 {
 			continue
@@ -133,5 +159,5 @@ func (r *running) rows(group int) (rows []row) {
 			rows[i].signal /= math.Sqrt(squares / pairs)
 		}
 	}
-	return rows
+	return r.crystals[group], rows
 }

@@ -70,11 +70,14 @@ func (s *spool) add(c crystal, points []point) error {
 		s.blocks = append(s.blocks, &block{start: s.records * recordBytes})
 	}
 	upper := func(x float64) uint16 { return uint16((math.Float32bits(float32(x)) + 1<<15) >> 16) }
-	for _, p := range points {
-		s.pending = binary.LittleEndian.AppendUint32(s.pending, p.slot)
-		s.pending = binary.LittleEndian.AppendUint32(s.pending, math.Float32bits(float32(p.intensity)))
-		s.pending = binary.LittleEndian.AppendUint16(s.pending, upper(p.noise))
-		s.pending = binary.LittleEndian.AppendUint16(s.pending, upper(p.gain))
+	start := len(s.pending)
+	s.pending = append(s.pending, make([]byte, len(points)*recordBytes)...)
+	for i := range points {
+		p, record := &points[i], s.pending[start+i*recordBytes:][:recordBytes]
+		binary.LittleEndian.PutUint32(record, p.slot)
+		binary.LittleEndian.PutUint32(record[4:], math.Float32bits(float32(p.intensity)))
+		binary.LittleEndian.PutUint16(record[8:], upper(p.noise))
+		binary.LittleEndian.PutUint16(record[10:], upper(p.gain))
 	}
 	last := s.blocks[len(s.blocks)-1]
 	c.points = int32(len(points))

@@ -24,7 +24,7 @@ type table struct {
 	// ways are those in which a crystal may have been indexed.
 	ways []symmetry.Operator
 
-	slots   map[int64]uint32
+	bricks  map[int64]*brick
 	indices []symmetry.Miller // by slot
 	mates   []mate            // by slot and way
 
@@ -35,21 +35,29 @@ type table struct {
 func newTable(cell symmetry.Cell, group *symmetry.Group) *table {
 	return &table{
 		group: group, reciprocal: cell.Basis().Reciprocal(), ways: group.Ambiguities(cell),
-		slots: map[int64]uint32{}, ids: map[symmetry.Miller]uint32{},
+		bricks: map[int64]*brick{}, ids: map[symmetry.Miller]uint32{},
 	}
 }
 
+// A brick has the slots, plus 1, of 4×4×4 neighbouring indices. A map of single ones would not stay in the cache.
+type brick [64]uint32
+
 func (t *table) slot(hkl symmetry.Miller) uint32 {
-	key := int64(hkl[0])<<42 + int64(hkl[1])<<21 + int64(hkl[2]) // which maps hash fastest
-	slot, known := t.slots[key]
-	if !known {
-		slot = uint32(len(t.indices))
-		t.slots[key], t.indices = slot, append(t.indices, hkl)
+	key := int64(hkl[0]>>2)<<42 + int64(hkl[1]>>2)<<21 + int64(hkl[2]>>2) // which maps hash fastest
+	b := t.bricks[key]
+	if b == nil {
+		b = new(brick)
+		t.bricks[key] = b
+	}
+	slot := &b[hkl[0]&3<<4|hkl[1]&3<<2|hkl[2]&3]
+	if *slot == 0 {
+		t.indices = append(t.indices, hkl)
+		*slot = uint32(len(t.indices))
 		for _, way := range t.ways {
 			t.mates = append(t.mates, t.enter(way.Apply(hkl)))
 		}
 	}
-	return slot
+	return *slot - 1
 }
 
 func (t *table) enter(hkl symmetry.Miller) mate {
