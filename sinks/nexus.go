@@ -33,6 +33,9 @@ type NeXusOptions struct {
 	// Origin says where a frame came from and how it was treated. The default is what its source says,
 	// so give one if the graph has a mask, limit or geometry of its own.
 	Origin func(*baton.Result) nexus.Origin
+
+	// Renumbered gives a frame's [nexus.Frame.Renumbered].
+	Renumbered func(*baton.Result) int
 }
 
 // NeXus is a sink that writes an HDF5 file, as [nexus.Writer] does.
@@ -90,6 +93,9 @@ func (s *NeXus) Add(result *baton.Result) error {
 	row := nexus.Frame{Number: result.Frame, Summed: result.Reduced, Status: string(status), Cause: cause, Origin: s.options.Origin(result)}
 	if result.EndsSeries {
 		return s.addSeries(row, result.Settings.Version)
+	}
+	if s.options.Renumbered != nil {
+		row.Renumbered = s.options.Renumbered(result)
 	}
 	if meta := metaOf(result); meta != nil {
 		row.Shot = shotOf(result, meta.Shots)

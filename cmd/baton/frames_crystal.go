@@ -11,8 +11,8 @@ import (
 
 type indexFlags struct {
 	Index         bool      `help:"Index the hits. Without --cell, the run's first hits settle one. Any flag of this group implies it."`
-	Cell          cellFlag  `placeholder:"A,B,C,α,β,γ|FILE" help:"The cell in ångström and degrees, or a CrystFEL or PDB file that has it."`
-	SpaceGroup    string    `placeholder:"GROUP" help:"By symbol or number, such as P43212 or 96. The default is that of a PDB file given as --cell."`
+	Cell          cellFlag  `placeholder:"A,B,C,α,β,γ|FILE" help:"The cell in ångström and degrees, or a CrystFEL, PDB or MTZ file that has it."`
+	SpaceGroup    string    `placeholder:"GROUP" help:"By symbol or number, such as P43212 or 96. The default is that of a PDB or MTZ file given as --cell."`
 	CellTolerance tolerance `placeholder:"PERCENT,DEGREES" help:"How far a crystal's lengths and angles may be from the cell's (5,1.5)."`
 	MaxLattices   aboveZero `placeholder:"N" help:"The most lattices in one frame (4)."`
 }
@@ -44,6 +44,9 @@ var errRotation = usagef("integrating or merging a rotation is not supported: --
 
 // crystals adds the indexing and integration that the flags ask for, or that their outputs need.
 func (c *framesCommand) crystals(a *frames.Analysis) error {
+	if err := c.IndexFlags.Cell.checkCentring(c.IndexFlags.SpaceGroup); err != nil {
+		return err
+	}
 	a.Index = c.IndexFlags.module()
 	if c.IntegrateFlags != (integrateFlags{}) || c.CrystFEL != "" || c.Merge != "" {
 		a.Integrate = &crystal.Integrate{

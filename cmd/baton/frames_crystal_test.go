@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/formats/mtz"
 	"github.com/pixelbaton/baton/internal/testkit/corpus"
 	"github.com/pixelbaton/baton/kernels/symmetry"
 )
@@ -27,17 +29,19 @@ func TestWhatCannotBeIndexedIsRefusedBeforeAnyWork(t *testing.T) {
 	amongStills(t)
 	writeTexts(t, map[string]string{"a.cell": crystFELCellFile, "c.geom": pdbCellFile, "spots.toml": framesLine(t, "--spots --print-pipeline").ends(exitDone).stdout.String()})
 	for flags, cause := range map[string]string{
-		"--cell 58,58,38,90,90":             "5 numbers",
-		"--cell 58,58,38,20,30,90":          "close no cell",
-		"--cell lyso.pdb":                   "lyso.pdb",
-		stillsCell + " --space-group P6122": "does not fit",
-		"--space-group Pnma":                "Pnma",
-		"--cell-tolerance 5":                "such as 5,1.5",
-		"--cell-tolerance 50,1":             "50",
-		"--max-lattices 99":                 "99",
-		"--radii 5,4,3":                     "the radii are 5, 4 and 3",
-		"--index":                           "no distance",
-		stillsCell + " --frames 0:2":        "no distance",
+		"--cell 58,58,38,90,90":                              "5 numbers",
+		"--cell 58 58 38 90 90 90":                           "commas and no spaces",
+		"--cell a.cell --space-group I422":                   "whose centring is P",
+		"--cell 58,58,38,20,30,90":                           "close no cell",
+		"--cell lyso.pdb":                                    "lyso.pdb",
+		stillsCell + " --space-group P6122":                  "does not fit",
+		"--space-group Pnma":                                 "Pnma",
+		"--cell-tolerance 5":                                 "such as 5,1.5",
+		"--cell-tolerance 50,1":                              "50",
+		"--max-lattices 99":                                  "99",
+		"--radii 5,4,3":                                      "the radii are 5, 4 and 3",
+		"--index":                                            "no distance",
+		stillsCell + " --frames 0:2":                         "no distance",
 		"--index --distance 0.1 --pixel-size 1mm --beam 1,1": "no wavelength",
 		"--merge a.mtz " + stillsCell:                        "needs the space group",
 		"--merge a.mtz --cell a.cell":                        "gives only the lattice",
@@ -65,7 +69,16 @@ func TestARealSweepIsNotIntegrated(t *testing.T) {
 func TestACellFileIsToldByItsContent(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeTexts(t, map[string]string{"1": crystFELCellFile, "2.cell": pdbCellFile})
-	for flags, group := range map[string]string{"--cell 1": "P422", "--cell 2.cell": "P 43 21 2", "--cell 2.cell --space-group P4": "P4"} {
+	cell := symmetry.Cell{A: 58, B: 58, C: 38, Alpha: 90, Beta: 90, Gamma: 90}
+	p41, _ := symmetry.GroupOf("P41", cell)
+	var merged bytes.Buffer
+	mustSucceed(t, mtz.Write(&merged, &mtz.File{Cell: cell, Group: p41, HKL: []symmetry.Miller{{1, 2, 3}}}))
+	stream := "CrystFEL stream format 2.3\n----- Begin unit cell -----\n" + crystFELCellFile + "----- End unit cell -----\n"
+	writeTexts(t, map[string]string{"3.gz": zipped(t, pdbCellFile), "4.gz": zipped(t, stream), "5.mtz": merged.String()})
+	for flags, group := range map[string]string{
+		"--cell 1": "P422", "--cell 2.cell": "P 43 21 2", "--cell 2.cell --space-group P4": "P4",
+		"--cell 3.gz": "P 43 21 2", "--cell 4.gz": "P422", "--cell 5.mtz": "P 41",
+	} {
 		got := framesLine(t, "--print-pipeline "+flags).ends(exitDone).stdout.String()
 		if want := "when = 'spots.hit'\ncell = '58,58,38,90,90,90'\nspace_group = '" + group + "'\n"; !strings.Contains(got, want) {
 			t.Errorf("%s gives\n%s", flags, got)
@@ -123,6 +136,15 @@ func TestFramesThatDoNotIndexAreResults(t *testing.T) {
 		t.Error(got)
 	}
 	framesLine(t, "run.h5 --frames :10 --cell 71,83,97,90,90,90 "+stillsAt).ends(exitDone, "7 of 7 hits did not index: check --cell")
+}
+
+func TestACentringTooManyDrawsAWarning(t *testing.T) {
+	amongStills(t)
+	const run, warning = "run.h5 --frames :12 " + stillsAt + " " + stillsCell, "the centring wrong"
+	framesLine(t, run+" --space-group I422").ends(exitDone, warning)
+	if right := framesLine(t, run+" --space-group P422").ends(exitDone); strings.Contains(right.stderr.String(), warning) {
+		t.Error(&right.stderr)
+	}
 }
 
 func TestTheRefinedGeometryIsTheTrueOneAndReadsBack(t *testing.T) {

@@ -50,8 +50,8 @@ type mergeCommand struct {
 	Inputs []string `arg:"" name:"input" help:"Results files that baton frames --integrate --out wrote, or CrystFEL streams, which may be gzipped."`
 	Out    string   `required:"" aliases:"merge" placeholder:"FILE.mtz" help:"The merged intensities. --merge is another name for it."`
 
-	Cell          cellFlag  `placeholder:"A,B,C,α,β,γ|FILE" help:"The cell in ångström and degrees, or a CrystFEL or PDB file that has it. The default is the first that the inputs record."`
-	SpaceGroup    string    `placeholder:"GROUP" help:"By symbol or number. The default is that of a PDB file given as --cell, or of the results files."`
+	Cell          cellFlag  `placeholder:"A,B,C,α,β,γ|FILE" help:"The cell in ångström and degrees, or a CrystFEL, PDB or MTZ file that has it. The default is the first that the inputs record."`
+	SpaceGroup    string    `placeholder:"GROUP" help:"By symbol or number. The default is that of a PDB or MTZ file given as --cell, or of the results files."`
 	CellTolerance tolerance `placeholder:"PERCENT,DEGREES" help:"How far a crystal's lengths and angles may be from the cell's. The default is that of the results files, or 5,1.5."`
 	Polarisation  float64   `default:"1" placeholder:"FACTOR" help:"Of the beam, for streams: 1 if horizontal, the default, 0 if unpolarised, -1 if vertical. Results files record theirs."`
 	mergeFlags
@@ -97,7 +97,7 @@ func (c *mergeCommand) job(inputs merge.Inputs) (*merge.Job, error) {
 		return nil, usagef("--polarisation is %g: want a factor from -1 to 1", c.Polarisation)
 	}
 	target, err := c.merging(c.Out)
-	if err != nil {
+	if err = cmp.Or(err, c.Cell.checkCentring(c.SpaceGroup)); err != nil {
 		return nil, err
 	}
 	read := slices.DeleteFunc(append(slices.Clone(c.Inputs), c.Cell.file), func(name string) bool { return name == "" })

@@ -31,6 +31,15 @@ func bytesOfFile(t *testing.T, path string) []byte {
 	return content
 }
 
+func zipped(t *testing.T, text string) string {
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	_, err := zipper.Write([]byte(text))
+	mustSucceed(t, err)
+	mustSucceed(t, zipper.Close())
+	return packed.String()
+}
+
 // mergedIn returns a column of a file by its reflections.
 func mergedIn(t *testing.T, path, label string) map[symmetry.Miller]float64 {
 	t.Helper()
@@ -85,12 +94,7 @@ func TestStreamsJoinAndTheirGroupsStayApart(t *testing.T) {
 	t.Chdir(t.TempDir())
 	dark, light := writeCrystals(t, "a.stream", 90, 1)
 	writeCrystals(t, "b.stream", 60, 2)
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, err := zipper.Write(bytesOfFile(t, "b.stream"))
-	mustSucceed(t, err)
-	mustSucceed(t, zipper.Close())
-	writeTexts(t, map[string]string{"b.stream.gz": zipped.String()})
+	writeTexts(t, map[string]string{"b.stream.gz": zipped(t, string(bytesOfFile(t, "b.stream")))})
 
 	const line = "a.stream b.stream.gz --space-group 89 --merge-groups dark,dark,light --merge run.mtz"
 	mergeLine(t, line).ends(exitDone, "dark: 100 crystals in P 4 2 2", "light: 50 crystals", "CC½", "Rsplit", "run_light.mtz")
@@ -134,6 +138,27 @@ func TestMergingARunsResultsGivesWhatItsMergeGave(t *testing.T) {
 	if _, err := os.Stat("none.mtz"); err == nil || !bytes.Equal(bytesOfFile(t, "again.mtz"), bytesOfFile(t, "run.mtz")) {
 		t.Error("a merge of nothing wrote a file")
 	}
+}
+
+func TestKeptFramesStayInTheirGroups(t *testing.T) {
+	amongStills(t)
+	// Of the first nine frames, 2, 3, 5, 6 and 8 have crystals. Counted anew, one would fall to b.
+	const flags, groups = " " + stillsAt + " " + stillsCell + " --space-group 96", " --merge-groups a,b,c --merge run.mtz"
+	want := []string{"a: 2 crystals", "c: 3 crystals", "run_b.mtz is not written"}
+	framesLine(t, "run.h5 --frames :9 --keep hits_master.h5 --out hits.h5 --out-frames hits"+flags).ends(exitDone)
+	for _, input := range []string{"hits_master.h5", "hits.h5"} {
+		framesLine(t, input+" --out again.h5 --crystfel again.stream"+flags+groups).ends(exitFailed, want...)
+		mergeLine(t, "again.h5"+groups).ends(exitFailed, want...)
+		mergeLine(t, "again.stream --space-group 96"+groups).ends(exitFailed, want...)
+	}
+	writeTexts(t, map[string]string{"second.h5": string(bytesOfFile(t, "run.h5"))})
+	framesLine(t, "run.h5 second.h5 --frames 34:46"+flags+groups).ends(exitDone, "second.h5 starts at frame 40")
+}
+
+func TestAnAbsentImageFilePutsTheGroupsInDoubt(t *testing.T) {
+	stills := corpus.Path(t, "crystals/thaumatin") // which are numbered 2 and 8
+	t.Chdir(t.TempDir())
+	framesLine(t, stills+" --cell 58,58,151,90,90,90 --space-group 92 --d-min 4 --merge-groups a,b --merge run.mtz").ends(exitDone, "the groups may be mixed from")
 }
 
 func TestADamagedStreamIsNamedAndTheRestIsMerged(t *testing.T) {

@@ -106,6 +106,9 @@ func writeFrames(s section[row]) {
 		}
 	}
 	onceUsed("summed", func(r *row) int32 { return int32(r.Summed) })
+	if s.tables[s.group+"/renumbered"] != nil || slices.ContainsFunc(s.items, func(r row) bool { return r.Renumbered != 0 }) {
+		column(s, "renumbered", "", 0, func(r *row) int64 { return int64(r.Renumbered) })
+	}
 	onceUsed("settings", func(r *row) int32 { return int32(r.version) })
 	column(s, "status", "", "", func(r *row) string { return r.Status })
 	column(s, "cause", "", "", func(r *row) string { return r.Cause })

@@ -10,6 +10,9 @@ type Frame struct {
 	// Summed is 0, or how many frames from Number on were added up to this one.
 	Summed int
 
+	// Renumbered, added to Number, gives the number that the frame had before it was kept in a file that counts anew.
+	Renumbered int
+
 	// Status is "ok", or says in a word what went wrong, and Cause how.
 	Status, Cause string
 

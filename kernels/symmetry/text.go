@@ -91,6 +91,9 @@ func (c *Cell) UnmarshalText(text []byte) error {
 		if len(numbers) > 6 && strings.Contains(bare, ",") && !strings.Contains(bare, ".") {
 			hint = ", with decimal points in place of decimal commas"
 		}
+		if len(numbers) == 1 { // as when a shell has parted them
+			return fmt.Errorf("the cell %.80q is one number: want the six a,b,c,α,β,γ, with commas and no spaces, or in quotes", text)
+		}
 		return fmt.Errorf("the cell %.80q has %d numbers: want the six a,b,c,α,β,γ%s", text, len(numbers), hint)
 	}
 	cell := cellOf([6]float64(numbers))

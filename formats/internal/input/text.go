@@ -1,25 +1,36 @@
 package input
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"strconv"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// ParseText passes a text file of at most so many MiB to parse, as UTF-8. Its errors name the file.
+// ParseText passes a text file of at most so many MiB to parse, as UTF-8. It may be gzipped. Its errors name the file.
 func ParseText[T any](path string, limit int64, parse func(text string) (T, error)) (parsed T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return parsed, err
 	}
 	defer func() { _ = file.Close() }() // nothing was written
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit<<20+1))
+	buffered := bufio.NewReader(file)
+	content := io.Reader(buffered)
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		if content, err = gzip.NewReader(buffered); err != nil {
+			return parsed, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), limit<<20+1))
 	switch {
+	case err != nil && content != buffered:
+		return parsed, fmt.Errorf("%s: %w", path, err)
 	case err != nil:
 		return parsed, err
 	case int64(len(text)) > limit<<20:

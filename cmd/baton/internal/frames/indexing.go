@@ -9,11 +9,16 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
+	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
 
 // A warning is given if no hit is indexed, or fewer than poorRate of at least manyHits.
 const manyHits, poorRate = 5, 0.5
+
+// A given cell is doubted if its lattices explain less than poorShare of their frames' spots. One with a centring
+// too many, or an edge halved, still indexes every frame, and explains at most half.
+const poorShare = 0.55
 
 // An indexTally is the part of the summary that is about lattices.
 type indexTally struct {
@@ -22,6 +27,7 @@ type indexTally struct {
 
 	frames, tried, indexed int
 	lattices, reflections  int
+	spots, explained       int // in the indexed frames
 	integrates             bool
 	cell                   [6]moments
 	residual               moments
@@ -74,7 +80,10 @@ func (t *indexTally) add(r *Record) {
 	}
 	measured, _ := baton.Value[crystal.Integration](r.Result)
 	t.indexed, t.lattices, t.reflections = t.indexed+1, t.lattices+len(found.Lattices), t.reflections+len(measured.Reflections)
+	list, _ := baton.Value[detector.SpotList](r.Result)
+	t.spots += len(list.Spots)
 	for _, lattice := range found.Lattices {
+		t.explained += int(lattice.Spots)
 		for i, number := range lattice.Cell {
 			t.cell[i].add(number)
 		}
@@ -138,6 +147,10 @@ func (t *indexTally) warnings() (warnings []string) {
 		}
 		warnings = append(warnings, fmt.Sprintf("%s of %s did not index: %s; check the beam centre, distance and wavelength; "+
 			"--ice-rings or a higher --hit-spots leaves out hits that are no crystals", grouped(t.tried-t.indexed), counted(t.tried, "hit"), advice))
+	}
+	if t.settling == nil && !poor && t.indexed >= manyHits && float64(t.explained) < poorShare*float64(t.spots) {
+		warnings = append(warnings, fmt.Sprintf("the lattices explain only %.0f%% of their frames' spots: unless the rest are noise, "+
+			"the cell is too small or the centring wrong, which --index with no --cell would show", percent(t.explained, t.spots)))
 	}
 	return append(warnings, t.fit.warnings(poor)...)
 }

@@ -32,6 +32,10 @@ type mergeOutput struct {
 	console   *Console
 	discarded bool
 
+	// doubt is the first that the watch had.
+	watch turnWatch
+	doubt atomic.Pointer[string]
+
 	// job is nil until there is a cell, which a live run may have yet to find.
 	job atomic.Pointer[merge.Job]
 }
@@ -43,7 +47,7 @@ func newMergeOutput(m Merging, o *Outputs) (*mergeOutput, error) {
 	if err := m.Check(o.Results.Inputs); err != nil {
 		return nil, err
 	}
-	output := &mergeOutput{target: m, console: o.Console}
+	output := &mergeOutput{target: m, console: o.Console, watch: turnWatch{turns: len(m.Groups)}}
 	if err := output.start(o.Graph); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,9 @@ func (m *mergeOutput) start(graph []modules.Module) error {
 }
 
 func (m *mergeOutput) add(r *Record) error {
+	if doubt := m.watch.doubt(r); doubt != "" {
+		m.doubt.CompareAndSwap(nil, new(doubt))
+	}
 	indexing, _ := baton.Value[crystal.Indexing](r.Result)
 	if r.EndsSeries || r.Err != nil || len(indexing.Lattices) == 0 {
 		return nil
@@ -72,7 +79,7 @@ func (m *mergeOutput) add(r *Record) error {
 		}
 	}
 	integration, _ := baton.Value[crystal.Integration](r.Result)
-	return m.job.Load().Add(r.Frame, merge.Crystals(indexing.Lattices, integration.Reflections))
+	return m.job.Load().Add(r.Frame+r.Renumbered, merge.Crystals(indexing.Lattices, integration.Reflections))
 }
 
 // discard makes Close write nothing, for a run that failed before its first record.
@@ -104,6 +111,14 @@ func (m *mergeOutput) shells() (groups []mergedShells) {
 		groups = append(groups, mergedShells{name, final, statistics[i]})
 	}
 	return groups
+}
+
+// warnings is for the summary. Any goroutine may call it, and m may be nil.
+func (m *mergeOutput) warnings() []string {
+	if m == nil || m.doubt.Load() == nil {
+		return nil
+	}
+	return []string{*m.doubt.Load()}
 }
 
 // facts is for the summary. Any goroutine may call it, and m may be nil.

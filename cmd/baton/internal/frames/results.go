@@ -44,6 +44,7 @@ func newResultsFile(o *Outputs) (f *resultsFile, err error) {
 	results := o.Results
 	f.NeXus, err = sinks.NewNeXus(results.Path, o.Graph, sinks.NeXusOptions{
 		Title: o.Title, Command: results.Command, Inputs: results.Inputs, Bitshuffle: results.Bitshuffle, Origin: f.origin,
+		Renumbered: func(*baton.Result) int { return f.current.Renumbered },
 		Keep: func(*baton.Result) bool {
 			return results.Keep == KeepAll || results.Keep == KeepHits && isHit(f.current)
 		},

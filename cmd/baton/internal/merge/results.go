@@ -25,7 +25,7 @@ type resultsInput struct {
 	// err is the first, after which every number is 0.
 	err error
 
-	frames                                       *nexus.Column
+	frames, renumbered                           *nexus.Column
 	lattices, reflections                        storedList
 	basis, wavelength                            *nexus.Column
 	hkl, lattice, intensity, sigma, polarisation *nexus.Column
@@ -74,6 +74,9 @@ func (r *resultsInput) begin() error {
 		return r.err // no frame was indexed
 	}
 	r.frames = r.column("frames/frame", 1)
+	if r.Has("frames/renumbered") {
+		r.renumbered = r.column("frames/renumbered", 1)
+	}
 	if r.Has(r.reflections.path + "/hkl") {
 		lattices, reflections := r.lattices.path+"/", r.reflections.path+"/"
 		r.basis, r.wavelength = r.column(lattices+"basis", 9), r.column(lattices+"wavelength", 1)
@@ -153,6 +156,9 @@ func (r *resultsInput) next() (frame int, crystals []crystal.Crystal, err error)
 			})
 		}
 		frame, crystals = int(r.number(r.frames, r.row)), Crystals(lattices, reflections)
+		if r.renumbered != nil {
+			frame += int(r.number(r.renumbered, r.row))
+		}
 	}
 	return frame, crystals, r.err
 }
