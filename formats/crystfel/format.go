@@ -2,11 +2,45 @@ package crystfel
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
+
+// FormatGeometry returns the lines of a .geom file that [ReadGeometry] reads as the setup, with its Storage. A
+// wavelength that differs from shot to shot is left out, unless the Storage has its place.
+func FormatGeometry(setup *geometry.Setup) (text string) {
+	storage := setup.Storage
+	switch {
+	case storage.Photons != "" && storage.EV != 0:
+		text = fmt.Sprintf("photon_energy = %s %s\n", storage.Photons, map[bool]string{false: "eV", true: "keV"}[storage.EV > 1])
+	case storage.Photons != "":
+		text = fmt.Sprintf("wavelength = %s %s\n", storage.Photons, map[bool]string{false: "A", true: "m"}[storage.Angstrom > 1])
+	case setup.Beam.Nominal == 0 && setup.Beam.Wavelength != 0:
+		text = fmt.Sprintf("wavelength = %v A\n", setup.Beam.Wavelength)
+	}
+	if storage.Frames != "" {
+		text += fmt.Sprintf("data = %s\n", storage.Frames)
+	}
+	if storage.Modules < 2 || setup.Rows < storage.Modules {
+		return text + FormatPanels(setup.Panels)
+	}
+	// The panels' extent gives the data's, so one that is not used stands for any last rows that have none.
+	panels, rows := slices.Clone(setup.Panels), setup.Rows/storage.Modules
+	var planes string
+	if !slices.ContainsFunc(panels, func(p geometry.FlatPanel) bool { return p.Row+p.Height == setup.Rows }) {
+		filler := panels[0]
+		filler.Row, filler.Height = setup.Rows-1, 1
+		planes, panels = fmt.Sprintf("p%d/no_index = 1\n", len(panels)), append(panels, filler)
+	}
+	for i := range panels {
+		planes += fmt.Sprintf("p%d/dim1 = %d\n", i, panels[i].Row/rows)
+		panels[i].Row %= rows
+	}
+	return text + "dim0 = %\ndim2 = ss\ndim3 = fs\n" + FormatPanels(panels) + "\n" + planes
+}
 
 // FormatPanels returns the lines of a .geom file that place panels, as [ReadGeometry] reads them.
 func FormatPanels(panels []geometry.FlatPanel) string {

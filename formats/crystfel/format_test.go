@@ -1,6 +1,7 @@
 package crystfel
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,30 @@ import (
 
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
+
+func TestAFormattedGeometryKeepsTheLayoutOfTheData(t *testing.T) {
+	text := "photon_energy = /LCLS/energy keV\ndata = /run/frames\nclen = 0.1 m\nres = 5000\ndim0 = %\ndim2 = ss\ndim3 = fs\n"
+	for module := range 3 {
+		for _, line := range []string{"min_fs = 0", "max_fs = 7", "min_ss = 0", "max_ss = 3", "corner_x = 1", "corner_y = 2", "fs = x", "ss = y"} {
+			text += fmt.Sprintf("m%d/%s\n", module, line)
+		}
+		text += fmt.Sprintf("m%d/dim1 = %[1]d\n", module)
+	}
+	for last, panels := range map[string]int{"": 3, "m2/no_index = 1\n": 2} {
+		given, err := parseGeometry(text+last, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := parseGeometry(FormatGeometry(given.Setup), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := geometry.Storage{Frames: "/run/frames", Modules: 3, Photons: "/LCLS/energy", EV: 1000}
+		if got := again.Setup; got.Storage != want || got.Rows != 12 || len(got.Panels) != panels || got.Panels[1].Row != 4 {
+			t.Errorf("with %q it reads back as %+v", last, got)
+		}
+	}
+}
 
 func TestFormatPanelsUsesTheManualsUnitsAndAxes(t *testing.T) {
 	const pixel = 1.0 / 8192

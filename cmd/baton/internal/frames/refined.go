@@ -59,7 +59,13 @@ func (g *geometryFit) refined() *geometry.Setup {
 	if g.given == nil {
 		return nil
 	}
-	return g.fit.Refined(g.given)
+	refined := g.fit.Refined(g.given)
+	if file := g.overrides.Setup; refined != nil && file != nil {
+		if refined.Storage = file.Storage; g.overrides.Wavelength != 0 {
+			refined.Storage.Photons = ""
+		}
+	}
+	return refined
 }
 
 func (g *geometryFit) facts() []report.Fact {
@@ -130,11 +136,11 @@ func (f *geometryFile) Close() error {
 
 func (f *geometryFile) format(setup *geometry.Setup) ([]byte, error) {
 	if !strings.EqualFold(filepath.Ext(f.path), ".geom") {
+		if setup.Storage.Modules > 1 || setup.Storage.Photons != "" {
+			f.notify(f.path + " cannot say how the data hold their modules or wavelengths, as a .geom file can")
+		}
 		return dials.FormatExperiment(setup)
 	}
-	text := "; The place of the detector. For CrystFEL, add where the frames lie in their files.\nadu_per_photon = 1\n"
-	if setup.Beam.Nominal == 0 {
-		text += fmt.Sprintf("wavelength = %v A\n", setup.Beam.Wavelength)
-	}
-	return []byte(text + crystfel.FormatPanels(setup.Panels)), nil
+	const heading = "; The place of the detector. For CrystFEL, check the gain and where the frames lie, and add any masks.\nadu_per_photon = 1\n"
+	return []byte(heading + crystfel.FormatGeometry(setup)), nil
 }
