@@ -133,6 +133,8 @@ func TestMergingARunsResultsGivesWhatItsMergeGave(t *testing.T) {
 	framesLine(t, "run.h5 "+stillsAt+" "+stillsCell+" --space-group P4 --integrate --frames :4 --out p4.h5").ends(exitDone)
 	mergeLine(t, "second.h5 p4.h5 --out mixed.mtz").ends(exitUsage, "p4.h5 in P4", "--space-group")
 
+	framesLine(t, "run.h5 --frames :2 --space-group P4 --merge p4.mtz --merge-reference run.mtz "+stillsAt).ends(exitUsage, "P4 is of point group 4")
+
 	mergeLine(t, "blank.h5 --out none.mtz").ends(exitFailed, "none.mtz is not written: no frame was indexed")
 	framesLine(t, run+"--frames :2 --merge run.mtz").ends(exitFailed, "run.mtz is left as it was: no frame was indexed")
 	if _, err := os.Stat("none.mtz"); err == nil || !bytes.Equal(bytesOfFile(t, "again.mtz"), bytesOfFile(t, "run.mtz")) {

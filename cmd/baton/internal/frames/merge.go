@@ -48,7 +48,13 @@ func newMergeOutput(m Merging, o *Outputs) (*mergeOutput, error) {
 		return nil, err
 	}
 	output := &mergeOutput{target: m, console: o.Console, watch: turnWatch{turns: len(m.Groups)}}
-	if err := output.start(o.Graph); err != nil {
+	index, _ := find[crystal.Index](o.Graph)
+	if err := m.CheckReference(index.SpaceGroup); err != nil {
+		return nil, Refusal{err}
+	}
+	if err := output.start(o.Graph); errors.Is(err, crystal.ErrMergeReference) {
+		return nil, Refusal{err}
+	} else if err != nil {
 		return nil, err
 	}
 	return output, nil
@@ -75,6 +81,7 @@ func (m *mergeOutput) add(r *Record) error {
 	}
 	if m.job.Load() == nil {
 		if err := m.start(r.Settings.Graph); err != nil || m.job.Load() == nil {
+			m.discarded = err != nil // which says why there is no file
 			return err
 		}
 	}

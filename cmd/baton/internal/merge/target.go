@@ -13,6 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/mtz"
 	"github.com/pixelbaton/baton/internal/outfile"
+	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules/crystal"
 )
 
@@ -87,6 +88,22 @@ func (t Target) Check(inputs []string) error {
 		if err := outfile.CheckFolder(resolved(path)); err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
+	}
+	return nil
+}
+
+// CheckReference refuses one of another point group. That needs no cell, which a live run may have yet to find.
+func (t Target) CheckReference(spaceGroup string) error {
+	if t.Reference == "" {
+		return nil
+	}
+	file, err := mtz.ReadFile(t.Reference)
+	if err != nil {
+		return err
+	}
+	if ours, _ := symmetry.GroupOf(spaceGroup, symmetry.Cell{}); ours != nil && ours.PointGroup() != file.Group.PointGroup() {
+		return fmt.Errorf("%s: the reference is in %s, of point group %s, and %s is of point group %s",
+			t.Reference, file.Group.Symbol, file.Group.PointGroup(), spaceGroup, ours.PointGroup())
 	}
 	return nil
 }
