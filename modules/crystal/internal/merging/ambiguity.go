@@ -11,11 +11,11 @@ const contrastLimit = 4
 
 // contrast returns by what share an observation exceeds the mean of its ring, and 1 over the variance of
 // that. The weight is 0 if it says too little to be worth a look.
-func (l *lens) contrast(p *point, v *view, prior belief) (contrast, weight float64) {
+func (l *lens) contrast(p *point, prior belief) (contrast, weight float64) {
 	const modelError = 0.25
-	expected := v.part * prior.mean
+	expected := p.part * prior.mean
 	square := expected * expected
-	if weight = square / (p.noise + p.gain*expected + modelError*square + 0.01*v.whole*v.whole*prior.variance); weight < 0.1 {
+	if weight = square / (p.noise + p.gain*expected + modelError*square + 0.01*p.whole*p.whole*prior.variance); weight < 0.1 {
 		return 0, 0
 	}
 	return clamp(p.intensity/expected-1, -contrastLimit, contrastLimit), weight
@@ -33,8 +33,7 @@ func (l *lens) votes(votes []vote, points []point, prior func(*point) belief) []
 	var total, weights float64
 	for i := range points {
 		p := &points[i]
-		v := l.view(p)
-		if contrast, weight := l.contrast(p, &v, prior(p)); weight > 0 {
+		if contrast, weight := l.contrast(p, prior(p)); weight > 0 {
 			votes = append(votes, vote{p.slot, float32(contrast), float32(weight)})
 			total, weights = total+weight*contrast, weights+weight
 		}
@@ -123,7 +122,7 @@ func (s *solver) resolve(ctx context.Context, blocks []*block) error {
 	r := reader{spool: s.spool, table: s.table}
 	for _, b := range blocks {
 		err := r.each(b, func(c *crystal, points []point) {
-			l := s.model.lens(&c.fit)
+			l := s.model.lookAt(&c.fit, points)
 			votes := l.votes(nil, points, func(p *point) belief { return s.last.wilson.prior(s.table.mate(p.slot, int(c.way)).id()) })
 			crystals, ballots, ways = append(crystals, c), append(ballots, slices.Clone(votes)), append(ways, c.way)
 		})

@@ -1,16 +1,19 @@
 package merging
 
 import (
+	"context"
 	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/pixelbaton/baton/kernels/symmetry"
 )
 
-// backlog is how many crystals may wait at each stage of an intake before its caller must.
-const backlog = 32
+// So many crystals, and so many observations, may wait in an intake before its caller must.
+const backlog, backlogObservations = 64, 1 << 17
 
 // An arrival is a crystal on its way through an intake.
 type arrival struct {
@@ -19,6 +22,7 @@ type arrival struct {
 	splitter     splitter
 	split        sync.WaitGroup
 
+	weight  int64
 	taken   bool
 	through chan struct{}
 
@@ -31,6 +35,7 @@ type arrival struct {
 type intake struct {
 	centring symmetry.Centring
 	queue    chan *arrival
+	room     *semaphore.Weighted
 	spare    sync.Pool
 	closed   bool
 
@@ -45,7 +50,7 @@ type intake struct {
 }
 
 func newIntake(groups int, t *table, s *spool, r *running) *intake {
-	in := &intake{centring: t.group.Centring, queue: make(chan *arrival, backlog), spooled: make([]int, groups), empty: make([]int, groups)}
+	in := &intake{room: semaphore.NewWeighted(backlogObservations), centring: t.group.Centring, queue: make(chan *arrival, backlog), spooled: make([]int, groups), empty: make([]int, groups)}
 	in.spare.New = func() any { return new(arrival) }
 	spooled := make(chan *arrival, backlog)
 	go func() {
@@ -61,6 +66,7 @@ func newIntake(groups int, t *table, s *spool, r *running) *intake {
 			if a.taken {
 				r.add(&a.table, &a.crystal, a.splitter.points)
 			}
+			in.room.Release(a.weight)
 			close(a.through)
 			in.spare.Put(a)
 		}
@@ -93,7 +99,10 @@ func (in *intake) add(c crystal, observations []Observation) error {
 	if in.closed {
 		return os.ErrClosed
 	}
+	weight := int64(min(max(len(observations), backlogObservations/backlog), backlogObservations/4))
+	_ = in.room.Acquire(context.Background(), weight) // only a context could make it fail
 	a := in.spare.Get().(*arrival)
+	a.weight = weight
 	a.crystal, a.observations = c, append(a.observations[:0], observations...)
 	a.split.Go(func() {
 		a.observations = slices.DeleteFunc(a.observations, func(o Observation) bool { return !a.usable(o, in.centring) })

@@ -49,16 +49,16 @@ type witness struct {
 	absorbed float64
 }
 
-// each lends visit every witness with its lens and its view.
-func (m *model) each(witnesses []witness, visit func(*witness, *lens, *view)) {
+// each lends visit every witness once its lens has looked at it.
+func (m *model) each(witnesses []witness, visit func(*witness, *lens)) {
 	var l lens
 	for i := range witnesses {
 		w := &witnesses[i]
 		if l.fit != w.fit {
 			l = m.lens(w.fit)
 		}
-		v := l.view(&w.point)
-		visit(w, &l, &v)
+		l.look(&w.point)
+		visit(w, &l)
 	}
 }
 
@@ -70,21 +70,21 @@ func (m *model) learnShape(witnesses []witness, first *model) {
 	wider[ofTails] += nudge
 	nudged := [...]*profile{profileOf(steeper), profileOf(wider)}
 	var equations normal
-	m.each(witnesses, func(w *witness, l *lens, v *view) {
+	m.each(witnesses, func(w *witness, l *lens) {
 		var own vector
-		l.gradient(&w.point, v, &own)
+		l.gradient(&w.point, &own)
 		g := vector{ofScale: own[byScale], ofFalloff: own[byFalloff], ofSize: own[bySize], ofMosaic: own[byMosaic]}
-		g[ofBandwidth] = -v.slope*v.x - g[ofSize] - g[ofMosaic]
+		g[ofBandwidth] = -w.slope*w.x - g[ofSize] - g[ofMosaic]
 		for i, profile := range nudged {
-			partiality, _ := profile.at(v.x)
-			g[ofPower+i] = (v.whole*partiality - v.part) / nudge
+			partiality, _ := profile.at(w.x)
+			g[ofPower+i] = (w.whole*partiality - w.part) / nudge
 		}
 		for i := range g {
 			g[i] *= w.others.mean
 		}
-		variance, _ := l.scatter(&w.point, v, w.others)
-		residual := w.intensity - v.part*w.others.mean
-		equations.add(&g, residual, robust(residual, variance+v.part*v.part*w.others.variance))
+		variance, _ := l.scatter(&w.point, w.others)
+		residual := w.intensity - w.part*w.others.mean
+		equations.add(&g, residual, robust(residual, variance+w.part*w.part*w.others.variance))
 	})
 	for i, variance := range [...]float64{1, first.variance[byFalloff], 1, 1, 1, 0.1, 4} {
 		equations.restrain(i, m.shape[i]-first.shape[i], variance)
@@ -106,15 +106,15 @@ func (m *model) learnShape(witnesses []witness, first *model) {
 // learnErrors takes a step of Fisher's scoring in the logarithms of the sources' factors.
 func (m *model) learnErrors(witnesses []witness, first *model) {
 	var equations normal
-	m.each(witnesses, func(w *witness, l *lens, v *view) {
+	m.each(witnesses, func(w *witness, l *lens) {
 		// With nothing to compare it to, it tells only of counting, and only if it is too weak to be more than noise.
-		if !w.others.seen && v.whole*v.whole*w.others.variance > w.noise {
+		if !w.others.seen && w.whole*w.whole*w.others.variance > w.noise {
 			return
 		}
 		var g vector
-		theirs := v.part * v.part * w.others.variance
+		theirs := w.part * w.part * w.others.variance
 		variance := theirs
-		for i, source := range l.sources(&w.point, v, w.others) {
+		for i, source := range l.sources(&w.point, w.others) {
 			g[i] = m.errors[i] * source
 			variance += g[i]
 		}
@@ -125,7 +125,7 @@ func (m *model) learnErrors(witnesses []witness, first *model) {
 		if !w.others.seen {
 			clear(g[fromCounting+1:])
 		}
-		residual := w.intensity - v.part*w.others.mean
+		residual := w.intensity - w.part*w.others.mean
 		if square := (residual*residual + w.absorbed) / variance; square < 4*outlying*outlying {
 			equations.add(&g, min(square, outlying*outlying)-1, 0.5)
 		}

@@ -123,48 +123,55 @@ type view struct {
 	mosaic float64
 }
 
-func (l *lens) view(p *point) (v view) {
-	offset := p.offset
-	for i, slope := range &p.slopes {
-		offset += slope * l.values[bySlopes+i]
-	}
-	v.mosaic = l.widths[1] * p.s2 * (l.round + l.values[byOval]*p.around[0] + l.values[byOval+1]*p.around[1])
-	v.sharpness = 1 / math.Sqrt(l.widths[0]+v.mosaic+l.widths[2]*p.s2*p.s2)
-	v.x, v.whole = offset*v.sharpness, math.Exp(clamp(l.scale-l.falloff*p.s2/2, -60, 60))
-	partiality, slope := l.profile.at(v.x)
-	v.part, v.slope = v.whole*partiality, v.whole*slope
-	return v
+// look gives a point its view.
+func (l *lens) look(p *point) {
+	by, s := l.values[bySlopes:], &p.slopes
+	offset := p.offset + s[0]*by[0] + s[1]*by[1] + s[2]*by[2] + s[3]*by[3] + s[4]*by[4]
+	p.mosaic = l.widths[1] * p.s2 * (l.round + l.values[byOval]*p.around[0] + l.values[byOval+1]*p.around[1])
+	p.sharpness = 1 / math.Sqrt(l.widths[0]+p.mosaic+l.widths[2]*p.s2*p.s2)
+	p.x, p.whole = offset*p.sharpness, boundedExp(l.scale-l.falloff*p.s2/2)
+	partiality, slope := l.profile.at(p.x)
+	p.part, p.slope = p.whole*partiality, p.whole*slope
 }
 
-// gradient gives the derivatives of a view's part by the crystal's parameters.
-func (l *lens) gradient(p *point, v *view, g *vector) {
-	widening := -v.slope * v.x * v.sharpness * v.sharpness
-	g[byScale], g[byFalloff] = v.part, -v.part*p.s2/2
-	g[bySize], g[byMosaic] = widening*l.widths[0], widening*v.mosaic
+// lookAt returns a crystal's lens, once it has looked at all the points.
+func (m *model) lookAt(f *fit, points []point) lens {
+	l := m.lens(f)
+	for i := range points {
+		l.look(&points[i])
+	}
+	return l
+}
+
+// gradient gives the derivatives of a point's part by the crystal's parameters.
+func (l *lens) gradient(p *point, g *vector) {
+	widening := -p.slope * p.x * p.sharpness * p.sharpness
+	g[byScale], g[byFalloff] = p.part, -p.part*p.s2/2
+	g[bySize], g[byMosaic] = widening*l.widths[0], widening*p.mosaic
 	for i, around := range p.around {
 		g[byOval+i] = widening * l.widths[1] * p.s2 * (l.values[byOval+i]/l.round + around) / 2
 	}
 	for i, slope := range &p.slopes {
-		g[bySlopes+i] = v.slope * v.sharpness * slope
+		g[bySlopes+i] = p.slope * p.sharpness * slope
 	}
 }
 
 // sources returns what each adds to an observation's variance, before the model's factors.
-func (l *lens) sources(p *point, v *view, b belief) [sources]float64 {
+func (l *lens) sources(p *point, b belief) [sources]float64 {
 	square := b.square() * l.misfit
-	return [...]float64{p.noise + p.gain*v.part*max(b.mean, 0), square * v.part * v.part, square * v.slope * v.slope, square * v.whole * v.whole}
+	return [...]float64{p.noise + p.gain*p.part*max(b.mean, 0), square * p.part * p.part, square * p.slope * p.slope, square * p.whole * p.whole}
 }
 
 // scatter returns an observation's variance about the truth, if the crystal's parameters are right, and
 // the share of it that counting gives.
-func (l *lens) scatter(p *point, v *view, b belief) (variance, counting float64) {
-	s, e := l.sources(p, v, b), &l.errors
+func (l *lens) scatter(p *point, b belief) (variance, counting float64) {
+	s, e := l.sources(p, b), &l.errors
 	counting = e[fromCounting] * s[fromCounting]
 	return counting + e[fromScale]*s[fromScale] + e[fromOffset]*s[fromOffset] + e[fromShape]*s[fromShape], counting
 }
 
 // doubt is roughly what the errors of those parameters add to it, as a share of the intensity's square.
-func (l *lens) doubt(p *point, v *view) float64 {
-	across := float64(l.doubtWidth)*v.x*v.x + float64(l.doubtTilt)*p.s2*v.sharpness*v.sharpness
-	return float64(l.doubtScale)*v.part*v.part + across*v.slope*v.slope
+func (l *lens) doubt(p *point) float64 {
+	across := float64(l.doubtWidth)*p.x*p.x + float64(l.doubtTilt)*p.s2*p.sharpness*p.sharpness
+	return float64(l.doubtScale)*p.part*p.part + across*p.slope*p.slope
 }

@@ -91,7 +91,7 @@ func (s *solver) pass(ctx context.Context, p plan) (*harvest, error) {
 	for _, w := range s.workers {
 		w.next, w.stride = next, records/witnesses+1
 	}
-	all := &harvest{rings: make([]ringSum, len(s.rings.centres))}
+	all := &harvest{rings: make([]ringSum, len(s.rings.centres)), witnesses: s.spare[:0]}
 	err := inOrder(ctx, p.blocks, s.workers, (*worker).block, func(w *worker) {
 		for i, place := range w.places {
 			next.sums[place].add(&w.terms[i])
@@ -105,7 +105,7 @@ func (s *solver) pass(ctx context.Context, p plan) (*harvest, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.wilson = s.last.wilson
+	s.spare, next.wilson = all.witnesses, s.last.wilson
 	for _, ring := range all.rings {
 		if ring.count > 0 {
 			next.wilson = s.rings.wilson(s.table.uniques, all.rings)
@@ -146,7 +146,8 @@ func (w *worker) block(b *block) error {
 func (w *worker) crystal(c *crystal, points []point) {
 	next, m := w.next, w.next.model
 	if w.last.model == nil { // nothing is known yet
-		w.contribute(c, points, nil)
+		l := m.lookAt(&c.fit, points)
+		w.contribute(c, &l, points, nil)
 		return
 	}
 	w.recall(c, points)
@@ -161,21 +162,23 @@ func (w *worker) crystal(c *crystal, points []point) {
 			w.choose(c, points)
 		}
 		covariance = m.refine(&c.fit, points, w.others, next.steps)
-		l := m.lens(&c.fit)
-		if c.merged = !next.judge || l.belongs(points, w.others, w.priors); c.merged {
-			w.population.add(m, &c.fit, &covariance)
-		}
+	} else if !c.merged {
+		return
 	}
-	switch {
-	case !c.merged:
-	case next.parts > 1:
-		l := m.lens(&c.fit)
+	l := m.lookAt(&c.fit, points)
+	if next.steps > 0 {
+		if c.merged = !next.judge || l.belongs(points, w.others, w.priors); !c.merged {
+			return
+		}
+		w.population.add(m, &c.fit, &covariance)
+	}
+	if next.parts > 1 {
 		comparison := l.compare(points, w.others)
 		_, covariance, _ = comparison.solve(&vector{})
-		w.contribute(c, points, &covariance)
-	default:
-		w.witness(c, points, &covariance)
-		w.contribute(c, points, nil)
+		w.contribute(c, &l, points, &covariance)
+	} else {
+		w.witness(&l, points, &covariance)
+		w.contribute(c, &l, points, nil)
 	}
 }
 
@@ -187,15 +190,15 @@ func (w *worker) recall(c *crystal, points []point) {
 	if w.own = w.own[:0]; w.next.fresh || !c.merged {
 		return
 	}
-	l := w.last.model.lens(&c.fit)
+	l := w.last.model.lookAt(&c.fit, points)
 	for i := range points {
 		p := &points[i]
-		id, v := w.table.mate(p.slot, int(c.way)).id(), l.view(p)
+		id := w.table.mate(p.slot, int(c.way)).id()
 		if w.ownAt[id] == 0 {
 			w.own = append(w.own, ownSum{id: id})
 			w.ownAt[id] = int32(len(w.own))
 		}
-		t := l.term(p, &v, l.doubt(p, &v), w.last.expectation(id, c))
+		t := l.term(p, l.doubt(p), w.last.expectation(id, c))
 		w.own[w.ownAt[id]-1].add(&t)
 	}
 }
@@ -224,7 +227,7 @@ func (w *worker) consult(c *crystal, points []point) {
 }
 
 func (w *worker) choose(c *crystal, points []point) {
-	l := w.next.model.lens(&c.fit)
+	l := w.next.model.lookAt(&c.fit, points)
 	w.votes = l.votes(w.votes[:0], points, func(p *point) belief { return w.last.wilson.prior(w.table.mate(p.slot, int(c.way)).id()) })
 	way, _ := w.table.bestWay(w.votes, c.way, func(id int) float64 {
 		prior, others := w.last.wilson.prior(id), w.without(c, id)
@@ -240,41 +243,38 @@ func (w *worker) choose(c *crystal, points []point) {
 	}
 }
 
-func (w *worker) witness(c *crystal, points []point, covariance *[parameters]vector) {
-	l := w.next.model.lens(&c.fit)
+func (w *worker) witness(l *lens, points []point, covariance *[parameters]vector) {
 	for i := (w.stride - w.seen%w.stride) % w.stride; i < len(points); i += w.stride {
 		p, others := &points[i], w.others[i]
-		v := l.view(p)
 		var g vector
-		l.gradient(p, &v, &g)
+		l.gradient(p, &g)
 		absorbed := spread(covariance, &g) * others.mean * others.mean
 		if w.next.steps == 0 {
-			absorbed = l.doubt(p, &v) * others.square()
+			absorbed = l.doubt(p) * others.square()
 		}
-		w.witnesses = append(w.witnesses, witness{point: *p, fit: &c.fit, others: others, absorbed: absorbed})
+		w.witnesses = append(w.witnesses, witness{point: *p, fit: l.fit, others: others, absorbed: absorbed})
 	}
 	w.seen += len(points)
 }
 
 // contribute makes a crystal's terms. With a covariance they are impartial, and cannot be recalled.
-func (w *worker) contribute(c *crystal, points []point, covariance *[parameters]vector) {
+func (w *worker) contribute(c *crystal, l *lens, points []point, covariance *[parameters]vector) {
 	next := w.next
-	l := next.model.lens(&c.fit)
 	for i := range points {
 		p := &points[i]
-		mate, v := w.table.mate(p.slot, int(c.way)), l.view(p)
-		id, doubt := mate.id(), l.doubt(p, &v)
+		mate := w.table.mate(p.slot, int(c.way))
+		id, doubt := mate.id(), l.doubt(p)
 		if covariance != nil {
-			doubt = l.impartial(p, &v, w.others[i], covariance)
+			doubt = l.impartial(p, w.others[i], covariance)
 		}
-		t := l.term(p, &v, doubt, next.expectation(id, c))
+		t := l.term(p, doubt, next.expectation(id, c))
 		place := next.index(id, c)
 		if next.parts > 1 {
 			place = place*next.parts + 2*int(c.half) + mate.sign()
 		}
 		w.terms, w.places = append(w.terms, t), append(w.places, place)
 		if !t.outlier {
-			w.harvest.rings[w.solver.rings.of[id]].add(p, &v, w.table.uniques[id].epsilon)
+			w.harvest.rings[w.solver.rings.of[id]].add(p, w.table.uniques[id].epsilon)
 		}
 	}
 }

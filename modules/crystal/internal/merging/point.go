@@ -38,16 +38,19 @@ type point struct {
 
 	// around has the cosine and the sine of twice its angle round the beam.
 	around [2]float64
+
+	// view is from the latest lens that looked at it.
+	view
 }
 
 func (c *crystal) place(p *point, hkl symmetry.Miller) {
-	q, radius := scattering(&c.reciprocal, hkl), 1/c.wavelength
-	p.s2 = squared(q)
-	p.offset = math.Sqrt(max(p.s2+2*q[2]*radius+radius*radius, 0)) - radius
-	half, cosine, sine := c.wavelength/2, q[0]*q[0]-q[1]*q[1], 2*q[0]*q[1]
-	p.slopes = [...]float64{q[0], q[1], half * p.s2, half * cosine, half * sine}
-	unit := 1 / (q[0]*q[0] + q[1]*q[1] + 1e-30)
-	p.around = [...]float64{cosine * unit, sine * unit}
+	x, y, z := scattering(&c.reciprocal, hkl)
+	radius, half, cosine, sine := 1/c.wavelength, c.wavelength/2, x*x-y*y, 2*x*y
+	p.s2 = squared(x, y, z)
+	p.offset = math.Sqrt(squared(x, y, z+radius)) - radius
+	p.slopes[0], p.slopes[1], p.slopes[2], p.slopes[3], p.slopes[4] = x, y, half*p.s2, half*cosine, half*sine
+	unit := 1 / (x*x + y*y + 1e-30)
+	p.around[0], p.around[1] = cosine*unit, sine*unit
 }
 
 // usable refuses what no measurement gives, and what would overflow the spool's numbers.

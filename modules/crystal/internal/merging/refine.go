@@ -5,13 +5,12 @@ import "math"
 // scale gives a crystal its first scale.
 func (m *model) scale(f *fit, points []point, others []belief) {
 	f.values, f.misfit, f.scaled = m.mean, float32(m.misfit), true
-	l := m.lens(f)
+	m.lookAt(f, points)
 	var observed, expected, noise float64
 	for i := range points {
 		p := &points[i]
-		v := l.view(p)
-		weight := v.part / v.whole
-		observed, expected = observed+weight*p.intensity, expected+weight*v.part*max(others[i].mean, 0)
+		weight := p.part / p.whole
+		observed, expected = observed+weight*p.intensity, expected+weight*p.part*max(others[i].mean, 0)
 		noise += weight * weight * p.noise
 	}
 	if expected > 0 {
@@ -31,20 +30,19 @@ func (l *lens) compare(points []point, others []belief) (c comparison) {
 	var g vector
 	for i := range points {
 		p, b := &points[i], others[i]
-		v := l.view(p)
-		scatter, counting := l.scatter(p, &v, b)
-		variance, residual := scatter+v.part*v.part*b.variance, p.intensity-v.part*b.mean
+		scatter, counting := l.scatter(p, b)
+		variance, residual := scatter+p.part*p.part*b.variance, p.intensity-p.part*b.mean
 		c.reach = max(c.reach, p.s2)
-		if negligible(&v, b, variance) {
+		if negligible(p, b, variance) {
 			continue
 		}
-		l.gradient(p, &v, &g)
+		l.gradient(p, &g)
 		for j := range g {
 			g[j] *= b.mean
 		}
 		c.add(&g, residual, robust(residual, variance))
 		if share := (scatter - counting) / variance; b.seen {
-			c.misfitScore += share * (min((residual*residual+l.doubt(p, &v)*b.square())/variance, outlying*outlying) - 1) / 2
+			c.misfitScore += share * (min((residual*residual+l.doubt(p)*b.square())/variance, outlying*outlying) - 1) / 2
 			c.misfitWeight += share * share / 2
 		}
 	}
@@ -55,14 +53,14 @@ func (l *lens) compare(points []point, others []belief) (c comparison) {
 }
 
 // negligible reports whether a point could hardly move its crystal, as most in a frame's corners cannot.
-func negligible(v *view, b belief, variance float64) bool {
-	return v.whole*v.whole*b.mean*b.mean < 0.01*variance
+func negligible(p *point, b belief, variance float64) bool {
+	return p.whole*p.whole*b.mean*b.mean < 0.01*variance
 }
 
 // refine moves a crystal's parameters towards the others' intensities, and returns their covariance.
 func (m *model) refine(f *fit, points []point, others []belief, steps int) (covariance [parameters]vector) {
 	for range steps {
-		l := m.lens(f)
+		l := m.lookAt(f, points)
 		c := l.compare(points, others)
 		// No step moves the outermost point by more than about its width.
 		tilt := math.Sqrt(l.widths[0]/c.reach + l.widths[1] + l.widths[2]*c.reach)
@@ -82,20 +80,20 @@ func (m *model) refine(f *fit, points []point, others []belief, steps int) (cova
 	return covariance
 }
 
-// impartial changes a view to what it would be, had its crystal been refined without that point, and returns
+// impartial changes a point's part to what it would be, had its crystal been refined without that point, and returns
 // the share of an intensity's square that the parameters' errors then add to the variance. Otherwise every
 // observation would be drawn a little towards the others' mean, which flatters CC½ and shrinks true differences.
-func (l *lens) impartial(p *point, v *view, b belief, covariance *[parameters]vector) (doubt float64) {
-	scatter, _ := l.scatter(p, v, b)
-	variance, residual := scatter+v.part*v.part*b.variance, p.intensity-v.part*b.mean
+func (l *lens) impartial(p *point, b belief, covariance *[parameters]vector) (doubt float64) {
+	scatter, _ := l.scatter(p, b)
+	variance, residual := scatter+p.part*p.part*b.variance, p.intensity-p.part*b.mean
 	var g vector
-	l.gradient(p, v, &g)
-	if doubt = spread(covariance, &g); negligible(v, b, variance) {
+	l.gradient(p, &g)
+	if doubt = spread(covariance, &g); negligible(p, b, variance) {
 		return doubt
 	}
 	weight := robust(residual, variance)
 	doubt /= 1 - min(weight*doubt*b.mean*b.mean, 0.8) // that is its leverage
-	v.part *= math.Exp(clamp(-doubt*b.mean*weight*residual/v.part, -0.5, 0.5))
+	p.part *= math.Exp(clamp(-doubt*b.mean*weight*residual/p.part, -0.5, 0.5))
 	return doubt
 }
 
@@ -123,11 +121,10 @@ func (l *lens) belongs(points []point, others, priors []belief) bool {
 	var signal, power, along, length float64
 	for i := range points {
 		p, b, prior := &points[i], others[i], priors[i]
-		v := l.view(p)
-		expected := v.part * prior.mean
+		expected := p.part * prior.mean
 		weight := expected / (p.noise + expected*expected)
 		signal, power = signal+weight*p.intensity, power+weight*weight*p.noise
-		if own, weight := l.contrast(p, &v, prior); weight > 0 {
+		if own, weight := l.contrast(p, prior); weight > 0 {
 			theirs := clamp(b.mean/prior.mean-1, -1, contrastLimit)
 			weight = 1 / (1/weight + b.variance/(prior.mean*prior.mean))
 			along, length = along+weight*own*theirs, length+weight*theirs*theirs

@@ -15,6 +15,7 @@ type solver struct {
 	workers []*worker
 
 	first, model *model
+	spare        []witness // every pass fills it again
 
 	// last is the latest round, and refined the latest that changed the crystals.
 	last, refined *round

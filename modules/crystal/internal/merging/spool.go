@@ -1,6 +1,7 @@
 package merging
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -8,8 +9,9 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/pixelbaton/baton/kernels/symmetry"
 )
 
 const (
@@ -108,10 +110,11 @@ func (s *spool) sample(records int64) (blocks []*block) {
 
 // A reader has one goroutine's buffers.
 type reader struct {
-	spool  *spool
-	table  *table
-	bytes  []byte
-	points []point
+	spool   *spool
+	table   *table
+	bytes   []byte
+	points  []point
+	indices []symmetry.Miller
 }
 
 // each lends visit the points of every crystal of a block.
@@ -130,12 +133,15 @@ func (r *reader) each(b *block, visit func(*crystal, []point)) error {
 	}
 	for i := range b.crystals {
 		c := &b.crystals[i]
-		r.points = resized(r.points, int(c.points))
+		r.points, r.indices = resized(r.points, int(c.points)), resized(r.indices, int(c.points))
 		for j := range r.points {
 			p := &r.points[j]
 			p.slot, p.intensity = binary.LittleEndian.Uint32(bytes), float64(math.Float32frombits(binary.LittleEndian.Uint32(bytes[4:])))
 			p.noise, p.gain, bytes = upper(bytes[8:]), upper(bytes[10:]), bytes[recordBytes:]
-			c.place(p, r.table.indices[p.slot])
+			r.indices[j] = r.table.indices[p.slot] // here, so that the misses of the cache overlap
+		}
+		for j, hkl := range r.indices {
+			c.place(&r.points[j], hkl)
 		}
 		visit(c, r.points)
 	}
@@ -145,30 +151,26 @@ func (r *reader) each(b *block, visit func(*crystal, []point)) error {
 func resized[T any](buffer []T, length int) []T { return slices.Grow(buffer[:0], length)[:length] }
 
 // inOrder gives the blocks to the workers in turn, all working at once, and folds what they made in the
-// order of the blocks. So sums round alike, however many workers there are.
+// order of the blocks. So sums round alike, however many workers there are, and stay in one core's cache.
 func inOrder[W any](ctx context.Context, blocks []*block, workers []W, work func(W, *block) error, fold func(W)) error {
-	turns := make([]chan struct{}, len(workers))
-	for i := range turns {
-		turns[i] = make(chan struct{}, 1)
+	var working sync.WaitGroup
+	defer working.Wait()
+	done := make([]chan error, len(blocks))
+	start := func(i int) {
+		if i < len(blocks) {
+			done[i] = make(chan error, 1)
+			working.Go(func() { done[i] <- work(workers[i%len(workers)], blocks[i]) })
+		}
 	}
-	turns[0] <- struct{}{}
-	group, ctx := errgroup.WithContext(ctx)
-	for first, worker := range workers {
-		group.Go(func() error {
-			for i := first; i < len(blocks); i += len(workers) {
-				if err := errors.Join(ctx.Err(), work(worker, blocks[i])); err != nil {
-					return err
-				}
-				select {
-				case <-turns[first]:
-				case <-ctx.Done():
-					return ctx.Err()
-				}
-				fold(worker)
-				turns[(first+1)%len(turns)] <- struct{}{}
-			}
-			return nil
-		})
+	for i := range workers {
+		start(i)
 	}
-	return group.Wait()
+	for i := range blocks {
+		if err := cmp.Or(<-done[i], ctx.Err()); err != nil {
+			return err
+		}
+		fold(workers[i%len(workers)])
+		start(i + len(workers))
+	}
+	return nil
 }

@@ -97,12 +97,12 @@ type term struct {
 	outlier   bool
 }
 
-func (l *lens) term(p *point, v *view, doubt float64, e expectation) (t term) {
-	variance, _ := l.scatter(p, v, e.belief)
+func (l *lens) term(p *point, doubt float64, e expectation) (t term) {
+	variance, _ := l.scatter(p, e.belief)
 	variance += doubt * e.square()
-	signal, residual := v.part*v.part*e.usual*e.usual, p.intensity-v.part*e.mean
-	t.measure = measure{v.part * p.intensity / variance, v.part * v.part / variance, 1, float32(signal / (signal + p.noise))}
-	t.deviation = residual * residual / (variance + v.part*v.part*e.variance)
+	signal, residual := p.part*p.part*e.usual*e.usual, p.intensity-p.part*e.mean
+	t.measure = measure{p.part * p.intensity / variance, p.part * p.part / variance, 1, float32(signal / (signal + p.noise))}
+	t.deviation = residual * residual / (variance + p.part*p.part*e.variance)
 	t.outlier = t.deviation > e.limit
 	return t
 }

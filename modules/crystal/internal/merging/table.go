@@ -79,11 +79,10 @@ func (t *table) enter(hkl symmetry.Miller) mate {
 
 func (t *table) mate(slot uint32, way int) mate { return t.mates[int(slot)*len(t.ways)+way] }
 
-func scattering(reciprocal *symmetry.Basis, hkl symmetry.Miller) (q [3]float64) {
-	for i := range q {
-		q[i] = float64(hkl[0])*reciprocal[0][i] + float64(hkl[1])*reciprocal[1][i] + float64(hkl[2])*reciprocal[2][i]
-	}
-	return q
+// scattering returns three numbers, since the compiler would keep an array out of registers.
+func scattering(reciprocal *symmetry.Basis, hkl symmetry.Miller) (x, y, z float64) {
+	h, k, l, a, b, c := float64(hkl[0]), float64(hkl[1]), float64(hkl[2]), &reciprocal[0], &reciprocal[1], &reciprocal[2]
+	return h*a[0] + k*b[0] + l*c[0], h*a[1] + k*b[1] + l*c[1], h*a[2] + k*b[2] + l*c[2]
 }
 
-func squared(v [3]float64) float64 { return v[0]*v[0] + v[1]*v[1] + v[2]*v[2] }
+func squared(x, y, z float64) float64 { return x*x + y*y + z*z }

@@ -41,9 +41,9 @@ type ringSum struct {
 	precision, count float64
 }
 
-func (s *ringSum) add(p *point, v *view, epsilon uint8) {
-	weight := v.part / v.whole
-	s.merge(ringSum{weight * p.intensity, weight * v.part * float64(epsilon), weight * weight * p.noise, v.whole * v.whole / p.noise, 1})
+func (s *ringSum) add(p *point, epsilon uint8) {
+	weight := p.part / p.whole
+	s.merge(ringSum{weight * p.intensity, weight * p.part * float64(epsilon), weight * weight * p.noise, p.whole * p.whole / p.noise, 1})
 }
 
 func (s *ringSum) merge(o ringSum) {
