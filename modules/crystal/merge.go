@@ -37,8 +37,8 @@ type MergeOptions struct {
 	Threads int
 }
 
-// A Merger scales and merges the reflections of any number of crystals. Its memory follows the unique
-// reflections and the crystals, and not their product. Any goroutine may call Progress, and one at a time the rest.
+// A Merger scales and merges the reflections of any number of crystals. Its memory follows the crystals, and
+// the unique reflections times the groups, but not the observations. Any goroutine may call Progress, and one at a time the rest.
 type Merger struct {
 	options MergeOptions
 	group   *symmetry.Group

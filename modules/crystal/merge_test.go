@@ -125,6 +125,53 @@ func TestWildObservationsAndCrystalsAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestBadPixelsAndWildIndicesChangeNothing(t *testing.T) {
+	m := mergeTrial{resolution: 3.5}.start(t)
+	crystals := m.crystals(40)
+	want := m.merge(t, crystal.MergeOptions{}, crystals)[0].Overall
+	for i := range crystals[:20] {
+		c := &crystals[i]
+		c.Reflections = append(c.Reflections, []crystal.Reflection{
+			{HKL: c.Reflections[i].HKL, Intensity: math.MaxUint32, Sigma: 1 << 16},
+			{HKL: c.Reflections[i].HKL, Intensity: -1e8, Sigma: 1e4},
+			{HKL: c.Reflections[i].HKL, Intensity: 10, Sigma: float32(math.Inf(1))},
+			{HKL: symmetry.Miller{math.MinInt32, 1, 1}, Intensity: 10, Sigma: 5},
+		}[i%4])
+	}
+	// This point lies along the beam, so at 1 Å⁻¹ from the sphere.
+	a := crystals[0].Basis
+	crystals[0].Reflections = append(crystals[0].Reflections, crystal.Reflection{HKL: symmetry.Miller{int32(a[0][2]), int32(a[1][2]), int32(a[2][2])}, Intensity: 10, Sigma: 5})
+	if got := m.merge(t, crystal.MergeOptions{}, crystals)[0].Overall; got != want {
+		t.Errorf("they give %+v, want %+v", got, want)
+	}
+}
+
+func TestAHotPixelIsNotBelievedThoughNothingContradictsIt(t *testing.T) {
+	m := mergeTrial{resolution: 3.5}.start(t)
+	crystals := m.crystals(30)
+	for _, c := range crystals[:10] {
+		r := &c.Reflections[len(c.Reflections)/2]
+		r.Intensity, r.Sigma = 5e5, 700
+	}
+	// The mean intensity is at most 1,500.
+	if most := slices.Max(mergedColumn(m.merge(t, crystal.MergeOptions{}, crystals)[0].File, "IMEAN")); most > 30_000 {
+		t.Errorf("an intensity is %.0f", most)
+	}
+}
+
+// With the same weight for all crystals, it would correlate 0.96.
+func TestCrystalsThatScatterWidelyCountForLess(t *testing.T) {
+	m := mergeTrial{}.start(t)
+	var crystals []crystal.Crystal
+	for i := range 200 {
+		m.scatter = []float64{0.7, 0, 0}[i%3]
+		crystals = append(crystals, m.crystal())
+	}
+	if cc, _ := m.correlation(m.merge(t, crystal.MergeOptions{}, crystals)[0].File); cc < 0.98 {
+		t.Errorf("it correlates %.3f with the truth", cc)
+	}
+}
+
 func TestEveryReflectionIsKeptAndCounted(t *testing.T) {
 	m := mergeTrial{resolution: 4, brightness: 100}.start(t)
 	crystals := m.crystals(80)

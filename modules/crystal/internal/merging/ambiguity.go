@@ -123,7 +123,7 @@ func (s *solver) resolve(ctx context.Context, blocks []*block) error {
 	for _, b := range blocks {
 		err := r.each(b, func(c *crystal, points []point) {
 			l := s.model.lookAt(&c.fit, points)
-			votes := l.votes(nil, points, func(p *point) belief { return s.last.wilson.prior(s.table.mate(p.slot, int(c.way)).id()) })
+			votes := l.votes(nil, points, func(p *point) belief { return s.last.wilson.priors[s.table.mate(p.slot, int(c.way)).id()] })
 			crystals, ballots, ways = append(crystals, c), append(ballots, slices.Clone(votes)), append(ways, c.way)
 		})
 		if err != nil {

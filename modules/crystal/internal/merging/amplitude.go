@@ -26,7 +26,7 @@ func amplitude(intensity Estimate, mean float64, centric bool) Estimate {
 		if h < 0 {
 			exponent = f * f * (f*f - 2*h) // less h², which could underflow the density
 		}
-		density := math.Exp(-exponent / 2)
+		density := boundedExp(-exponent / 2)
 		if !centric {
 			density *= f
 		}

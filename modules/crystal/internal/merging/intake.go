@@ -3,7 +3,6 @@ package merging
 import (
 	"context"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,8 +21,8 @@ type arrival struct {
 	splitter     splitter
 	split        sync.WaitGroup
 
-	weight  int64
-	taken   bool
+	room    int64 // its share of the backlog
+	taken   bool  // by the spool
 	through chan struct{}
 
 	// table is a copy from when the crystal was spooled. A table only appends, so it may grow while this is read.
@@ -50,7 +49,10 @@ type intake struct {
 }
 
 func newIntake(groups int, t *table, s *spool, r *running) *intake {
-	in := &intake{room: semaphore.NewWeighted(backlogObservations), centring: t.group.Centring, queue: make(chan *arrival, backlog), spooled: make([]int, groups), empty: make([]int, groups)}
+	in := &intake{
+		centring: t.group.Centring, queue: make(chan *arrival, backlog), room: semaphore.NewWeighted(backlogObservations),
+		spooled: make([]int, groups), empty: make([]int, groups),
+	}
 	in.spare.New = func() any { return new(arrival) }
 	spooled := make(chan *arrival, backlog)
 	go func() {
@@ -66,7 +68,7 @@ func newIntake(groups int, t *table, s *spool, r *running) *intake {
 			if a.taken {
 				r.add(&a.table, &a.crystal, a.splitter.points)
 			}
-			in.room.Release(a.weight)
+			in.room.Release(a.room)
 			close(a.through)
 			in.spare.Put(a)
 		}
@@ -99,14 +101,13 @@ func (in *intake) add(c crystal, observations []Observation) error {
 	if in.closed {
 		return os.ErrClosed
 	}
-	weight := int64(min(max(len(observations), backlogObservations/backlog), backlogObservations/4))
-	_ = in.room.Acquire(context.Background(), weight) // only a context could make it fail
+	// Four of even the largest fit, so that the stages overlap.
+	room := int64(min(max(len(observations), backlogObservations/backlog), backlogObservations/4))
+	_ = in.room.Acquire(context.Background(), room) // only a context could make it fail
 	a := in.spare.Get().(*arrival)
-	a.weight = weight
-	a.crystal, a.observations = c, append(a.observations[:0], observations...)
+	a.crystal, a.observations, a.room = c, append(a.observations[:0], observations...), room
 	a.split.Go(func() {
-		a.observations = slices.DeleteFunc(a.observations, func(o Observation) bool { return !a.usable(o, in.centring) })
-		if len(a.observations) > 0 {
+		if a.observations = a.usable(a.observations, in.centring); len(a.observations) > 0 {
 			a.splitter.split(&a.crystal, a.observations)
 		}
 	})

@@ -126,6 +126,9 @@ func (m *Merger) Finish(ctx context.Context) ([]Set, error) {
 		sets[c.group].count(c)
 	}
 	for group := range sets {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		set := &sets[group]
 		set.Reflections = s.set(group)
 		rows := make([]row, len(set.Reflections))

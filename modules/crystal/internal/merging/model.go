@@ -28,7 +28,7 @@ type fit struct {
 	way uint8
 
 	// merged says that it is part of the latest sums.
-	scaled, merged bool
+	started, merged bool
 }
 
 // The parameters of the shape that all crystals share.
@@ -171,6 +171,7 @@ func (l *lens) scatter(p *point, b belief) (variance, counting float64) {
 }
 
 // doubt is roughly what the errors of those parameters add to it, as a share of the intensity's square.
+// It keeps sigmas honest at the edge of a steep profile.
 func (l *lens) doubt(p *point) float64 {
 	across := float64(l.doubtWidth)*p.x*p.x + float64(l.doubtTilt)*p.s2*p.sharpness*p.sharpness
 	return float64(l.doubtScale)*p.part*p.part + across*p.slope*p.slope

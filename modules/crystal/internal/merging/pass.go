@@ -126,7 +126,7 @@ func (s *solver) expect(next *round) {
 	}
 	next.expectations = make([]expectation, len(s.table.uniques)*next.wereGroups)
 	for i := range next.expectations {
-		if prior := last.wilson.prior(i / next.wereGroups); last.model == nil {
+		if prior := last.wilson.priors[i/next.wereGroups]; last.model == nil {
 			next.expectations[i] = expectation{prior, math.Inf(1), prior.mean}
 		} else if next.fresh {
 			next.expectations[i] = expectation{prior, outlying * outlying, prior.mean}
@@ -154,9 +154,8 @@ func (w *worker) crystal(c *crystal, points []point) {
 	w.consult(c, points)
 	var covariance [parameters]vector
 	if next.steps > 0 {
-		if !c.scaled {
-			m.scale(&c.fit, points, w.priors)
-			m.refine(&c.fit, points, w.priors, 2)
+		if !c.started {
+			m.start(&c.fit, points, w.priors)
 		}
 		if next.choose && len(w.table.ways) > 1 {
 			w.choose(c, points)
@@ -205,7 +204,7 @@ func (w *worker) recall(c *crystal, points []point) {
 
 // without returns what the other crystals say of a reflection.
 func (w *worker) without(c *crystal, id int) belief {
-	prior := w.last.wilson.prior(id)
+	prior := w.last.wilson.priors[id]
 	if w.next.fresh {
 		return prior
 	}
@@ -222,15 +221,15 @@ func (w *worker) consult(c *crystal, points []point) {
 	w.others, w.priors = resized(w.others, len(points)), resized(w.priors, len(points))
 	for i := range points {
 		id := w.table.mate(points[i].slot, int(c.way)).id()
-		w.others[i], w.priors[i] = w.without(c, id), w.last.wilson.prior(id)
+		w.others[i], w.priors[i] = w.without(c, id), w.last.wilson.priors[id]
 	}
 }
 
 func (w *worker) choose(c *crystal, points []point) {
 	l := w.next.model.lookAt(&c.fit, points)
-	w.votes = l.votes(w.votes[:0], points, func(p *point) belief { return w.last.wilson.prior(w.table.mate(p.slot, int(c.way)).id()) })
+	w.votes = l.votes(w.votes[:0], points, func(p *point) belief { return w.last.wilson.priors[w.table.mate(p.slot, int(c.way)).id()] })
 	way, _ := w.table.bestWay(w.votes, c.way, func(id int) float64 {
-		prior, others := w.last.wilson.prior(id), w.without(c, id)
+		prior, others := w.last.wilson.priors[id], w.without(c, id)
 		contrast := min(others.mean/prior.mean-1, contrastLimit)
 		if w.guide != nil {
 			contrast += float64(w.guide[id]) * others.variance / prior.variance

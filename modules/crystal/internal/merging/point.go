@@ -2,6 +2,7 @@ package merging
 
 import (
 	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels/symmetry"
 )
@@ -53,12 +54,43 @@ func (c *crystal) place(p *point, hkl symmetry.Miller) {
 	p.around[0], p.around[1] = cosine*unit, sine*unit
 }
 
-// usable refuses what no measurement gives, and what would overflow the spool's numbers.
-func (c *crystal) usable(o Observation, centring symmetry.Centring) bool {
-	const most = 1e12
-	return o.HKL != symmetry.Miller{} && centring.Allows(o.HKL) && c.wavelength > 0.01 && c.wavelength < 100 &&
-		math.Abs(o.Intensity) < most && o.Sigma >= 0 && o.Sigma < most && o.Polarisation > 1e-3 && o.Polarisation < most &&
-		squared(scattering(&c.reciprocal, o.HKL)) <= 4/(c.wavelength*c.wavelength)
+// usable removes what no measurement gives, and what would overflow the spool's numbers.
+func (c *crystal) usable(observations []Observation, centring symmetry.Centring) []Observation {
+	if !(c.wavelength > 0.01 && c.wavelength < 100) {
+		return observations[:0]
+	}
+	const most, farthest = 1e12, 0.1 // the second is from the Ewald sphere, in 1/Å
+	kept, radius := observations[:0], 1/c.wavelength
+	for i := range observations {
+		o := &observations[i]
+		x, y, z := scattering(&c.reciprocal, o.HKL)
+		if o.HKL != (symmetry.Miller{}) && centring.Allows(o.HKL) && math.Abs(math.Sqrt(squared(x, y, z+radius))-radius) < farthest &&
+			math.Abs(o.Intensity) < most && o.Sigma >= 0 && o.Sigma < most && o.Polarisation > 1e-3 && o.Polarisation < most {
+			kept = append(kept, *o)
+		}
+	}
+	return withoutBadPixels(kept)
+}
+
+// withoutBadPixels removes observations that are a thousand times the strongest of most lots. The test for
+// outliers comes too late for those: they would have set the crystal's scale and the mean of their ring.
+func withoutBadPixels(observations []Observation) []Observation {
+	const lots, fewest, ratio = 9, 27, 1000
+	if len(observations) < fewest {
+		return observations
+	}
+	var strongest [lots]float64
+	for i := range observations {
+		if size := math.Abs(observations[i].Intensity) + observations[i].Sigma; size > strongest[i%lots] {
+			strongest[i%lots] = size
+		}
+	}
+	slices.Sort(strongest[:])
+	limit := ratio * strongest[lots/2]
+	if limit == 0 || strongest[lots-1] < limit {
+		return observations
+	}
+	return slices.DeleteFunc(observations, func(o Observation) bool { return math.Abs(o.Intensity) > limit })
 }
 
 func clamp(x, least, most float64) float64 { return min(max(x, least), most) }

@@ -2,15 +2,15 @@ package merging
 
 import "math"
 
-// scale gives a crystal its first scale.
-func (m *model) scale(f *fit, points []point, others []belief) {
-	f.values, f.misfit, f.scaled = m.mean, float32(m.misfit), true
+// start gives a crystal the mean parameters, and a scale of its own.
+func (m *model) start(f *fit, points []point, priors []belief) {
+	f.values, f.misfit, f.started = m.mean, float32(m.misfit), true
 	m.lookAt(f, points)
 	var observed, expected, noise float64
 	for i := range points {
 		p := &points[i]
 		weight := p.part / p.whole
-		observed, expected = observed+weight*p.intensity, expected+weight*p.part*max(others[i].mean, 0)
+		observed, expected = observed+weight*p.intensity, expected+weight*p.part*priors[i].mean
 		noise += weight * weight * p.noise
 	}
 	if expected > 0 {

@@ -2,7 +2,6 @@ package merging
 
 import (
 	"context"
-	"math"
 	"slices"
 )
 
@@ -23,7 +22,10 @@ type solver struct {
 
 func newSolver(t *table, spool *spool, first *model, guide []float32, threads int) *solver {
 	s := &solver{table: t, spool: spool, rings: newRings(t.uniques), guide: guide, first: first, model: first}
-	flat := &wilson{uniques: t.uniques, means: slices.Repeat([]float64{1}, len(t.uniques))}
+	flat := &wilson{priors: make([]belief, len(t.uniques))}
+	for id, u := range t.uniques {
+		flat.priors[id] = u.prior(1)
+	}
 	s.last = &round{wilson: flat}
 	for range min(threads, len(spool.blocks)) {
 		s.workers = append(s.workers, &worker{solver: s, reader: reader{spool: spool, table: t}, ownAt: make([]int32, len(t.uniques))})
@@ -53,7 +55,7 @@ func (s *solver) solve(ctx context.Context, groups int, sampled int64) (err erro
 		}
 		run(2, plan{blocks: sample, steps: 2})
 	}
-	run(7, plan{blocks: sample, steps: 1, choose: true, judge: true})
+	run(4, plan{blocks: sample, steps: 1, choose: true, judge: true})
 	if len(sample) < len(all) {
 		run(1, plan{blocks: all, steps: 3, choose: true, judge: true})
 		run(1, plan{blocks: all, steps: 1, choose: true, judge: true})
@@ -93,11 +95,11 @@ func (s *solver) set(group int) (reflections []Reflection) {
 		if u.centric {
 			plus, minus = all, all
 		}
-		scale, expected := math.Exp(mean.scale-mean.falloff*u.s2/2), last.expectations[id*last.groups+group].mean
+		scale, expected := boundedExp(mean.scale-mean.falloff*u.s2/2), last.expectations[id*last.groups+group].mean
 		r := Reflection{HKL: u.hkl, Count: int(all.measure(whole).count), Outliers: int(all.measure(true).count - all.measure(whole).count), s2: u.s2, absent: u.absent}
 		for i, part := range [...]*sum{&all, &plus, &minus} {
 			r.Intensities[i] = last.wilson.estimate(id, expected, part.measure(whole)).times(scale)
-			r.Amplitudes[i] = amplitude(r.Intensities[i], last.wilson.means[id]*scale, u.centric)
+			r.Amplitudes[i] = amplitude(r.Intensities[i], last.wilson.priors[id].mean*scale, u.centric)
 		}
 		for i, half := range [...]*sum{&first, &second} {
 			r.halves[i] = last.wilson.informed(id, expected, half.measure(whole)).Value * scale

@@ -1,5 +1,7 @@
 package merging
 
+import "math"
+
 // outlying is how many standard deviations from what is expected make an outlier.
 const outlying = 5
 
@@ -97,7 +99,13 @@ type term struct {
 	outlier   bool
 }
 
+// term adds a share of the intensity's square, the doubt, to the variance.
 func (l *lens) term(p *point, doubt float64, e expectation) (t term) {
+	// So far beyond Wilson's distribution, it has no weight even where it is the only one.
+	const incredible, tails = 60, 0.1
+	if excess := p.intensity - incredible*(p.part+tails*p.whole)*e.usual; excess > 0 && excess*excess > outlying*outlying*p.noise && !math.IsInf(e.limit, 1) {
+		return term{measure: measure{count: 1}, outlier: true}
+	}
 	variance, _ := l.scatter(p, e.belief)
 	variance += doubt * e.square()
 	signal, residual := p.part*p.part*e.usual*e.usual, p.intensity-p.part*e.mean

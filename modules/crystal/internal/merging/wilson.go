@@ -52,8 +52,7 @@ func (s *ringSum) merge(o ringSum) {
 
 // A wilson knows what to expect of a reflection that has not been measured.
 type wilson struct {
-	uniques []unique
-	means   []float64 // by unique reflection
+	priors []belief // by unique reflection
 
 	// vague is, for each, the variance of a measurement that says next to nothing.
 	vague []float64
@@ -72,7 +71,7 @@ func (r rings) wilson(uniques []unique, sums []ringSum) *wilson {
 		// Where there is only noise, the mean is as small as can be told.
 		logs[i], noises[i] = math.Log(max(s.observed, math.Sqrt(s.noise))/s.expected), s.count/s.precision
 	}
-	w := &wilson{uniques: uniques, means: make([]float64, len(uniques)), vague: make([]float64, len(uniques))}
+	w := &wilson{priors: make([]belief, len(uniques)), vague: make([]float64, len(uniques))}
 	for id, u := range uniques {
 		ring := int(r.of[id])
 		log, next := logs[ring], ring+1
@@ -83,15 +82,14 @@ func (r rings) wilson(uniques []unique, sums []ringSum) *wilson {
 			log += (logs[next] - log) * (u.s2 - r.centres[ring]) / (r.centres[next] - r.centres[ring])
 		}
 		const faint = 0.1 // of a whole reflection
-		w.means[id] = math.Exp(log) * float64(u.epsilon)
-		w.vague[id] = w.prior(id).variance + noises[ring]/(faint*faint)
+		w.priors[id] = u.prior(math.Exp(log) * float64(u.epsilon))
+		w.vague[id] = w.priors[id].variance + noises[ring]/(faint*faint)
 	}
 	return w
 }
 
-func (w *wilson) prior(id int) belief {
-	mean := w.means[id]
-	if w.uniques[id].centric {
+func (u unique) prior(mean float64) belief {
+	if u.centric {
 		return belief{mean: mean, variance: 2 * mean * mean}
 	}
 	return belief{mean: mean, variance: mean * mean}
@@ -105,7 +103,7 @@ func (w *wilson) estimate(id int, expected float64, m measure) Estimate {
 		return unknown
 	}
 	weight := max(m.weight, 1/(w.vague[id]+expected*expected/4))
-	return Estimate{(m.weighted + (weight-m.weight)*w.means[id]) / weight, 1 / math.Sqrt(weight)}
+	return Estimate{(m.weighted + (weight-m.weight)*w.priors[id].mean) / weight, 1 / math.Sqrt(weight)}
 }
 
 // informed is estimate, but unknown where the ring's mean would have a part in it.
