@@ -153,6 +153,7 @@ func TestKeptFramesStayInTheirGroups(t *testing.T) {
 		mergeLine(t, "again.h5"+groups).ends(exitFailed, want...)
 		mergeLine(t, "again.stream --space-group 96"+groups).ends(exitFailed, want...)
 	}
+	framesLine(t, "hits_master.h5 --frames 1:"+flags+groups).ends(exitFailed, "a: 2 crystals", "c: 2 crystals", "run_b.mtz is not written")
 	writeTexts(t, map[string]string{"second.h5": string(bytesOfFile(t, "run.h5"))})
 	framesLine(t, "run.h5 second.h5 --frames 34:46"+flags+groups).ends(exitDone, "second.h5 starts at frame 40")
 }

@@ -10,11 +10,15 @@ type Place struct {
 	// first may be too small or 0. Number counts through them all, from 0.
 	Shape  []uint64
 	Number int
+
+	// Originals has the numbers that this frame and the next of its batch had in their run. It is empty
+	// unless Baton chose the file's frames, which it then counts from 0 again.
+	Originals []int
 }
 
 // After returns the place that is so many frames on, in the same batch.
 func (p Place) After(frames int) Place {
-	p.Number += frames
+	p.Number, p.Originals = p.Number+frames, p.Originals[min(frames, len(p.Originals)):]
 	return p
 }
 

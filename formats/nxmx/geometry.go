@@ -30,6 +30,9 @@ type experiment struct {
 	// skipped counts the run's frames before the first that is read.
 	skipped int
 
+	// originals has the number that each frame had in its run, if Baton chose the frames.
+	originals perFrame
+
 	// varies is set if frames differ in their geometry.
 	varies bool
 }
@@ -95,7 +98,7 @@ func (m *master) readExperiment() {
 		e.modules, e.distances, e.plain.Distance, e.unplaced = nil, nil, 0, "the detector cannot be placed: "+err.Error()
 		m.warn(fmt.Sprintf("%s: %s; give its geometry with --geometry or --poni", m.path, e.unplaced))
 	}
-	if m.kept {
+	if m.readOriginals(); m.kept {
 		m.readKept()
 	}
 	e.varies = m.kept && e.nominal != 0 || max(len(e.wavelengths), len(e.distances), len(e.beamXs), len(e.beamYs)) > 1 ||

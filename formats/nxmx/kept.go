@@ -55,6 +55,26 @@ func (m *master) readKept() {
 	}
 }
 
+// readOriginals reads those of kept frames, or of the images in a results file.
+func (m *master) readOriginals() {
+	if m.kept {
+		m.experiment.originals, _ = m.numbers(m.entry + "/frames/frame")
+	} else if m.root.Attribute("creator").Text() == "baton" {
+		m.experiment.originals, _ = m.numbers(m.entry + "/data/frame")
+	}
+}
+
+// originalsOf returns nil unless all the frames have one.
+func (e *experiment) originalsOf(first, count int) (numbers []int) {
+	if first+count > len(e.originals) {
+		return nil
+	}
+	for _, number := range e.originals[first:][:count] {
+		numbers = append(numbers, int(number))
+	}
+	return numbers
+}
+
 func (m *master) readKeptLimit(series *frame.Series) {
 	if limit, _, from := m.quantity(m.detector + "/least_saturated"); limit >= 1 {
 		series.Limit, series.LimitFrom, series.StrictLimit = int64(min(limit, 1<<62)), from, true

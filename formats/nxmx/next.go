@@ -37,6 +37,7 @@ func (d *Dataset) Next(ctx context.Context, pixels int) (*messages.Batch, error)
 		Frames: count, Packed: int64(b.size), Meta: &b.meta,
 	}
 	b.meta.Shots = d.experiment.of(d.experiment.skipped+d.frame, count)
+	b.meta.Place.Originals = d.experiment.originalsOf(d.frame, count)
 	b.meta.Index.Reset(count, d.width*d.height, first.sample.Bytes())
 	if first.err == nil {
 		input.Lend(announced, b.fill, b.release)

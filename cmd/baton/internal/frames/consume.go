@@ -188,12 +188,7 @@ func (o *Outputs) open(tally *tally) ([]output, error) {
 }
 
 func distribute(records iter.Seq2[*Record, error], outputs []output, tally *tally, done *atomic.Int64) error {
-	var kept originals
-	defer kept.close()
 	for record, err := range records {
-		if err == nil && tally.index != nil && tally.index.integrates {
-			err = kept.renumber(record)
-		}
 		if err != nil {
 			return err
 		}

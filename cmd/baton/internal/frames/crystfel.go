@@ -65,7 +65,7 @@ func (f *crystFELFile) add(r *Record) error {
 	}
 	found, _ := baton.Value[detector.SpotList](r.Result)
 	f.chunk = crystfel.Chunk{
-		File: place.File, Event: eventOf(r, place), Serial: int64(r.Frame+r.Renumbered) + 1, Hit: found.Hit, Wavelength: f.setup.Beam.Wavelength,
+		File: place.File, Event: eventOf(r, place), Serial: int64(r.Frame+r.renumbered()) + 1, Hit: found.Hit, Wavelength: f.setup.Beam.Wavelength,
 		Peaks: f.chunk.Peaks[:0], Crystals: f.chunk.Crystals[:0],
 	}
 	for _, spot := range found.Spots {

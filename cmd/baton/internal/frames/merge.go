@@ -86,7 +86,7 @@ func (m *mergeOutput) add(r *Record) error {
 		}
 	}
 	integration, _ := baton.Value[crystal.Integration](r.Result)
-	return m.job.Load().Add(r.Frame+r.Renumbered, merge.Crystals(indexing.Lattices, integration.Reflections))
+	return m.job.Load().Add(r.Frame+r.renumbered(), merge.Crystals(indexing.Lattices, integration.Reflections))
 }
 
 // discard makes Close write nothing, for a run that failed before its first record.

@@ -7,54 +7,15 @@ import (
 	"strconv"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/nexus"
 )
 
-// originals gives frames that --keep or --out-frames chose the numbers that they had in their run. Such a
-// file counts from 0 again, which would mix groups that come in turn.
-type originals struct {
-	path    string
-	reader  *nexus.Reader
-	numbers *nexus.Column // nil unless Baton wrote the file
-}
-
-// renumber sets a record's Renumbered.
-func (o *originals) renumber(r *Record) error {
-	if r.EndsSeries || r.Err != nil {
-		return nil
+// renumbered, added to a frame's number, gives the one that it had before --keep or --out-frames chose it.
+// Their files count from 0 again, which would mix groups that come in turn.
+func (r *Record) renumbered() int {
+	if originals := placeOf(r).Originals; len(originals) > 0 {
+		return originals[0] - r.Frame
 	}
-	place := placeOf(r)
-	if place.Dataset == "" {
-		return nil
-	}
-	if place.File != o.path || o.numbers != nil && place.Number >= o.numbers.Len() { // a file that is followed grows
-		o.open(place.File)
-	}
-	if o.numbers == nil {
-		return nil
-	}
-	number, err := o.numbers.Row(place.Number)
-	if err == nil {
-		r.Renumbered = int(number[0]) - r.Frame
-	}
-	return err
-}
-
-func (o *originals) open(path string) {
-	o.close()
-	*o = originals{path: path}
-	if o.reader, _ = nexus.Open(path); o.reader == nil {
-		return
-	}
-	if o.numbers, _ = o.reader.Column("data/frame", 1); o.numbers == nil {
-		o.numbers, _ = o.reader.Column("frames/frame", 1)
-	}
-}
-
-func (o *originals) close() {
-	if o.reader != nil {
-		_ = o.reader.Close() // it was only read
-	}
+	return 0
 }
 
 // A turnWatch notices where the count of frames may part from the experiment's turns: at another master,
@@ -75,14 +36,15 @@ func (w *turnWatch) doubt(r *Record) string {
 	}
 	last := *w
 	w.next, w.series, w.file = r.Frame+1, meta.Series.Name, r.Origin.File
-	if last.file == "" || r.Frame != last.next || r.Renumbered != 0 {
+	if last.file == "" || r.Frame != last.next || meta.Place.Originals != nil {
 		return ""
 	}
 	if w.series != last.series && r.Frame%w.turns != 0 {
 		return fmt.Sprintf("%s starts at frame %d, so its first frame is not in the first group: "+
 			"if each run starts the turns anew, give each its own --out, and join those with baton merge", w.series, r.Frame)
 	}
-	if skipped := fileNumber(w.file) - fileNumber(last.file) - 1; meta.Place.Dataset == "" && w.series == last.series && skipped > 0 && skipped%w.turns != 0 {
+	image := meta.Place.File != "" && meta.Place.Dataset == "" // an absent frame of HDF5 has no place, and keeps its number
+	if skipped := fileNumber(w.file) - fileNumber(last.file) - 1; image && w.series == last.series && skipped > 0 && skipped%w.turns != 0 {
 		return fmt.Sprintf("the groups may be mixed from %s on, since frames are counted without the files that are absent before it", w.file)
 	}
 	return ""

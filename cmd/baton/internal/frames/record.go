@@ -23,9 +23,6 @@ type Record struct {
 	Status sinks.Status
 	Cause  string
 
-	// Renumbered, added to Frame, gives the number that a kept frame had in its run. It is set only for integration.
-	Renumbered int
-
 	// Decoding is the frame's share of the time that a device spent on its batch's first step, and
 	// Reading of the time that its source took.
 	Decoding, Reading time.Duration

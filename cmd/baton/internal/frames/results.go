@@ -31,8 +31,9 @@ type Results struct {
 // A resultsFile tells its sink how the command treated each frame.
 type resultsFile struct {
 	*sinks.NeXus
-	geometry detector.Geometry
-	current  *Record
+	geometry   detector.Geometry
+	integrates bool
+	current    *Record
 
 	// used is the geometry of the last origin.
 	last Origin
@@ -40,11 +41,12 @@ type resultsFile struct {
 }
 
 func newResultsFile(o *Outputs) (f *resultsFile, err error) {
-	f = &resultsFile{geometry: o.Geometry}
+	_, integrate := CrystalsOf(o.Graph)
+	f = &resultsFile{geometry: o.Geometry, integrates: integrate != nil}
 	results := o.Results
 	f.NeXus, err = sinks.NewNeXus(results.Path, o.Graph, sinks.NeXusOptions{
 		Title: o.Title, Command: results.Command, Inputs: results.Inputs, Bitshuffle: results.Bitshuffle, Origin: f.origin,
-		Renumbered: func(*baton.Result) int { return f.current.Renumbered },
+		Renumbered: f.renumbered,
 		Keep: func(*baton.Result) bool {
 			return results.Keep == KeepAll || results.Keep == KeepHits && isHit(f.current)
 		},
@@ -58,6 +60,14 @@ func (f *resultsFile) add(r *Record) error {
 }
 
 func (f *resultsFile) discard() { _ = f.Discard() } // closing gives its failure again
+
+// renumbered is of use only to merging.
+func (f *resultsFile) renumbered(*baton.Result) int {
+	if !f.integrates {
+		return 0
+	}
+	return f.current.renumbered()
+}
 
 func (f *resultsFile) origin(*baton.Result) nexus.Origin {
 	o := f.current.Origin
