@@ -79,6 +79,19 @@ func TestUnusualCellsAreIndexed(t *testing.T) {
 	}
 }
 
+func TestANearlyCubicLatticeKeepsItsOwnThreefoldAxis(t *testing.T) {
+	cell := cellOf(82, 82, 104, 90, 90, 120)
+	e := experimentOn(cell, 'R', 2)
+	all := stillsOf(e, 130, rand.New(rand.NewPCG(1, 2)))
+	for _, s := range all {
+		for i, q := range s.Q { // the beam is a pixel and a half out
+			ray := q.Plus(1, s.S0)
+			s.Q[i] = vectorTo(ray.Scaled(0.13/ray.Z).Plus(225e-6, geometry.Vector{X: 1}), s.S0)
+		}
+	}
+	expectAll(t, crystal.Index{Cell: cell, SpaceGroup: "H3"}, all, cell)
+}
+
 func TestACellWithinTheToleranceIsFoundAndOneBeyondItIsNot(t *testing.T) {
 	truth := cellOf(52, 68, 91, 90, 90, 90)
 	all := stillsOf(experimentOn(truth, 'P', 2), 10, rand.New(rand.NewPCG(3, 4)))

@@ -19,7 +19,9 @@ func (t *Target) findLookalikes() {
 			}
 		}
 	}
-	cells := []symmetry.Cell{t.cell}
+	// Under the symmetry's constraints, a lattice that is a few degrees beyond the tolerance can end within it.
+	const beyond = 3
+	cells := []symmetry.Cell{t.edges.Cell()}
 	for _, a := range rows[0] {
 		for _, b := range rows[1] {
 			for _, c := range rows[2] {
@@ -27,8 +29,8 @@ func (t *Target) findLookalikes() {
 				if change.Volume() != 1 {
 					continue
 				}
-				cell := t.toGiven.Times(change).Times(t.edges).Cell()
-				if t.admits(cell) && !slices.ContainsFunc(cells, func(known symmetry.Cell) bool { return within(cell, known, 1e-3, 0.05) }) {
+				cell := change.Times(t.edges).Cell()
+				if within(cell, cells[0], t.lengthShare, t.degrees+beyond) && !slices.ContainsFunc(cells, func(known symmetry.Cell) bool { return within(cell, known, 1e-3, 0.05) }) {
 					cells, t.lookalikes = append(cells, cell), append(t.lookalikes, change)
 				}
 			}

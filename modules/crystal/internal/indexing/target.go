@@ -31,7 +31,7 @@ type Target struct {
 	// third lengthens the third edge alone, unless symmetry ties it to another.
 	third *deformation
 
-	// lookalikes, times edges, give other cells that are within the tolerance.
+	// lookalikes, times edges, give other cells that are nearly the same.
 	lookalikes []symmetry.Basis
 
 	rotations int
