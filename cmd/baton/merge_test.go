@@ -164,6 +164,21 @@ func TestAnAbsentImageFilePutsTheGroupsInDoubt(t *testing.T) {
 	framesLine(t, stills+" --cell 58,58,151,90,90,90 --space-group 92 --d-min 4 --merge-groups a,b --merge run.mtz").ends(exitDone, "the groups may be mixed from")
 }
 
+func TestACentringThatTheCrystalsLackIsToldOf(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeCrystals(t, "a.stream", 3, 1)
+	mergeLine(t, "a.stream --space-group I422 --out run.mtz").ends(exitDone, "since the centring of I 4 2 2 forbids them")
+}
+
+func TestStoredSumsAreNotTakenInTurn(t *testing.T) {
+	amongStills(t)
+	framesLine(t, "run.h5 --frames :4 --sum 2 --integrate --out a.h5 --space-group 96 "+stillsAt+" "+stillsCell).ends(exitDone)
+	mergeLine(t, "a.h5 --merge-groups a,b --out x.mtz").ends(exitFailed, "a.h5: --merge-groups takes single frames")
+	if made, _ := filepath.Glob("*.mtz"); made != nil {
+		t.Error(made)
+	}
+}
+
 func TestADamagedStreamIsNamedAndTheRestIsMerged(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeCrystals(t, "a.stream", 10, 1)

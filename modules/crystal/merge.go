@@ -44,8 +44,8 @@ type Merger struct {
 	group   *symmetry.Group
 	merger  *merging.Merger
 
-	// otherCell counts, by group, the crystals that Add left out.
-	otherCell []int
+	// These count, by group, the crystals that Add left out, and the observations that the centring forbids.
+	otherCell, offLattice []int
 
 	observations []merging.Observation
 }
@@ -66,7 +66,7 @@ func NewMerger(o MergeOptions) (*Merger, error) {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	o.Cell, o.LengthTolerance, o.AngleTolerance = group.Constrain(o.Cell), cmp.Or(o.LengthTolerance, 5), cmp.Or(o.AngleTolerance, 1.5)
-	m := &Merger{options: o, group: group, otherCell: make([]int, o.Groups)}
+	m := &Merger{options: o, group: group, otherCell: make([]int, o.Groups), offLattice: make([]int, o.Groups)}
 	reference, err := m.referenceIntensities()
 	if err != nil {
 		return nil, err
@@ -106,6 +106,9 @@ func (m *Merger) Add(group int, c Crystal) error {
 		o := merging.Observation{HKL: r.HKL, Intensity: float64(r.Intensity), Sigma: float64(r.Sigma), Polarisation: float64(cmp.Or(r.Polarisation, 1))}
 		if turned {
 			o.HKL = turn.Apply(r.HKL)
+		}
+		if !m.group.Centring.Allows(o.HKL) {
+			m.offLattice[group]++
 		}
 		m.observations = append(m.observations, o)
 	}

@@ -23,8 +23,11 @@ func (m *Merger) referenceIntensities() (map[symmetry.Miller]float64, error) {
 	if file.Group == nil {
 		return nil, fmt.Errorf("%w has no space group", ErrMergeReference)
 	}
-	if theirs, ours := file.Group.PointGroup(), m.group.PointGroup(); theirs != ours || latticePoints(file.Group) != latticePoints(m.group) {
+	if theirs, ours := file.Group.PointGroup(), m.group.PointGroup(); theirs != ours {
 		return nil, fmt.Errorf("%w is in %s, of point group %s, and the crystals are in %s, of point group %s", ErrMergeReference, file.Group.Symbol, theirs, m.group.Symbol, ours)
+	}
+	if latticePoints(file.Group) != latticePoints(m.group) {
+		return nil, fmt.Errorf("%w is in %s and the crystals are in %s, whose cells are centred differently: give its cell and group, or reindex it", ErrMergeReference, file.Group.Symbol, m.group.Symbol)
 	}
 	centred := func(turn symmetry.Operator) bool {
 		return !slices.ContainsFunc(file.HKL, func(hkl symmetry.Miller) bool {

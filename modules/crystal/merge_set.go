@@ -18,8 +18,9 @@ type Merged struct {
 	// for having no signal or disagreeing with the rest.
 	OtherCell, Empty, Rejected int
 
-	// Outliers counts the observations that were left out of the other crystals.
-	Outliers int
+	// Outliers counts the observations that were left out of the other crystals, and OffLattice those
+	// that the group's centring forbids.
+	Outliers, OffLattice int
 
 	// Ways is in how many a crystal could be indexed. Reindexed counts those that had come in another.
 	Ways, Reindexed int
@@ -31,7 +32,7 @@ type Merged struct {
 func (m *Merger) merged(group int, set merging.Set) Merged {
 	merged := Merged{
 		MergeStatistics: mergeStatistics(set.Crystals, set.Statistics),
-		OtherCell:       m.otherCell[group], Empty: set.Empty, Rejected: set.Rejected,
+		OtherCell:       m.otherCell[group], Empty: set.Empty, Rejected: set.Rejected, OffLattice: m.offLattice[group],
 		Ways: m.merger.Ways(), Reindexed: set.Reindexed, Likeness: set.Likeness,
 	}
 	if len(set.Reflections) == 0 {

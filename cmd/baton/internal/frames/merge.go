@@ -42,7 +42,7 @@ type mergeOutput struct {
 
 func newMergeOutput(m Merging, o *Outputs) (*mergeOutput, error) {
 	if len(m.Groups) > 0 && GroupOf(o.Graph) > 1 {
-		return nil, errors.New("--merge-groups takes single frames in turn, so it cannot take sums")
+		return nil, merge.ErrGroupsOfSums
 	}
 	if err := m.Check(o.Results.Inputs); err != nil {
 		return nil, err

@@ -18,6 +18,9 @@ type input interface {
 	// indexed returns as much as the file records of how they were indexed.
 	indexed() crystal.Index
 
+	// summed reports whether it says that its frames are sums.
+	summed() bool
+
 	// next returns those of a frame that has some, or io.EOF after the last of a file that is whole.
 	next() (frame int, crystals []crystal.Crystal, err error)
 
@@ -60,6 +63,9 @@ func (in Inputs) open(path string) (input, error) {
 	}
 	return openStream(path, in.Polarisation)
 }
+
+// ErrGroupsOfSums refuses what would mix the groups.
+var ErrGroupsOfSums = errors.New("--merge-groups takes single frames in turn, so it cannot take sums")
 
 // ErrUnknown is wrapped by the error for a cell or space group that the inputs do not settle.
 var ErrUnknown = errors.New("the inputs")
@@ -127,6 +133,9 @@ func (in Inputs) Feed(ctx context.Context, job *Job, notify func(string)) (whole
 	for _, path := range in.Paths {
 		file, damage := in.open(path)
 		if damage == nil {
+			if file.summed() && len(job.target.Groups) > 0 {
+				return false, errors.Join(fmt.Errorf("%s: %w", path, ErrGroupsOfSums), file.Close())
+			}
 			damage, err = feed(ctx, file, job, &repeats)
 			_ = file.Close() // it was only read
 		}

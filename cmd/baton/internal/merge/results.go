@@ -137,6 +137,8 @@ func (r *resultsInput) records(list storedList) (first, end int) {
 
 func (r *resultsInput) indexed() crystal.Index { return r.index }
 
+func (r *resultsInput) summed() bool { return r.Has("frames/summed") }
+
 func (r *resultsInput) next() (frame int, crystals []crystal.Crystal, err error) {
 	for ; len(crystals) == 0 && r.err == nil; r.row++ {
 		if r.hkl == nil || r.row >= r.frames.Len() {

@@ -24,6 +24,8 @@ func openStream(path string, polarisation float64) (input, error) {
 	return streamInput{reader, polarisation}, nil
 }
 
+func (streamInput) summed() bool { return false }
+
 func (s streamInput) indexed() crystal.Index {
 	cell, _ := s.Cell()
 	return crystal.Index{Cell: cell}

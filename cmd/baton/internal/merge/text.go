@@ -68,6 +68,10 @@ func (j *Job) Facts() (facts []report.Fact) {
 		if left := j.leftOut(set); left != "" {
 			fact("left out", "%s", left)
 		}
+		if set.OffLattice > 0 {
+			fact("warning", "%s are left out, since the centring of %s forbids them: the crystals were indexed in another lattice",
+				counted(set.OffLattice, "observation"), set.File.Group.Symbol)
+		}
 		by := "to agree with the rest"
 		if j.target.Reference != "" {
 			by = "to agree with " + j.target.Reference
