@@ -35,18 +35,22 @@ func (x Index) withDefaults() Index {
 
 // Validate reports settings that are wrong whatever the frames. It allows a cell that is still zero.
 func (x Index) Validate() error {
+	_, err := x.checkedGroup()
+	return err
+}
+
+func (x Index) checkedGroup() (*symmetry.Group, error) {
 	switch x = x.withDefaults(); {
 	case !(x.LengthTolerance > 0 && x.LengthTolerance <= 20 && x.AngleTolerance > 0 && x.AngleTolerance <= 10):
-		return fmt.Errorf("the cell's tolerance is %g%% and %g°: want above 0, and at most 20%% and 10°", x.LengthTolerance, x.AngleTolerance)
+		return nil, fmt.Errorf("the cell's tolerance is %g%% and %g°: want above 0, and at most 20%% and 10°", x.LengthTolerance, x.AngleTolerance)
 	case x.MaxLattices < 1 || x.MaxLattices > 16:
-		return fmt.Errorf("max_lattices is %d: want 1 to 16", x.MaxLattices)
+		return nil, fmt.Errorf("max_lattices is %d: want 1 to 16", x.MaxLattices)
 	case x.Cell != symmetry.Cell{}:
 		if err := x.Cell.Check(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	_, err := symmetry.GroupOf(x.SpaceGroup, x.Cell)
-	return err
+	return symmetry.GroupOf(x.SpaceGroup, x.Cell)
 }
 
 // An indexer is settings that have been checked.
@@ -60,11 +64,11 @@ func (x Index) indexer() (*indexer, error) {
 	if x.Cell == (symmetry.Cell{}) {
 		return nil, errors.New("there is no cell to index with: crystal.FindCell finds one")
 	}
-	if err := x.Validate(); err != nil {
+	group, err := x.checkedGroup()
+	if err != nil {
 		return nil, err
 	}
 	x = x.withDefaults()
-	group, _ := symmetry.GroupOf(x.SpaceGroup, x.Cell) // as Validate did
 	return &indexer{indexing.NewTarget(x.Cell, group, x.LengthTolerance/100, x.AngleTolerance), x, group}, nil
 }
 

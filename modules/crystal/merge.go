@@ -65,7 +65,8 @@ func NewMerger(o MergeOptions) (*Merger, error) {
 	if o.Threads <= 0 {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
-	o.Cell, o.LengthTolerance, o.AngleTolerance = group.Constrain(o.Cell), cmp.Or(o.LengthTolerance, 5), cmp.Or(o.AngleTolerance, 1.5)
+	index := Index{LengthTolerance: o.LengthTolerance, AngleTolerance: o.AngleTolerance}.withDefaults()
+	o.Cell, o.LengthTolerance, o.AngleTolerance = group.Constrain(o.Cell), index.LengthTolerance, index.AngleTolerance
 	m := &Merger{options: o, group: group, otherCell: make([]int, o.Groups), offLattice: make([]int, o.Groups)}
 	reference, err := m.referenceIntensities()
 	if err != nil {

@@ -105,12 +105,12 @@ func placeOf(r *Record) frame.Place {
 
 // eventOf names a live frame by its series, its number and any channel.
 func eventOf(r *Record, place frame.Place) string {
+	if r.Origin.Series != "" {
+		return strings.TrimSuffix(fmt.Sprintf("%s/%s", r.Origin.Series, r.Origin.Channel), "/") + "//" + strconv.Itoa(r.Frame)
+	}
 	var parts []string
 	for _, index := range place.Indices() {
 		parts = append(parts, strconv.Itoa(index))
-	}
-	if r.Origin.Series != "" {
-		return strings.TrimSuffix(fmt.Sprintf("%s/%s", r.Origin.Series, r.Origin.Channel), "/") + "//" + strconv.Itoa(r.Frame)
 	}
 	return "//" + strings.Join(parts, "/")
 }

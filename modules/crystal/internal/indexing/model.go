@@ -30,7 +30,8 @@ type model struct {
 	// basis is primitive. points, times indices, gives a lattice point.
 	basis, points symmetry.Basis
 
-	// gain is the logarithm of how much likelier so many spots are than at random, as of the last step.
+	// gain is the logarithm of how much likelier so many spots are than at random, and own how many of
+	// them are the lattice's, as of the last step.
 	gain  float64
 	spots int
 	own   float64
