@@ -23,6 +23,11 @@ type Series struct {
 	// detector has several thresholds.
 	Name, Channel string
 
+	// UniqueID is what a stream calls the series besides its number, and Announced how many frames it
+	// said would come. Either is zero if it is unknown.
+	UniqueID  string
+	Announced int
+
 	// Mask is nil if there is none. MaskFrom says where it was found, and MaskReplaces where the
 	// input's own is, if it has one and that is not used.
 	Mask                   *Mask
