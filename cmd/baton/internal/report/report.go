@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -19,6 +21,9 @@ type Frame struct {
 	// Series is a stream's number for it, and empty for files. The page shows the latest series.
 	Series string
 	Number int
+
+	// SeriesID is that of the summary, where each master is a series too. Summed is 0 unless the frame is a sum.
+	SeriesID, Summed int
 
 	// Lost says that the frame has no figures.
 	Lost bool
@@ -42,6 +47,11 @@ type Options struct {
 
 	// Grid is set for a grid scan.
 	Grid Grid
+
+	// Summary gives the state of the run, with its latest series and notes, and Map the scores of a series
+	// that has a grid. Any goroutine may call them.
+	Summary func() summary.Summary
+	Map     func(series int) (centring.Map, bool)
 
 	// Describe, if set, says how the run is going. Any goroutine may call it.
 	Describe func() (facts []Fact, warnings []string)

@@ -31,16 +31,7 @@ func Serve(address string, report *Report, metrics prometheus.Gatherer) (*Server
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	routes.HandleFunc("GET /{$}", func(response http.ResponseWriter, _ *http.Request) {
-		page, err := report.page(true)
-		if err != nil {
-			http.Error(response, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		response.Header().Set("Content-Type", "text/html; charset=utf-8")
-		response.Header().Set("Cache-Control", "no-store")
-		_, _ = response.Write(page) // a browser that has gone is no fault
-	})
+	routes.Handle("/", report.Handler())
 	s := &Server{url: "http://" + listener.Addr().String()}
 	s.server = http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute}
 	go func() { _ = s.server.Serve(listener) }() // it ends with Close
