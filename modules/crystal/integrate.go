@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal/internal/integration"
@@ -46,6 +47,33 @@ func (n Integrate) Validate() error {
 		return fmt.Errorf("the radii are %g, %g and %g: want 1 ≤ peak ≤ inner, and inner + 1 ≤ outer ≤ %d", peak, inner, outer, integration.MaxRadius)
 	}
 	return nil
+}
+
+// Predict returns the reflections that a still's lattices put on the panels, with no counts. The setup takes
+// the place of the module's Geometry, and needs its wavelength.
+func (n Integrate) Predict(lattices []Lattice, setup *geometry.Setup) ([]Reflection, error) {
+	if err := n.Validate(); err != nil {
+		return nil, err
+	}
+	if setup == nil || len(setup.Panels) == 0 || !(setup.Beam.Wavelength > 0) {
+		return nil, fmt.Errorf("%w: prediction needs a panel and the wavelength", detector.ErrNoGeometry)
+	}
+	pixels := 0
+	for _, panel := range setup.Panels {
+		pixels += panel.Width * panel.Height
+	}
+	predictor := n.predictor(setup, integration.MostBoxes(pixels))
+	boxes, fault := boxesOf(&predictor, lattices, nil)
+	if fault != 0 {
+		return nil, fault
+	}
+	reflections := make([]Reflection, 0, len(boxes))
+	for i := range boxes {
+		if boxes[i].OnPanel() {
+			reflections = append(reflections, unmeasured(&boxes[i].Label))
+		}
+	}
+	return reflections, nil
 }
 
 // Results declares [Integration].

@@ -83,9 +83,7 @@ func (m predictedBoxes) Plan(step *modules.Step) error {
 		reading.Used = modules.ListOf[integration.Box](lattices.Image, boxes).Packed
 		return reading
 	})
-	params := &predictionParams{frames: lattices.Frames, Predictor: integration.Predictor{
-		Setup: setup, DMin: n.DMin, Radii: n.Radii, Polarisation: n.polarisation(), Most: mostBoxes(lattices.Image),
-	}}
+	params := &predictionParams{frames: lattices.Frames, Predictor: n.predictor(setup, mostBoxes(lattices.Image))}
 	step.Launch(predictKernel, params, lattices, step.Pack(modules.ListOf[integration.Box](lattices.Image, capacity).Packed), tallies)
 	return nil
 }
@@ -101,7 +99,7 @@ var predictKernel = &kernels.Kernel{Name: "predict", Go: func(call kernels.Call)
 		for frame := from; frame < to; frame++ {
 			boxes := spareBoxes.Get().(*[]integration.Box)
 			var fault integration.Fault
-			*boxes, fault = p.boxesOf(lattices.Frame(frame), (*boxes)[:0])
+			*boxes, fault = boxesOf(&p.Predictor, lattices.Frame(frame), (*boxes)[:0])
 			found[frame], tallies[frame] = boxes, predictionTally{uint32(len(*boxes)), uint32(fault)}
 		}
 	})
@@ -116,7 +114,11 @@ var predictKernel = &kernels.Kernel{Name: "predict", Go: func(call kernels.Call)
 	return nil
 }}
 
-func (p *predictionParams) boxesOf(lattices []Lattice, boxes []integration.Box) (_ []integration.Box, fault integration.Fault) {
+func (n Integrate) predictor(setup *geometry.Setup, most int) integration.Predictor {
+	return integration.Predictor{Setup: setup, DMin: n.DMin, Radii: n.Radii, Polarisation: n.polarisation(), Most: most}
+}
+
+func boxesOf(p *integration.Predictor, lattices []Lattice, boxes []integration.Box) (_ []integration.Box, fault integration.Fault) {
 	for number, l := range lattices {
 		lattice := integration.Lattice{
 			Basis: l.Basis, Centring: l.Centring, Shift: geometry.Vector{X: l.Shift[0], Y: l.Shift[1], Z: l.Shift[2]},
@@ -172,12 +174,15 @@ func (m summedBoxes) read(list modules.List[integration.Sums]) modules.Reading {
 				continue
 			}
 			intensity, sigma, background := sums.Estimate(gain)
-			reflections = append(reflections, Reflection{
-				HKL: sums.Label.HKL, Lattice: sums.Label.Lattice, X: sums.Label.X, Y: sums.Label.Y, Polarisation: sums.Label.Polarisation,
-				Intensity: float32(intensity), Sigma: float32(sigma), Peak: float32(sums.Greatest), Background: float32(background),
-			})
+			r := unmeasured(&sums.Label)
+			r.Intensity, r.Sigma, r.Peak, r.Background = float32(intensity), float32(sigma), float32(sums.Greatest), float32(background)
+			reflections = append(reflections, r)
 		}
 		values[frame] = Integration{Reflections: reflections}
 	}
 	return modules.Reading{Values: values}
+}
+
+func unmeasured(label *integration.Label) Reflection {
+	return Reflection{HKL: label.HKL, Lattice: label.Lattice, X: label.X, Y: label.Y, Polarisation: label.Polarisation}
 }

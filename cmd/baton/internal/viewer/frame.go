@@ -20,10 +20,10 @@ type Recent struct {
 // A Frame is all that can be drawn over a frame's pixels. Positions are from the outer corner of the first pixel.
 type Frame struct {
 	Ref
-	Status   string `json:"status" enum:"ok,damaged,missing,failed" doc:"Only a frame that is ok has what follows the cause."`
-	Cause    string `json:"cause,omitempty"`
 	Summed   int    `json:"summed,omitempty" doc:"How many frames were added up. The number is then that of the first."`
 	Settings int    `json:"settings" doc:"The version that it was analysed with."`
+	Status   string `json:"status" enum:"ok,damaged,missing,failed" doc:"Only a frame that is ok has what follows the cause."`
+	Cause    string `json:"cause,omitempty"`
 
 	Width  int `json:"width"`
 	Height int `json:"height"`

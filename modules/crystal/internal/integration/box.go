@@ -40,6 +40,12 @@ type Box struct {
 	Left, Top, Right, Bottom int32
 }
 
+// OnPanel is false for a box just beyond an edge, which is there to keep its spot out of others' backgrounds.
+func (b *Box) OnPanel() bool {
+	x, y := b.Label.X, b.Label.Y
+	return float32(b.Left) <= x && x < float32(b.Right) && float32(b.Top) <= y && y < float32(b.Bottom)
+}
+
 // row returns the columns, from one up to the other, of a disc round the box's centre.
 func (b *Box) row(y, radius int32) (from, to int32) {
 	down := y*subpixels + subpixels/2 - b.Y
