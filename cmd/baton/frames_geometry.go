@@ -3,13 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"path/filepath"
 	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
-	"github.com/pixelbaton/baton/formats/crystfel"
-	"github.com/pixelbaton/baton/formats/dials"
+	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/formats/poni"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -26,36 +23,29 @@ type geometryFlags struct {
 }
 
 func (f geometryFlags) geometry(env *environment, inputs []string) (g detector.Geometry, err error) {
-	const farthest, widestPixel = 50, 0.02 // metres
 	switch {
-	case f.Distance > farthest:
+	case f.Distance > settings.Farthest:
 		return g, usagef("--distance is %g metres: give a unit, as in %[1]gmm", f.Distance)
-	case f.PixelSize > widestPixel:
+	case f.PixelSize > settings.WidestPixel:
 		return g, usagef("--pixel-size is %g metres: give a unit, as in 75um", f.PixelSize)
-	case f.Wavelength != 0 && f.Wavelength < 1e-3:
+	case f.Wavelength != 0 && f.Wavelength < settings.ShortestWavelength:
 		return g, usagef("--wavelength is %g: give it in ångström", f.Wavelength)
 	}
-	g = detector.Geometry{
-		Wavelength: float64(f.Wavelength), Distance: float64(f.Distance), PixelX: float64(f.PixelSize), PixelY: float64(f.PixelSize),
+	var unused []string
+	if f.Poni != "" {
+		g.Poni, err = poni.ReadFile(f.Poni)
+	} else if f.Geometry != "" {
+		g, unused, err = settings.ReadGeometry(f.Geometry, func(place string) (float64, error) { return frames.NumberIn(inputs, place) })
 	}
+	if unused != nil {
+		env.notef("%s: these are not applied: %s; --add-mask masks pixels", f.Geometry, strings.Join(unused, ", "))
+	}
+	g.Wavelength, g.Distance, g.PixelX, g.PixelY = float64(f.Wavelength), float64(f.Distance), float64(f.PixelSize), float64(f.PixelSize)
 	if f.Energy != 0 {
 		g.Wavelength = geometry.WavelengthOf(float64(f.Energy))
 	}
 	if f.Beam != nil {
-		// To the modules 0 is unknown, and here it is the detector's edge.
-		g.BeamX, g.BeamY = cmp.Or(f.Beam[0], math.SmallestNonzeroFloat32), cmp.Or(f.Beam[1], math.SmallestNonzeroFloat32)
-	}
-	switch extension := strings.ToLower(filepath.Ext(f.Geometry)); {
-	case f.Poni != "" || extension == ".poni":
-		g.Poni, err = poni.ReadFile(cmp.Or(f.Poni, f.Geometry))
-	case extension == ".expt" || extension == ".json":
-		g.Setup, err = dials.ReadExperiment(f.Geometry)
-	case f.Geometry != "":
-		var file crystfel.Geometry
-		file, err = crystfel.ReadGeometry(f.Geometry, func(place string) (float64, error) { return frames.NumberIn(inputs, place) })
-		if g.Setup = file.Setup; file.Unused != nil {
-			env.notef("%s: these are not applied: %s; --add-mask masks pixels", f.Geometry, strings.Join(file.Unused, ", "))
-		}
+		g.BeamX, g.BeamY = cmp.Or(f.Beam[0], settings.Edge), cmp.Or(f.Beam[1], settings.Edge)
 	}
 	return g, err
 }

@@ -29,7 +29,9 @@ func (d decoder) table(target reflect.Value, table map[string]any, at place, own
 		if i < 0 {
 			return at.key(key).faultf("%s has no setting %q%s", owner, key, suggest(key, slices.Concat(names, reserved)))
 		}
-		if fault := d.value(target.FieldByIndex(settings[i].Field.Index), table[key], settings[i], at.key(key)); fault != nil {
+		if field := target.FieldByIndex(settings[i].Field.Index); table[key] == nil {
+			field.SetZero()
+		} else if fault := d.value(field, table[key], settings[i], at.key(key)); fault != nil {
 			return fault
 		}
 	}
@@ -38,8 +40,12 @@ func (d decoder) table(target reflect.Value, table map[string]any, at place, own
 
 func (d decoder) value(target reflect.Value, value any, setting modules.Setting, at place) *fault {
 	if target.Kind() == reflect.Pointer {
-		target.Set(reflect.New(target.Type().Elem()))
-		target = target.Elem()
+		own := reflect.New(target.Type().Elem()) // what it leads to may be shared
+		if !target.IsNil() {
+			own.Elem().Set(target.Elem())
+		}
+		target.Set(own)
+		target = own.Elem()
 	}
 	table, isTable := value.(map[string]any)
 	list, isList := value.([]any)
@@ -68,7 +74,7 @@ func (d decoder) value(target reflect.Value, value any, setting modules.Setting,
 }
 
 func (d decoder) list(target reflect.Value, list []any, setting modules.Setting, at place) *fault {
-	if target.Kind() == reflect.Slice && len(list) > 0 {
+	if target.SetZero(); target.Kind() == reflect.Slice && len(list) > 0 {
 		target.Set(reflect.MakeSlice(target.Type(), len(list), len(list)))
 	}
 	for i, element := range list {
@@ -95,6 +101,7 @@ func (d decoder) text(target reflect.Value, value any, setting modules.Setting) 
 			return err
 		}
 	}
+	target.SetZero()
 	if parsed, ok := target.Addr().Interface().(encoding.TextUnmarshaler); !ok {
 		target.SetString(text)
 	} else if err := parsed.UnmarshalText([]byte(text)); err != nil {
@@ -146,6 +153,8 @@ func scalar(target reflect.Value, value any, setting modules.Setting) error {
 func mismatch(value any, want string) error {
 	shown := fmt.Sprint(value)
 	switch value := value.(type) {
+	case nil:
+		shown = "null"
 	case string:
 		shown = fmt.Sprintf("the text %q", value)
 	case []any:
