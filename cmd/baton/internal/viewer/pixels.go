@@ -3,6 +3,7 @@ package viewer
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -17,40 +18,34 @@ func Bin(pixels []int32, size image.Point, window image.Rectangle, bin int) ([]i
 	width := window.Dx()
 	bin = max(min(bin, max(width, window.Dy())), 1)
 	small := window.Size().Add(image.Pt(bin-1, bin-1)).Div(bin)
-	binned, columns := make([]int32, small.X*small.Y), make([]int32, width)
+	binned := slices.Repeat([]int32{detector.BadPixel}, small.X*small.Y)
 	for y := range small.Y {
 		top, to := window.Min.Y+y*bin, binned[y*small.X:][:small.X]
 		rows := min(bin, window.Max.Y-top)
 		row := func(i int) []int32 { return pixels[(top+min(i, rows-1))*size.X+window.Min.X:][:width] }
-		greatest := row(0)
-		for i := 1; i < rows; i += 3 {
-			greatestOf(columns, greatest, row(i), row(i+1), row(i+2))
-			greatest = columns
+		if bin == 1 {
+			copy(to, row(0))
+			continue
 		}
-		greatestAlong(to, greatest, bin)
+		for i := 0; i < rows; i += 4 {
+			raise(to, row(i), row(i+1), row(i+2), row(i+3), bin)
+		}
 	}
 	return binned, small
 }
 
-// greatestOf takes four rows at once, which spares most stores and loop tests.
-func greatestOf(to, a, b, c, d []int32) {
-	a, b, c, d = a[:len(to)], b[:len(to)], c[:len(to)], d[:len(to)]
-	for x := range to {
-		to[x] = max(max(a[x], b[x]), max(c[x], d[x]))
-	}
-}
-
-func greatestAlong(to, row []int32, bin int) {
-	if bin == 1 {
-		copy(to, row)
-		return
-	}
-	for x := range to {
-		greatest := int32(math.MinInt32)
-		for _, value := range row[x*bin : min(x*bin+bin, len(row))] {
-			greatest = max(greatest, value)
+// raise brings each square up to the greatest of its pixels in four rows, which is twice as fast as row by row.
+// It is slower when inlined.
+//
+//go:noinline
+func raise(squares, a, b, c, d []int32, bin int) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	x := 0
+	for i, greatest := range squares {
+		for end := min(x+bin, len(a)); x < end; x++ {
+			greatest = max(greatest, max(max(a[x], b[x]), max(c[x], d[x])))
 		}
-		to[x] = greatest
+		squares[i] = greatest
 	}
 }
 

@@ -23,7 +23,8 @@ func Rings(setup *geometry.Setup, size image.Point) []Ring {
 		return rings
 	}
 	for _, share := range []float64{0.2, 0.4, 0.6, 0.8} {
-		resolution := roundResolution(setup.Beam.Wavelength / (2 * (inner + share*(outer-inner))))
+		rough := setup.Beam.Wavelength / (2 * (inner + share*(outer-inner)))
+		resolution := roundOff(rough, rough*min(0.04, 0.1*(1-inner/outer))) // finer where the detector spans little
 		if len(rings) > 0 && rings[len(rings)-1].Resolution == resolution {
 			continue
 		}
@@ -34,9 +35,8 @@ func Rings(setup *geometry.Setup, size image.Point) []Ring {
 	return rings
 }
 
-// roundResolution returns a near multiple of 1, 2 or 5 times a power of ten.
-func roundResolution(rough float64) float64 {
-	least := rough / 25
+// roundOff returns the nearest multiple of a step, which is 1, 2 or 5 times a power of ten and at least so much.
+func roundOff(rough, least float64) float64 {
 	step := math.Pow(10, math.Floor(math.Log10(least)))
 	for _, multiple := range []float64{1, 2, 5, 10} {
 		if multiple*step >= least {
@@ -45,7 +45,7 @@ func roundResolution(rough float64) float64 {
 		}
 	}
 	// Going through text makes 1.2 of 1.2000000000000002.
-	round, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(rough/step)*step, 'g', 3, 64), 64)
+	round, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(rough/step)*step, 'g', 6, 64), 64)
 	return round
 }
 
