@@ -17,6 +17,9 @@ type csvLayout struct {
 	columns []column
 	headed  bool
 
+	// shots is how many of the last columns are those of [LineOptions.Shots].
+	shots int
+
 	lines  bytes.Buffer
 	writer *csv.Writer
 
@@ -48,20 +51,31 @@ func (c *csvLayout) arrange(all *catalogue) error {
 	if c.options.Settings = c.options.Settings || all.version > 0; c.options.Settings {
 		columns = append(columns, settingsColumn)
 	}
-	if c.headed && !sameHeadings(columns, c.columns) {
+	shots := c.options.shotColumns(v)
+	if columns = append(columns, shots...); c.headed && !sameHeadings(columns, c.columns) {
 		return fmt.Errorf("version %d of the settings changes the columns or their units, and CSV has one heading", all.version)
 	}
-	c.columns, c.ends, c.cells = columns, make([]int, len(columns)), make([]string, len(columns))
+	c.columns, c.shots = columns, len(shots)
 	return nil
+}
+
+// head writes the heading. Files are taken to have no shots if their first frame has none.
+func (c *csvLayout) head(first *line) {
+	plain := len(c.columns) - c.shots
+	if !c.options.Series && !slices.ContainsFunc(c.columns[plain:], func(shot column) bool { return len(shot.cell(nil, first)) > 0 }) {
+		c.columns, c.options.Shots = c.columns[:plain], false
+	}
+	c.ends, c.cells = make([]int, len(c.columns)), make([]string, len(c.columns))
+	for i, column := range c.columns {
+		c.cells[i] = inert(column.name)
+	}
+	c.headed, _ = true, c.writer.Write(c.cells) // to memory
 }
 
 func (c *csvLayout) append(text []byte, l *line) []byte {
 	c.lines.Reset()
 	if !c.headed {
-		for i, column := range c.columns {
-			c.cells[i] = inert(column.name)
-		}
-		c.headed, _ = true, c.writer.Write(c.cells) // to memory
+		c.head(l)
 	}
 	c.row = c.row[:0]
 	for i := range c.columns {

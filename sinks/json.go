@@ -115,6 +115,9 @@ type jsonLayout struct {
 
 	// These have the members of each entry.
 	frames, series [][]member
+
+	frameShots, seriesShots []column
+	cell                    []byte
 }
 
 func (j *jsonLayout) arrange(c *catalogue) error {
@@ -125,14 +128,15 @@ func (j *jsonLayout) arrange(c *catalogue) error {
 		return all
 	}
 	j.summed, j.frames, j.series = c.summed, compile(&c.frames), compile(&c.series)
+	j.frameShots, j.seriesShots = j.options.shotColumns(&c.frames), j.options.shotColumns(&c.series)
 	return nil
 }
 
 // append gives the end of a series no key "frame" or "status", so that no reader takes it for a frame.
 func (j *jsonLayout) append(text []byte, r *line) []byte {
-	l, members := jsonLine(text), j.frames
+	l, members, shots := jsonLine(text), j.frames, j.frameShots
 	if r.EndsSeries {
-		l, members = j.source(l.raw(`{"end_of_series":true,"last_frame":`).integer(r.Frame), r), j.series
+		l, members, shots = j.source(l.raw(`{"end_of_series":true,"last_frame":`).integer(r.Frame), r), j.series, j.seriesShots
 	} else {
 		if l = l.raw(`{"frame":`).integer(r.Frame); j.summed {
 			l = l.raw(`,"summed":`).integer(r.Reduced)
@@ -155,7 +159,21 @@ func (j *jsonLayout) append(text []byte, r *line) []byte {
 	if j.options.Settings || r.Settings.Version > 0 {
 		l = l.raw(`,"settings":`).integer(r.Settings.Version)
 	}
+	for i := range shots {
+		l = j.ifKnown(l, &shots[i], r)
+	}
 	return l.raw("}\n")
+}
+
+// ifKnown adds a column's cell as a member, unless it is empty.
+func (j *jsonLayout) ifKnown(l jsonLine, c *column, r *line) jsonLine {
+	if j.cell = c.cell(j.cell[:0], r); len(j.cell) == 0 {
+		return l
+	}
+	if l = l.raw(`,"`).raw(c.name).raw(`":`); c.text {
+		return l.text(string(j.cell))
+	}
+	return append(l, j.cell...)
 }
 
 func (j *jsonLayout) source(l jsonLine, r *line) jsonLine {

@@ -32,6 +32,10 @@ type LineOptions struct {
 	// Kept says whether each frame was kept, for lines that are a keeper's [KeepOptions.Then].
 	Kept bool
 
+	// Shots gives each frame's time, angle and series_unique_id where they are known, unless a result has
+	// that name. CSV has their columns with Series, or if the first frame has any. The table never has.
+	Shots bool
+
 	// Unbuffered writes each line at once, in a call of its own, with any heading before it.
 	Unbuffered bool
 }

@@ -55,7 +55,7 @@ func StatusOf(err error) (status Status, cause string) {
 }
 
 // A source says where a frame came from. It is empty but for a detector's frames.
-type source struct{ series, channel, file string }
+type source struct{ series, uniqueID, channel, file string }
 
 func metaOf(result *baton.Result) *frame.Meta {
 	if meta, _ := result.Input.Meta.(*frame.Meta); meta != nil && meta.Series != nil {
@@ -69,5 +69,5 @@ func sourceOf(result *baton.Result) source {
 	if meta == nil {
 		return source{}
 	}
-	return source{series: meta.Series.Name, channel: meta.Series.Channel, file: cmp.Or(meta.File, meta.Series.Name)}
+	return source{series: meta.Series.Name, uniqueID: meta.Series.UniqueID, channel: meta.Series.Channel, file: cmp.Or(meta.File, meta.Series.Name)}
 }

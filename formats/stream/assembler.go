@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/pixelbaton/baton/formats/frame"
 )
 
 // endWait is how long a series whose frames have all come waits for its end message.
@@ -36,7 +38,7 @@ func newAssembler(options Options) *assembler {
 	a := &assembler{
 		options: options,
 		budget:  budget{limit: options.Backlog, least: int64(options.Group), freed: make(chan struct{}, 1)},
-		queue:   queue{changed: make(chan struct{}, 1), pauses: options.Group > 0},
+		queue:   queue{changed: make(chan struct{}, 1), pauses: options.Group > 0, lent: lent{frames: map[*frame.Meta][]delivery{}}},
 	}
 	if options.Spool != "" {
 		a.spool = newSpool(options.Spool)

@@ -59,7 +59,8 @@ func TestARealSeriesGivesItsSetupAndShot(t *testing.T) {
 	}
 	meta := received(t, all...)[0]
 	expectSame(t, "series", meta.Series, &frame.Series{
-		Name: "15614", Channel: "threshold_1", Limit: 21517, LimitFrom: "saturation_value of the start message",
+		Name: "15614", Channel: "threshold_1", UniqueID: "01HBV3JPF9T4ZDPADX6EMK6XMZ", Announced: 1,
+		Limit: 21517, LimitFrom: "saturation_value of the start message",
 		Names:    frame.Names{Detector: "Dectris EIGER2 Si 16M"},
 		Geometry: frame.Geometry{Wavelength: 0.918381073013, Distance: 0.23715919962215962, PixelX: 75e-6, PixelY: 75e-6, BeamX: 2049.3840906675064, BeamY: 2163.621048575148},
 		Setup: &geometry.Setup{

@@ -54,7 +54,7 @@ func (o *order) count(a arrival, sign int) {
 		o.doubts += sign
 	}
 	if a.parcel != nil && !a.skipped {
-		o.parcels, o.cost = o.parcels+sign, o.cost+int64(sign)*a.parcel.cost
+		o.parcels, o.cost = o.parcels+sign, o.cost+int64(sign)*a.parcel.cost.Load()
 	}
 }
 

@@ -136,6 +136,7 @@ func TestAReceivingBatonLearnsAllThatTheSourceKnew(t *testing.T) {
 				t.Errorf("frame %d of turn %d has another mask", i, first)
 			}
 			got.Name, got.Channel, got.MaskFrom, got.LimitFrom, got.Mask, want.Mask = "", "", "", "", nil, nil
+			want.Announced = len(series)
 			expectSame(t, fmt.Sprintf("frame %d of turn %d", i, first), got, want)
 			if sampleShots[i].HasAngle {
 				expectSame(t, "its shot", meta.Shots, sampleShots[i:i+1])

@@ -37,9 +37,10 @@ func (b *budget) full(waiting int) bool {
 
 // hold charges for a message until each of its users has released it.
 func (b *budget) hold(bytes int, free func()) *parcel {
-	p := &parcel{budget: b, cost: int64(bytes) + messageOverhead, free: free}
+	p := &parcel{budget: b, free: free}
 	p.users.Store(1)
-	b.held.Add(p.cost)
+	p.keepers.Store(1)
+	p.charge(int64(bytes) + messageOverhead)
 	b.messages.Add(1)
 	return p
 }
@@ -47,9 +48,11 @@ func (b *budget) hold(bytes int, free func()) *parcel {
 // A parcel keeps a message alive for the frames in it, of which there is one a channel.
 type parcel struct {
 	budget *budget
-	cost   int64
+	cost   atomic.Int64
 	free   func()
-	users  atomic.Int32
+
+	// The budget counts the message while it has users. It lives while it has keepers, of which all users together are one.
+	users, keepers atomic.Int32
 }
 
 func (p *parcel) share() *parcel {
@@ -59,16 +62,23 @@ func (p *parcel) share() *parcel {
 
 // charge adds what was decoded from the message. The caller is one of its users.
 func (p *parcel) charge(bytes int64) {
-	p.cost += bytes
+	p.cost.Add(bytes)
 	p.budget.held.Add(bytes)
 }
 
 func (p *parcel) release() {
 	if p.users.Add(-1) == 0 {
-		p.free()
-		p.budget.held.Add(-p.cost)
+		p.leave()
+		p.budget.held.Add(-p.cost.Load())
 		p.budget.messages.Add(-1)
 		wake(p.budget.freed)
+	}
+}
+
+// leave is a keeper's release.
+func (p *parcel) leave() {
+	if p.keepers.Add(-1) == 0 {
+		p.free()
 	}
 }
 
@@ -120,6 +130,8 @@ type queue struct {
 
 	// stopped spares the entries analysis.
 	stopped bool
+
+	lent lent
 }
 
 func (q *queue) push(e entry) {
@@ -207,7 +219,7 @@ func (q *queue) take(pixels int, pauses bool) (*messages.Batch, error) {
 	}
 	frames := q.ready(pixels)
 	q.drop(len(frames))
-	batch := batchOf(frames)
+	batch := q.lent.batchOf(frames)
 	if frames[0].skipped {
 		batch.Err = ErrNotAnalysed
 	} else if q.stopped {
@@ -261,7 +273,8 @@ func imageOf(size image.Point, sample messages.Sample, frames int, meta *frame.M
 	}
 }
 
-func batchOf(frames []delivery) *messages.Batch {
+// batchOf calls release once the batch is done, and is filled no more.
+func batchOf(frames []delivery, release func(*frame.Meta)) *messages.Batch {
 	first := frames[0]
 	meta := &frame.Meta{Series: first.series, Arrived: first.arrived}
 	batch := &messages.Batch{First: first.number, Image: imageOf(first.size, first.sample, len(frames), meta)}
@@ -291,10 +304,6 @@ func batchOf(frames []delivery) *messages.Batch {
 		meta.SetIndex(index)
 		return errs
 	}
-	input.Lend(batch, fill, func() {
-		for _, f := range frames {
-			f.parcel.release()
-		}
-	})
+	input.Lend(batch, fill, func() { release(meta) })
 	return batch
 }

@@ -31,13 +31,12 @@ type receiver struct {
 	in      *zmq.Socket
 	out     *forwarder // or nil
 
-	link      zmq.Event
-	linkSince time.Time
+	link      link
 	announced bool // that nothing answers
 }
 
 func newReceiver(address string, options Options) (r *receiver, err error) {
-	r = &receiver{assembler: newAssembler(options), address: address, linkSince: time.Now()}
+	r = &receiver{assembler: newAssembler(options), address: address}
 	// libzmq can refuse a message only by hanging up, which loses those behind it. So it is left
 	// only the lengths that no sender means, and the assembler skips the merely oversized.
 	r.in, err = zmq.Open(zmq.Pull, zmq.Options{
@@ -46,6 +45,7 @@ func newReceiver(address string, options Options) (r *receiver, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.link.socket, r.link.since = r.in, time.Now()
 	// Nothing is taken from the detector until it can be passed on.
 	if options.Forward != "" {
 		r.out, err = newForwarder(options.Forward, r.notify)
@@ -60,6 +60,7 @@ func newReceiver(address string, options Options) (r *receiver, err error) {
 }
 
 func (r *receiver) closeSockets(linger time.Duration) error {
+	r.link.close()
 	err := r.in.Close(0)
 	if r.out != nil {
 		err = errors.Join(err, r.out.close(linger))
@@ -89,6 +90,7 @@ func (r *receiver) receive(ctx context.Context) error {
 		r.listened += now.Sub(ready)
 		switch {
 		case err == nil:
+			r.answered()
 			lastMessage, err = r.listened, r.pass(ctx, message, now)
 		case errors.Is(err, zmq.ErrAgain):
 			r.tick(r.listened - lastMessage)
@@ -140,24 +142,24 @@ func (r *receiver) waitForRoom(ctx context.Context) {
 
 // tendLink runs when no message is left to read, so that reconnecting loses none.
 func (r *receiver) tendLink(now time.Time) error {
-	for _, change := range r.in.Changes() {
-		event := change.Event
-		if event == zmq.Connected && r.announced {
-			r.announced = false
-			r.notify("connected to %s", r.address)
-		}
-		if event != r.link {
-			r.link, r.linkSince = event, now
-		}
-	}
-	switch since := now.Sub(r.linkSince); {
-	case r.link == zmq.Disconnected && since >= retryWait:
+	switch event, lasted := r.link.latest(now); {
+	case event == zmq.Connected:
+		r.answered()
+	case event == zmq.Disconnected && lasted >= retryWait:
 		r.skip(&r.oversized, "%s sent a message far above the size limit, or is no PUSH socket; connecting again", r.address)
-		r.link, r.linkSince = zmq.Retrying, now
+		r.link.retry(now)
 		return r.in.Reconnect(r.address)
-	case r.link != zmq.Connected && since >= patience && !r.announced:
+	case event != zmq.Connected && lasted >= patience && !r.announced:
 		r.announced = true
 		r.notify("waiting for %s, where nothing answers", r.address)
 	}
 	return nil
+}
+
+// answered takes back the notice that nothing answers.
+func (r *receiver) answered() {
+	if r.announced {
+		r.announced = false
+		r.notify("connected to %s", r.address)
+	}
 }

@@ -85,6 +85,9 @@ func newSeries(start event, a *assembler) *series {
 		a.notify("series %d announces %d frames, more than %d, so it runs as one of unknown length", s.id, s.frames, MaxSeriesFrames)
 		s.frames = 0
 	}
+	if len(s.unique) > maxUniqueID {
+		s.faults = append(s.faults, fmt.Sprintf("its series_unique_id has more than %d bytes", maxUniqueID))
+	}
 	for _, fault := range s.faults {
 		a.notify("series %d runs without a part of its start message, since %s", s.id, fault)
 	}
@@ -113,7 +116,8 @@ func (s *series) addChannel(name string) {
 	if len(s.described) == MaxChannels || slices.ContainsFunc(s.unmasked, func(d *frame.Series) bool { return d.Channel == name }) {
 		return
 	}
-	d := &frame.Series{Name: strconv.FormatUint(s.id, 10), Channel: name, Mask: cmp.Or(s.masks[name], s.masks[everyChannel])}
+	d := s.named(name)
+	d.Mask = cmp.Or(s.masks[name], s.masks[everyChannel])
 	s.applyTo(d)
 	if d.Mask != nil {
 		d.MaskFrom = "pixel_mask of the start message"
@@ -124,6 +128,15 @@ func (s *series) addChannel(name string) {
 	signed, bare := *d, *d
 	signed.MaskNegative, bare.Mask = d.MaskNegative || s.gapsNegative, nil
 	s.described, s.unmasked = append(s.described, channel{unsigned: d, signed: &signed}), append(s.unmasked, &bare)
+}
+
+// named returns what every frame of a channel has, with pixels or without.
+func (s *series) named(channel string) *frame.Series {
+	d := &frame.Series{Name: strconv.FormatUint(s.id, 10), Channel: channel, Announced: int(s.frames)}
+	if len(s.unique) <= maxUniqueID {
+		d.UniqueID = s.unique
+	}
+	return d
 }
 
 func (s *series) owns(e event) bool {
@@ -144,7 +157,7 @@ func (s *series) close() {
 func (s *series) missUntil(end int, cause error) {
 	channels := s.unmasked
 	if len(channels) == 0 {
-		channels = []*frame.Series{{Name: strconv.FormatUint(s.id, 10), Channel: channelV1}}
+		channels = []*frame.Series{s.named(channelV1)}
 	}
 	s.queue.push(entry{gap: s.gapUntil(channels, end, cause)})
 	s.next = end

@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/sys/zmq"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -17,6 +19,9 @@ import (
 const (
 	MaxChannels     = 16
 	MaxSeriesFrames = 100_000_000
+
+	// maxUniqueID is in bytes. Each frame's line may repeat the id.
+	maxUniqueID = 256
 )
 
 // The values that zero [Options] stand for.
@@ -73,7 +78,7 @@ type Skipped struct {
 // for its name. Frames are numbered within their series, and channels take turns.
 type Source struct {
 	receiver *receiver
-	sequence int64
+	sequence atomic.Int64
 	stop     context.CancelCauseFunc
 	close    func() error
 }
@@ -93,15 +98,16 @@ func Dial(address string, options Options) (*Source, error) {
 	ctx, stop := context.WithCancelCause(context.Background())
 	closed := make(chan error, 1)
 	go func() { closed <- r.run(ctx) }()
-	return &Source{
+	s := &Source{
 		receiver: r, stop: stop,
-		sequence: time.Now().UnixNano(), // so that no two sources of one address name their batches alike
 		close: sync.OnceValue(func() error {
 			stop(nil)
 			defer r.abandon()
 			return <-closed
 		}),
-	}, nil
+	}
+	s.sequence.Store(time.Now().UnixNano()) // so that no two sources of one address name their batches alike
+	return s, nil
 }
 
 // Next implements formats.Source. It gives formats.ErrPause after each series only with [Options.Group],
@@ -111,10 +117,19 @@ func (s *Source) Next(ctx context.Context, pixels int) (*messages.Batch, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.sequence++
-	batch.Name, batch.Sequence = s.receiver.address, s.sequence
+	return s.named(batch), nil
+}
+
+func (s *Source) named(batch *messages.Batch) *messages.Batch {
+	batch.Name, batch.Sequence = s.receiver.address, s.sequence.Add(1)
 	batch.Image.Meta.(*frame.Meta).File = s.receiver.address
-	return batch, nil
+	return batch
+}
+
+// Connected reports whether a detector answers now. It is false once the stream has ended. Any goroutine may call it.
+func (s *Source) Connected() bool {
+	event, _ := s.receiver.link.latest(time.Now())
+	return event == zmq.Connected
 }
 
 // Skipped returns the counts so far. Any goroutine may call it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -242,4 +243,21 @@ func TestClosingFreesWhatNobodyTook(t *testing.T) {
 	b := newBench(t, Options{})
 	b.send(startOf(1, 9), frameOf(1, 0), frameOf(1, 5), texts(""))
 	b.await("the frames", func() bool { return b.source.Skipped().Malformed == 1 })
+}
+
+func TestEveryFrameHasItsSeriesIDAndLength(t *testing.T) {
+	b := newBench(t, Options{Series: 4})
+	departs := fields{"image_id": 2, "data": fields{"a": shuffled(2, 2)}, keyMask: nil}
+	b.send(startOf(1, 4, fields{"series_unique_id": "x"}), frameOf(1, 0), v2("image", 1, departs), endOf(1))
+	b.send(v2("start", 2, fields{"series_unique_id": "y", "number_of_images": 1}), endOf(2))
+	b.send(startOf(3, 0, fields{"series_unique_id": strings.Repeat("z", 257)}), frameOf(3, 0), endOf(3))
+	b.send(texts(`{"htype":"dheader-1.0","series":4}`, `{"nimages":2,"ntrigger":3}`), texts(`{"htype":"dseries_end-1.0","series":4}`))
+	b.read(100)
+	var got []string
+	for _, series := range b.series {
+		got = append(got, fmt.Sprintf("%s %q %d", series.Name, series.UniqueID, series.Announced))
+	}
+	if want := []string{`1 "x" 4`, `1 "x" 4`, `1 "x" 4`, `2 "y" 1`, `3 "" 0`, `4 "" 6`}; !slices.Equal(got, want) || !b.noticed("series_unique_id has more") {
+		t.Errorf("got %q, and the notices %q", got, b.notices)
+	}
 }
