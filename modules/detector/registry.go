@@ -10,5 +10,6 @@ func Registry() modules.Registry {
 		{Module: Spots{}, Help: "Find Bragg spots."},
 		{Module: Profile{}, Help: "Make a radial profile."},
 		{Module: Regions{}, Help: "Sum boxes, circles and rings."},
+		{Module: Outliers{}, Help: "List the strong, saturated and greatest pixels, from which hot ones are told."},
 	}}
 }

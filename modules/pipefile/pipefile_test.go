@@ -67,7 +67,7 @@ func TestStoredFilesOfVersion1(t *testing.T) {
 
 func TestEachModulePrintsDefaultsThatAFileMayHold(t *testing.T) {
 	for _, entry := range registry.Entries {
-		if entry.Name() == "regions" || entry.Name() == "index" { // neither is valid alone
+		if entry.Name() == "regions" || entry.Name() == "index" || entry.Name() == "outliers" { // none is valid alone
 			continue
 		}
 		text := checkReadsBack(t, []modules.Module{entry.Module})
