@@ -122,6 +122,11 @@ func (v *inventory) arrange() {
 	}
 }
 
+// twin returns an inventory of the same entries, for another goroutine.
+func (v *inventory) twin() *inventory {
+	return &inventory{entries: v.entries, shown: make([]reflect.Value, len(v.entries)), given: make([]any, len(v.entries))}
+}
+
 // names returns the entry's keys and headings, with those that other settings would add, so that a
 // result has one prefix in every format.
 func (e *entry) names() (names []string) {

@@ -44,6 +44,16 @@ type KeepOptions struct {
 	// give one if the graph has its own. It is not asked again until the source says something else.
 	Describe func(frames messages.Image) (*frame.Series, error)
 
+	// DescribeResult, if set, stands for Describe, and describes a result's Input by the result's own Settings.
+	// It must not keep the result. Either is asked again when the settings change, and is called from one
+	// goroutine of the keeper's, when the stream may already have later settings.
+	DescribeResult func(*baton.Result) (*frame.Series, error)
+
+	// Path, if set, is called by Add at the first result of each series, if that is Live. A path that it gives is
+	// the series' master, in which braces are plain text, and which never replaces a file. With "", or with
+	// a notice if the path cannot be written, the series has its usual name.
+	Path func(*baton.Result) string
+
 	// Then, if set, gets each result once its frame is safe, from another goroutine and without its
 	// outputs. It is closed with the keeper.
 	Then Sink
@@ -80,12 +90,13 @@ type Keeper struct {
 
 	figures *Figures
 	queue   *writeQueue
+	starts  seriesStarts
 
-	// These belong to the queue's goroutine.
-	catalogue *catalogue
-	sheet     *sheet
-	reader    frameReader
-	described map[string]description // by channel
+	// These belong to the queue's goroutine, but for what the sheet fills in a commit. The sketch is its twin.
+	catalogue     *catalogue
+	sheet, sketch *sheet
+	reader        frameReader
+	described     map[string]description // by channel
 
 	mutex  sync.Mutex
 	totals KeepTotals
@@ -99,6 +110,9 @@ type Keeper struct {
 // for those of the frames. Its error wraps fs.ErrExist if files of that name exist.
 func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keeper, error) {
 	k := &Keeper{options: options, lent: modules.Source, described: map[string]description{}, totals: KeepTotals{Kept: map[baton.KeptAs]int{}}}
+	if options.DescribeResult == nil && options.Describe != nil {
+		k.options.DescribeResult = func(result *baton.Result) (*frame.Series, error) { return options.Describe(result.Input) }
+	}
 	c, err := newCatalogue(graph, 0)
 	if err == nil {
 		k.arrange(c)
@@ -134,7 +148,9 @@ func NewKeeper(path string, graph []modules.Module, options KeepOptions) (*Keepe
 	return k, nil
 }
 
-func (k *Keeper) arrange(c *catalogue) { k.catalogue, k.sheet = c, newSheet(&c.frames, "") }
+func (k *Keeper) arrange(c *catalogue) {
+	k.catalogue, k.sheet, k.sketch = c, newSheet(&c.frames, ""), newSheet(c.frames.twin(), "")
+}
 
 // StreamOptions has a stream lend the keeper each frame where it was read, and tell it where a series ends.
 // Without them it reads each frame that it keeps again, and cannot keep a sum.
@@ -148,6 +164,10 @@ func (k *Keeper) StreamOptions() []baton.StreamOption {
 
 // Add takes a frame, which is written while the stream goes on. It waits for a disk that is slower than the frames.
 func (k *Keeper) Add(result *baton.Result) error {
+	var next queued
+	if k.options.Live && k.options.Path != nil && k.starts.at(result) {
+		next.master = new(k.options.Path(result))
+	}
 	// A result with no batch is a worker's, which has decided.
 	decides := result.Batch != nil && !result.EndsSeries
 	if decides {
@@ -157,24 +177,29 @@ func (k *Keeper) Add(result *baton.Result) error {
 		}
 		result.Stored = baton.Stored{Why: why, InputBytes: inputBytes(result.Batch, result.Reduced)}
 	}
+	var own *baton.Result
 	if !decides || result.Stored.Why == "" {
-		return k.queue.add(queued{result: result.Detach()})
+		own = result.Detach()
+	} else if result.Outputs[k.lent].Bytes != nil && result.Batch.Data == nil {
+		own = result.Share()
 	}
 	// The caller's own memory, and a batch that must be read again, are there only until the next result.
-	if result.Outputs[k.lent].Bytes != nil && result.Batch.Data == nil {
-		if own := result.Share(); own != nil {
-			return k.queue.add(queued{result: own})
-		}
-	}
-	return k.queue.add(queued{result, true})
+	next.result, next.awaited = cmp.Or(own, result), own == nil
+	return k.queue.add(next)
 }
 
-func (k *Keeper) write(result *baton.Result) error {
+func (k *Keeper) write(next queued) error {
+	result := next.result
+	if next.master != nil {
+		k.files.BeginSeries(*next.master)
+	}
 	if err := k.follow(result.Settings); err != nil {
 		return err
 	}
 	if result.EndsSeries {
-		if k.files.EndSeries(sourceOf(result).channel); len(k.catalogue.series.entries) == 0 {
+		channel := sourceOf(result).channel
+		delete(k.described, channel) // the next series may have other channels
+		if k.files.EndSeries(channel); len(k.catalogue.series.entries) == 0 {
 			return nil
 		}
 	} else if err := k.add(result); err != nil {
@@ -202,7 +227,7 @@ func (k *Keeper) add(result *baton.Result) error {
 	f := &kept.Frame{Frame: nexus.Frame{Number: result.Frame, Summed: result.Reduced}, Stored: &result.Stored}
 	status, cause := StatusOf(result.Err)
 	if f.Status, f.Cause = string(status), cause; f.Why != "" {
-		f.Fill = k.sheet.filler(result.Detach())
+		f.Fill, f.Sketch = k.sheet.filler(result.Detach()), k.sketch.sketcher(result)
 	}
 	if result.Err != nil && result.Reduced > 0 && result.Batch != nil {
 		return k.addUnsummed(result, f)
@@ -224,6 +249,11 @@ func (s *sheet) filler(result *baton.Result) func(*nexus.Frame) error {
 	}
 }
 
+// sketcher is filler, and reports whether the row is whole. One that cannot be filled stays empty.
+func (s *sheet) sketcher(result *baton.Result) func(*nexus.Frame) bool {
+	return func(row *nexus.Frame) bool { return s.filler(result)(row) == nil && s.whole() }
+}
+
 func (k *Keeper) whyKept(result *baton.Result) (why baton.KeptAs, err error) {
 	if result.Err != nil {
 		return baton.KeptAsUnjudged, nil
@@ -231,11 +261,11 @@ func (k *Keeper) whyKept(result *baton.Result) (why baton.KeptAs, err error) {
 	chosen := true
 	if k.options.When != "" {
 		figures, err := k.figures.Of(result)
-		if err == nil {
-			chosen, err = k.chosen(figures)
-		}
 		if err != nil {
 			return "", err
+		}
+		if chosen, err = k.chosen(figures); err != nil {
+			return baton.KeptAsUnjudged, nil //nolint:nilerr // new settings have taken that result away
 		}
 	}
 	// Multiples of the golden ratio spread evenly, and follow no period that an experiment may have.

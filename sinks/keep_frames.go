@@ -22,7 +22,7 @@ func (k *Keeper) read(result *baton.Result, f *kept.Frame) error {
 	if meta == nil && result.Err == nil {
 		return errors.New("its source gives no detector frames")
 	}
-	if k.describe(f, result.Input); meta != nil {
+	if k.describe(f, result, result.Input); meta != nil {
 		f.Shot = shotOf(result, meta.Shots)
 	}
 	switch sum := result.Reduced > 0 && result.Err == nil; {
@@ -56,7 +56,7 @@ func (k *Keeper) addUnsummed(result *baton.Result, sum *kept.Frame) error {
 		for i := range max(part.Image.Frames, 1) {
 			f := &kept.Frame{Frame: sum.Frame, Stored: &baton.Stored{Why: baton.KeptAsUnjudged}, Unsummed: true}
 			f.Number, f.Summed = part.First+i, 0
-			k.describe(f, part.Image)
+			k.describe(f, result, part.Image)
 			if meta, ok := part.Image.Meta.(*frame.Meta); ok && i < len(meta.Shots) {
 				f.Shot = &meta.Shots[i]
 			}
@@ -77,7 +77,7 @@ func (k *Keeper) addUnsummed(result *baton.Result, sum *kept.Frame) error {
 	}
 	// The master of the sums lists this one as missing.
 	sum.Stored = &baton.Stored{}
-	k.describe(sum, result.Input)
+	k.describe(sum, result, result.Input)
 	return k.files.Add(sum)
 }
 
@@ -97,8 +97,8 @@ type description struct {
 	own, ofSum    *frame.Series
 }
 
-// describe gives a frame its format and origin.
-func (k *Keeper) describe(f *kept.Frame, frames messages.Image) {
+// describe gives a frame its format and origin. The frames are a result's input, or a part of that.
+func (k *Keeper) describe(f *kept.Frame, result *baton.Result, frames messages.Image) {
 	meta, _ := frames.Meta.(*frame.Meta)
 	if meta == nil || meta.Series == nil {
 		return
@@ -106,8 +106,10 @@ func (k *Keeper) describe(f *kept.Frame, frames messages.Image) {
 	d := k.described[meta.Series.Channel]
 	if d.own == nil || d.said != *meta.Series || d.width != frames.Width || d.height != frames.Height {
 		d = description{said: *meta.Series, width: frames.Width, height: frames.Height, own: meta.Series}
-		if k.options.Describe != nil && frames.Width > 0 {
-			if own, err := k.options.Describe(frames); err == nil { // or else the frames have failed for that
+		if k.options.DescribeResult != nil && frames.Width > 0 {
+			asked := result.Detach()
+			asked.Input = frames
+			if own, err := k.options.DescribeResult(asked); err == nil && own != nil { // or else the frames have failed for that
 				d.own = own
 			}
 		}

@@ -19,21 +19,24 @@ type writeQueue struct {
 type queued struct {
 	result  *baton.Result
 	awaited bool
+
+	// master, if set, says that a series starts, and has what [KeepOptions.Path] gave for it.
+	master *string
 }
 
 // newWriteQueue calls write for each result in order, until it fails. abort, which may be nil, is then told.
-func newWriteQueue(write func(*baton.Result) error, abort func(error)) *writeQueue {
+func newWriteQueue(write func(queued) error, abort func(error)) *writeQueue {
 	const maxWaiting = 1024
 	q := &writeQueue{waiting: make(chan queued, maxWaiting), written: make(chan struct{})}
-	try := func(result *baton.Result) (err error) {
+	try := func(next queued) (err error) {
 		defer messages.CatchPanic(&err)
-		return write(result)
+		return write(next)
 	}
 	go func() {
 		defer close(q.written)
 		for next := range q.waiting {
 			if q.err() == nil {
-				if err := try(next.result); err != nil {
+				if err := try(next); err != nil {
 					if q.failure.Store(&err); abort != nil {
 						abort(err)
 					}

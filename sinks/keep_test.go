@@ -201,7 +201,7 @@ func TestAMasterListsWorkersThatTakeManyTurns(t *testing.T) {
 	expectKept(t, "own_master.h5", want...)
 }
 
-func TestSettingsThatTheTablesCannotTakeLoseNoFrame(t *testing.T) {
+func TestSettingsThatTheTablesCannotTakeStartAnotherMaster(t *testing.T) {
 	inNewFolder(t)
 	system, err := baton.Start(baton.WithDevices("cpu"))
 	check(t, err)
@@ -224,10 +224,12 @@ func TestSettingsThatTheTablesCannotTakeLoseNoFrame(t *testing.T) {
 		check(t, err)
 	}
 	check(t, keeper.Close())
-	expectKept(t, "k_master.h5", []byte{1, 2}, []byte{3, 4})
+	expectKept(t, "k_master.h5", []byte{1, 2})
+	expectKept(t, "k_part2_master.h5", []byte{3, 4})
 	filetest.Mentions(t, errors.New(fmt.Sprint(notices)), "regions' names")
 	filetest.Python(t, ".", `
-f = h5py.File("k_master.h5")
-assert list(f["entry/frames/sum"]) == [3, 7] and list(f["entry/frames/settings"]) == [0, 1] and f["entry/regions/count"][()].tolist() == [[1], [-1]]
+f, g = h5py.File("k_master.h5")["entry"], h5py.File("k_part2_master.h5")["entry"]
+assert list(f["regions/name"]) == [b"a"] and f["regions/sum"][()].tolist() == [[1]] and "settings" not in f["frames"]
+assert list(g["regions/name"]) == [b"b"] and g["regions/sum"][()].tolist() == [[3]] and list(g["frames/settings"]) == [1]
 `)
 }

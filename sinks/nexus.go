@@ -44,6 +44,9 @@ type NeXus struct {
 	options        NeXusOptions
 	catalogue      *catalogue
 	frames, series *sheet
+
+	// settled says that the file has taken all that a frame of the catalogue's settings can have.
+	settled bool
 }
 
 // NewNeXus starts a file for the results of a graph. It replaces only an empty file or earlier results,
@@ -78,7 +81,32 @@ func describeRun(graph []modules.Module, frames *sheet, title string, command, i
 }
 
 func (s *NeXus) arrange(c *catalogue) {
-	s.catalogue, s.frames, s.series = c, newSheet(&c.frames, ""), newSheet(&c.series, "results/")
+	s.catalogue, s.frames, s.series, s.settled = c, newSheet(&c.frames, ""), newSheet(&c.series, "results/"), false
+}
+
+// Takes reports whether the file has a place for a result. It has none once new settings change a profile's bins
+// or range, the regions' names, or a result's type, dimensions or unit. Add would then fail, and a new file
+// can take the result. Takes changes nothing, and is quick while the settings stay.
+func (s *NeXus) Takes(result *baton.Result) bool {
+	version := result.Settings.Version
+	if version == s.catalogue.version && (version == 0 || s.settled && !result.EndsSeries) {
+		return true
+	}
+	trial := *s
+	next, err := s.catalogue.after(result.Settings)
+	if next != nil {
+		trial.arrange(next)
+	}
+	var row nexus.Frame
+	switch {
+	case err != nil || trial.catalogue.of(result.EndsSeries).read(result) != nil:
+		return true // no file would do better, and Add says why
+	case result.EndsSeries:
+		trial.series.fill(&row)
+		return s.writer.Outline().AdmitSeries(row.Results) == nil
+	}
+	trial.frames.fill(&row)
+	return s.writer.Outline().Admit(version, row) == nil
 }
 
 // Add writes a frame's row, or a series'.
@@ -108,6 +136,7 @@ func (s *NeXus) Add(result *baton.Result) error {
 		row.Pixels, row.Origin.Width, row.Origin.Height = kernels.View[int32](result.Output.Bytes), picture.Width, picture.Height
 	}
 	s.frames.fill(&row)
+	s.settled = s.settled || s.frames.whole()
 	return s.writer.Add(row)
 }
 

@@ -93,15 +93,25 @@ func (s *sheet) fill(row *nexus.Frame) {
 	}
 	row.Results = s.results
 	for _, i := range s.fixed {
-		if e := s.entries[i]; s.given[i] != nil {
+		if s.given[i] != nil {
 			s.given[i].(recorded).Record(row)
-		} else if row.Status == string(OK) && (e.Labels == nil || len(e.Labels) > 0) {
+		} else if row.Status == string(OK) && s.lacks(i) {
 			// The fixed layout has zeros for some figures that are absent.
 			row.Results.Values = append(slices.Clip(row.Results.Values),
-				nexus.Value{Path: groupOf(e.node) + ".skipped", Help: "1 where the node did not run on a whole frame.", Data: []int8{1}})
+				nexus.Value{Path: groupOf(s.entries[i].node) + ".skipped", Help: "1 where the node did not run on a whole frame.", Data: []int8{1}})
 		}
 	}
 }
+
+// lacks reports whether an entry that has something to give gave nothing.
+func (s *sheet) lacks(entry int) bool {
+	labels := s.entries[entry].Labels
+	return s.given[entry] == nil && (labels == nil || len(labels) > 0)
+}
+
+// whole reports whether the values that were read last fill every fixed part. A file that takes their row
+// takes any of the same settings, since all other parts have their form even when they are empty.
+func (s *sheet) whole() bool { return !slices.ContainsFunc(s.fixed, s.lacks) }
 
 func (f *listFiller) fill(list *nexus.List, records reflect.Value) {
 	if list.Count = -1; records.IsValid() {

@@ -14,7 +14,7 @@ import (
 type contents struct {
 	file   *h5file.Writer
 	tables map[string]*table
-	groups []string
+	groups map[string]bool
 
 	noStats bool
 
@@ -49,10 +49,10 @@ func known(length float64) float64 {
 
 // group makes a group unless it exists, and reports whether it is new.
 func (c *contents) group(path, class string) bool {
-	if slices.Contains(c.groups, path) {
+	if c.groups[path] {
 		return false
 	}
-	c.groups = append(c.groups, path)
+	c.groups[path] = true
 	c.file.Group(path, class)
 	return true
 }
@@ -71,7 +71,7 @@ func (c *contents) begin() {
 
 // wants reports whether a group exists or any of the rows needs it.
 func (c *contents) wants(group string, rows []row, needs func(row) bool) bool {
-	return slices.Contains(c.groups, group) || slices.ContainsFunc(rows, needs)
+	return c.groups[group] || slices.ContainsFunc(rows, needs)
 }
 
 func (c *contents) write(rows []row, bitshuffle bool) {

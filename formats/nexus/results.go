@@ -2,6 +2,7 @@ package nexus
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -103,36 +104,52 @@ func (s *sheet) valuesOf(results Results) []Value {
 	return values
 }
 
+// outline returns a copy that can prepare rows, and must not take any.
+func (s *sheet) outline() *sheet {
+	own := &sheet{group: s.group, sets: maps.Clone(s.sets), lists: map[string]*sheet{}, names: slices.Clone(s.names)}
+	for name, list := range s.lists {
+		own.lists[name] = list.outline()
+	}
+	return own
+}
+
 // add appends a row, and returns about how many bytes that takes. After an error the sheet has no more rows than before.
 func (s *sheet) add(results Results) (bytes int, err error) {
-	values := s.valuesOf(results)
-	if err := s.admit(values, 1); err != nil {
+	if results, err = s.prepare(results); err != nil {
 		return 0, err
 	}
-	lists := slices.Clone(results.Lists)
-	for i := range lists {
-		list, group := &lists[i], s.group+"/"+lists[i].Path
+	for _, list := range results.Lists {
+		bytes += s.lists[list.Path].take(list.Fields, max(list.Count, 0))
+	}
+	return bytes + s.take(results.Values, 1), nil
+}
+
+// prepare admits a row, and returns it with the values that tie its lists to it.
+func (s *sheet) prepare(results Results) (whole Results, err error) {
+	whole = Results{Values: s.valuesOf(results), Lists: slices.Clone(results.Lists)}
+	if err := s.admit(whole.Values, 1); err != nil {
+		return Results{}, err
+	}
+	for i := range whole.Lists {
+		list, group := &whole.Lists[i], s.group+"/"+whole.Lists[i].Path
 		if list.Entry != "" {
 			owners := Value{Path: path.Base(s.group), Help: "A row of " + s.group + ".", Data: slices.Repeat([]int64{int64(s.rows)}, max(list.Count, 0))}
 			group, list.Fields = "/entry/"+list.Entry, append(slices.Clip(list.Fields), owners)
 		}
 		if s.lists[list.Path] == nil {
 			if err := s.claim(list.Path); err != nil {
-				return 0, err
+				return Results{}, err
 			}
 			s.lists[list.Path] = newSheet(group)
 		}
 		if slices.ContainsFunc(list.Fields, func(v Value) bool { return isRagged(v.Dims) }) {
-			return 0, fmt.Errorf("the records of %s have no fixed size", list.Path)
+			return Results{}, fmt.Errorf("the records of %s have no fixed size", list.Path)
 		}
 		if err := s.lists[list.Path].admit(list.Fields, max(list.Count, 0)); err != nil {
-			return 0, err
+			return Results{}, err
 		}
 	}
-	for _, list := range lists {
-		bytes += s.lists[list.Path].take(list.Fields, max(list.Count, 0))
-	}
-	return bytes + s.take(values, 1), nil
+	return whole, nil
 }
 
 // admit checks that values of so many rows fit their data sets, and prepares those that are new.
@@ -195,7 +212,7 @@ func (s *sheet) write(c *contents) {
 
 // groupsTo makes a group below /entry, and those above it, unless they exist.
 func (c *contents) groupsTo(group string) {
-	if group != "/entry" && !slices.Contains(c.groups, group) {
+	if group != "/entry" && !c.groups[group] {
 		c.groupsTo(path.Dir(group))
 		c.group(group, "NXcollection")
 	}

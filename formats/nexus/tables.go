@@ -16,11 +16,8 @@ type Tables struct {
 	pending      []row
 	pendingBytes int
 
-	// results and series hold what is described by the caller.
-	results, series *sheet
-
+	outline *Outline
 	version int // of the settings
-	axes    axes
 }
 
 // NewTables makes /entry in an empty file. It makes no group of the class NXdata, which is left to the caller.
@@ -39,8 +36,8 @@ func newTables(f *h5file.Writer, options Options, plotClass string) *Tables {
 	f.Value("/entry/process/version", options.Version)
 	f.Value("/entry/process/command", options.Command)
 	t := &Tables{
-		contents:   contents{file: f, tables: map[string]*table{}, noStats: options.NoStats, plotClass: plotClass},
-		bitshuffle: options.Bitshuffle, results: newSheet("/entry/results"), series: newSheet("/entry/series"),
+		contents:   contents{file: f, tables: map[string]*table{}, groups: map[string]bool{}, noStats: options.NoStats, plotClass: plotClass},
+		bitshuffle: options.Bitshuffle, outline: NewOutline(),
 	}
 	t.writeSettings("/entry/process/settings", options.Settings)
 	t.begin()
@@ -55,10 +52,10 @@ func (t *Tables) add(frame Frame, image []byte) error {
 		return fmt.Errorf("frame %d has another shape than the images before it", frame.Number)
 	}
 	r := newRow(frame, image, t.version)
-	if err := t.axes.admit(&r); err != nil {
+	if err := t.outline.axes.admit(&r); err != nil {
 		return fmt.Errorf("frame %d: %w", frame.Number, err)
 	}
-	bytes, err := t.results.add(frame.Results)
+	bytes, err := t.outline.results.add(frame.Results)
 	if err != nil {
 		return fmt.Errorf("frame %d: %w", frame.Number, err)
 	}
@@ -67,17 +64,17 @@ func (t *Tables) add(frame Frame, image []byte) error {
 }
 
 func (t *Tables) addSeries(results Results) error {
-	bytes, err := t.series.add(results)
+	bytes, err := t.outline.series.add(results)
 	t.pendingBytes += bytes
 	return err
 }
 
-func (t *Tables) isEmpty() bool { return t.frames+len(t.pending)+t.series.rows == 0 }
+func (t *Tables) isEmpty() bool { return t.frames+len(t.pending)+t.outline.series.rows == 0 }
 
 // Write gives the file the rows that have been added.
 func (t *Tables) Write() {
 	t.write(t.pending, t.bitshuffle)
-	t.results.write(&t.contents)
-	t.series.write(&t.contents)
+	t.outline.results.write(&t.contents)
+	t.outline.series.write(&t.contents)
 	t.pending, t.pendingBytes = slices.Delete(t.pending, 0, len(t.pending)), 0
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"sync"
 
 	"github.com/pixelbaton/baton"
@@ -42,6 +43,10 @@ type Frame struct {
 	// Fill, if set, gives the frame's row its results. It is called later, in order, from another goroutine.
 	Fill func(*nexus.Frame) error
 
+	// Sketch, if set, does the same at once, to see whether the master takes the row. It reports whether
+	// that then holds for every row of these settings.
+	Sketch func(*nexus.Frame) (whole bool)
+
 	// Unsummed marks one of the frames of a sum that failed.
 	Unsummed bool
 
@@ -55,7 +60,9 @@ type Frame struct {
 // A Keeper takes frames in order, from one goroutine.
 type Keeper struct {
 	options Options
-	names   *names
+
+	// names are the usual ones, unless the present series has a path of its own.
+	names, usual *names
 
 	mutex   sync.Mutex
 	lanes   map[laneKey]*lane
@@ -74,14 +81,18 @@ type laneKey struct {
 
 // A lane is the frames that share a master for as long as they are alike.
 type lane struct {
+	key    laneKey
+	names  *names
 	stem   string
 	parts  int
+	split  bool // by a change, of which the user has been told
 	master *master
 	data   *dataFiles
 
 	// format is that of the master's frames if it has any, and else of the last frame that was sound.
 	format  Format
 	hasRows bool
+	results resultsOutline
 	remains remainsKeeper
 }
 
@@ -94,7 +105,7 @@ func New(path string, options Options) (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keeper{options: options, names: names, lanes: map[laneKey]*lane{}}
+	k := &Keeper{options: options, names: names, usual: names, lanes: map[laneKey]*lane{}}
 	k.synced = options.Live
 	k.start(&k.mutex, options.Abort)
 	return k, nil
@@ -162,7 +173,7 @@ func (k *Keeper) laneOf(f *Frame) *lane {
 	}
 	if k.lanes[key] == nil {
 		k.end(func(other laneKey) bool { return other.series != key.series })
-		k.lanes[key] = &lane{stem: k.names.stemOf(key)}
+		k.lanes[key] = &lane{key: key, names: k.names, stem: k.names.stemOf(key)}
 	}
 	k.last = k.lanes[key]
 	return k.last
@@ -177,22 +188,55 @@ func (k *Keeper) open(l *lane, f *Frame, hasRow bool) error {
 		return nil
 	}
 	if m := l.master; m != nil {
-		if !hasRow || !l.hasRows || l.format.admits(f.Format) {
+		change := ""
+		if hasRow {
+			change = l.changeBy(f, k.version)
+		}
+		if change == "" {
 			return nil
 		}
-		if k.endLane(l); l.parts == 1 {
-			k.options.Notify(fmt.Sprintf("frame %d differs from those in %s in its shape, type, mask, limits or geometry, so each such change starts another master",
-				f.Number, m.path))
+		if k.endLane(l); !l.split {
+			l.split = true
+			k.options.Notify(fmt.Sprintf("frame %d differs from those in %s in %s, so each such change starts another master", f.Number, m.path, change))
 		}
 	}
-	file, stem, err := k.names.create(l.stem, &l.parts)
+	file, stem, err := k.create(l)
 	if err != nil {
 		return err
+	}
+	if l.results = newResultsOutline(); hasRow {
+		_ = l.results.admit(f, k.version) // no other master would take it either
 	}
 	l.master, l.data = newMaster(file, stem, &k.options), &dataFiles{stem: stem}
 	k.masters, l.hasRows, l.remains = append(k.masters, l.master.path), false, remainsKeeper{stem: stem}
 	k.changed(l.master, 0)
 	return l.master.begin()
+}
+
+// changeBy says what keeps a frame out of the lane's master, if anything does.
+func (l *lane) changeBy(f *Frame, version int) string {
+	if l.hasRows && !l.format.admits(f.Format) {
+		return "its shape, type, mask, limits or geometry"
+	}
+	if err := l.results.admit(f, version); err != nil {
+		return fmt.Sprintf("its results (%v)", err)
+	}
+	return ""
+}
+
+// create makes a lane's next master. A path of a series' own that fails costs no frame.
+func (k *Keeper) create(l *lane) (file *os.File, stem string, err error) {
+	if file, stem, err = l.names.create(l.stem, &l.parts); err == nil || l.names == k.usual {
+		return file, stem, err
+	}
+	k.useUsualNames(err)
+	l.names, l.stem, l.parts = k.usual, k.usual.stemOf(l.key), 0
+	return k.create(l)
+}
+
+func (k *Keeper) useUsualNames(cause error) {
+	k.names = k.usual
+	k.options.Notify(fmt.Sprintf("%v, so the series is kept under its usual name", cause))
 }
 
 func (k *Keeper) endLane(l *lane) {
@@ -213,6 +257,20 @@ func (k *Keeper) end(which func(laneKey) bool) {
 				k.last = nil
 			}
 		}
+	}
+}
+
+// BeginSeries finishes all files, and names the next series' master, unless the path is empty.
+func (k *Keeper) BeginSeries(path string) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.end(func(laneKey) bool { return true })
+	var err error
+	if k.names = k.usual; path != "" {
+		k.names, err = namesOfSeries(path, &k.options)
+	}
+	if err != nil {
+		k.useUsualNames(err)
 	}
 }
 

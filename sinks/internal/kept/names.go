@@ -24,9 +24,10 @@ var (
 
 // names gives masters their names. A stem is a path up to the suffix, and starts the name of every file of a master.
 type names struct {
-	folder, template, suffix string
-	options                  *Options
-	eachSeries               bool
+	// start is the part of a stem that has no places, such as the folder.
+	start, template, suffix string
+	options                 *Options
+	eachSeries              bool
 
 	// first is the lane that has the plain name.
 	first *laneKey
@@ -34,13 +35,40 @@ type names struct {
 	// earlier has the files that were there before the run, and only those may be replaced. A later list
 	// would have the run's own, since workers write their first files before the master is made.
 	earlier map[string]bool
+
+	// taken has the last part of each stem that was found taken, since a detector may give every series one number.
+	taken map[string]int
+}
+
+// splitName parts a master's name into its stem and its suffix.
+func splitName(path string) (stem, suffix string, err error) {
+	_, name := filepath.Split(path)
+	parts := masterName.FindStringSubmatch(name)
+	if parts == nil {
+		return "", "", fmt.Errorf("%s is no name for a master, such as run_master.h5", path)
+	}
+	return parts[1], parts[2], nil
+}
+
+// namesOfSeries takes a path as it is. It knows no earlier files, and so replaces none.
+func namesOfSeries(path string, options *Options) (*names, error) {
+	const maxStem = 200 // which leaves room for the endings of all files within the 255 bytes of a name
+	stem, suffix, err := splitName(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(stem) > maxStem {
+		return nil, fmt.Errorf("the name of %s has more than %d bytes", path, maxStem)
+	}
+	n := &names{start: strings.TrimSuffix(path, suffix), suffix: suffix, options: options, eachSeries: true, taken: map[string]int{}}
+	return n, cannotWrite(path, os.MkdirAll(filepath.Dir(path), 0o777))
 }
 
 func newNames(path string, options *Options) (*names, error) {
 	folder, name := filepath.Split(path)
-	parts := masterName.FindStringSubmatch(name)
-	if parts == nil {
-		return nil, fmt.Errorf("%s is no name for a master, such as run_master.h5", path)
+	template, suffix, err := splitName(path)
+	if err != nil {
+		return nil, err
 	}
 	for _, place := range places.FindAllString(path, -1) {
 		if place != seriesPlace && place != channelPlace || strings.Contains(folder, place) {
@@ -48,8 +76,8 @@ func newNames(path string, options *Options) (*names, error) {
 		}
 	}
 	n := &names{
-		folder: folder, template: parts[1], suffix: parts[2], options: options, eachSeries: options.Live || strings.Contains(name, seriesPlace),
-		earlier: map[string]bool{},
+		start: folder, template: template, suffix: suffix, options: options, eachSeries: options.Live || strings.Contains(name, seriesPlace),
+		earlier: map[string]bool{}, taken: map[string]int{},
 	}
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), outfile.CheckFolder(path)); err != nil {
 		return nil, cannotWrite(path, err)
@@ -88,7 +116,7 @@ func (n *names) stemOf(key laneKey) string {
 	if parts := masterName.FindStringSubmatch(series); parts != nil {
 		series = parts[1]
 	}
-	return n.folder + strings.NewReplacer(seriesPlace, label(series), channelPlace, label(key.channel)).Replace(template)
+	return n.start + strings.NewReplacer(seriesPlace, label(series), channelPlace, label(key.channel)).Replace(template)
 }
 
 // label keeps a detector's text from leading out of the folder.
@@ -104,7 +132,8 @@ func (n *names) create(stem string, parts *int) (file *os.File, own string, err 
 	} else if *parts == 0 && !n.options.Live && n.earlier[stem+n.suffix] { // files can be read again
 		return nil, "", fmt.Errorf("%s: %w", stem+n.suffix, fs.ErrExist)
 	}
-	for skipped := false; ; skipped = true {
+	skipped := *parts < n.taken[stem]
+	for *parts = max(*parts, n.taken[stem]); ; skipped = true {
 		if *parts++; *parts == 1 {
 			own = stem
 		} else {
@@ -117,6 +146,7 @@ func (n *names) create(stem string, parts *int) (file *os.File, own string, err 
 			continue
 		}
 		if err == nil && skipped {
+			n.taken[stem] = *parts
 			n.options.Notify(fmt.Sprintf("the name %s is taken, so the frames go to %s", stem+n.suffix, own+n.suffix))
 		}
 		return file, own, cannotWrite(own+n.suffix, err)
