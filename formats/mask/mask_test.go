@@ -136,3 +136,65 @@ func FuzzNPY(f *testing.F) {
 		}
 	})
 }
+
+func TestNothingOutsideARootIsReadOrToldOf(t *testing.T) {
+	filetest.Fixtures(t, `
+m = rng.random((6, 7)) < 0.3
+expect("want", m)
+for folder in "root/sub", "outside":
+    os.makedirs(folder)
+    np.save(folder + "/m", m)
+    m.astype("u1").tofile(folder + "/m.raw")
+    with h5py.File(folder + "/m.h5", "w") as f:
+        f["mask"] = m.astype("u1")
+for prefix, target in ("in", "sub/m"), ("out", "../outside/m"), ("far", os.path.abspath("outside/m")), ("hop", "out_symbolic"):
+    for suffix in ".npy", ".h5":
+        os.symlink(target + suffix, f"root/{prefix}_symbolic{suffix}")
+    with h5py.File(f"root/{prefix}_link.h5", "w") as f:
+        f["mask"] = h5py.ExternalLink(target + ".h5", "mask")
+    with h5py.File(f"root/{prefix}_virtual.h5", "w") as f:
+        layout = h5py.VirtualLayout(m.shape, "u1")
+        layout[:] = h5py.VirtualSource(target + ".h5", "mask", m.shape)
+        f.create_virtual_dataset("mask", layout)
+with h5py.File("root/storage.h5", "w") as f:
+    f.create_dataset("mask", m.shape, "u1", external=[(os.path.abspath("outside/m.raw"), 0, m.size)])
+os.symlink("../outside", "root/folder")
+os.symlink("/dev/zero", "root/device")
+os.mkfifo("root/pipe")
+with h5py.File("root/huge.h5", "w") as f:
+    f.create_dataset("mask", (16000, 16000), "u8", chunks=True)
+np.lib.format.open_memmap("root/huge.npy", "w+", "u8", (16000, 16000))
+`)
+	here, _ := os.Getwd()
+	want, _ := os.ReadFile("want.raw")
+	for _, name := range []string{"sub/m.npy", "sub/m.h5:/mask", here + "/root/sub/m.npy", "in_symbolic.npy", "in_link.h5:/mask", "in_virtual.h5"} {
+		if mask, err := ReadUnder("root", name); err != nil || !bytes.Equal(filetest.MaskBytes(mask), want) {
+			t.Errorf("%s differs from NumPy's: %v", name, err)
+		}
+	}
+	for _, name := range []string{"huge.h5", "huge.npy"} {
+		if _, err := ReadUnder("root", name); err == nil || !strings.Contains(err.Error(), "over 256 MiB") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	names := []string{"../outside/m.npy", here + "/outside/m.npy", "folder/m.npy", "folder/m.h5:/mask", "storage.h5", "device", "pipe", "sub", ""}
+	for _, prefix := range []string{"out", "far", "hop"} {
+		names = append(names, prefix+"_symbolic.npy", prefix+"_link.h5", prefix+"_link.h5:/mask", prefix+"_virtual.h5")
+	}
+	refusals := map[string]string{}
+	for _, name := range names {
+		if _, err := ReadUnder("root", name); err == nil {
+			t.Errorf("%s was read", name)
+		} else {
+			refusals[name] = err.Error()
+		}
+	}
+	if err := os.RemoveAll("outside"); err != nil {
+		t.Fatal(err)
+	}
+	for name, before := range refusals {
+		if _, err := ReadUnder("root", name); err == nil || err.Error() != before {
+			t.Errorf("%s: with its target, %s; without, %v", name, before, err)
+		}
+	}
+}

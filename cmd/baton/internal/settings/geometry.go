@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pixelbaton/baton/formats/poni"
 	"github.com/pixelbaton/baton/kernels/geometry"
@@ -178,6 +179,13 @@ func override(g detector.Geometry, changes table, reserved ...string) (detector.
 	if changes["beam_y"] != nil {
 		g.BeamY = cmp.Or(g.BeamY, Edge)
 	}
+	return g, cmp.Or(checkLengths(g, changes), checkSetup(g))
+}
+
+// checkLengths spares those that the changes do not name.
+func checkLengths(g detector.Geometry, changes table) error {
+	const nearest, narrowestPixel, longestWavelength = 1e-4, 1e-8, 1000
+	calibration, _ := changes["poni"].(table)
 	for _, length := range []struct {
 		key, unit          string
 		value, least, most float64
@@ -186,15 +194,21 @@ func override(g detector.Geometry, changes table, reserved ...string) (detector.
 		{"distance", "metres", g.Distance, nearest, Farthest},
 		{"pixel_x", "metres", g.PixelX, narrowestPixel, WidestPixel},
 		{"pixel_y", "metres", g.PixelY, narrowestPixel, WidestPixel},
+		{"poni.wavelength", "metres", g.Poni.Wavelength, ShortestWavelength * 1e-10, longestWavelength * 1e-10},
+		{"poni.distance", "metres", g.Poni.Distance, nearest, Farthest},
+		{"poni.pixel1", "metres", g.Poni.Pixel1, narrowestPixel, WidestPixel},
+		{"poni.pixel2", "metres", g.Poni.Pixel2, narrowestPixel, WidestPixel},
 	} {
-		if changes[length.key] != nil && (length.value < length.least || length.value > length.most) {
-			return g, refuse(length.key, "is %g, and must be from %g to %g, in %s, or null for the input's", length.value, length.least, length.most, length.unit)
+		given := changes[length.key] != nil
+		if key, inPoni := strings.CutPrefix(length.key, "poni."); inPoni { // where the document has 0 for what is unknown
+			given = calibration[key] != nil && length.value != 0
+		}
+		if given && (length.value < length.least || length.value > length.most) {
+			return refuse(length.key, "is %g, and must be from %g to %g, in %s, or null for the input's", length.value, length.least, length.most, length.unit)
 		}
 	}
-	return g, checkSetup(g)
+	return nil
 }
-
-const nearest, narrowestPixel, longestWavelength = 1e-4, 1e-8, 1000
 
 // checkSetup finds the faults that need no frame, for a run that has yet to see one.
 func checkSetup(g detector.Geometry) error {

@@ -77,6 +77,9 @@ func (s *Set) apply(patch table, root string) error {
 			s.setModule(i, module)
 		}
 	}
+	if !sameGeometry(s.commonGeometry(), common) && common != (detector.Geometry{}) {
+		s.Geometry = common // which stays so, though the nodes no longer agree on it
+	}
 	if value, given := patch["mask"]; given {
 		return under("mask", s.patchMask(value, root))
 	}
