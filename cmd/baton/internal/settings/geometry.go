@@ -167,7 +167,7 @@ func patchOwnGeometries(module modules.Module, changes table, common detector.Ge
 	return module, nil
 }
 
-// override applies changes to a geometry, and refuses the values that the flags do.
+// override applies changes to a geometry, and refuses absurd values.
 func override(g detector.Geometry, changes table, reserved ...string) (detector.Geometry, error) {
 	g, err := pipefile.Patch(g, "geometry", changes, reserved...)
 	if err != nil {
@@ -184,7 +184,7 @@ func override(g detector.Geometry, changes table, reserved ...string) (detector.
 
 // checkLengths spares those that the changes do not name.
 func checkLengths(g detector.Geometry, changes table) error {
-	const nearest, narrowestPixel, longestWavelength = 1e-4, 1e-8, 1000
+	const nearest, narrowestPixel, longestWavelength, farthestBeam = 1e-4, 1e-8, 1000, 1e6
 	calibration, _ := changes["poni"].(table)
 	for _, length := range []struct {
 		key, unit          string
@@ -194,6 +194,8 @@ func checkLengths(g detector.Geometry, changes table) error {
 		{"distance", "metres", g.Distance, nearest, Farthest},
 		{"pixel_x", "metres", g.PixelX, narrowestPixel, WidestPixel},
 		{"pixel_y", "metres", g.PixelY, narrowestPixel, WidestPixel},
+		{"beam_x", "pixels", g.BeamX, -farthestBeam, farthestBeam},
+		{"beam_y", "pixels", g.BeamY, -farthestBeam, farthestBeam},
 		{"poni.wavelength", "metres", g.Poni.Wavelength, ShortestWavelength * 1e-10, longestWavelength * 1e-10},
 		{"poni.distance", "metres", g.Poni.Distance, nearest, Farthest},
 		{"poni.pixel1", "metres", g.Poni.Pixel1, narrowestPixel, WidestPixel},

@@ -198,6 +198,7 @@ var refusals = []struct{ patch, path, text string }{
 	{`{"sweep":{"index":null}}`, "sweep.index", "on or off"},
 	{`{"geometry":{"distance":150}}`, "geometry.distance", "to 50, in metres"},
 	{`{"geometry":{"distance":0}}`, "geometry.distance", "or null"},
+	{`{"geometry":{"beam_y":1e300}}`, "geometry.beam_y", "in pixels"},
 	{`{"geometry":{"pixel_x":75}}`, "geometry.pixel_x", "in metres"},
 	{`{"geometry":{"wavelength":1e-10}}`, "geometry.wavelength", "in ångström"},
 	{`{"geometry":{"wavelength":12400}}`, "geometry.wavelength", "in ångström"},
