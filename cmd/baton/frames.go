@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
-	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules"
@@ -29,6 +29,7 @@ type framesCommand struct {
 	PrintPipeline bool `help:"Print the pipeline as a file for baton run, and process nothing."`
 
 	analysisFlags
+	NoSpots bool `group:"Output" help:"Find no spots for --report, --http and --summary, which otherwise turn them on."`
 	frameFlags
 	Force bool `group:"Keeping frames" help:"Replace the files of an earlier --keep of that name."`
 	placeFlags
@@ -49,7 +50,10 @@ func (c *framesCommand) Run(env *environment) error {
 		return err
 	}
 	analysis.Report, analysis.Pixels = c.Report != "" || c.HTTP != "", c.keepsPixels() || c.Keep != "" && c.Sum > 0
-	if analysis.Report || c.OutFrames == frames.KeepHits || c.choosesFrames() {
+	needsSpots := c.OutFrames == frames.KeepHits || c.choosesFrames() || c.HotPixels != ""
+	if c.NoSpots && (needsSpots || analysis.Spots != nil || analysis.Index != nil) {
+		return usagef("--no-spots contradicts the flags of spots, indexing, hits and hot pixels")
+	} else if needsSpots || !c.NoSpots && (analysis.Report || c.Summary != "") {
 		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
 	}
 	graph, err := analysis.Graph()
@@ -88,11 +92,14 @@ type frameFlags struct {
 	OutFrames      frames.Keep `group:"Output" enum:"none,hits,all" default:"none" placeholder:"none|hits|all" help:"Which preprocessed frames that file also holds."`
 	OutCompression string      `group:"Output" enum:"gzip,bitshuffle" default:"gzip" placeholder:"gzip|bitshuffle" help:"Their compression. bitshuffle is faster, and readers need its plug-in."`
 	Publish        string      `group:"Output" placeholder:"ADDRESS" help:"Send each JSON line on a ZeroMQ PUB socket. A bare port listens on loopback."`
+	PublishSeries  bool        `group:"Output" help:"Also publish the start, the summary and the end of each series."`
 	Report         string      `group:"Output" placeholder:"FILE.html" help:"Write a self-contained page of spots, counts and the best frame."`
-	HTTP           string      `group:"Output" placeholder:"ADDRESS" help:"Serve that page live, and Prometheus metrics at /metrics. A bare port listens on loopback."`
-	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Show a grid scan with so many frames to a row as a heat map."`
+	Summary        string      `group:"Output" placeholder:"FILE.json" help:"Write each series' summary for programs, with the crystals of a grid scan."`
+	HotPixels      string      `group:"Output" placeholder:"FILE.npy" help:"Find the pixels that are strong in nearly every frame of a series, leave them out of the advice to attenuate, and write them as a mask."`
+	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Each series is a grid scan with so many frames to a row: find its crystals, and show a heat map."`
 	Snake          bool        `group:"Output" help:"The grid scan goes back along every second row."`
 
+	serviceFlags   `group:"Service"`
 	crystalOutputs `group:"Output of crystals"`
 	keepFlags      `group:"Keeping frames"`
 	replace        bool
@@ -118,10 +125,12 @@ func (f *frameFlags) check(inputs []string, force bool) error {
 		return usagef("--force needs --keep")
 	case f.Snake && f.Grid == 0:
 		return usagef("--snake needs --grid")
-	case f.Grid != 0 && f.Report == "" && f.HTTP == "":
-		return usagef("--grid needs --report or --http")
+	case f.Grid != 0 && cmp.Or(f.Report, f.HTTP, f.Summary) == "" && !f.PublishSeries:
+		return usagef("--grid needs --report or --http, or --summary")
+	case f.PublishSeries && f.Publish == "":
+		return usagef("--publish-series needs --publish")
 	}
-	return cmp.Or(f.checkKeep(), checkAddress(inputs[0]))
+	return cmp.Or(f.checkService(live), f.checkKeep(), checkAddress(inputs[0]))
 }
 
 func checkAddress(input string) error {
@@ -173,7 +182,8 @@ func (f *frameFlags) read(job frames.Job, input *frames.Input) []string {
 
 func (f *frameFlags) outputs(graph []modules.Module, input *frames.Input, console *frames.Console) frames.Outputs {
 	outputs := frames.OutputsFor(graph, input)
-	outputs.Console, outputs.Publish, outputs.Report, outputs.HTTP = console, f.Publish, f.Report, f.HTTP
+	outputs.Console, outputs.Publish, outputs.PublishSeries = console, f.Publish, f.PublishSeries
+	outputs.Report, outputs.SummaryFile, outputs.HotFile, outputs.Serving = f.Report, f.Summary, f.HotPixels, f.serving(cmp.Or(f.Keep, f.Out))
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
 	outputs.RefinedGeometry, outputs.CrystFEL = f.RefinedGeometry, f.CrystFEL
@@ -183,16 +193,23 @@ func (f *frameFlags) outputs(graph []modules.Module, input *frames.Input, consol
 	case f.CSV:
 		outputs.Format = sinks.CSV
 	}
-	if f.Grid != 0 {
-		outputs.Grid = report.Raster{Columns: int(f.Grid), Snake: f.Snake}
-	}
+	outputs.Scans = frames.ScansOf(input, f.grid())
 	return outputs
+}
+
+func (f *frameFlags) grid() *centring.Grid {
+	if f.Grid == 0 {
+		return nil
+	}
+	return &centring.Grid{Columns: int(f.Grid), Snake: f.Snake}
 }
 
 // process passes the inputs through a job's graph, to the outputs that the flags ask for.
 func (f *frameFlags) process(env *environment, system *baton.System, place placing, job frames.Job, inputs []string) error {
 	if f.Grid != 0 && frames.GroupOf(job.Graph) > 1 {
 		return usagef("--grid places single frames, so it cannot show sums")
+	} else if grid := f.grid(); grid != nil && grid.Validate() != nil {
+		return usagef("--grid: %w", grid.Validate())
 	}
 	merging, err := f.merging(f.Merge)
 	if err != nil {
@@ -210,26 +227,29 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		console.Notify(warning)
 	}
 	// A stream that is forwarded or kept goes on, since its frames have no other copy.
-	spare := input.Stop != nil && (f.Forward != "" || f.Keep != "")
+	spare := input.Stream != nil && (f.Forward != "" || f.Keep != "")
 	if err := cmp.Or(f.spareInputs(f.read(job, input)), input.Vet(env.ctx, job.Graph, spare, console.Notify)); err != nil {
 		return errors.Join(refusing(err), input.Close())
 	}
-	recorded, settling := job.Graph, frames.NewSettling(job.Graph, console.Notify)
+	settling := frames.NewSettling(job.Graph, console.Notify)
 	if input.Arriving {
 		job.Settling = settling
 	} else if settling != nil {
 		if err := place.settle(env.ctx, system, settling, input, console); err != nil {
 			return errors.Join(err, input.Close())
 		}
-		job.Graph, recorded = settling.Graphs()
+		job.Graph = settling.Graph()
 	}
 	if some, err := place.narrow(env, input, job); !some || err != nil {
 		return errors.Join(err, input.Close())
 	}
-	outputs := f.outputs(recorded, input, console)
+	outputs := f.outputs(job.Graph, input, console)
 	outputs.Merging, outputs.Settling, outputs.Results.Inputs = merging, settling, f.read(job, input)
-	job.Pixels = f.keepsPixels()
-	job.Source, job.Live, job.Recall = input.Source, input.Skipped != nil, outputs.WantsRecall()
+	job.Source, job.Live, job.Settings = input.Source, input.Stream != nil, job.NewSettings()
+	job.Pixels, job.Ends = f.keepsPixels(), outputs.Describes()
+	if outputs.Context, outputs.System, outputs.Settings = env.ctx, system, job.Settings; place.pool != nil {
+		outputs.Serving.Fixed = "workers take their settings when they start, so these cannot change"
+	}
 	if outputs.LosesProfile() && f.Keep == "" {
 		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
 	}

@@ -22,6 +22,8 @@ func (f *frameFlags) files() []outputFile {
 	return []outputFile{
 		{"--out", f.Out, nil},
 		{"--report", f.Report, []string{".html", ".htm"}},
+		{"--summary", f.Summary, []string{".json"}},
+		{"--hot-pixels", f.HotPixels, []string{".npy"}},
 		{"--refined-geometry", f.RefinedGeometry, []string{".expt", ".geom"}},
 		{"--crystfel", f.CrystFEL, []string{".stream"}},
 		{"--merge", f.Merge, []string{".mtz"}},

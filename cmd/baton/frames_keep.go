@@ -53,8 +53,10 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 	if err := place.claim(keeping.Path); err != nil {
 		return errors.Join(err, keeper.Close())
 	}
-	if job.Keeper, outputs.Keeper, keeper.Stop = keeper, keeper, input.Stop; place.pool != nil {
+	if job.Keeper, outputs.Keeper = keeper, keeper; place.pool != nil {
 		place.pool.Keep = keeper.Keep
+	} else if input.Stream != nil {
+		keeper.Stop = input.Stream.Stop
 	}
 	return cmp.Or(adviseOnName(frames.Consume(place.produce(work, system, job, outputs.Console), outputs)), ctx.Err())
 }

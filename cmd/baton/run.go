@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
@@ -55,7 +56,7 @@ func (c *runCommand) Run(env *environment) error {
 }
 
 func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
-	if c.Mask != "" || c.AddMask != nil || c.frameFlags != (frameFlags{Out: c.Out, OutFrames: frames.KeepNone, OutCompression: "gzip"}) {
+	if c.Mask != "" || c.AddMask != nil || !reflect.DeepEqual(c.frameFlags, frameFlags{Out: c.Out, OutFrames: frames.KeepNone, OutCompression: "gzip"}) {
 		return usagef("%s develops photos, so the flags for detector frames do not apply", c.Pipeline)
 	}
 	encode, err := develop.Encoding(graph)

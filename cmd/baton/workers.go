@@ -71,6 +71,12 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 	case place.pool != nil && flags.keepsPixels():
 		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers; --keep takes either")
 	}
+	if flags.HotPixels != "" {
+		var spots bool
+		if job.Graph, spots = frames.WithOutliers(job.Graph); !spots {
+			return usagef("--hot-pixels needs a pipeline with a spots node")
+		}
+	}
 	for _, file := range flags.files() {
 		if err := place.claim(file.path); err != nil {
 			return err
@@ -78,7 +84,7 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 	}
 	devices := f.deviceFlags
 	if place.pool != nil {
-		devices.Device = []string{"cpu"} // it only draws the report's best frame
+		devices.Device = []string{"cpu"} // it only computes the frames that the page shows
 	}
 	return devices.withSystem(env, func(system *baton.System) error { return flags.process(env, system, place, job, inputs) })
 }
@@ -110,7 +116,7 @@ func (p placing) produce(ctx context.Context, system *baton.System, job frames.J
 		return frames.Produce(ctx, system, job)
 	}
 	p.pool.Notify = console.Notify
-	return frames.ProduceOn(ctx, *p.pool, system, job)
+	return frames.ProduceOn(ctx, *p.pool, job)
 }
 
 // settle finds a cell in the first hits of the whole input, so that every share finds the same.

@@ -15,3 +15,14 @@ func (s *Source) Bounds() (first, end int) {
 	}
 	return min(s.first, end), end
 }
+
+// SeriesAt returns the numbers of the first frame, and of the one after the last, of the data set or run of
+// image files that has a frame. One that [Options.Follow] may add counts for the last.
+func (s *Source) SeriesAt(frame int) (first, end int) {
+	for _, p := range s.parts {
+		if first, end = end, end+p.total(); frame < end {
+			break
+		}
+	}
+	return first, end
+}

@@ -7,11 +7,13 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/internal/printable"
 )
 
@@ -21,6 +23,10 @@ type Console struct {
 
 	mutex    sync.Mutex
 	progress *mpb.Progress // while a bar is shown
+
+	// notes has a mutex of its own, since printing may wait for ever.
+	notesMutex sync.Mutex
+	notes      []summary.Note
 }
 
 // NewConsole writes results to stdout and all else to stderr.
@@ -30,7 +36,23 @@ func NewConsole(stdout, stderr io.Writer) *Console {
 
 // Notify prints a notice. Any goroutine may call it.
 func (c *Console) Notify(notice string) {
+	c.remember(summary.Note{Time: time.Now().UTC(), Text: notice})
 	c.print("baton: " + printable.Text(notice) + "\n")
+}
+
+// remember adds to the run's history.
+func (c *Console) remember(notes ...summary.Note) {
+	const maxNotes = 1000
+	c.notesMutex.Lock()
+	defer c.notesMutex.Unlock()
+	c.notes = append(c.notes, notes...)
+	c.notes = c.notes[max(len(c.notes)-maxNotes, 0):]
+}
+
+func (c *Console) remembered() []summary.Note {
+	c.notesMutex.Lock()
+	defer c.notesMutex.Unlock()
+	return append([]summary.Note{}, c.notes...)
 }
 
 // print writes to stderr, where a failure has nowhere to be reported.

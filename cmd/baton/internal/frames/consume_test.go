@@ -170,28 +170,10 @@ func TestAClosedPipeEndsTheRun(t *testing.T) {
 	}
 }
 
-func TestAGridIsFoundInMotorPositions(t *testing.T) {
-	still, rows := motor{positions: make([]float64, 6)}, motor{name: "y", unit: "mm", positions: []float64{5, 5.001, 5, 6, 6, 6}}
-	snake := motor{name: "x", unit: "mm", positions: []float64{1, 2, 3, 3, 2, 1}}
-	if got := scanOf([]motor{still, rows, snake}).Where(3); got != "column 2, row 1, x 3 mm, y 6 mm" {
-		t.Errorf("a snake's frame 3 is at %s", got)
-	}
-	if got := scanOf([]motor{{positions: []float64{1, 2, 3, 1, 2, 3}}, rows}).Cell(3); got != image.Pt(0, 1) {
-		t.Errorf("a raster's frame 3 is at %v", got)
-	}
-	helix := motor{positions: []float64{1, 2, 3, 4, 5, 6}}
-	if scanOf([]motor{helix, helix}) != nil || scanOf([]motor{still, still}) != nil {
-		t.Error("a helical scan or a still sample is taken for a grid")
-	}
-}
-
 func TestARealMastersGridIsFound(t *testing.T) {
-	grid := gridOf(corpus.Path(t, "detector", "masters_only", "xrc_209_master.h5"))
-	if grid == nil {
-		t.Fatal("no grid")
-	}
-	if got := grid.Where(41); got != "column 18, row 1, sam_x 0.42944 mm, sam_y -0.35519 mm" { // h5py shows a snake of 30 columns
-		t.Errorf("frame 41 is at %s", got)
+	grid := recordedGrid(corpus.Path(t, "detector", "masters_only", "xrc_209_master.h5"))
+	if grid == nil || grid.Columns != 30 || !grid.Snake { // as h5py shows
+		t.Fatalf("got %+v", grid)
 	}
 }
 
@@ -201,7 +183,7 @@ func BenchmarkConsume(b *testing.B) {
 	result.SetValues([]any{detector.Stats{Error: 251302, Valid: 9, Max: 120, Sum: 168427642}})
 	for name, format := range map[string]sinks.Format{"table": sinks.Table, "json": sinks.JSON, "csv": sinks.CSV} {
 		b.Run(name, func(b *testing.B) {
-			var p producer
+			p := newProducer(Job{Graph: statsOnly})
 			records := func(yield func(*Record, error) bool) {
 				for result.Frame = 0; result.Frame < b.N && yield(p.recordOf(result), nil); result.Frame++ {
 				}

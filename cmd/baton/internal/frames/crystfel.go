@@ -54,7 +54,7 @@ func (f *crystFELFile) add(r *Record) error {
 	}
 	origin := r.Origin
 	if origin.File = ""; origin != f.last || f.setup == nil {
-		f.last, f.setup = origin, origin.place(f.outputs.Geometry)
+		f.last, f.setup = origin, origin.place()
 	}
 	if f.setup == nil || f.setup.Beam.Wavelength == 0 {
 		return fmt.Errorf("%s: frame %d has no geometry or no wavelength, which a CrystFEL stream needs; %s", r.Origin.File, r.Frame, geometryAdvice)
@@ -118,6 +118,13 @@ func eventOf(r *Record, place frame.Place) string {
 // keepHeaderTrue writes one before the first chunk, and whenever the last does not describe a frame.
 func (f *crystFELFile) keepHeaderTrue(r *Record, place frame.Place) error {
 	moved := f.started && f.setup != f.header.Setup && !slices.Equal(f.setup.Panels, f.header.Setup.Panels)
+	if f.started && r.Settings.Version != f.version {
+		// Most settings are in no header.
+		if next := f.headerOf(r.Settings); next.Cell == f.header.Cell && next.Gain == f.header.Gain && symbolOf(next.Group) == symbolOf(f.header.Group) &&
+			r.Origin.Limit == f.header.Saturation {
+			f.version = r.Settings.Version
+		}
+	}
 	if f.started && !moved && r.Settings.Version == f.version && place.Dataset == f.header.Data {
 		f.header.Setup = f.setup
 		return nil
@@ -133,6 +140,8 @@ func (f *crystFELFile) keepHeaderTrue(r *Record, place frame.Place) error {
 	}
 	return f.writer.WriteHeader(f.header)
 }
+
+func symbolOf(group *symmetry.Group) string { return cmp.Or(group, &symmetry.Group{}).Symbol }
 
 // headerOf takes the cell from settings that have changed, as they do when a live run has settled it.
 func (f *crystFELFile) headerOf(settings baton.Settings) crystfel.Header {

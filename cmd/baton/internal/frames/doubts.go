@@ -12,8 +12,6 @@ import (
 
 // doubts notices a geometry that gives figures, though perhaps not those that the user meant.
 type doubts struct {
-	overrides detector.Geometry
-
 	size       image.Point // of the latest frame
 	tooSmall   string
 	overruled  string
@@ -22,18 +20,19 @@ type doubts struct {
 }
 
 func (d *doubts) add(r *Record) {
-	switch given := d.overrides.Setup; {
+	overrides := &r.Origin.Overrides
+	switch given := overrides.Setup; {
 	case given != nil && r.Origin.Size != d.size:
 		d.size = r.Origin.Size
 		var covered image.Rectangle
-		for _, panel := range cmp.Or(r.Origin.place(d.overrides), given).Panels {
+		for _, panel := range cmp.Or(r.Origin.place(), given).Panels {
 			covered = covered.Union(panel.Bounds())
 		}
 		if !covered.Empty() && covered.Max != d.size {
 			d.tooSmall = fmt.Sprintf("the geometry reaches %d rows of %d, and the frames have %d of %d: the other pixels are in no spot or bin",
 				covered.Max.Y, covered.Max.X, d.size.Y, d.size.X)
 		}
-	case given == nil && d.overrides.Poni.Distance == 0 && d.overrides.Distance != 0 && r.Origin.Geometry.Distance == 0 && r.Origin.Unplaced != "":
+	case given == nil && overrides.Poni.Distance == 0 && overrides.Distance != 0 && r.Origin.Geometry.Distance == 0 && r.Origin.Unplaced != "":
 		d.overruled = r.Origin.Unplaced
 	}
 	if p, ok := baton.Value[detector.RadialProfile](r.Result); ok && d.first == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/overload"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
@@ -96,6 +97,9 @@ type profileIfPlaced struct {
 	Profile detector.Profile `toml:"profile"`
 }
 
+// Hidden leaves it out of the API's settings.
+func (profileIfPlaced) Hidden() {}
+
 func (p profileIfPlaced) Output(inputs []modules.Image) (modules.Image, error) {
 	output, err := p.Profile.Output(inputs)
 	return output, ignoreNoGeometry(err)
@@ -134,6 +138,15 @@ func CrystalsOf(graph []modules.Module) (index *crystal.Index, integrate *crysta
 		integrate = &found
 	}
 	return index, integrate
+}
+
+// WithOutliers returns a graph in which hot pixels can be found. ok is false if it finds no spots.
+func WithOutliers(graph []modules.Module) (_ []modules.Module, ok bool) {
+	_, ok = find[detector.Spots](graph)
+	if _, has := find[detector.Outliers](graph); has {
+		return graph, ok
+	}
+	return append(slices.Clip(graph), overload.Module()), ok
 }
 
 // JoinsFrames reports whether a graph follows spots through a sweep, all of which must then pass through one pipeline.

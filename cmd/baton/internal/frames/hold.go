@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/internal/pause"
 	"github.com/pixelbaton/baton/messages"
@@ -36,8 +37,13 @@ const fewestHits = crystal.CellHits / 4
 // settled one, and then the other frames.
 type holder struct {
 	settling *Settling
+	settings *settings.Live
 	source   formats.Source
 	limits   holdLimits
+
+	// finder has the settings of that pipeline, which follow the run's up to a version.
+	finder   *settings.Live
+	followed int
 
 	// The finder's goroutines send these until over is closed. It closes arrivals when it has ended.
 	arrivals  chan arrival
@@ -56,9 +62,11 @@ type holder struct {
 
 	drained, concluded, told bool
 
-	// cut says that the last io.EOF was not the input's. given counts the batches before it.
-	cut   atomic.Bool
-	given int
+	// cut says that the last io.EOF was not the input's. given counts the batches before it, and
+	// midSeries says that no pause followed the last.
+	cut       atomic.Bool
+	given     int
+	midSeries bool
 }
 
 // An arrival is what the source's Next gave.
@@ -73,8 +81,11 @@ type sighting struct {
 	endsBatch bool
 }
 
-func newHolder(settling *Settling) *holder {
-	return &holder{settling: settling, limits: settling.limits, arrivals: make(chan arrival), sightings: make(chan sighting), over: make(chan struct{})}
+func newHolder(settling *Settling, live *settings.Live) *holder {
+	return &holder{
+		settling: settling, settings: live, limits: settling.limits,
+		arrivals: make(chan arrival), sightings: make(chan sighting), over: make(chan struct{}),
+	}
 }
 
 // A sourceFunc is a source with no state of its own.
@@ -121,9 +132,12 @@ func (h *holder) copying(source formats.Source) formats.Source {
 func (h *holder) start(ctx context.Context, system *baton.System, source formats.Source) (stop func()) {
 	h.source = source
 	ctx, cancel := context.WithCancel(ctx)
+	finder := Job{Source: sourceFunc(h.tap), Graph: h.settling.Finder(), Geometry: geometryOf(h.settling.graph), Live: true}
+	h.finder = finder.NewSettings()
+	finder.Settings = h.finder
 	go func() {
 		defer close(h.arrivals)
-		for record, err := range Produce(ctx, system, Job{Source: sourceFunc(h.tap), Graph: h.settling.Finder(), Live: true}) {
+		for record, err := range Produce(ctx, system, finder) {
 			if h.finderErr = err; err != nil || record.EndsSeries {
 				continue
 			}
@@ -143,12 +157,12 @@ func (h *holder) start(ctx context.Context, system *baton.System, source formats
 	}
 }
 
-// results joins those of two streams of the holder: without the cell, and with it as version 1 of the settings.
-func (h *holder) results(stream func([]modules.Module) iter.Seq2[*baton.Result, error]) iter.Seq2[*baton.Result, error] {
+// results joins those of two streams of the holder: without the cell, and with it.
+func (h *holder) results(stream iter.Seq2[*baton.Result, error]) iter.Seq2[*baton.Result, error] {
 	return func(yield func(*baton.Result, error) bool) {
 		batches := 0
-		for result, err := range stream(h.settling.unindexed()) {
-			if err == nil && result.EndsSeries && h.cut.Load() && batches == h.given {
+		for result, err := range stream {
+			if err == nil && result.EndsSeries && h.cut.Load() && h.midSeries && batches == h.given {
 				continue // the series goes on
 			} else if err == nil && !result.EndsSeries && endsBatch(result) {
 				batches++
@@ -157,18 +171,8 @@ func (h *holder) results(stream func([]modules.Module) iter.Seq2[*baton.Result, 
 				return
 			}
 		}
-		if !h.cut.Load() {
-			return
-		}
-		settled, _ := h.settling.Graphs()
-		settings := baton.Settings{Version: 1, Graph: shown(settled)}
-		for result, err := range stream(settled) {
-			if err == nil {
-				result.Settings = settings
-			}
-			if !yield(result, err) {
-				return
-			}
+		if h.cut.Load() {
+			stream(yield)
 		}
 	}
 }
@@ -181,6 +185,15 @@ func (h *holder) tap(ctx context.Context, pixels int) (*messages.Batch, error) {
 		return nil, io.EOF
 	}
 	batch, err := h.source.Next(pause.Ask(ctx), pixels)
+	if current := h.settings.Current(); current.Number != h.followed {
+		h.followed = current.Number
+		// The run's own pipeline has taken these settings, and says what is wrong with a frame.
+		_, _ = h.finder.Change(nil, func(settings.Set) (settings.Set, error) {
+			set := current.Set
+			set.Graph = set.Graph[:h.settling.at]
+			return set, nil
+		})
+	}
 	select {
 	case h.arrivals <- arrival{batch, err}:
 	case <-ctx.Done():
@@ -223,21 +236,26 @@ func (h *holder) Next(ctx context.Context, pixels int) (*messages.Batch, error) 
 			return nil, h.finderErr
 		case !h.concluded:
 			h.wait(ctx)
-		case !h.cut.Load() && h.settling.latest().found():
+		case len(h.queue) > 0 && h.queue[0].batch != nil && !h.cut.Load() && hasCell(h.settings.Current().Graph):
 			h.cut.Store(true)
 			return nil, io.EOF
 		case len(h.queue) > 0:
-			h.free, h.seen = len(h.queue), len(h.queue)
-		case h.drained:
+			h.free, h.seen = 1, len(h.queue)
+		case h.drained && h.cut.Load():
 			return h.source.Next(ctx, pixels)
+		case h.drained: // a cell may yet be given
+			batch, err := h.source.Next(ctx, pixels)
+			h.take(arrival{batch, err})
 		default:
 			h.wait(ctx) // for the last that the finder reads
 		}
 	}
 	first := h.queue[0]
 	h.queue[0], h.queue, h.free, h.seen, h.bytes = arrival{}, h.queue[1:], h.free-1, h.seen-1, h.bytes-first.size()
-	if first.batch != nil && !h.cut.Load() {
-		h.given++
+	if !h.cut.Load() {
+		if h.midSeries = first.batch != nil; h.midSeries {
+			h.given++
+		}
 	}
 	return first.batch, first.err
 }
@@ -263,6 +281,11 @@ func (h *holder) wait(ctx context.Context) {
 	if h.drained || full && h.searching != nil {
 		arrivals = nil
 	}
+	current, changed := h.settings.Watch()
+	if h.settling.graph = current.Graph; !h.concluded && hasCell(current.Graph) {
+		h.conclude()
+		return
+	}
 	if !h.concluded && h.searching == nil {
 		if h.decide(full) {
 			return
@@ -273,13 +296,17 @@ func (h *holder) wait(ctx context.Context) {
 	}
 	select {
 	case next, open := <-arrivals:
-		h.take(next, open)
+		if h.drained = !open; open {
+			h.take(next)
+		}
 	case frame := <-h.sightings:
 		h.see(frame)
 	case outcome := <-h.searching:
-		if h.searching = nil; h.settling.conclude(outcome) {
+		if h.searching = nil; !h.concluded && h.settling.conclude(outcome) {
+			h.giveCell(outcome)
 			h.conclude()
 		}
+	case <-changed:
 	case <-quiet:
 		h.hurry("no frame has come for a while")
 	case <-ctx.Done():
@@ -305,10 +332,7 @@ func (h *holder) decide(full bool) bool {
 	return true
 }
 
-func (h *holder) take(next arrival, open bool) {
-	if h.drained = !open; h.drained {
-		return
-	}
+func (h *holder) take(next arrival) {
 	h.queue, h.bytes, h.deadline = append(h.queue, next), h.bytes+next.size(), time.Now().Add(h.limits.quiet)
 	if errors.Is(next.err, formats.ErrPause) {
 		h.deadline = time.Now().Add(h.limits.afterSeries)
@@ -353,6 +377,25 @@ func (h *holder) hurry(why string) {
 		h.settling.notify(fmt.Sprintf("frames go on unindexed until a cell is found, since %s; --cell avoids that", why))
 	}
 	h.free, h.hits, h.told = h.seen, 0, true
+}
+
+// giveCell makes a cell that was found the next version of the settings, unless one has been given meanwhile.
+func (h *holder) giveCell(outcome search) {
+	if !outcome.found() {
+		return
+	}
+	cell, _ := outcome.Cell.MarshalText() // which cannot fail
+	patch := map[string]any{modules.NamesOf(h.settling.graph)[h.settling.at]: map[string]any{"cell": string(cell), "space_group": outcome.SpaceGroup}}
+	_, err := h.settings.Change(patch, func(set settings.Set) (settings.Set, error) {
+		if hasCell(set.Graph) {
+			return set, errors.New("another has been given")
+		}
+		set.Graph = h.settling.withCell(set.Graph)
+		return set, nil
+	})
+	if err != nil {
+		h.settling.notify(fmt.Sprintf("the settled cell is not used: %v", err))
+	}
 }
 
 func (h *holder) conclude() {

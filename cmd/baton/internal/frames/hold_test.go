@@ -106,7 +106,7 @@ func TestFramesWaitForACellWithinLimits(t *testing.T) {
 			var searches []int
 			source, settling := &script{events: c.events}, settlingThatFails(c.failures, &searches, func(string) {})
 			settling.limits = c.limits
-			h := newHolder(settling)
+			h := newHolder(settling, Job{Graph: settling.graph}.NewSettings())
 			defer h.start(ctx, cpuSystem(t), h.copying(source))()
 			drain := func() int {
 				for {
@@ -170,8 +170,7 @@ func TestFilesAreReadOnlyUntilACellIsFound(t *testing.T) {
 			more = yield(record, nil)
 		}
 	})
-	run, _ := settling.Graphs()
-	if index, _ := CrystalsOf(run); err != nil || read != 128 || index == nil || index.Cell.B != 20 {
+	if index, _ := CrystalsOf(settling.Graph()); err != nil || read != 128 || index == nil || index.Cell.B != 20 {
 		t.Errorf("%v, after %d frames, with %+v", err, read, index)
 	}
 }

@@ -2,6 +2,7 @@ package frames
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 
@@ -44,7 +45,7 @@ func newIndexTally(o *Outputs) *indexTally {
 	if index == nil {
 		return nil
 	}
-	return &indexTally{settling: o.Settling, integrates: integrate != nil, fit: geometryFit{overrides: index.Geometry}}
+	return &indexTally{settling: o.Settling, integrates: integrate != nil}
 }
 
 // moments give the mean and standard deviation of some values, by Welford's method.
@@ -134,7 +135,7 @@ func (t *indexTally) warnings() (warnings []string) {
 	switch {
 	case t == nil || t.frames == 0:
 		return nil
-	case t.settling != nil && !t.settling.latest().found():
+	case t.settling != nil && !t.settling.latest().found() && t.tried == 0:
 		return []string{t.settling.latest().failure(t.passed)}
 	case t.passed > 0:
 		warnings = append(warnings, fmt.Sprintf("%s went unindexed before the cell was settled, from %s to %s", counted(t.passed, "hit"), t.first, t.last))
@@ -163,25 +164,30 @@ func (t *indexTally) metrics(send sender) {
 }
 
 // withLattices makes the lines of every frame alike. One that was not tried gets an empty list of
-// lattices, and a cell that was settled late is no change of settings.
+// lattices, and a cell that was settled late is no change of settings unless there can be others.
 type withLattices struct {
 	sinks.Sink
-	node string
+	node     string
+	versions bool
 }
 
-// linesFor returns the sink as it is if the graph does not index.
-func linesFor(graph []modules.Module, lines sinks.Sink) sinks.Sink {
-	for i, name := range modules.NamesOf(graph) {
-		if _, ok := find[crystal.Index](graph[i : i+1]); ok {
-			return withLattices{lines, name}
+// newLines returns a sink for the lines of the run.
+func (o *Outputs) newLines(out io.Writer, format sinks.Format, options sinks.LineOptions) (sinks.Sink, error) {
+	options.Settings = o.serves() && format != sinks.Table
+	lines, err := sinks.NewLines(out, format, o.Graph, options)
+	for i, name := range modules.NamesOf(o.Graph) {
+		if _, ok := find[crystal.Index](o.Graph[i : i+1]); ok {
+			return withLattices{lines, name, o.serves()}, err
 		}
 	}
-	return lines
+	return lines, err
 }
 
 func (w withLattices) Add(result *baton.Result) error {
 	shown := *result
-	shown.Settings = baton.Settings{}
+	if !w.versions {
+		shown.Settings = baton.Settings{}
+	}
 	if _, tried := baton.Value[crystal.Indexing](result); !tried && result.Err == nil && !result.EndsSeries {
 		shown.SetMeasurements(append(slices.Clip(result.Measurements()), baton.Measurement{Node: w.node, Value: crystal.Indexing{}}))
 	}

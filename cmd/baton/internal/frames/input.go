@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
@@ -28,23 +27,17 @@ type Input struct {
 	// Arriving says that frames may be still to come: it is a stream, or files that are followed.
 	Arriving bool
 
-	// Channels and Files say that there are several.
-	Channels, Files bool
-
-	// Grid is set if the file records a grid scan, and Skipped if the input is a live stream.
-	Grid    report.Grid
-	Skipped func() stream.Skipped
-
-	// Stop, of a live stream, ends it after the frames that have been received.
-	Stop func()
+	// One of these is the source.
+	Files  *series.Source
+	Stream *stream.Source
 }
 
 // Draining returns a context for work that outlasts ctx on a live stream, which ctx then stops.
 func (in *Input) Draining(ctx context.Context) (work context.Context, release func() bool) {
-	if in.Stop == nil {
+	if in.Stream == nil {
 		return ctx, func() bool { return false }
 	}
-	return context.WithoutCancel(ctx), context.AfterFunc(ctx, in.Stop)
+	return context.WithoutCancel(ctx), context.AfterFunc(ctx, in.Stream.Stop)
 }
 
 // IsStream reports whether an input is named by an address and not a path.
@@ -64,7 +57,7 @@ func Dial(address string, options stream.Options) (*Input, error) {
 	if options.Forward != "" {
 		options.Notify("forwarding on " + source.ForwardAddress())
 	}
-	return &Input{Source: source, Closer: source, Title: address, Arriving: true, Channels: true, Skipped: source.Skipped, Stop: source.Stop}, nil
+	return &Input{Source: source, Closer: source, Title: address, Arriving: true, Stream: source}, nil
 }
 
 // OpenFiles opens detector files as one input.
@@ -73,12 +66,8 @@ func OpenFiles(ctx context.Context, names []string, options series.Options) (*In
 	if err != nil {
 		return nil, err
 	}
-	input := &Input{
+	return &Input{
 		Source: files, Closer: files, Title: files.Title(), Paths: files.Files(), Warnings: files.Warnings(),
-		Total: files.Frames(), Arriving: options.Follow != 0, Channels: files.HasChannels(), Files: len(files.Names()) > 1,
-	}
-	if !input.Files {
-		input.Grid = gridOf(files.Names()[0])
-	}
-	return input, nil
+		Total: files.Frames(), Arriving: options.Follow != 0, Files: files,
+	}, nil
 }

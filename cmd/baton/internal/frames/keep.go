@@ -1,18 +1,19 @@
 package frames
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/service"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -40,6 +41,13 @@ type Keeper struct {
 	// Stop, if set, ends a stream after the frames that it has received.
 	Stop   func()
 	spared atomic.Pointer[error]
+
+	// named is the name of the latest record's series.
+	named string
+
+	// treatments are those of the results that wait to be written.
+	mutex      sync.Mutex
+	treatments []*treatment
 }
 
 // spare takes the failure of another output. That stops a stream, whose last frames are then still kept.
@@ -71,7 +79,6 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 	if _, spots := find[detector.Spots](job.Graph); k.When != "" && !spots {
 		return nil, errors.New("the pipeline finds no spots, so it has no hits to keep: add a spots node, or give --keep-frames all")
 	}
-	p := newProducer(job)
 	keeper = &Keeper{lines: &allOf{}, Keep: k.Keep, chosen: k.When}
 	var choose func(*baton.Result) bool
 	if k.When == WhenIndexed && o.Settling != nil && !o.Settling.latest().found() {
@@ -80,7 +87,8 @@ func NewKeeper(k Keeping, job Job, o *Outputs, abort func(error)) (keeper *Keepe
 	keeper.Keeper, err = sinks.NewKeeper(k.Path, o.Graph, sinks.KeepOptions{
 		When: keeper.Keep.When, Choose: choose, Others: k.Others, Live: job.Live, Replace: k.Replace,
 		Title: o.Title, Command: o.Results.Command, Inputs: o.Results.Inputs,
-		Describe: p.describe, Then: heldLines{keeper}, Notify: o.Console.Notify, Abort: abort,
+		DescribeResult: keeper.describe, Path: func(*baton.Result) string { return o.namedFile(keeper.named, service.MasterSuffix) },
+		Then: heldLines{keeper}, Notify: o.Console.Notify, Abort: abort,
 	})
 	return keeper, err
 }
@@ -91,13 +99,25 @@ func indexedIfTried(result *baton.Result) bool {
 	return found.Indexed || !tried
 }
 
-func (p *producer) describe(frames messages.Image) (*frame.Series, error) {
-	series, err := p.preprocess.Describe(frames, cmp.Or(geometryOf(p.Graph), p.Geometry))
-	if err == nil {
-		origin := p.originOf(frames, frames.Meta.(*frame.Meta))
-		series.MaskFrom, series.LimitFrom = origin.MaskFrom, origin.LimitFrom
+func (k *Keeper) add(r *Record) error {
+	k.mutex.Lock()
+	if last := len(k.treatments) - 1; last < 0 || k.treatments[last] != r.treatment {
+		k.treatments = append(k.treatments, r.treatment)
 	}
-	return series, err
+	k.mutex.Unlock()
+	k.named = r.Named
+	return k.Add(r.Result)
+}
+
+// describe is called for results in their order, so it forgets the settings of earlier ones.
+func (k *Keeper) describe(result *baton.Result) (*frame.Series, error) {
+	k.mutex.Lock()
+	for k.treatments[0].Version < result.Settings.Version {
+		k.treatments = slices.Delete(k.treatments, 0, 1)
+	}
+	t := k.treatments[0]
+	k.mutex.Unlock()
+	return t.describe(result.Input)
 }
 
 // allOf is several sinks as one.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/gather"
@@ -39,17 +40,27 @@ type Job struct {
 	// CellFrom names any file that the cell came from.
 	CellFrom string
 
+	// Settings, if set, lets others change those of the job, from which they started.
+	Settings *settings.Live
+
 	// Settling, if set, has yet to find the graph's cell, in frames that cannot be read again.
 	Settling *Settling
 
 	// Keeper may be nil. It takes its results from [Consume].
 	Keeper *Keeper
 
-	// Pixels asks for each result's Output, and Recall for that field of each record.
-	Pixels, Recall bool
+	// Pixels asks for each result's Output, and Ends for a record at the end of each series.
+	Pixels, Ends bool
 
 	// Notify, if set, is told of what a user should know.
 	Notify func(notice string)
+}
+
+// NewSettings returns the job's as version 0.
+func (j Job) NewSettings() *settings.Live {
+	return settings.NewLive(settings.Set{
+		Graph: j.Graph, MaskFrom: j.MaskFrom, AddedFrom: j.AddedFrom, GeometryFrom: j.GeometryFrom, Geometry: cmp.Or(geometryOf(j.Graph), j.Geometry),
+	}, runnable)
 }
 
 // Mask returns the graph's own mask, or nil. With one, a file's mask need not be readable.
@@ -64,18 +75,18 @@ func (j Job) Storage() geometry.Storage {
 }
 
 // Produce gives a record for each frame, in order, and for the end of each series if a module measures
-// those. An error is the last item.
+// those or another wants them. An error is the last item.
 func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		p := newProducer(job)
 		var holder *holder
 		if job.Settling != nil {
-			holder = newHolder(job.Settling)
+			holder = newHolder(job.Settling, p.Settings)
 			p.Source = holder.copying(p.Source)
 		}
-		// The recaller and the holder must see a group as the one batch that the pipeline will run, and the pipeline
+		// The holder must see a group as the one batch that the pipeline will run, and the pipeline
 		// would tell only its logger of files that do not group. A live stream numbers its frames itself.
-		if frames := GroupOf(job.Graph); frames > 0 && (job.Recall || !job.Live || holder != nil) {
+		if frames := GroupOf(job.Graph); frames > 0 && (!job.Live || holder != nil) {
 			groups := gather.New(p.Source, frames)
 			if job.Notify != nil {
 				groups.Warn = func(err error) { job.Notify(err.Error()) }
@@ -83,25 +94,12 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 			defer groups.Abandon()
 			p.Source = groups
 		}
+		results := p.stream(ctx, system)
 		if holder != nil {
 			defer holder.start(ctx, system, p.Source)()
-			p.Source = holder
+			p.Source, results = holder, holder.results(results)
 		}
-		if job.Recall {
-			p.recaller = newRecaller(p.Source, system, p.preprocess)
-			p.Source = p.recaller
-		}
-		results := p.stream(ctx, system, job.Graph)
-		if holder != nil {
-			results = holder.results(func(graph []modules.Module) iter.Seq2[*baton.Result, error] { return p.stream(ctx, system, graph) })
-		}
-		ends := slices.ContainsFunc(job.Graph, measuresSeries)
 		for result, err := range results {
-			if err == nil && result.EndsSeries && !ends { // only the keeper has asked for it
-				if err = job.Keeper.Add(result); err == nil {
-					continue
-				}
-			}
 			if err != nil {
 				yield(nil, err)
 				return
@@ -113,20 +111,20 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 	}
 }
 
-// stream passes the source through a graph.
-func (p *producer) stream(ctx context.Context, system *baton.System, graph []modules.Module) iter.Seq2[*baton.Result, error] {
+// stream passes the source through a new pipeline each time that it is ranged over.
+func (p *producer) stream(ctx context.Context, system *baton.System) iter.Seq2[*baton.Result, error] {
 	return func(yield func(*baton.Result, error) bool) {
-		pipeline, err := system.Pipeline(graph...)
+		pipeline, first, err := p.Settings.Start(system)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		defer pipeline.Close()
 		var options []baton.StreamOption
-		if p.Pixels {
+		if p.firstVersion = first; p.Pixels {
 			options = append(options, baton.WithOutput())
 		}
-		if slices.ContainsFunc(graph, measuresSeries) {
+		if p.Ends || slices.ContainsFunc(p.Graph, measuresSeries) {
 			options = append(options, baton.WithSeriesEnds())
 		}
 		if p.Keeper != nil {
@@ -143,8 +141,11 @@ func measuresSeries(module modules.Module) bool {
 
 type producer struct {
 	Job
-	preprocess detector.Preprocess
-	recaller   *recaller
+
+	// These are of the latest result. firstVersion is the run's number for its pipeline's version 0.
+	treatment    *treatment
+	shown        baton.Settings
+	firstVersion int
 
 	record Record // used again for each result
 
@@ -153,19 +154,45 @@ type producer struct {
 	origin Origin
 }
 
-func newProducer(job Job) producer {
-	preprocess, _ := find[detector.Preprocess](job.Graph)
-	return producer{Job: job, preprocess: preprocess}
+func newProducer(job Job) *producer {
+	if job.Settings == nil {
+		job.Settings = job.NewSettings()
+	}
+	return &producer{Job: job}
+}
+
+// follow takes up the settings of a result.
+func (p *producer) follow(result *baton.Result) {
+	number := p.firstVersion + result.Settings.Version
+	if p.treatment != nil && number == p.treatment.Version {
+		return
+	}
+	set := settings.Set{Graph: result.Settings.Graph} // of a version that thousands of others have overtaken
+	if version := p.Settings.Reached(number); version != nil {
+		set = version.Set
+	}
+	t := &treatment{live: p.Live, maskFile: set.MaskFrom, addedFiles: set.AddedFrom, limitFrom: p.LimitFrom}
+	t.Version, t.Graph, t.Geometry = number, runnable(set.Graph), cmp.Or(geometryOf(set.Graph), set.Geometry)
+	t.Preprocess, _ = find[detector.Preprocess](set.Graph)
+	if first, _ := find[detector.Preprocess](p.Graph); t.Preprocess.Saturation != first.Saturation {
+		t.limitFrom = "a change of the settings"
+	}
+	p.treatment, p.shown, p.meta = t, baton.Settings{Version: number, Graph: shown(set.Graph)}, nil
 }
 
 func (p *producer) recordOf(result *baton.Result) *Record {
+	p.follow(result)
+	result.Settings = p.shown
 	if errors.Is(result.Err, detector.ErrNoGeometry) {
 		result.Err = fmt.Errorf("%w; %s", result.Err, geometryAdvice)
 	}
 	record := p.record.reset(result)
+	record.treatment = p.treatment
 	if meta, ok := result.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
 		if meta != p.meta {
-			p.meta, p.origin = meta, p.originOf(result.Input, meta)
+			if p.meta, p.origin = meta, p.treatment.originOf(result.Input, meta); result.Err == nil && !result.EndsSeries {
+				p.Settings.Saw(result.Input)
+			}
 		}
 		record.Origin, record.Arrived = p.origin, meta.Arrived
 	}
@@ -181,9 +208,6 @@ func (p *producer) recordOf(result *baton.Result) *Record {
 	record.Reading = result.Filling / share
 	if len(result.Steps) > 0 {
 		record.Decoding = result.Steps[0].Kernels / share
-	}
-	if p.recaller != nil {
-		record.Recall = func() Recalled { return p.recaller.keep(result) }
 	}
 	return record
 }

@@ -47,7 +47,7 @@ func produce(t *testing.T, job Job, o Outputs, numbers ...int) (stdout, stderr s
 	}
 	var results, notices bytes.Buffer
 	o.Console, o.Graph = NewConsole(&results, &notices), job.Graph
-	job.Source, job.Notify, job.Recall = formats.Batches(batches...), o.Console.Notify, o.WantsRecall()
+	job.Source, job.Notify, o.System = formats.Batches(batches...), o.Console.Notify, system
 	if err := Consume(Produce(t.Context(), system, job), o); err != nil {
 		t.Fatal(err)
 	}

@@ -2,10 +2,13 @@ package frames
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/sinks"
@@ -22,19 +25,29 @@ const (
 
 // A publisher sends each JSON line as one message.
 type publisher struct {
-	*sinks.Lines
-	socket *zmq.Socket
+	sinks.Sink
+
+	// Lines may wait for a keeper, and come from its goroutine. An event then waits for those before it.
+	mutex       sync.Mutex
+	socket      *zmq.Socket
+	given, sent int
+	waiting     []seriesMessage
+}
+
+type seriesMessage struct {
+	after int // lines
+	text  []byte
 }
 
 func newPublisher(o *Outputs) (p *publisher, err error) {
 	p = &publisher{}
 	options := o.Lines
 	options.Unbuffered = true
-	if p.Lines, err = sinks.NewLines(p, sinks.JSON, o.Graph, options); err != nil {
+	if p.Sink, err = o.newLines(p, sinks.JSON, options); err != nil {
 		return nil, err
 	}
 	if p.socket, err = zmq.Listen(zmq.Publisher, o.Publish, zmq.Options{Queue: publishBytes / usualLine(o.Graph), Wait: subscriberWait}); err != nil {
-		return nil, errors.Join(err, p.Lines.Close())
+		return nil, errors.Join(err, p.Sink.Close())
 	}
 	if subscription, err := p.socket.Receive(); err == nil {
 		subscription.Close()
@@ -61,9 +74,47 @@ func usualLine(graph []modules.Module) int {
 }
 
 func (p *publisher) Write(line []byte) (int, error) {
-	return len(line), p.socket.SendBytes(bytes.TrimSuffix(line, []byte("\n")))
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.sent++
+	return len(line), errors.Join(p.socket.SendBytes(bytes.TrimSuffix(line, []byte("\n"))), p.sendWaiting(p.sent))
+}
+
+func (p *publisher) sendWaiting(lines int) (err error) {
+	for ; len(p.waiting) > 0 && p.waiting[0].after <= lines; p.waiting = p.waiting[1:] {
+		err = errors.Join(err, p.socket.SendBytes(p.waiting[0].text))
+	}
+	return err
 }
 
 func (p *publisher) Close() error {
-	return errors.Join(p.Lines.Close(), p.socket.Close(publishLinger))
+	err := p.Sink.Close()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return errors.Join(err, p.sendWaiting(p.given), p.socket.Close(publishLinger))
+}
+
+// publishedSeries is the publisher as an output, which counts the lines to come. Those close it.
+type publishedSeries struct{ *publisher }
+
+func (p publishedSeries) add(*Record) error {
+	p.given++
+	return nil
+}
+
+func (publishedSeries) Close() error { return nil }
+
+func (p publishedSeries) tell(event string, value any) error {
+	series, ok := value.(summary.Series)
+	if !ok {
+		return nil
+	}
+	text, err := json.Marshal(struct {
+		Event string `json:"event"`
+		summary.Series
+	}{event, series})
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.waiting = append(p.waiting, seriesMessage{p.given, text})
+	return errors.Join(err, p.sendWaiting(p.sent))
 }

@@ -3,11 +3,11 @@
 package frames
 
 import (
-	"context"
 	"image"
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
@@ -33,8 +33,12 @@ type Record struct {
 	// Arrived is zero unless the frame came from a live stream.
 	Arrived time.Time
 
-	// Recall, if set, keeps the frame's input, so that its pixels can be computed again.
-	Recall func() Recalled
+	treatment *treatment
+
+	// [Consume] sets these: the id of its series, any name that that was given, and whether it is its best so far.
+	SeriesID int
+	Named    string
+	Best     bool
 }
 
 // reset makes the record that of a result, with nothing else known yet.
@@ -45,6 +49,14 @@ func (r *Record) reset(result *baton.Result) *Record {
 }
 
 func (r *Record) frames() int { return max(r.Reduced, 1) }
+
+func (r *Record) arrival() viewer.Arrival {
+	place := viewer.Place{Ref: viewer.Ref{Series: r.SeriesID, Frame: r.Frame}, Channel: r.Origin.Channel, Frames: r.frames(), Analysis: &r.treatment.Analysis}
+	if r.Status != sinks.OK {
+		place.Status, place.Cause = string(r.Status), r.Cause
+	}
+	return viewer.Arrival{Place: place, Result: r.Result, Hit: isHit(r), Best: r.Best}
+}
 
 // An Origin says where a frame came from and how it was treated.
 type Origin struct {
@@ -65,17 +77,13 @@ type Origin struct {
 
 	// Floored says that pixels below some value are masked.
 	Floored bool
+
+	// Overrides are the settings' own geometry.
+	Overrides detector.Geometry
 }
 
-// place returns the frame's setup with overrides applied, or nil if it is unknown.
-func (o *Origin) place(overrides detector.Geometry) *geometry.Setup {
-	setup, _ := overrides.Place(&frame.Series{Geometry: o.Geometry, Setup: o.Setup}, o.Size.X, o.Size.Y)
+// place returns the frame's setup with the overrides applied, or nil if it is unknown.
+func (o *Origin) place() *geometry.Setup {
+	setup, _ := o.Overrides.Place(&frame.Series{Geometry: o.Geometry, Setup: o.Setup}, o.Size.X, o.Size.Y)
 	return setup
-}
-
-// A Recalled frame holds memory until Release.
-type Recalled interface {
-	// Pixels lends the frame's preprocessed pixels to use.
-	Pixels(ctx context.Context, use func(pixels []int32) error) error
-	Release()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pixelbaton/baton/formats/crystfel"
 	"github.com/pixelbaton/baton/formats/dials"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/outfile"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -33,9 +34,9 @@ type geometryFit struct {
 
 func (g *geometryFit) add(origin *Origin, lattices []crystal.Lattice) {
 	if g.latest.File = origin.File; *origin != g.latest {
-		setup := origin.place(g.overrides)
+		setup := origin.place()
 		if g.given == nil {
-			g.given = setup
+			g.given, g.overrides = setup, origin.Overrides
 		}
 		g.latest, g.moved = *origin, setup == nil || !slices.EqualFunc(setup.Panels, g.given.Panels, standsWith)
 		if !g.moved && setup.Beam.Wavelength != g.given.Beam.Wavelength {
@@ -124,11 +125,10 @@ func (f *geometryFile) Close() error {
 		return nil
 	}
 	text, err := f.format(setup)
-	if err == nil {
-		err = writeWhole(f.path, text)
-	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.path, err)
+	} else if err := outfile.WriteWhole(f.path, text); err != nil {
+		return err
 	}
 	f.tally.wrote("geometry", f.path)
 	return nil

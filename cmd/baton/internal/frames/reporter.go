@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
+	"github.com/pixelbaton/baton/internal/outfile"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -17,14 +19,16 @@ import (
 // paintEvery is how often the best frame is drawn again, if it has changed.
 const paintEvery = time.Second
 
-// A reporter keeps the report up to date, serves it, and saves it at the end.
+// pageSeries is how many of the latest series, and notes, the page lists.
+const pageSeries = 51
+
+// A reporter keeps the report up to date, and saves it at the end.
 type reporter struct {
-	report   *report.Report
-	figures  *sinks.Figures
-	server   *report.Server
-	path     string
-	geometry detector.Geometry
-	notify   func(string)
+	report  *report.Report
+	figures *sinks.Figures
+	frames  *viewer.Store
+	path    string
+	notify  func(string)
 
 	// The report follows one channel: the first of each series.
 	series, channel string
@@ -37,33 +41,25 @@ type reporter struct {
 
 // A bestFrame is one whose picture is wanted.
 type bestFrame struct {
-	Recalled
+	*viewer.Held
 	claim  report.Claim
 	origin Origin
 	spots  []detector.Spot
 }
 
-func newReporter(o *Outputs, tally *tally) (*reporter, error) {
-	figures, err := sinks.NewFigures(o.Graph)
-	if err != nil {
+func newReporter(list *seriesList, frames *viewer.Store) (*reporter, error) {
+	figures, err := sinks.NewFigures(list.Graph)
+	// A path that cannot be written is better found now than after the beam time.
+	if err = errors.Join(err, checkWritable(list.Report)); err != nil {
 		return nil, err
 	}
 	r := &reporter{
-		report: report.New(report.Options{Title: o.Title, Grid: o.Grid, Describe: tally.describe, Merged: tally.merged}),
-		path:   o.Report, figures: figures, geometry: o.Geometry, notify: o.Console.Notify,
+		report: report.New(report.Options{
+			Title: list.Title, Describe: list.facts, Merged: list.tally.merged,
+			Summary: func() summary.Summary { return list.Summary(pageSeries) }, Map: list.Map,
+		}),
+		path: list.Report, figures: figures, frames: frames, notify: list.Console.Notify,
 		best: make(chan *bestFrame, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
-	}
-	// A path that cannot be written is better found now than after the beam time.
-	if r.path != "" {
-		if err := checkWritable(r.path); err != nil {
-			return nil, err
-		}
-	}
-	if o.HTTP != "" {
-		if r.server, err = report.Serve(o.HTTP, r.report, metricsOf(tally)); err != nil {
-			return nil, err
-		}
-		r.notify("the live report is at " + r.server.URL())
 	}
 	go r.keepPainting()
 	return r, nil
@@ -85,7 +81,10 @@ func (r *reporter) add(record *Record) error {
 		return err
 	}
 	stats, _ := baton.Value[detector.Stats](record.Result)
-	frame := report.Frame{Series: origin.Series, Number: record.Frame, Lost: record.Err != nil, Figures: figures, Counts: stats.Sum}
+	frame := report.Frame{
+		Series: origin.Series, Number: record.Frame, SeriesID: record.SeriesID, Summed: record.Reduced,
+		Lost: record.Err != nil, Figures: figures, Counts: stats.Sum,
+	}
 	found, searched := baton.Value[detector.SpotList](record.Result)
 	if searched {
 		frame.Spots = &found
@@ -96,11 +95,11 @@ func (r *reporter) add(record *Record) error {
 	if profile, ok := baton.Value[detector.RadialProfile](record.Result); ok {
 		frame.Profile = &profile
 	}
-	if claim, best := r.report.Add(frame); best && record.Recall != nil {
+	if claim, best := r.report.Add(frame); best {
 		if outdone := r.takeBest(); outdone != nil {
 			outdone.Release()
 		}
-		r.best <- &bestFrame{Recalled: record.Recall(), claim: claim, origin: *origin, spots: found.Spots}
+		r.best <- &bestFrame{Held: r.frames.Hold(record.arrival()), claim: claim, origin: *origin, spots: found.Spots}
 	}
 	return nil
 }
@@ -134,7 +133,7 @@ func (r *reporter) paint(s *bestFrame) error {
 	defer s.Release()
 	// An interrupted run gets its picture too.
 	return s.Pixels(context.Background(), func(pixels []int32) error {
-		picture, err := report.NewPicture(pixels, s.origin.Size, s.spots, s.origin.place(r.geometry))
+		picture, err := report.NewPicture(pixels, s.origin.Size, s.spots, s.origin.place())
 		if err == nil {
 			r.report.Show(s.claim, picture)
 		}
@@ -142,42 +141,14 @@ func (r *reporter) paint(s *bestFrame) error {
 	})
 }
 
-func (r *reporter) Close() (err error) {
+func (r *reporter) Close() error {
 	close(r.stop)
-	<-r.stopped
-	if r.server != nil {
-		err = r.server.Close()
+	if <-r.stopped; r.path == "" || !r.started {
+		return nil
 	}
-	if r.path == "" || !r.started {
+	page, err := r.report.Page()
+	if err != nil {
 		return err
 	}
-	page, pageErr := r.report.Page()
-	if pageErr == nil {
-		pageErr = writeWhole(r.path, page)
-	}
-	return errors.Join(err, pageErr)
-}
-
-func draftOf(path string) string { return fmt.Sprintf("%s.%d.part", path, os.Getpid()) }
-
-func checkWritable(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is not a regular file", path)
-	}
-	if err := os.WriteFile(draftOf(path), nil, 0o666); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return os.Remove(draftOf(path))
-}
-
-// writeWhole leaves either the old file or the whole new one.
-func writeWhole(path string, data []byte) error {
-	err := os.WriteFile(draftOf(path), data, 0o666)
-	if err == nil {
-		err = os.Rename(draftOf(path), path)
-	}
-	if err != nil {
-		_ = os.Remove(draftOf(path)) // there may be none
-	}
-	return err
+	return outfile.WriteWhole(r.path, page)
 }

@@ -1,6 +1,12 @@
 package frames
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/nexus"
@@ -31,7 +37,8 @@ type Results struct {
 // A resultsFile tells its sink how the command treated each frame.
 type resultsFile struct {
 	*sinks.NeXus
-	geometry   detector.Geometry
+	outputs    *Outputs
+	path       string // of the first part
 	integrates bool
 	current    *Record
 
@@ -40,23 +47,46 @@ type resultsFile struct {
 	used frame.Geometry
 }
 
-func newResultsFile(o *Outputs) (f *resultsFile, err error) {
+func newResultsFile(path string, o *Outputs) (*resultsFile, error) {
 	_, integrate := CrystalsOf(o.Graph)
-	f = &resultsFile{geometry: o.Geometry, integrates: integrate != nil}
-	results := o.Results
-	f.NeXus, err = sinks.NewNeXus(results.Path, o.Graph, sinks.NeXusOptions{
-		Title: o.Title, Command: results.Command, Inputs: results.Inputs, Bitshuffle: results.Bitshuffle, Origin: f.origin,
+	f := &resultsFile{outputs: o, path: path, integrates: integrate != nil}
+	return f, f.create(path)
+}
+
+func (f *resultsFile) create(path string) error {
+	results := f.outputs.Results
+	sink, err := sinks.NewNeXus(path, f.outputs.Graph, sinks.NeXusOptions{
+		Title: f.outputs.Title, Command: results.Command, Inputs: results.Inputs, Bitshuffle: results.Bitshuffle, Origin: f.origin,
 		Renumbered: f.renumbered,
 		Keep: func(*baton.Result) bool {
 			return results.Keep == KeepAll || results.Keep == KeepHits && isHit(f.current)
 		},
 	})
-	return f, err
+	if err == nil {
+		f.NeXus = sink
+	}
+	return err
 }
 
 func (f *resultsFile) add(r *Record) error {
-	f.current = r
+	if f.current = r; !f.Takes(r.Result) {
+		if err := f.nextPart(); err != nil {
+			return err
+		}
+	}
 	return f.Add(r.Result)
+}
+
+// nextPart goes on in a file of its own, which replaces none.
+func (f *resultsFile) nextPart() error {
+	extension, full := filepath.Ext(f.path), f.NeXus
+	for part := 2; ; part++ {
+		path := fmt.Sprintf("%s_part%d%s", strings.TrimSuffix(f.path, extension), part, extension)
+		if _, err := os.Lstat(path); err != nil {
+			f.outputs.Console.Notify(fmt.Sprintf("the results go on in %s from frame %d, since the settings have changed a profile's axis or the regions", path, f.current.Frame))
+			return cmp.Or(f.create(path), full.Close())
+		}
+	}
 }
 
 func (f *resultsFile) discard() { _ = f.Discard() } // closing gives its failure again
@@ -81,7 +111,7 @@ func (f *resultsFile) origin(*baton.Result) nexus.Origin {
 func (f *resultsFile) geometryUsed(o Origin) frame.Geometry {
 	if o.File = ""; o != f.last {
 		f.last, f.used = o, o.Geometry
-		if setup := o.place(f.geometry); setup != nil && (f.geometry != detector.Geometry{} || o.Geometry.Distance == 0) {
+		if setup := o.place(); setup != nil && (o.Overrides != detector.Geometry{} || o.Geometry.Distance == 0) {
 			f.used = frame.GeometryOf(setup)
 		}
 	}

@@ -21,7 +21,6 @@ const maxCellHits = 4 * crystal.CellHits
 type Settling struct {
 	graph  []modules.Module
 	at     int // the node's position
-	index  crystal.Index
 	notify func(string)
 	limits holdLimits
 	find   func([]crystal.Pattern, string) (crystal.FoundCell, error)
@@ -46,11 +45,19 @@ func (s search) found() bool { return s.hits > 0 && s.err == nil }
 // NewSettling returns nil unless the graph has an index node with no cell.
 func NewSettling(graph []modules.Module, notify func(string)) *Settling {
 	for i := range graph {
-		if index, ok := find[crystal.Index](graph[i : i+1]); ok && index.Cell == (symmetry.Cell{}) {
-			return &Settling{graph: graph, at: i, index: index, notify: notify, limits: usualHold, find: crystal.FindCell}
+		if !hasCell(graph[i : i+1]) {
+			return &Settling{graph: graph, at: i, notify: notify, limits: usualHold, find: crystal.FindCell}
 		}
 	}
 	return nil
+}
+
+// hasCell is true also of a graph that needs none.
+func hasCell(graph []modules.Module) bool {
+	return !slices.ContainsFunc(graph, func(module modules.Module) bool {
+		index, ok := find[crystal.Index]([]modules.Module{module})
+		return ok && index.Cell == (symmetry.Cell{})
+	})
 }
 
 // Finder returns the part of the graph that finds the hits.
@@ -81,7 +88,7 @@ func (s *Settling) patternOf(r *Record) *crystal.Pattern {
 	if !found.Hit {
 		return nil
 	}
-	setup := r.Origin.place(s.index.Geometry)
+	setup := r.Origin.place()
 	if setup == nil || setup.Beam.Wavelength == 0 {
 		return nil
 	}
@@ -105,8 +112,9 @@ func (s *Settling) next() func() search {
 	nth := min(len(s.patterns), s.nextRound())
 	patterns := s.patterns[max(nth-crystal.CellHits, 0):nth]
 	s.tried = nth
+	index, _ := find[crystal.Index](s.graph[s.at:])
 	return func() search {
-		found, err := s.find(patterns, s.index.SpaceGroup)
+		found, err := s.find(patterns, index.SpaceGroup)
 		return search{found, len(patterns), nth, err}
 	}
 }
@@ -148,30 +156,36 @@ func (s search) failure(hits int) string {
 	return none + "too few hits with a geometry have come"
 }
 
-// Graphs returns the graph to run and the one to record. Both have the cell if one has been found.
-// Otherwise the first lacks the nodes that need it.
-func (s *Settling) Graphs() (run, recorded []modules.Module) {
+// Graph returns the graph, with the cell if one has been found.
+func (s *Settling) Graph() []modules.Module { return s.withCell(s.graph) }
+
+func (s *Settling) withCell(graph []modules.Module) []modules.Module {
 	outcome := s.latest()
 	if !outcome.found() {
-		return s.unindexed(), s.graph
+		return graph
 	}
-	index, node, graph := s.index, modules.AsNode(s.graph[s.at]), slices.Clone(s.graph)
+	index, _ := find[crystal.Index](graph[s.at:])
 	index.Cell, index.SpaceGroup, index.LatticeOnly = outcome.Cell, outcome.SpaceGroup, index.LatticeOnly || index.SpaceGroup == ""
-	node.Module = index
+	node := modules.AsNode(graph[s.at])
+	node.Module, graph = index, slices.Clone(graph)
 	graph[s.at] = node
-	return graph, graph
+	return graph
 }
 
-func (s *Settling) unindexed() (graph []modules.Module) {
+// runnable returns a graph without the nodes that need a cell, while it has none.
+func runnable(whole []modules.Module) (graph []modules.Module) {
+	if hasCell(whole) {
+		return whole
+	}
 	dropped := map[string]bool{}
 	isDropped := func(output string) bool {
 		node, _, _ := strings.Cut(output, ".")
 		return dropped[node] || dropped[output]
 	}
-	for i, name := range modules.NamesOf(s.graph) {
-		node := modules.AsNode(s.graph[i])
+	for i, name := range modules.NamesOf(whole) {
+		node := modules.AsNode(whole[i])
 		_, integrates := node.Module.(crystal.Integrate)
-		if dropped[name] = i == s.at || integrates || isDropped(node.When) || slices.ContainsFunc(node.Inputs, isDropped); !dropped[name] {
+		if dropped[name] = !hasCell(whole[i:i+1]) || integrates || isDropped(node.When) || slices.ContainsFunc(node.Inputs, isDropped); !dropped[name] {
 			node.Name = name
 			graph = append(graph, node)
 		}

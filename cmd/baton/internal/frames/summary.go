@@ -16,9 +16,6 @@ import (
 	"github.com/pixelbaton/baton/sinks"
 )
 
-// A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.
-const nearLimit, safeShare = 0.8, 0.5
-
 const geometryAdvice = "give --poni or --geometry, or --distance, --wavelength, --pixel-size and --beam"
 
 func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
@@ -62,8 +59,9 @@ func (c *census) each(what string) (lines []string) {
 	return lines
 }
 
-// describe says how the run has gone so far.
-func (t *tally) describe() (facts []report.Fact, warnings []string) {
+// facts says how the run has gone so far.
+func (l *seriesList) facts() (facts []report.Fact, warnings []string) {
+	t, hot, overload := l.tally, l.hotPixels().facts(), l.overloads().Advice(l.unit())
 	merged := t.merge.facts() // which may take a while, and need not hold up the frames
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -83,7 +81,8 @@ func (t *tally) describe() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	return slices.Concat(facts, t.search.facts(t.unit()), t.index.facts(t.unit()), t.sweeps.facts(), merged, t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed), t.written), t.warnings()
+	kept := t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed)
+	return slices.Concat(facts, t.search.facts(t.unit()), hot, t.index.facts(t.unit()), t.sweeps.facts(), merged, kept, t.written), t.warnings(overload)
 }
 
 func (t *tally) merged() (groups []report.Merged) {
@@ -117,9 +116,10 @@ func (t *tally) unit() string {
 	return "frame"
 }
 
-func (t *tally) warnings() []string {
+// warnings has any advice on overloads in its place.
+func (t *tally) warnings(overload string) []string {
 	warnings := append(t.causes.each("causes"), t.fallbacks.each("fallbacks to the CPU")...)
-	if overload := t.overload(); overload != "" {
+	if overload != "" {
 		warnings = append(warnings, overload)
 	}
 	if v := t.varying; v.most > v.least {
@@ -141,22 +141,6 @@ func (t *tally) warnings() []string {
 		}
 	}
 	return warnings
-}
-
-func (t *tally) overload() string {
-	switch s := t.saturated; {
-	case s.frames > 0:
-		text := fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
-			counted(s.most, "pixel"), counted(s.frames, t.unit()), 1/safeShare)
-		if s.frames > 1 && s.frames == t.statuses[sinks.OK] && s.least == s.most {
-			text += " (every frame has as many, so they may be hot pixels that the mask lacks)"
-		}
-		return text
-	case t.peak.share >= nearLimit:
-		return fmt.Sprintf("near overload: a pixel of frame %d has %d counts, %.0f%% of the limit of %d; attenuate by %.1f× to bring it to %.0f%%",
-			t.peak.frame, t.peak.value, 100*t.peak.share, t.peak.limit, t.peak.share/safeShare, 100*safeShare)
-	}
-	return ""
 }
 
 func summaryText(facts []report.Fact, warnings []string) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -71,14 +72,7 @@ func (e *extent) add(count int) {
 	e.least, e.most = min(e.least, count), max(e.most, count)
 }
 
-// A peak is the valid pixel that came nearest to its limit.
-type peak struct {
-	share        float64
-	value, limit int64
-	frame        int
-}
-
-// A tally is the running summary. It may be read while records are added.
+// A tally is the running summary of a run, or of one series. It may be read while records are added.
 type tally struct {
 	mutex sync.Mutex
 
@@ -102,19 +96,16 @@ type tally struct {
 	latest                 Origin // of the last frame that was OK
 	latestStats            detector.Stats
 	hasStats               bool
-	peak                   peak
-	saturated              extent             // of the frames that have any
 	markers                map[string]*extent // by channel, in the current series
 	varying                extent
 	doubts                 doubts
 }
 
-func newTally(skipped func() stream.Skipped, overrides detector.Geometry) *tally {
-	return &tally{skipped: skipped, doubts: doubts{overrides: overrides}, statuses: map[sinks.Status]int{}, markers: map[string]*extent{}}
+func newTally(o *Outputs) *tally {
+	return &tally{index: newIndexTally(o), statuses: map[sinks.Status]int{}, markers: map[string]*extent{}}
 }
 
-func (t *tally) add(r *Record) {
-	now := time.Now()
+func (t *tally) add(r *Record, now time.Time) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if r.EndsSeries {
@@ -165,14 +156,6 @@ func (t *tally) addOrigin(origin *Origin) {
 }
 
 func (t *tally) addPixels(r *Record, stats *detector.Stats) {
-	// Of a sum's pixel, only its mean over the frames is known.
-	greatest := int64(stats.Max) / int64(r.frames())
-	if share := float64(greatest) / float64(r.Origin.Limit); share > t.peak.share {
-		t.peak = peak{share: share, value: greatest, limit: r.Origin.Limit, frame: r.Frame}
-	}
-	if stats.Saturated > 0 {
-		t.saturated.add(stats.Saturated)
-	}
 	if least := int(stats.Min); !r.Origin.Floored && (least == -r.frames() || least == -2*r.frames()) {
 		t.gapLike++
 	} else if least < 0 {
@@ -193,6 +176,13 @@ func (t *tally) frames() (total int) {
 		total += count
 	}
 	return total
+}
+
+func (t *tally) counts() summary.Counts {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	s := t.statuses
+	return summary.Counts{Total: t.frames(), OK: s[sinks.OK], Damaged: s[sinks.Damaged], Missing: s[sinks.Missing], Failed: s[sinks.Failed]}
 }
 
 // wrote notes a file for the summary.

@@ -87,8 +87,7 @@ func (in *Input) Vet(ctx context.Context, graph []modules.Module, spare bool, no
 
 // Again returns another source of the frames of complete files.
 func (in *Input) Again() (*series.Source, error) {
-	files := in.Source.(*series.Source)
-	return files.Range(files.Bounds())
+	return in.Files.Range(in.Files.Bounds())
 }
 
 func (v *vetter) watching(source formats.Source, spare bool) formats.Source {

@@ -79,7 +79,9 @@ func (w *Watch) Add(f Frame) {
 	}
 	summed := int64(max(f.Result.Reduced, 1))
 	// Of a sum's pixel, only its mean over the frames is known.
-	peakOf := func(value int32) peak { return peak{value: int64(value) / summed, limit: f.Limit, frame: f.Result.Frame} }
+	peakOf := func(value int32) peak {
+		return peak{value: int64(value) / summed, limit: f.Limit, frame: f.Result.Frame}
+	}
 	s := stretch{
 		span:     span{from: w.frames, to: w.frames + 1, first: f.Result.Frame, last: f.Result.Frame + int(summed) - 1, began: f.Time, ended: f.Time},
 		unlisted: stats.Saturated, rest: peakOf(stats.Max),

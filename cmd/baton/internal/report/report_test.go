@@ -2,14 +2,10 @@ package report
 
 import (
 	"image"
-	"io"
 	"math"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/preprocess"
@@ -156,22 +152,4 @@ func TestRingsObeyBraggsLaw(t *testing.T) {
 	if all := rings(setup, size); len(all) != 4 {
 		t.Errorf("%d rings", len(all))
 	}
-}
-
-func TestTheServerListensOnLoopback(t *testing.T) {
-	server, err := Serve(":0", New(Options{Title: "a run"}), prometheus.NewRegistry())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = server.Close() }()
-	if !strings.HasPrefix(server.URL(), "http://127.0.0.1:") {
-		t.Fatalf("it listens at %s", server.URL())
-	}
-	response, err := http.Get(server.URL())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	page, _ := io.ReadAll(response.Body)
-	expectAll(t, string(page), "a run", `class="live"`)
 }

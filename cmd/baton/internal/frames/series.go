@@ -1,0 +1,211 @@
+package frames
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/cmd/baton/internal/overload"
+	"github.com/pixelbaton/baton/cmd/baton/internal/service"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
+	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
+)
+
+// maxLosses is how many runs of lost frames a series lists.
+const maxLosses = 100
+
+// A followed series is one channel of one, with what is needed to sum it up. Its list's mutex guards it.
+type followed struct {
+	summary.Series
+
+	// name tells it from the next. start is the number that its first frame has, or would have had.
+	name  string
+	start int
+	best  merit
+
+	// firstChannel is the id of that.
+	firstChannel int
+
+	// treatments has the settings of files from each frame on.
+	treatments []treatedFrom
+
+	// scan is nil without a grid, and once it has been forgotten. partner is the grid before it, if that has no pair.
+	scan    *centring.Scan
+	partner *followed
+
+	// These are nil once it has ended.
+	tally *tally
+	watch *overload.Watch
+
+	// standing are the warnings that it ended with, but for any overload.
+	standing []string
+
+	// ending says that its end has come, and told how many frames its last summary had.
+	ending bool
+	told   int
+
+	// described is the latest summary. One goroutine at a time makes one, and the others then find it ready.
+	describing sync.Mutex
+	described  summary.Series
+}
+
+type treatedFrom struct {
+	frame     int
+	treatment *treatment
+}
+
+// A merit ranks frames: by spots where those were looked for, else by counts.
+type merit struct {
+	searched bool
+	score    int64
+}
+
+func (m merit) beats(other merit) bool {
+	if m.searched != other.searched {
+		return m.searched
+	}
+	return m.score > other.score
+}
+
+func (r *Record) series() *frame.Series {
+	if meta, ok := r.Input.Meta.(*frame.Meta); ok {
+		return meta.Series
+	}
+	return nil
+}
+
+// seriesName is empty for a file that could not be opened, whose frames belong to the series before it.
+func (r *Record) seriesName() string {
+	if series := r.series(); series != nil {
+		return cmp.Or(r.Origin.Series, series.Name)
+	}
+	return r.Origin.Series
+}
+
+func (r *Record) shot() (shot frame.Shot) {
+	if meta, ok := r.Input.Meta.(*frame.Meta); ok && r.Index < len(meta.Shots) {
+		shot = meta.Shots[r.Index]
+	}
+	return shot
+}
+
+func newFollowed(id int, r *Record, plan service.Plan, now time.Time) *followed {
+	s := &followed{name: r.seriesName(), Series: summary.Series{
+		ID: id, Channel: r.Origin.Channel, Name: plan.Name, State: summary.Open, Started: cmp.Or(r.Arrived, now).UTC(),
+		FirstFrame: r.Frame, LastFrame: r.Frame, Lost: []summary.Loss{}, Warnings: []string{}, Settings: [2]int{r.Settings.Version, r.Settings.Version},
+	}}
+	if number, err := strconv.ParseUint(r.Origin.Series, 10, 64); err == nil {
+		s.Number = &number
+	} else {
+		s.File = cmp.Or(s.name, r.Origin.File)
+	}
+	if series := r.series(); series != nil {
+		s.UniqueID, s.Announced = series.UniqueID, series.Announced
+	}
+	if plan.Grid != nil {
+		s.scan, s.Grid = centring.NewScan(*plan.Grid), plan.Grid
+	}
+	return s
+}
+
+// add reports whether the frame is the best so far.
+func (s *followed) add(r *Record, now time.Time) (best bool) {
+	s.LastFrame, s.Settings[1] = r.Frame+r.frames()-1, r.Settings.Version
+	s.tally.add(r, now)
+	if last := len(s.treatments) - 1; s.Number == nil && (last < 0 || s.treatments[last].treatment != r.treatment) {
+		s.treatments = append(s.treatments, treatedFrom{r.Frame, r.treatment})
+	}
+	sample := centring.Sample{Frame: r.Frame, Lost: r.Status != sinks.OK}
+	if sample.Lost {
+		s.addLoss(r)
+	} else {
+		s.watch.Add(overload.Frame{Result: r.Result, Limit: r.Origin.Limit, Size: r.Origin.Size, Time: now})
+		own := merit{score: s.tally.latestStats.Sum}
+		if found, searched := baton.Value[detector.SpotList](r.Result); searched {
+			own, sample.Hit = merit{true, int64(len(found.Spots))}, found.Hit
+		}
+		if best = s.BestFrame == nil || own.beats(s.best); best {
+			s.best, s.BestFrame = own, new(r.Frame)
+		}
+		if own.searched == s.best.searched {
+			sample.Score = own.score
+		}
+	}
+	if s.scan != nil {
+		sample.Index, sample.Shot = r.Frame-s.start, r.shot()
+		if originals := placeOf(r).Originals; len(originals) > 0 {
+			sample.Index = originals[0] // kept hits count from 0 again
+		}
+		s.scan.Add(sample)
+	}
+	return best
+}
+
+func (s *followed) addLoss(r *Record) {
+	cause, _, _ := strings.Cut(r.Cause, " (frame ") // as the tally does
+	loss := summary.Loss{First: r.Frame, Last: s.LastFrame, Status: string(r.Status), Cause: cause}
+	if last := len(s.Lost) - 1; last >= 0 && s.Lost[last].Last+1 == loss.First && s.Lost[last].Status == loss.Status && s.Lost[last].Cause == cause {
+		s.Lost[last].Last = loss.Last
+	} else if len(s.Lost) < maxLosses {
+		s.Lost = append(s.Lost, loss)
+	}
+}
+
+// full reports whether every frame that was announced, or that the grid has room for, has had its result.
+func (s *followed) full() bool {
+	return s.Announced > 0 && s.LastFrame+1 == s.start+s.Announced || s.scan != nil && s.scan.Full()
+}
+
+// warnings leaves out any overload.
+func (s *followed) warnings() []string {
+	if s.tally == nil {
+		return s.standing
+	}
+	warnings := s.tally.warnings("")
+	if s.scan != nil {
+		warnings = append(warnings, s.scan.Warnings()...)
+	}
+	return warnings
+}
+
+// sofar returns the summary of an open series, without its crystals.
+func (s *followed) sofar() summary.Series {
+	own, t := s.Series, s.tally
+	own.Frames, own.Lost, own.HotPixels = t.counts(), slices.Clone(s.Lost), s.watch.HotPixels()
+	if t.search.searched > 0 {
+		own.Hits = new(t.search.hits)
+	}
+	if t.index != nil {
+		own.Indexed = new(t.index.indexed)
+	}
+	own.Warnings = append([]string{}, s.warnings()...)
+	if advice := s.watch.Total().Advice(t.unit()); advice != "" {
+		own.Warnings = append(own.Warnings, advice)
+	}
+	return own
+}
+
+// locate describes a frame within the series, whose sums have so many.
+func (s *followed) locate(number, group int) viewer.Place {
+	first := number - (number-s.FirstFrame)%group
+	place := viewer.Place{Ref: viewer.Ref{Series: s.ID, Frame: first}, Channel: s.Channel, Frames: min(group, s.LastFrame+1-first)}
+	for _, loss := range s.Lost {
+		if loss.First <= number && number <= loss.Last {
+			place.Status, place.Cause = loss.Status, loss.Cause
+		}
+	}
+	for _, from := range s.treatments {
+		if from.frame <= first {
+			place.Analysis = &from.treatment.Analysis
+		}
+	}
+	return place
+}

@@ -1,0 +1,269 @@
+package frames
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/cmd/baton/internal/overload"
+	"github.com/pixelbaton/baton/cmd/baton/internal/service"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/formats/stream"
+)
+
+// A run remembers its latest maxSeries, and of those the grids that fit in gridBytes.
+const maxSeries, gridBytes = 1000, 128 << 20
+
+// A seriesList follows a run from series to series. One goroutine adds the records, and any may ask.
+type seriesList struct {
+	*Outputs
+	tally *tally
+	plans service.Plans
+	named namedResults
+
+	// tell is given each event, and those of series on the goroutine that adds records.
+	tell func(event string, value any) error
+
+	mutex sync.Mutex
+	all   []*followed // oldest first
+	open  []*followed // the channels of the latest, until it ends
+	began int
+
+	// watches has the latest of each channel, and overload the total of the series that have ended.
+	watches  map[string]*overload.Watch
+	overload overload.Total
+	hot      hotMask
+
+	state summary.State
+}
+
+func newSeriesList(o *Outputs, t *tally) *seriesList {
+	l := &seriesList{Outputs: o, tally: t, named: namedResults{outputs: o}, watches: map[string]*overload.Watch{}, tell: func(string, any) error { return nil }}
+	if !o.live() {
+		l.plans.Refusal = "only the series of a stream can be given a name or a grid: files take --out and --grid"
+	}
+	if GroupOf(o.Graph) > 1 {
+		l.plans.NoGrid = ErrGridOfSums.Error()
+	}
+	return l
+}
+
+// add gives a record its place in a series, which it may begin.
+func (l *seriesList) add(r *Record, now time.Time) error {
+	s := l.channel(r)
+	if r.EndsSeries {
+		if s != nil {
+			s.ending, r.SeriesID = true, s.ID
+		}
+		return nil
+	}
+	if l.open != nil && l.parts(s, r) {
+		if err := l.end(false); err != nil {
+			return err
+		}
+		s = nil
+	}
+	if s == nil {
+		var err error
+		if s, err = l.begin(r, now); err != nil {
+			return err
+		}
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	r.SeriesID, r.Named, r.Best = s.ID, s.Name, s.add(r, now)
+	return nil
+}
+
+// channel returns the open series that a record would belong to, or nil.
+func (l *seriesList) channel(r *Record) *followed {
+	for _, s := range l.open {
+		if s.Channel == r.Origin.Channel || r.series() == nil && r.Origin.Channel == "" {
+			return s
+		}
+	}
+	return nil
+}
+
+// parts reports whether a frame is of a later series than the open one. Only some runs are told of the ends.
+func (l *seriesList) parts(channel *followed, r *Record) bool {
+	if name := r.seriesName(); name != l.open[0].name {
+		return name != "" && !l.Scans.joined
+	}
+	return l.live() && channel != nil && r.Frame <= channel.LastFrame
+}
+
+func (l *seriesList) begin(r *Record, now time.Time) (*followed, error) {
+	var plan service.Plan
+	if l.open != nil {
+		plan = service.Plan{Name: l.open[0].Name, Grid: l.open[0].Grid}
+	} else {
+		plan = l.plans.Take(cmp.Or(r.Arrived, now))
+		plan.Name = l.named.open(plan.Name)
+	}
+	start, frames := l.Scans.extent(r.Frame)
+	if plan.Grid == nil && l.Describes() {
+		plan.Grid = l.Scans.gridOf(r)
+	}
+	s := newFollowed(l.began+1, r, plan, now)
+	s.start, s.Announced, s.Results = start, cmp.Or(s.Announced, frames), l.namedFile(s.Name, service.ResultsSuffix)
+
+	l.mutex.Lock()
+	s.tally, s.watch = newTally(l.Outputs), overload.NewWatch(l.watches[s.Channel])
+	if s.firstChannel = s.ID; l.open != nil {
+		s.firstChannel = l.open[0].ID
+	}
+	for _, earlier := range slices.Backward(l.all) {
+		if earlier.Channel == s.Channel && earlier.Grid != nil {
+			if s.scan != nil && earlier.scan != nil && earlier.PairedWith == 0 && earlier.State == summary.Complete {
+				s.partner = earlier
+			}
+			break
+		}
+	}
+	if len(l.watches) > 2*stream.MaxChannels { // a detector may name its channels anew each time
+		clear(l.watches)
+	}
+	l.began, l.open, l.watches[s.Channel] = s.ID, append(l.open, s), s.watch
+	l.all = append(slices.Delete(l.all, 0, max(len(l.all)+1-maxSeries, 0)), s)
+	first := s.Series
+	l.mutex.Unlock()
+	l.followState()
+	return s, l.tell(service.EventStart, first)
+}
+
+// finish follows the outputs. It sums up a series that has had its last frame, and ends one that has had its end.
+func (l *seriesList) finish(r *Record) error {
+	s := l.channel(r)
+	switch {
+	case s == nil:
+	case !r.EndsSeries && s.told == 0 && l.Describes() && s.full():
+		return l.sumUp(s)
+	case r.EndsSeries && !l.Scans.joined && !slices.ContainsFunc(l.open, func(s *followed) bool { return !s.ending }):
+		return l.end(l.Interrupted() || l.Keeper.failure() != nil)
+	}
+	return nil
+}
+
+func (l *seriesList) sumUp(s *followed) error {
+	described := l.describe(s)
+	if s.told == described.Frames.Total {
+		return nil
+	}
+	s.told = described.Frames.Total
+	return l.tell(service.EventSummary, described)
+}
+
+// end closes the open series. One that is cut off is partial, unless it has had all its frames.
+func (l *seriesList) end(cutOff bool) (err error) {
+	open, now := l.open, time.Now()
+	l.named.finish(nil)
+	for _, s := range open {
+		final := l.describe(s)
+		if final.State, final.Ended = summary.Complete, now.UTC(); cutOff && !s.full() {
+			final.State = summary.Partial
+		}
+		l.close(s, final)
+		err = cmp.Or(err, l.sumUp(s))
+	}
+	for _, s := range open {
+		err = cmp.Or(err, l.tell(service.EventEnd, s.Series))
+	}
+	l.mutex.Lock()
+	l.open = nil
+	l.forgetGrids()
+	l.mutex.Unlock()
+	l.followState()
+	return err
+}
+
+func (l *seriesList) close(s *followed, final summary.Series) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	s.standing = s.warnings()
+	l.Console.remember(append(episodesOf(s), notesOf(s, final.Ended, s.standing)...)...)
+	if failure := l.named.failure; failure != "" {
+		s.standing, final.Warnings = append(s.standing, failure), append(slices.Clip(final.Warnings), failure)
+	}
+	l.overload.Merge(s.watch.Total())
+	l.hot.add(s.watch.Size(), final.HotPixels)
+	s.Series, s.tally, s.watch, s.partner = final, nil, nil, nil
+}
+
+func (l *seriesList) forgetGrids() {
+	var bytes int64
+	for _, s := range slices.Backward(l.all) {
+		if s.scan != nil && bytes > gridBytes {
+			s.scan = nil
+		} else if s.scan != nil {
+			bytes += s.scan.Bytes()
+		}
+	}
+}
+
+// describe returns a series' summary. It finds the crystals without holding up the frames.
+func (l *seriesList) describe(s *followed) summary.Series {
+	s.describing.Lock()
+	defer s.describing.Unlock()
+	l.mutex.Lock()
+	if s.tally == nil {
+		defer l.mutex.Unlock()
+		return s.Series
+	} else if s.described.ID != 0 && s.described.Frames.Total == s.tally.counts().Total {
+		defer l.mutex.Unlock()
+		return s.described
+	}
+	own := s.sofar()
+	var scan, partner *centring.Scan
+	if s.scan != nil {
+		scan = s.scan.Clone()
+	}
+	if s.partner != nil {
+		partner, own.PairedWith = s.partner.scan, s.partner.ID
+	}
+	l.mutex.Unlock()
+
+	paired := false
+	if scan != nil {
+		if own.Grid = new(scan.Grid()); own.Hits != nil {
+			own.Crystals = scan.Crystals()
+		}
+		if partner != nil {
+			own.Crystals3D, paired = centring.Pair(partner, scan)
+		}
+	}
+	if !paired {
+		own.Crystals3D, own.PairedWith = nil, 0
+	}
+	s.described = own
+	return own
+}
+
+func episodesOf(s *followed) (notes []summary.Note) {
+	for _, episode := range s.watch.Episodes(s.tally.unit()) {
+		notes = append(notes, notesOf(s, episode.Time, []string{episode.Text})...)
+	}
+	return notes
+}
+
+func notesOf(s *followed, at time.Time, texts []string) (notes []summary.Note) {
+	for _, text := range texts {
+		notes = append(notes, summary.Note{Time: at.UTC(), Series: s.ID, Text: text})
+	}
+	return notes
+}
+
+// overloads returns the whole run's so far.
+func (l *seriesList) overloads() overload.Total {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	total := l.overload
+	for _, s := range l.open {
+		if s.watch != nil {
+			total.Merge(s.watch.Total())
+		}
+	}
+	return total
+}
