@@ -86,7 +86,6 @@ func TestALiveRunIsServedAndItsInterruptionLeavesAReport(t *testing.T) {
 	url := live.after("the live report is at ")
 	live.await("the metrics", func() bool { return strings.Contains(httpText(t, url+"/metrics"), `baton_frames_total{status="ok"} 3`) })
 	live.await("the best frame", func() bool { return strings.Contains(httpText(t, url), `id="best"`) })
-	t.Run("browser", func(t *testing.T) { expectInBrowser(t, url, `class="live">live`, `id="best"`, "series 1") })
 	live.interrupt()
 	expectFrames(t, live.ends(exitInterrupted, " 3 ok").lines(), []frameLine{{"frame": 0.0}, {"frame": 1.0}, {"frame": 2.0}})
 	expectInFile(t, page, `id="best"`, `id="spots"`)

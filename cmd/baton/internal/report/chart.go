@@ -29,6 +29,9 @@ type chart struct {
 	Name, Title, Note, XLabel string
 	XTicks, YTicks            []tick
 	Line, Band, Lost          string
+
+	// Frames is set if the chart is against the frame.
+	Frames *frameAxis
 }
 
 // An axis maps values to the view box.
@@ -86,6 +89,9 @@ type style struct {
 // draw plots at least one point.
 func (c chart) draw(points []point, how style) chart {
 	x := axis{points[0].x, points[len(points)-1].x, plotLeft, plotRight}
+	if c.Frames != nil {
+		x.low, x.high = float64(c.Frames.First), float64(c.Frames.Last)
+	}
 	if x.high <= x.low {
 		x.low, x.high = x.low-0.5, x.low+0.5
 	}
@@ -156,18 +162,20 @@ func trace(line, band *strings.Builder, run []point, x, y axis, spread bool) {
 	line.WriteString("M")
 	band.WriteString("M")
 	for _, p := range run {
-		fmt.Fprintf(line, "%s %s ", x.at(p.x), y.at(p.y))
+		line.WriteString(x.at(p.x) + " " + y.at(p.y) + " ")
 		if !spread {
 			p.high = p.y
 		}
-		fmt.Fprintf(band, "%s %s ", x.at(p.x), y.at(p.high))
+		band.WriteString(x.at(p.x) + " " + y.at(p.high) + " ")
 	}
 	for i := range run {
 		p := run[len(run)-1-i]
 		if !spread {
-			p.low = y.low
+			if p.low = y.low; i > 0 && i < len(run)-1 {
+				continue
+			}
 		}
-		fmt.Fprintf(band, "%s %s ", x.at(p.x), y.at(p.low))
+		band.WriteString(x.at(p.x) + " " + y.at(p.low) + " ")
 	}
 	band.WriteString("z")
 	if len(run) == 1 { // a dot

@@ -1,19 +1,85 @@
 package report
 
-import "net/http"
+import (
+	"bytes"
+	"crypto/rand"
+	"embed"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"sync"
+	"time"
 
-// Handler serves the live page at /.
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// policy lets the live page load only what this server gives, and no other page frame it.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+// renderEvery bounds what viewers cost, however many there are.
+const renderEvery = 900 * time.Millisecond
+
+// A livePage gives all viewers the same rendering.
+type livePage struct {
+	report *Report
+	run    string
+	now    func() time.Time
+
+	mutex   sync.Mutex
+	text    []byte
+	tag     string
+	made    time.Time
+	stopped bool // the run had, when the text was made
+}
+
+// Handler serves the live page at /, and what it loads under /assets/.
 func (r *Report) Handler() http.Handler {
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /{$}", func(response http.ResponseWriter, _ *http.Request) {
-		page, err := r.page(true)
-		if err != nil {
-			http.Error(response, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		response.Header().Set("Content-Type", "text/html; charset=utf-8")
-		response.Header().Set("Cache-Control", "no-store")
-		_, _ = response.Write(page) // a browser that has gone is no fault
+	routes.Handle("GET /{$}", &livePage{report: r, run: rand.Text(), now: time.Now})
+	routes.Handle("GET /assets/", http.FileServerFS(assets))
+	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		response.Header().Set("Content-Security-Policy", policy)
+		response.Header().Set("X-Content-Type-Options", "nosniff")
+		response.Header().Set("Cache-Control", "no-cache")
+		routes.ServeHTTP(response, request)
 	})
-	return routes
+}
+
+func (l *livePage) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	text, tag, err := l.latest(request.URL.Query().Has("final"))
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	response.Header().Set("Content-Type", "text/html; charset=utf-8")
+	response.Header().Set("ETag", tag)
+	http.ServeContent(response, request, "", time.Time{}, bytes.NewReader(text))
+}
+
+// latest returns a recent rendering. A viewer that has heard of the stop wants the final one, and has no time to ask again.
+func (l *livePage) latest(final bool) (text []byte, tag string, err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.now().Sub(l.made) < renderEvery && (!final || l.stopped || l.report.summary().State.State != summary.Stopped) {
+		return l.text, l.tag, nil
+	}
+	// The state comes first, so that a page that says "stopped" has every frame.
+	run := l.report.summary()
+	s := l.report.snapshot()
+	p, err := l.report.gather(&run, &s)
+	if err != nil {
+		return nil, "", err
+	}
+	p.Warnings = run.Warnings
+	p.Script = &scriptData{Run: l.run, Series: s.scope(), Searched: s.search.hits.all.count > 0, Best: s.bestFrame(), MeanProfile: s.profile.text()}
+	if text, err = render("live.html", p); err != nil {
+		return nil, "", err
+	}
+	l.text, l.tag = text, fmt.Sprintf(`"%x-%x"`, len(text), crc32.ChecksumIEEE(text))
+	l.made, l.stopped = l.now(), run.State.State == summary.Stopped
+	return l.text, l.tag, nil
 }

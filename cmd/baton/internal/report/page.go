@@ -2,90 +2,120 @@ package report
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"fmt"
 	"html/template"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 )
 
 var (
-	//go:embed page.html
-	pageText string
+	//go:embed templates
+	templateFiles embed.FS
 
-	//go:embed page.css
+	//go:embed assets/page.css
 	pageStyle string
 
-	pageTemplate = template.Must(template.New("page").Parse(pageText))
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{"grouped": grouped[int]}).ParseFS(templateFiles, "templates/*.html"))
+	})
 )
 
+// A page is what the templates show.
 type page struct {
-	Title, Series string
-	Style         template.CSS
-	Live          bool
-	Warnings      []string
-	Figures       []figure
-	Charts        []chart
-	Profile       *chart
-	Heat          *heatView
-	Picture       *pictureView
-	Cell          []chart
-	Merged        []mergedView
-	Results       []resultRow
-	ResultCharts  []chart
-	Earlier       [][]string
-	Facts         []Fact
+	Title, Series, Unit string
+	State               summary.State
+	Warnings            []string
+	Figures             []figure
+	Scans               []scanView
+	Positions           *positionsView
+	Charts, Cell        []chart
+	Regions             []chart
+	Merged              []mergedView
+	Results             []resultRow
+	ResultCharts        []chart
+	Lost                lostView
+	Listed              seriesView
+	History             []entry
+	Facts               []Fact
+
+	// These are of the saved page.
+	Style   template.CSS
+	Picture *pictureView
+	Profile *chart
+
+	// Script is set for the live page.
+	Script *scriptData
+}
+
+// scriptData is what the live page's scripts need to know besides the API's answers.
+type scriptData struct {
+	Run         string // tells a restarted Baton from the one before
+	Series      int    // the id of a stream's series; files are numbered through the run
+	Searched    bool
+	Best        *viewer.Ref
+	MeanProfile string
 }
 
 // A figure is one of the large numbers at the top.
 type figure struct {
 	Name, Value, Note string
 	Bad               bool
+	Opens             *viewer.Ref
 }
 
-// Page returns the report as it stands.
-func (r *Report) Page() ([]byte, error) { return r.page(false) }
+// Page returns the report as it stands, as a file that needs no server and no script.
+func (r *Report) Page() ([]byte, error) {
+	run, s := r.summary(), r.snapshot()
+	p, err := r.gather(&run, &s)
+	if err != nil {
+		return nil, err
+	}
+	p.Style, p.Picture, p.Profile = template.CSS(pageStyle), s.picture.captioned(), s.profile.chart() //nolint:gosec // our own file
+	return render("saved.html", p)
+}
 
-func (r *Report) page(live bool) ([]byte, error) {
-	s, earlier := r.snapshot()
-	p := page{Title: r.options.Title, Series: s.name, Style: template.CSS(pageStyle), Live: live} //nolint:gosec // our own file
-	p.Figures, p.Charts, p.Profile, p.Picture = s.figures(), s.charts(), s.profile.chart(), s.picture.captioned()
+func render(name string, p *page) ([]byte, error) {
+	var text bytes.Buffer
+	err := templates().ExecuteTemplate(&text, name, p)
+	return text.Bytes(), err
+}
+
+func (r *Report) summary() summary.Summary {
+	if r.options.Summary == nil {
+		return summary.Summary{}
+	}
+	return r.options.Summary()
+}
+
+// gather returns what both pages show.
+func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
+	p = &page{Title: r.options.Title, Series: s.name, Unit: s.unit(), State: run.State}
+	p.Figures, p.Charts, p.Cell, p.Results = s.figures(), s.charts(), s.indexing.cellCharts(), s.results.rows()
+	p.Regions, p.ResultCharts = s.results.charts()
+	p.Lost, p.Listed, p.History = lostFrames(run.Series), listSeries(run.Series, s.summed > 0), history(run)
 	if r.options.Describe != nil {
 		p.Facts, p.Warnings = r.options.Describe()
 	}
-	if p.Cell = s.indexing.cellCharts(); r.options.Merged != nil {
+	if r.options.Merged != nil {
 		p.Merged = mergedViews(r.options.Merged())
 	}
-	slices.Reverse(earlier)
-	p.Results, p.ResultCharts, p.Earlier = s.results.rows(), s.results.charts(), earlier
-	if s.heat.cells != nil {
-		var err error
-		if p.Heat, err = s.heat.view(r.options.Grid, s.best); err != nil {
-			return nil, err
-		}
-	}
-	var text bytes.Buffer
-	err := pageTemplate.Execute(&text, p)
-	return text.Bytes(), err
+	p.Scans, p.Positions, err = r.scans(run, s.id)
+	return p, err
 }
 
 func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
 
 const unknown = "–"
 
-// row sums up a series that is over.
-func (s *series) row() []string {
-	best := unknown
-	if s.analysed() > 0 {
-		best = fmt.Sprint(s.best.number)
-	}
-	return []string{s.name, grouped(s.frames), grouped(s.lost), s.search.hitRate(), best}
-}
-
-func meanFigure(name string, values spread) figure {
-	mean := figure{Name: name, Value: grouped(int64(math.Round(values.mean()))), Note: "mean of a frame"}
+func meanFigure(name, unit string, values spread) figure {
+	mean := figure{Name: name, Value: grouped(int64(math.Round(values.mean()))), Note: "mean of a " + unit}
 	if math.Abs(values.mean()) >= 1e6 {
 		scaled, prefix := humanize.ComputeSI(values.mean())
 		mean.Value = fmt.Sprintf("%.2f %s", scaled, prefix)
@@ -93,30 +123,38 @@ func meanFigure(name string, values spread) figure {
 	return mean
 }
 
+// scope is the series that the API must be told with a frame's number, or 0.
+func (s *series) scope() int {
+	if s.name == "" {
+		return 0
+	}
+	return s.id
+}
+
+func (s *series) bestFrame() *viewer.Ref {
+	if s.analysed() == 0 {
+		return nil
+	}
+	return &viewer.Ref{Series: s.scope(), Frame: s.best.number}
+}
+
 func (s *series) figures() []figure {
 	frames := figure{Name: "Frames", Value: grouped(s.frames), Note: "none lost"}
 	if s.lost > 0 {
 		frames.Note, frames.Bad = grouped(s.lost)+" missing or damaged", true
+	} else if s.summed > 0 {
+		frames.Note = fmt.Sprintf("in sums of %s", grouped(s.summed))
 	}
 	if s.analysed() == 0 {
 		return []figure{frames}
 	}
-	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String()}
-	return slices.Concat([]figure{frames}, s.search.figures(), s.indexing.figures(), []figure{meanFigure("Counts", s.counts.all), best})
+	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String(), Opens: s.bestFrame()}
+	return slices.Concat([]figure{frames}, s.search.figures(s.unit()), s.indexing.figures(), []figure{meanFigure("Counts", s.unit(), s.counts.all), best})
 }
 
 func (s *series) charts() []chart {
-	if s.analysed() == 0 || s.frames == 1 {
+	if s.analysed() == 0 || s.counts.added == 1 {
 		return nil
 	}
 	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: true})})
-}
-
-func (p *Picture) captioned() *pictureView {
-	if p == nil {
-		return nil
-	}
-	view := p.view
-	view.Title, view.Note = fmt.Sprintf("Best frame: %d", p.merit.number), p.merit.caption()
-	return &view
 }

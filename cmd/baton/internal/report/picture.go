@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -52,31 +53,18 @@ type ring struct {
 func NewPicture(pixels []int32, size image.Point, spots []detector.Spot, setup *geometry.Setup) (*Picture, error) {
 	side := max(size.X, size.Y)
 	factor := (side + pictureSide - 1) / pictureSide
-	reduced, reducedSize := reduce(pixels, size, factor)
+	reduced, reducedSize := viewer.Bin(pixels, size, image.Rectangle{Max: size}, factor)
 	view := pictureView{Size: size, Covered: reducedSize.Mul(factor), TextSize: float64(side) / 42}
 	view.Marks = circles(spots, float64(side)/(130+float64(min(len(spots), maxMarks))/20))
 	if len(spots) > maxMarks {
 		view.MarksShown = fmt.Sprintf("the brightest %s", grouped(maxMarks))
 	}
-	if setup != nil && setup.Beam.Wavelength > 0 {
-		view.Rings = rings(setup, size)
+	for _, r := range viewer.Rings(setup, size) {
+		view.Rings = append(view.Rings, ring{Path: lines(r.Paths), Label: compact(r.Resolution) + " Å", X: r.Label[0], Y: r.Label[1]})
 	}
 	var err error
 	view.Image, err = dataURL(shade(reduced, reducedSize))
 	return &Picture{view: view}, err
-}
-
-// reduce keeps the greatest pixel of each square, so that no spot is averaged away.
-func reduce(pixels []int32, size image.Point, factor int) ([]int32, image.Point) {
-	small := size.Add(image.Pt(factor-1, factor-1)).Div(factor)
-	reduced := slices.Repeat([]int32{preprocess.Bad}, small.X*small.Y)
-	for y := range size.Y {
-		from, to := pixels[y*size.X:][:size.X], reduced[y/factor*small.X:][:small.X]
-		for x := range to {
-			to[x] = max(to[x], slices.Max(from[x*factor:min((x+1)*factor, size.X)]))
-		}
-	}
-	return reduced, small
 }
 
 // shade draws counts dark on white, bad pixels pale blue and saturated ones red.
@@ -130,42 +118,24 @@ func circles(spots []detector.Spot, radius float64) string {
 	return path.String()
 }
 
-// rings returns rings at round resolutions, about evenly spread from the beam to the far corner.
-func rings(setup *geometry.Setup, size image.Point) (all []ring) {
-	_, sinSquared := setup.Span(geometry.NoParallax)
-	finest := setup.Beam.Wavelength / (2 * math.Sqrt(sinSquared))
-	for _, share := range []float64{0.2, 0.4, 0.6, 0.8} {
-		rough := finest / share
-		step := roundStep(rough, 25)
-		if r, ok := traceRing(setup, size, math.Round(rough/step)*step); ok {
-			all = append(all, r)
+func lines(paths [][][2]float64) string {
+	var data strings.Builder
+	for _, path := range paths {
+		data.WriteString("M")
+		for _, at := range path {
+			fmt.Fprintf(&data, "%.1f %.1f ", at[0], at[1])
 		}
 	}
-	return all
+	return data.String()
 }
 
-// traceRing labels the ring at the visible point nearest to its upper right.
-func traceRing(setup *geometry.Setup, size image.Point, resolution float64) (r ring, visible bool) {
-	const segments = 720
-	var path strings.Builder
-	inner, farthest := image.Rectangle{Max: size}.Inset(min(size.X, size.Y)/16), math.Inf(-1)
-	for _, panel := range setup.Panels {
-		command := 'M'
-		for i := range segments + 1 {
-			x, y, ok := panel.Meets(geometry.Scattered(resolution, setup.Beam.Wavelength, 2*math.Pi*float64(i)/segments))
-			if !ok || !image.Pt(int(math.Floor(x)), int(math.Floor(y))).In(panel.Bounds()) {
-				command = 'M'
-				continue
-			}
-			fmt.Fprintf(&path, "%c%.1f %.1f", command, x, y)
-			command = 'L'
-			if image.Pt(int(x), int(y)).In(inner) && x-y > farthest {
-				r.X, r.Y, farthest, visible = math.Round(x), math.Round(y), x-y, true
-			}
-		}
+func (p *Picture) captioned() *pictureView {
+	if p == nil {
+		return nil
 	}
-	r.Path, r.Label = path.String(), compact(resolution)+" Å"
-	return r, visible
+	view := p.view
+	view.Title, view.Note = fmt.Sprintf("Best frame: %d", p.merit.number), p.merit.caption()
+	return &view
 }
 
 func dataURL(picture image.Image) (template.URL, error) {

@@ -1,8 +1,11 @@
 package report
 
 import (
+	"encoding/json"
 	"math"
+	"strconv"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -29,9 +32,11 @@ func (m *meanProfile) add(p *detector.RadialProfile) {
 	}
 }
 
+// group returns how many bins make a point.
+func (m *meanProfile) group() int { return (len(m.sum) + maxProfilePoints - 1) / maxProfilePoints }
+
 func (m *meanProfile) points() (points []point) {
-	bins := len(m.sum)
-	group := (bins + maxProfilePoints - 1) / maxProfilePoints
+	bins, group := len(m.sum), m.group()
 	for first := 0; first < bins; first += group {
 		end := min(first+group, bins)
 		var sum, weight float64
@@ -46,6 +51,25 @@ func (m *meanProfile) points() (points []point) {
 		points = append(points, point{x: x, y: mean, low: mean, high: mean})
 	}
 	return points
+}
+
+// text gives the live page's script the profile as the API would, in few digits. It is empty if there is none.
+func (m *meanProfile) text() string {
+	if len(m.sum) == 0 {
+		return ""
+	}
+	points := m.points()
+	profile := viewer.Profile{Unit: m.unit, Min: m.min, Max: m.max, Mean: make([]*float64, len(points))}
+	if covered := len(points) * m.group(); covered > len(m.sum) {
+		profile.Max = m.min + (m.max-m.min)*float64(covered)/float64(len(m.sum))
+	}
+	for i, p := range points {
+		if mean, err := strconv.ParseFloat(strconv.FormatFloat(p.y, 'g', 5, 64), 64); err == nil && math.Abs(mean) < maxDrawn {
+			profile.Mean[i] = &mean
+		}
+	}
+	text, _ := json.Marshal(profile) // all is finite
+	return string(text)
 }
 
 // chart returns nil if there is no profile.

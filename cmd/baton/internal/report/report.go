@@ -1,5 +1,5 @@
-// Package report turns the results of detector frames into one self-contained page. Its memory and
-// the page's size are bounded, however many frames there are.
+// Package report turns the results of detector frames into a page: a saved one that is self-contained, and a live
+// one whose scripts use the API. Its memory and the page's size are bounded, however many frames there are.
 package report
 
 import (
@@ -12,9 +12,6 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
-
-// maxEarlier is how many finished series of a stream the page lists.
-const maxEarlier = 50
 
 // A Frame is what the report needs of one result.
 type Frame struct {
@@ -38,15 +35,15 @@ type Frame struct {
 	Profile  *detector.RadialProfile
 }
 
+// span returns how many of the detector's frames it stands for.
+func (f *Frame) span() int { return max(f.Summed, 1) }
+
 // A Fact is one line of the table at the foot of the page.
 type Fact struct{ Name, Value string }
 
 // Options describe a report.
 type Options struct {
 	Title string
-
-	// Grid is set for a grid scan.
-	Grid Grid
 
 	// Summary gives the state of the run, with its latest series and notes, and Map the scores of a series
 	// that has a grid. Any goroutine may call them.
@@ -66,13 +63,14 @@ type Report struct {
 
 	mutex   sync.Mutex
 	current series
-	earlier [][]string // a row of the page for each
 }
 
 type series struct {
 	name         string
 	serial       int // tells apart two series of one name
+	id           int // in the summary, at the last frame
 	frames, lost int
+	summed       int // the most frames in one sum, or 0
 	last         int
 
 	// best means nothing while every frame is lost.
@@ -82,12 +80,19 @@ type series struct {
 	search   search
 	indexing indexing
 	results  results
-	heat     heat
 	profile  meanProfile
 	picture  *Picture
 }
 
 func (s *series) analysed() int { return s.frames - s.lost }
+
+// unit is what has results.
+func (s *series) unit() string {
+	if s.summed > 0 {
+		return "sum"
+	}
+	return "frame"
+}
 
 // New returns a report of no frames.
 func New(options Options) *Report {
@@ -105,31 +110,27 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	s := &r.current
-	if s.frames > 0 && (frame.Series != s.name || frame.Series != "" && frame.Number <= s.last) {
-		r.earlier = append(r.earlier[max(len(r.earlier)+1-maxEarlier, 0):], s.row())
+	if s.frames > 0 && frame.Series != "" && (frame.Series != s.name || frame.SeriesID != s.id || frame.Number <= s.last) {
 		*s = series{serial: s.serial + 1}
 	}
-	s.name, s.last = frame.Series, frame.Number
-	s.frames++
+	s.name, s.id, s.last = frame.Series, frame.SeriesID, frame.Number
+	s.frames, s.summed = s.frames+frame.span(), max(s.summed, frame.Summed)
 	s.counts.add(&frame, float64(frame.Counts))
 	s.search.add(&frame, frame.Spots)
 	s.indexing.add(&frame, frame.Indexing)
 	s.results.add(&frame)
 	if frame.Lost {
-		s.lost++
+		s.lost += frame.span()
 		return Claim{}, false
 	}
 	s.profile.add(frame.Profile)
 	// Where only some frames are searched, those alone are compared.
 	merit := meritOf(&frame)
 	switch {
-	case s.analysed() == 1 || merit.searched && !s.best.searched:
-		s.heat, best = heat{}, true
+	case s.analysed() == frame.span() || merit.searched && !s.best.searched:
+		best = true
 	case merit.searched != s.best.searched:
 		return Claim{}, false
-	}
-	if r.options.Grid != nil {
-		s.heat.add(r.options.Grid.Cell(frame.Number), float64(merit.score))
 	}
 	if best = best || merit.score > s.best.score; best {
 		s.best = merit
@@ -148,13 +149,12 @@ func (r *Report) Show(claim Claim, picture *Picture) {
 }
 
 // snapshot copies the state, so that drawing it does not hold up the frames.
-func (r *Report) snapshot() (series, [][]string) {
+func (r *Report) snapshot() series {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	s := r.current
 	s.counts, s.search, s.results = s.counts.clone(), s.search.clone(), s.results.clone()
 	s.indexing.rate = s.indexing.rate.clone()
-	s.heat.cells = slices.Clone(s.heat.cells)
 	s.profile.sum, s.profile.weight = slices.Clone(s.profile.sum), slices.Clone(s.profile.weight)
-	return s, slices.Clone(r.earlier)
+	return s
 }

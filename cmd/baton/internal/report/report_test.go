@@ -1,14 +1,16 @@
 package report
 
 import (
+	"fmt"
 	"image"
 	"math"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
 )
@@ -40,19 +42,39 @@ func found(spots int) *detector.SpotList {
 	return &detector.SpotList{Spots: manySpots[:spots], Hit: spots >= 16}
 }
 
-func TestAMillionFramesMakeASmallPageThatKeepsTheOneHit(t *testing.T) {
-	r := New(Options{Grid: Raster{Columns: 1000, Snake: true}})
-	for number := range 1_000_000 {
-		f := Frame{Number: number, Spots: found(number % 3), Counts: 1000, Lost: number == 5}
-		if number == 777_010 {
-			f.Spots = found(4321)
-		}
+// scanned returns the report of one grid scan.
+func scanned(grid centring.Grid, frames int, frameAt func(number int) Frame) *Report {
+	scan := centring.NewScan(grid)
+	var run summary.Summary
+	r := New(Options{Summary: func() summary.Summary { return run }, Map: func(int) (centring.Map, bool) { return scan.Map(256), true }})
+	for number := range frames {
+		f := frameAt(number)
+		f.Number, f.SeriesID = number, 1
 		r.Add(f)
+		scan.Add(centring.Sample{Frame: number, Index: number, Score: int64(len(f.Spots.Spots)), Hit: f.Spots.Hit, Lost: f.Lost})
 	}
-	page := pageOf(t, r)
-	expectAll(t, page, "1,000,000", "1 missing or damaged", "4,321 spots", "best: frame 777010, column 989, row 777", ">5000<")
-	if len(page) > 200<<10 {
-		t.Errorf("the page has %d bytes", len(page))
+	run.Series = []summary.Series{{ID: 1, Hits: new(0), Grid: new(scan.Grid()), Crystals: scan.Crystals()}}
+	return r
+}
+
+func millionFrames() *Report {
+	return scanned(centring.Grid{Columns: 1000, Snake: true}, 1_000_000, func(number int) Frame {
+		if number == 777_010 {
+			return Frame{Spots: found(4321), Counts: 1000}
+		}
+		return Frame{Spots: found(number * number % 1009 % 3), Counts: 1000, Lost: number == 5}
+	})
+}
+
+func TestAMillionFramesMakeASmallPageThatKeepsTheOneHit(t *testing.T) {
+	r := millionFrames()
+	saved, live := pageOf(t, r), fetch(r.Handler(), "/").Body.String()
+	expectAll(t, live, " 777010:4321 ")
+	for _, page := range []string{saved, live} {
+		expectAll(t, page, "1,000,000", "1 missing or damaged", "4,321 spots", "best: frame 777010, column 989, row 777", ">5000<")
+		if len(page) > 200<<10 {
+			t.Errorf("the page has %d bytes", len(page))
+		}
 	}
 }
 
@@ -76,12 +98,69 @@ func TestBucketsHoldEveryFrameOnce(t *testing.T) {
 }
 
 func TestFewFramesOrNoneStillMakeAPage(t *testing.T) {
-	r := New(Options{Grid: Raster{Columns: 4}})
+	r := New(Options{})
 	pageOf(t, r)
 	r.Add(Frame{Lost: true})
 	pageOf(t, r)
 	r.Add(Frame{Number: 1, Spots: found(0), Profile: &detector.RadialProfile{Unit: "q", Max: 1, Bins: []detector.Bin{{}}}})
-	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`, `id="grid"`, "no position stands out")
+	expectAll(t, pageOf(t, r), `id="spots"`, `id="hits"`, `id="counts"`, `id="profile"`)
+	flat := scanned(centring.Grid{Columns: 4}, 2, func(number int) Frame { return Frame{Spots: found(3), Lost: number == 0} })
+	expectAll(t, pageOf(t, flat), `id="grid"`, "no position stands out", `3 <i class="scale"></i> 3 spots`)
+}
+
+func TestSumsAreCountedInFrames(t *testing.T) {
+	r := New(Options{})
+	for sum := range 1000 {
+		r.Add(Frame{Number: 10 * sum, Summed: 10, Spots: found(sum % 20), Lost: sum == 7})
+	}
+	expectAll(t, pageOf(t, r), "<dd>10,000</dd>", "10 missing or damaged", "mean of a sum", "mean and range of every 20 frames", "over 500 frames")
+
+	// The axis goes from frame 0 to 199, and each sum is at its middle.
+	r = New(Options{})
+	r.Add(Frame{Summed: 100, Counts: 5})
+	r.Add(Frame{Number: 100, Summed: 100, Counts: 9})
+	at := func(frame float64) string { return fmt.Sprintf("%.1f", 48+500*frame/199) }
+	expectAll(t, pageOf(t, r), "sums of 100 frames", `<text x="`+at(150)+`" y="166">150<`, `class="line" d="M`+at(49.5)+" ", " "+at(149.5)+" ")
+}
+
+func manyRegions(frames int) *Report {
+	r := New(Options{})
+	figures := make([]sinks.Figure, 40+detector.MaxRegions)
+	for i := range figures {
+		if figures[i] = (sinks.Figure{Name: fmt.Sprint("other ", i)}); i >= 40 {
+			figures[i] = sinks.Figure{Name: fmt.Sprint("r", i, " sum"), Unit: "counts"}
+		}
+	}
+	for number := range frames {
+		for i := range figures[:len(figures)-1] {
+			figures[i].Value = float64(number * i % 97)
+		}
+		r.Add(Frame{Number: number, Figures: figures})
+	}
+	return r
+}
+
+func TestEveryRegionIsChartedAmongManyResults(t *testing.T) {
+	page := pageOf(t, manyRegions(1001))
+	if regions, others := strings.Count(page, `id="region-`), strings.Count(page, `id="result-`); regions != 256 || others != 24 || len(page) > 2<<20 {
+		t.Errorf("%d regions and %d other results have charts, in %d bytes", regions, others, len(page))
+	}
+	expectAll(t, page, "mean and range of every 32 frames")
+}
+
+func TestWithoutSpotsNothingSpeaksOfThem(t *testing.T) {
+	run := summary.Summary{Series: []summary.Series{{ID: 1}, {ID: 2, Grid: &centring.Grid{Columns: 2, Rows: 1}}}}
+	scores := centring.Map{Columns: 2, Rows: 1, Step: 1, Scores: []int64{5, 9}, Frames: []int{0, 1}}
+	r := New(Options{Summary: func() summary.Summary { return run }, Map: func(int) (centring.Map, bool) { return scores, true }})
+	r.Add(Frame{SeriesID: 2, Counts: 5})
+	r.Add(Frame{SeriesID: 2, Number: 1, Counts: 9})
+	for _, page := range []string{pageOf(t, r), fetch(r.Handler(), "/").Body.String()} {
+		_, body, _ := strings.Cut(page, "<body>")
+		if word := regexp.MustCompile(`(?i)\b(spot|hit)s?\b`).FindString(body); word != "" {
+			t.Errorf("the page speaks of %q", word)
+		}
+		expectAll(t, body, "9 counts", "best: frame 1, column 1, row 0")
+	}
 }
 
 func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
@@ -92,7 +171,7 @@ func TestANewSeriesStartsAfreshAndIgnoresTheOldPicture(t *testing.T) {
 	}
 	r.Show(claim, &Picture{})
 	page := pageOf(t, r)
-	expectAll(t, page, "series 8", "2 spots", "<td>7</td><td>1</td><td>0</td><td>100.0%</td>")
+	expectAll(t, page, "series 8", "2 spots")
 	if strings.Contains(page, `id="best"`) {
 		t.Error("the page shows a frame of the series before")
 	}
@@ -122,34 +201,49 @@ func TestFramesThatWereNotSearchedAreNeitherBestNorMisses(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	const markup = `<script>alert("x")</script>`
-	r := New(Options{Title: markup, Describe: func() ([]Fact, []string) { return []Fact{{markup, markup}}, []string{markup} }})
-	if page := pageOf(t, r); strings.Contains(page, "<script") || strings.Count(page, "&lt;script&gt;") != 5 {
-		t.Errorf("the page is\n%s", page)
+	const markup = `<img src=x onerror="alert(1)">`
+	motors := centring.Motors{markup: 1}
+	series := summary.Series{
+		ID: 2, Name: markup, Channel: markup, File: markup, Lost: []summary.Loss{{Cause: markup}}, Grid: &centring.Grid{Columns: 2, Rows: 1, Origin: motors},
+		Crystals: []centring.Crystal{{Motors: motors}}, PairedWith: 1, Crystals3D: []centring.Position{{Motors: motors}},
+	}
+	run := summary.Summary{
+		State: summary.State{State: summary.Stopped, Reason: markup, Partial: true, Warnings: []string{markup}}, Series: []summary.Series{{ID: 1}, series},
+		History: []summary.Note{{Text: markup}}, Changes: []summary.Change{{Patch: map[string]any{markup: markup}}},
+	}
+	r := New(Options{
+		Title: markup, Describe: func() ([]Fact, []string) { return []Fact{{markup, markup}}, []string{markup} },
+		Summary: func() summary.Summary { return run },
+		Map: func(int) (centring.Map, bool) {
+			return centring.Map{Columns: 2, Rows: 1, Step: 1, Scores: []int64{5, 9}, Frames: []int{0, 1}}, true
+		},
+	})
+	for number := range 2 {
+		r.Add(Frame{Series: markup, SeriesID: 2, Number: number, Figures: []sinks.Figure{{Name: markup + " sum", Unit: "counts", Help: markup}}})
+	}
+	for _, page := range []string{pageOf(t, r), fetch(r.Handler(), "/").Body.String()} {
+		if strings.Contains(page, "<img") || strings.Count(page, "&lt;img") < 25 {
+			t.Errorf("the page is\n%s", page)
+		}
 	}
 }
 
-func TestReducingKeepsSinglePixels(t *testing.T) {
-	const bad = preprocess.Bad
-	got, size := reduce([]int32{1, 9, bad, bad, 3, 2, 0, bad, bad, 4, bad, 5, 0, 0, 7}, image.Pt(5, 3), 2)
-	if want := []int32{9, bad, 4, 5, 0, 7}; !slices.Equal(got, want) || size != image.Pt(3, 2) {
-		t.Errorf("got %v of %v", got, size)
-	}
-}
-
-func TestRingsObeyBraggsLaw(t *testing.T) {
-	size := image.Pt(2000, 2000)
-	plain := frame.Geometry{Wavelength: 1, Distance: 0.1, PixelX: 1e-4, PixelY: 1e-4, BeamX: 900, BeamY: 1100}
+func TestThePicturesRingsObeyBraggsLaw(t *testing.T) {
+	size := image.Pt(200, 200)
+	plain := frame.Geometry{Wavelength: 1, Distance: 0.1, PixelX: 1e-3, PixelY: 1e-3, BeamX: 90, BeamY: 110}
 	setup, err := detector.Geometry{}.Place(&frame.Series{Geometry: plain}, size.X, size.Y)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, visible := traceRing(setup, size, 2)
-	want := 1000 * math.Tan(2*math.Asin(1.0/4))
-	if got := math.Hypot(r.X-900, r.Y-1100); !visible || r.Label != "2 Å" || math.Abs(got-want) > 1 {
-		t.Errorf("%q has a radius of %v, want %v", r.Label, got, want)
+	picture, err := NewPicture(make([]int32, size.X*size.Y), size, nil, setup)
+	if err != nil || len(picture.view.Rings) != 4 {
+		t.Fatalf("%+v, %v", picture, err)
 	}
-	if all := rings(setup, size); len(all) != 4 {
-		t.Errorf("%d rings", len(all))
+	for _, r := range picture.view.Rings {
+		var resolution, x, y float64
+		_, err := fmt.Sscanf(r.Label+r.Path, "%g ÅM%g %g", &resolution, &x, &y)
+		if want := 100 * math.Tan(2*math.Asin(1/(2*resolution))); err != nil || math.Abs(math.Hypot(x-90, y-110)-want) > 0.2 {
+			t.Errorf("%q starts at %v, %v, want a radius of %v: %v", r.Label, x, y, want, err)
+		}
 	}
 }

@@ -5,12 +5,16 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pixelbaton/baton/sinks"
 )
 
-// maxCharts bounds the size of the page. Every result has its row of the summary.
-const maxCharts = 24
+// These bound the size of the page. Every result has its row of the summary, and every region its chart.
+const (
+	maxCharts     = 24
+	regionBuckets = 16 * maxBuckets // of all regions together
+)
 
 // A result is one of the numbers that the modules declare, followed from frame to frame.
 type result struct {
@@ -63,17 +67,35 @@ func brief(value float64) string {
 	return strconv.FormatFloat(value, 'g', 5, 64)
 }
 
-// charts leaves out the results that never change.
-func (all results) charts() (charts []chart) {
-	for i, r := range all {
-		if r.all.least == r.all.greatest || slices.Contains(chartedAlready, r.Name) || len(charts) == maxCharts {
-			continue
+// ofRegion goes by the name that a region's sum has as a figure.
+func (r *result) ofRegion() bool { return strings.HasSuffix(r.Name, " sum") && r.Unit == "counts" }
+
+// charts gives those of the regions apart, and leaves out other results that never change. It may join buckets.
+func (all results) charts() (regions, others []chart) {
+	count := 0
+	for i := range all {
+		if all[i].ofRegion() {
+			count++
 		}
-		title := r.Name
-		if r.Unit != "" {
-			title += " (" + r.Unit + ")"
-		}
-		charts = append(charts, r.chart(fmt.Sprint("result-", i), title, style{wholeY: r.Whole && r.shift == 0, anyScale: true}))
 	}
-	return charts
+	for i := range all {
+		switch r := &all[i]; {
+		case r.ofRegion() && r.all.count > 0:
+			for len(r.buckets) > max(regionBuckets/count, 2) {
+				r.halve()
+			}
+			regions = append(regions, r.draw(fmt.Sprint("region-", i)))
+		case r.all.least != r.all.greatest && !slices.Contains(chartedAlready, r.Name) && len(others) < maxCharts:
+			others = append(others, r.draw(fmt.Sprint("result-", i)))
+		}
+	}
+	return regions, others
+}
+
+func (r *result) draw(name string) chart {
+	title := r.Name
+	if r.Unit != "" {
+		title += " (" + r.Unit + ")"
+	}
+	return r.chart(name, title, style{wholeY: r.Whole && r.shift == 0, anyScale: true})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// A merit is what makes a frame the best, and a cell of the heat map hot: its spots if they were looked for, else its counts.
+// A merit is what makes a frame the best: its spots if they were looked for, else its counts.
 type merit struct {
 	number     int
 	score      int64
@@ -22,13 +22,6 @@ func meritOf(frame *Frame) merit {
 		return merit{frame.Number, int64(len(found.Spots)), true, found.Resolution}
 	}
 	return merit{number: frame.Number, score: frame.Counts}
-}
-
-func (m merit) measure() string {
-	if m.searched {
-		return "spots"
-	}
-	return "counts"
 }
 
 func (m merit) String() string {
@@ -67,18 +60,11 @@ func (s *search) add(frame *Frame, found *detector.SpotList) {
 
 func (s search) clone() search { return search{s.spots.clone(), s.hits.clone(), s.resolution} }
 
-func (s *search) hitRate() string {
-	if s.hits.all.count == 0 {
-		return unknown
-	}
-	return fmt.Sprintf("%.1f%%", s.hits.all.mean())
-}
-
-func (s *search) figures() (figures []figure) {
+func (s *search) figures(unit string) (figures []figure) {
 	if hits := s.hits.all; hits.count > 0 {
 		figures = append(figures,
-			figure{Name: "Hit rate", Value: s.hitRate(), Note: grouped(int(hits.sum/100)) + " of " + grouped(hits.count)},
-			meanFigure("Spots", s.spots.all))
+			figure{Name: "Hit rate", Value: fmt.Sprintf("%.1f%%", hits.mean()), Note: grouped(int(hits.sum/100)) + " of " + grouped(hits.count)},
+			meanFigure("Spots", unit, s.spots.all))
 	}
 	if s.resolution.count > 0 {
 		figures = append(figures, figure{Name: "Resolution", Value: fmt.Sprintf("%.2f Å", s.resolution.least), Note: "finest of any hit"})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 )
 
 // maxBuckets is about one for each pixel of a chart's width. It is even.
@@ -33,10 +34,14 @@ func (s spread) mean() float64 { return s.sum / float64(s.count) }
 type bucket struct {
 	spread
 	first, last int
+	peak        int // the frame of the greatest value
 	lost        bool
 }
 
 func (b *bucket) extend(later bucket) {
+	if later.count > 0 && (b.count == 0 || later.greatest > b.greatest) {
+		b.peak = later.peak
+	}
 	b.merge(later.spread)
 	b.last, b.lost = later.last, b.lost || later.lost
 }
@@ -44,8 +49,9 @@ func (b *bucket) extend(later bucket) {
 // A timeline follows one quantity from frame to frame, in buckets that double in width whenever there are too many.
 type timeline struct {
 	all     spread
-	frames  int
-	shift   uint // a bucket holds 1<<shift frames
+	added   int
+	span    int  // the most frames that one value stands for
+	shift   uint // a bucket holds 1<<shift values
 	buckets []bucket
 }
 
@@ -54,24 +60,32 @@ const maxDrawn = 1e290
 
 // add takes a frame's value, which is NaN if it has none.
 func (t *timeline) add(frame *Frame, value float64) {
-	b := bucket{first: frame.Number, last: frame.Number, lost: frame.Lost}
+	b := bucket{first: frame.Number, last: frame.Number + frame.span() - 1, peak: frame.Number, lost: frame.Lost}
 	if !frame.Lost && math.Abs(value) < maxDrawn {
 		b.spread = single(value)
 	}
-	if t.frames>>t.shift == maxBuckets {
-		for i := range maxBuckets / 2 {
-			t.buckets[i] = t.buckets[2*i]
-			t.buckets[i].extend(t.buckets[2*i+1])
-		}
-		t.buckets, t.shift = t.buckets[:maxBuckets/2], t.shift+1
+	if t.added>>t.shift == maxBuckets {
+		t.halve()
 	}
-	if t.frames>>t.shift == len(t.buckets) {
+	if t.added>>t.shift == len(t.buckets) {
 		t.buckets = append(t.buckets, b)
 	} else {
 		t.buckets[len(t.buckets)-1].extend(b)
 	}
 	t.all.merge(b.spread)
-	t.frames++
+	t.added, t.span = t.added+1, max(t.span, frame.span())
+}
+
+// halve joins the buckets in pairs.
+func (t *timeline) halve() {
+	for i, b := range t.buckets {
+		if i%2 == 0 {
+			t.buckets[i/2] = b
+		} else {
+			t.buckets[i/2].extend(b)
+		}
+	}
+	t.buckets, t.shift = t.buckets[:(len(t.buckets)+1)/2], t.shift+1
 }
 
 func (t timeline) clone() timeline {
@@ -96,16 +110,46 @@ func (t *timeline) points(reach int) []point {
 
 // chart draws the quantity against the frame.
 func (t *timeline) chart(name, title string, how style) chart {
-	c := chart{Name: name, Title: title, XLabel: "frame"}
-	if how.wholeX, how.spread = true, t.shift > 0; how.spread {
-		c.Note = fmt.Sprintf("mean and range of every %s frames", grouped(1<<t.shift))
+	c := chart{Name: name, Title: title}
+	if how.spread = t.shift > 0; how.spread {
+		c.Note = fmt.Sprintf("mean and range of every %s frames", grouped(t.span<<t.shift))
+	} else if t.span > 1 {
+		c.Note = fmt.Sprintf("sums of %s frames", grouped(t.span))
 	}
-	return c.draw(t.points(0), how)
+	return t.draw(c, t.points(0), how)
 }
 
 // rateChart draws the running mean of a percentage.
 func (t *timeline) rateChart(name, title string) chart {
 	reach := max(len(t.buckets)/40, 2)
-	c := chart{Name: name, Title: title, XLabel: "frame", Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)<<t.shift))}
-	return c.draw(t.points(reach), style{wholeX: true, fromZero: true, top: 100})
+	c := chart{Name: name, Title: title, Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)*t.span<<t.shift))}
+	c = t.draw(c, t.points(reach), style{fromZero: true, top: 100})
+	c.Frames.Rate = true
+	return c
+}
+
+func (t *timeline) draw(c chart, points []point, how style) chart {
+	c.XLabel, c.Frames = "frame", &frameAxis{First: t.buckets[0].first, Last: t.buckets[len(t.buckets)-1].last, Span: t.span, buckets: t.buckets}
+	how.wholeX = true
+	return c.draw(points, how)
+}
+
+// A frameAxis lets the live page open the frames of a chart.
+type frameAxis struct {
+	First, Last, Span int
+	Rate              bool // a frame's own value is not what is drawn
+	buckets           []bucket
+}
+
+// Peaks lists FRAME:VALUE for the greatest value of each bucket, which is empty if there is none.
+func (a *frameAxis) Peaks() string {
+	var text []byte
+	for _, b := range a.buckets {
+		text = append(strconv.AppendInt(text, int64(b.peak), 10), ':')
+		if b.count > 0 {
+			text = strconv.AppendFloat(text, b.greatest, 'g', 10, 64)
+		}
+		text = append(text, ' ')
+	}
+	return string(text[:len(text)-1])
 }

@@ -1,0 +1,44 @@
+// Starts the live page, and polls. A stream of events would use up one of the six connections that a browser allows for all its tabs.
+
+import "./charts.js";
+import "./frame.js";
+import "./grid.js";
+import "./navigation.js";
+import "./next.js";
+import "./profile.js";
+import "./readout.js";
+import "./settings.js";
+import "./status.js";
+import { asApiError, get, oneAtATime } from "./api.js";
+import { readKnown, refresh } from "./refresh.js";
+import { connected, recent, state } from "./store.js";
+
+const pollEvery = 1000;
+
+const pollFrames = oneAtATime(async () => {
+  try {
+    recent.set(await get("frames"));
+  } catch (error) {
+    asApiError(error); // the next poll says so
+  }
+});
+
+const poll = oneAtATime(async () => {
+  try {
+    /** @type {State} */
+    const now = await get("state");
+    if (!document.hidden) pollFrames();
+    // The server goes soon after it has stopped, so even a hidden tab keeps up with the page.
+    await refresh(now.state === "stopped");
+    connected.set(true);
+    state.set(now);
+  } catch (error) {
+    asApiError(error);
+    connected.set(false);
+  }
+});
+
+readKnown();
+poll();
+setInterval(poll, pollEvery);
+document.addEventListener("visibilitychange", poll);
