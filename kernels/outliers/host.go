@@ -30,7 +30,8 @@ func run(call kernels.Call) error {
 		call.Parallel(len(s.maxima), s.scan)
 		s.maximum = max(slices.Max(s.maxima), 0) // an abort leaves tiles undefined
 		call.Parallel(len(s.maxima), s.count)
-		s.list()
+		call.Parallel(len(s.maxima), s.list)
+		s.Rest = slices.Max(s.maxima)
 		start = end
 	}
 	return nil
@@ -111,6 +112,7 @@ func (s *search) count(from, to int) {
 				histogram[(s.maximum-value)/width]++
 			}
 		}
+		least = s.floor(&histogram) // the bins below cannot fit, whatever else is counted
 	}
 	for bin, count := range histogram {
 		if count > 0 {
@@ -120,10 +122,10 @@ func (s *search) count(from, to int) {
 }
 
 // floor returns the least value of the bins that fit in the list.
-func (r *Record) floor() int32 {
+func (r *Record) floor(histogram *[bins]uint32) int32 {
 	least, width := r.span()
 	total := uint32(0)
-	for bin, count := range r.histogram {
+	for bin, count := range histogram {
 		if total += count; total > MaxGreatest {
 			return r.maximum - int32(bin)*width + 1
 		}
@@ -131,21 +133,23 @@ func (r *Record) floor() int32 {
 	return least
 }
 
-func (s *search) list() {
-	floor, rest := s.floor(), int32(0)
-	for tile, most := range s.maxima {
-		if most < floor {
-			rest = max(rest, most)
+// list takes the greatest pixels, and lowers the tiles' maxima to those of the rest.
+func (s *search) list(from, to int) {
+	floor := s.floor(&s.histogram)
+	for tile := from; tile < to; tile++ {
+		if s.maxima[tile] < floor {
 			continue
 		}
+		rest := int32(0)
 		for i, value := range s.tile(tile) {
 			if value < floor {
 				rest = max(rest, value)
-			} else if value != preprocess.Saturated && s.listed < MaxGreatest {
-				s.greatest[s.listed] = Pixel{uint32(tile*tilePixels + i), value}
-				s.listed++
+			} else if value != preprocess.Saturated {
+				if listed := atomic.AddUint32(&s.listed, 1); listed <= MaxGreatest {
+					s.greatest[listed-1] = Pixel{uint32(tile*tilePixels + i), value}
+				}
 			}
 		}
+		s.maxima[tile] = rest
 	}
-	s.Rest = rest
 }
