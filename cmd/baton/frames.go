@@ -29,7 +29,7 @@ type framesCommand struct {
 	PrintPipeline bool `help:"Print the pipeline as a file for baton run, and process nothing."`
 
 	analysisFlags
-	NoSpots bool `group:"Output" help:"Find no spots for --report, --http and --summary, which otherwise turn them on."`
+	NoSpots bool `group:"Output" help:"Find no spots for --report, --http or a grid scan, which otherwise turn them on."`
 	frameFlags
 	Force bool `group:"Keeping frames" help:"Replace the files of an earlier --keep of that name."`
 	placeFlags
@@ -53,7 +53,7 @@ func (c *framesCommand) Run(env *environment) error {
 	needsSpots := c.OutFrames == frames.KeepHits || c.choosesFrames() || c.HotPixels != ""
 	if c.NoSpots && (needsSpots || analysis.Spots != nil || analysis.Index != nil) {
 		return usagef("--no-spots contradicts the flags of spots, indexing, hits and hot pixels")
-	} else if needsSpots || !c.NoSpots && (analysis.Report || c.Summary != "") {
+	} else if needsSpots || !c.NoSpots && (analysis.Report || c.centres()) {
 		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
 	}
 	graph, err := analysis.Graph()
@@ -64,6 +64,11 @@ func (c *framesCommand) Run(env *environment) error {
 	job.GeometryFrom = cmp.Or(c.GeometryFlags.Geometry, c.GeometryFlags.Poni)
 	job.CellFrom = c.IndexFlags.Cell.file
 	return c.processFrames(env, &c.frameFlags, job, c.Inputs)
+}
+
+// centres reports whether the crystals of a grid scan are wanted.
+func (c *framesCommand) centres() bool {
+	return c.Grid != 0 || (c.Summary != "" || c.PublishSeries) && c.Sum == 0 && frames.RecordsGrid(c.Inputs[0])
 }
 
 // wanted returns the analysis that the flags ask for.

@@ -73,7 +73,7 @@ func expectSameResults(t *testing.T, got, want []frameLine) {
 		for _, line := range []frameLine{got[i], want[i]} {
 			for key := range line {
 				switch key {
-				case "frame", "file", "series", "channel", "kept", "summed", "device", "cause":
+				case "frame", "file", "series", "channel", "kept", "summed", "device", "cause", "settings", "series_unique_id":
 				default:
 					if !reflect.DeepEqual(got[i][key], want[i][key]) {
 						t.Fatalf("line %d: %s is %.300s, want %.300s", i, key, asJSON(got[i][key]), asJSON(want[i][key]))

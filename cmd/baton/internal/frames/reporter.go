@@ -95,7 +95,7 @@ func (r *reporter) add(record *Record) error {
 	if profile, ok := baton.Value[detector.RadialProfile](record.Result); ok {
 		frame.Profile = &profile
 	}
-	if claim, best := r.report.Add(frame); best {
+	if claim, best := r.report.Add(frame); best && r.path != "" { // the live page has a viewer instead
 		if outdone := r.takeBest(); outdone != nil {
 			outdone.Release()
 		}

@@ -50,6 +50,9 @@ func (s Scans) gridOf(r *Record) *centring.Grid {
 	return recordedGrid(r.seriesName())
 }
 
+// RecordsGrid reports whether a file is the master of a grid scan.
+func RecordsGrid(path string) bool { return recordedGrid(path) != nil }
+
 // recordedGrid returns the grid that a master's sample positions trace, as Diamond records them, or nil.
 func recordedGrid(path string) *centring.Grid {
 	file, err := hdf5.Open(path, hdf5.ReadMode{})

@@ -45,8 +45,8 @@ type followed struct {
 	tally *tally
 	watch *overload.Watch
 
-	// standing are the warnings that it ended with, but for any overload.
-	standing []string
+	// standing are the warnings that it ended with, but for any overload. ofGrid are those of its latest summary.
+	standing, ofGrid []string
 
 	// ending says that its end has come, and told how many frames its last summary had.
 	ending bool
@@ -55,6 +55,10 @@ type followed struct {
 	// described is the latest summary. One goroutine at a time makes one, and the others then find it ready.
 	describing sync.Mutex
 	described  summary.Series
+
+	// scores is the latest map, which had the frames up to mapped.
+	scores *centring.Map
+	mapped int
 }
 
 type treatedFrom struct {
@@ -169,14 +173,10 @@ func (s *followed) warnings() []string {
 	if s.tally == nil {
 		return s.standing
 	}
-	warnings := s.tally.warnings("")
-	if s.scan != nil {
-		warnings = append(warnings, s.scan.Warnings()...)
-	}
-	return warnings
+	return append(s.tally.warnings(""), s.ofGrid...)
 }
 
-// sofar returns the summary of an open series, without its crystals.
+// sofar returns the summary of an open series, without what its grid shows.
 func (s *followed) sofar() summary.Series {
 	own, t := s.Series, s.tally
 	own.Frames, own.Lost, own.HotPixels = t.counts(), slices.Clone(s.Lost), s.watch.HotPixels()
@@ -186,7 +186,7 @@ func (s *followed) sofar() summary.Series {
 	if t.index != nil {
 		own.Indexed = new(t.index.indexed)
 	}
-	own.Warnings = append([]string{}, s.warnings()...)
+	own.Warnings = append([]string{}, t.warnings("")...)
 	if advice := s.watch.Total().Advice(t.unit()); advice != "" {
 		own.Warnings = append(own.Warnings, advice)
 	}

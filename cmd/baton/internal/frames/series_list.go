@@ -30,6 +30,7 @@ type seriesList struct {
 	all   []*followed // oldest first
 	open  []*followed // the channels of the latest, until it ends
 	began int
+	last  time.Time // of the latest frame
 
 	// watches has the latest of each channel, and overload the total of the series that have ended.
 	watches  map[string]*overload.Watch
@@ -73,7 +74,7 @@ func (l *seriesList) add(r *Record, now time.Time) error {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	r.SeriesID, r.Named, r.Best = s.ID, s.Name, s.add(r, now)
+	r.SeriesID, r.Named, r.Best, l.last = s.ID, s.Name, s.add(r, now), now
 	return nil
 }
 
@@ -195,10 +196,10 @@ func (l *seriesList) close(s *followed, final summary.Series) {
 func (l *seriesList) forgetGrids() {
 	var bytes int64
 	for _, s := range slices.Backward(l.all) {
-		if s.scan != nil && bytes > gridBytes {
-			s.scan = nil
+		if bytes > gridBytes {
+			s.scan, s.scores = nil, nil
 		} else if s.scan != nil {
-			bytes += s.scan.Bytes()
+			bytes += s.scan.Bytes() + 16*int64(len(cmp.Or(s.scores, &centring.Map{}).Scores))
 		}
 	}
 }
@@ -225,19 +226,22 @@ func (l *seriesList) describe(s *followed) summary.Series {
 	}
 	l.mutex.Unlock()
 
+	var warnings []string
 	paired := false
 	if scan != nil {
 		if own.Grid = new(scan.Grid()); own.Hits != nil {
-			own.Crystals = scan.Crystals()
+			own.Crystals, warnings = scan.Crystals(), scan.Warnings()
 		}
-		if partner != nil {
+		if partner != nil && own.Hits != nil {
 			own.Crystals3D, paired = centring.Pair(partner, scan)
 		}
 	}
-	if !paired {
+	if own.Warnings = append(own.Warnings, warnings...); !paired {
 		own.Crystals3D, own.PairedWith = nil, 0
 	}
-	s.described = own
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	s.described, s.ofGrid = own, warnings
 	return own
 }
 

@@ -42,7 +42,7 @@ func (l *seriesList) refresh() {
 	case l.state.State == summary.Stopped || l.state.Reason == finishing:
 	case !l.live():
 		l.enter(summary.Running, "reading "+l.Title)
-	case l.open != nil && connected:
+	case l.open != nil && (connected || time.Since(l.last) < time.Second): // the backlog outlasts a detector
 		l.enter(summary.Running, "receiving series "+l.open[0].name)
 	case l.open != nil:
 		l.enter(summary.Waiting, "for the detector, which has gone during series "+l.open[0].name)
@@ -156,15 +156,19 @@ func (l *seriesList) Series(id int) (summary.Series, bool) {
 
 func (l *seriesList) Map(id int) (centring.Map, bool) {
 	l.mutex.Lock()
-	var scan *centring.Scan
-	if s := l.find(id); s != nil && s.scan != nil {
-		scan = s.scan.Clone()
-	}
-	l.mutex.Unlock()
-	if scan == nil {
+	defer l.mutex.Unlock()
+	s := l.find(id)
+	if s == nil || s.scan == nil {
 		return centring.Map{}, false
+	} else if s.scores != nil && s.mapped == s.LastFrame {
+		return *s.scores, true
 	}
-	return scan.Map(mapSide), true
+	scan, last := s.scan.Clone(), s.LastFrame
+	l.mutex.Unlock()
+	scores := scan.Map(mapSide)
+	l.mutex.Lock()
+	s.scores, s.mapped = &scores, last
+	return scores, true
 }
 
 // locate finds a frame that has had its result.
