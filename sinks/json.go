@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/pixelbaton/baton/internal/schema"
 )
@@ -19,7 +20,7 @@ func (l jsonLine) integer(value int) jsonLine { return strconv.AppendInt(l, int6
 func (l jsonLine) text(value string) jsonLine {
 	for _, b := range []byte(value) {
 		if b < ' ' || b > '~' || b == '"' || b == '\\' {
-			quoted, _ := json.Marshal(value) // a string cannot fail
+			quoted, _ := json.Marshal(strings.Clone(value)) // which cannot fail; the copy keeps plain values off the heap
 			return append(l, quoted...)
 		}
 	}

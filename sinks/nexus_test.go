@@ -115,9 +115,14 @@ func TestAChangeThatTheFileCannotHoldEndsItWhole(t *testing.T) {
 		"the file has one axis":                  {profile(2, 1), profile(2, 5)},
 		"change the regions' names":              {region("a"), region("b")},
 	} {
-		err := write(file(t, sinks.NeXusOptions{}, steps[0].module), resultOf(0, of("n", steps[0].value)),
-			reconfigured(resultOf(1, of("n", steps[0].value)), 1, steps[0].module), reconfigured(resultOf(2, of("n", steps[1].value)), 2, steps[1].module))
-		if err == nil || !strings.Contains(err.Error(), want) {
+		sink, changed := file(t, sinks.NeXusOptions{}, steps[0].module), reconfigured(resultOf(2, of("n", steps[1].value)), 2, steps[1].module)
+		for _, result := range []*baton.Result{resultOf(0, of("n", steps[0].value)), reconfigured(resultOf(1, of("n", steps[0].value)), 1, steps[0].module)} {
+			if sink.Takes(changed) == (result.Frame > 0) || !sink.Takes(result) {
+				t.Errorf("%s: before frame %d, the file is wrong about what it takes", want, result.Frame)
+			}
+			check(t, sink.Add(result))
+		}
+		if err := write(sink, changed); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, and got %v", want, err)
 		}
 		expectFile(t, `holds("frames", frame=[0, 1], settings=[0, 1])`)

@@ -22,6 +22,7 @@ const (
 	groupInfoMessage     = 0x0A
 	filtersMessage       = 0x0B
 	attributeMessage     = 0x0C
+	symbolTableMessage   = 0x11
 	attributeInfoMessage = 0x15
 )
 
@@ -38,9 +39,13 @@ type message struct {
 // An object is a data set, which has messages, or else a group.
 type object struct {
 	parent     *object
+	name       string
 	messages   []message
 	links      []link
 	attributes []attribute
+
+	// symbols, if set, holds the links of a group in place of its header. A group that grows has none.
+	symbols *symbolTable
 
 	// describe gives the present messages of a data set that grows.
 	describe func(*block) []message
@@ -65,7 +70,9 @@ type attribute struct {
 
 func (o *object) changed() {
 	for ; o != nil; o = o.parent {
-		o.address = 0
+		if o.address = 0; o.parent != nil && o.parent.symbols != nil {
+			o.parent.symbols.put(o)
+		}
 	}
 }
 
@@ -79,15 +86,18 @@ func (o *object) appendHeader(to []byte) []byte {
 	}
 	// It says that links, or attributes, are all in the header and have no index.
 	inHeader := appendWords([]byte{0, 0}, undefined, undefined)
-	if o.messages == nil {
+	switch {
+	case o.symbols != nil:
+		add(symbolTableMessage, o.symbols.message)
+	case o.messages == nil:
 		add(linkInfoMessage, inHeader)
 		add(groupInfoMessage, []byte{0, 0})
+		for _, link := range o.links {
+			add(linkMessage, link.encode())
+		}
 	}
 	for _, m := range o.messages {
 		add(m.kind, m.content)
-	}
-	for _, link := range o.links {
-		add(linkMessage, link.encode())
 	}
 	if o.attributes != nil {
 		add(attributeInfoMessage, inHeader)
@@ -120,13 +130,16 @@ func (w *Writer) attach(at string, l link) {
 	}
 	w.Remove(at)
 	group.links, w.objects[at] = append(group.links, l), l.target
-	group.changed()
-	if l.target != nil {
-		l.target.parent = group
-		for o := l.target; o != nil && l.target.describe != nil; o = o.parent {
-			o.grows = true
-		}
+	if l.target == nil {
+		group.symbols = nil
+		group.changed()
+		return
 	}
+	l.target.parent, l.target.name = group, l.name
+	for o := l.target; o != nil && l.target.describe != nil; o = o.parent {
+		o.grows, o.symbols = true, nil
+	}
+	l.target.changed()
 }
 
 // Remove takes away what is at a path below the root, if anything is.
@@ -136,7 +149,7 @@ func (w *Writer) Remove(at string) {
 		return
 	}
 	group, name := w.objects[path.Dir(at)], path.Base(at)
-	group.links = slices.DeleteFunc(group.links, func(l link) bool { return l.name == name })
+	group.links, group.symbols = slices.DeleteFunc(group.links, func(l link) bool { return l.name == name }), nil
 	group.changed()
 	if delete(w.objects, at); o != nil && o.links != nil {
 		maps.DeleteFunc(w.objects, func(below string, _ *object) bool { return strings.HasPrefix(below, at+"/") })

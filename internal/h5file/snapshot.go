@@ -74,9 +74,16 @@ func (w *Writer) writeFixed(o *object) {
 	if o.address != 0 && !o.grows {
 		return
 	}
-	for _, link := range o.links {
-		if link.target != nil {
-			w.writeFixed(link.target)
+	if o.symbols == nil && !o.grows {
+		o.symbols = newSymbolTable(o.links)
+	}
+	if o.symbols != nil {
+		o.symbols.write(w)
+	} else {
+		for _, link := range o.links {
+			if link.target != nil {
+				w.writeFixed(link.target)
+			}
 		}
 	}
 	if !o.grows {
