@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net/http"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -36,10 +38,11 @@ type livePage struct {
 	stopped bool // the run had, when the text was made
 }
 
-// Handler serves the live page at /, and what it loads under /assets/.
+// Handler serves the live page at /, and what it loads beneath that.
 func (r *Report) Handler() http.Handler {
-	routes := http.NewServeMux()
-	routes.Handle("GET /{$}", &livePage{report: r, run: rand.Text(), now: time.Now})
+	routes, live := http.NewServeMux(), &livePage{report: r, run: rand.Text(), now: time.Now}
+	routes.Handle("GET /{$}", live)
+	routes.HandleFunc("GET /scans/{id}", live.serveScan)
 	routes.Handle("GET /assets/", http.FileServerFS(assets))
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		response.Header().Set("Content-Security-Policy", policy)
@@ -58,6 +61,29 @@ func (l *livePage) ServeHTTP(response http.ResponseWriter, request *http.Request
 	response.Header().Set("Content-Type", "text/html; charset=utf-8")
 	response.Header().Set("ETag", tag)
 	http.ServeContent(response, request, "", time.Time{}, bytes.NewReader(text))
+}
+
+// serveScan gives the sections of an earlier series' grid, which are none if it has none.
+func (l *livePage) serveScan(response http.ResponseWriter, request *http.Request) {
+	id, _ := strconv.Atoi(request.PathValue("id")) // no series has the id 0
+	text, err := l.scan(id)
+	if err != nil {
+		http.Error(response, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	response.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, _ = response.Write(text) // a browser that has gone is no fault
+}
+
+func (l *livePage) scan(id int) (text []byte, err error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	p := &page{Script: &scriptData{}}
+	wanted := slices.DeleteFunc(slices.Clone(l.report.summary().Series), func(s summary.Series) bool { return s.ID != id || s.Grid == nil })
+	if p.Scans, err = l.report.drawScans(wanted, 0); err != nil {
+		return nil, err
+	}
+	return render("scans", p)
 }
 
 // latest returns a recent rendering. A viewer that has heard of the stop wants the final one, and has no time to ask again.

@@ -34,7 +34,6 @@ type page struct {
 	Warnings            []string
 	Figures             []figure
 	Scans               []scanView
-	Positions           *positionsView
 	Charts, Cell        []chart
 	Regions             []chart
 	Merged              []mergedView
@@ -87,13 +86,6 @@ func render(name string, p *page) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func (r *Report) summary() summary.Summary {
-	if r.options.Summary == nil {
-		return summary.Summary{}
-	}
-	return r.options.Summary()
-}
-
 // gather returns what both pages show.
 func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
 	p = &page{Title: r.options.Title, Series: s.name, Unit: s.unit(), State: run.State}
@@ -106,7 +98,7 @@ func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
 	if r.options.Merged != nil {
 		p.Merged = mergedViews(r.options.Merged())
 	}
-	p.Scans, p.Positions, err = r.scans(run, s.id)
+	p.Scans, err = r.scans(run, s.id)
 	return p, err
 }
 

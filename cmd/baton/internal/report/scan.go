@@ -34,6 +34,9 @@ type scanView struct {
 	Motors   []string
 	Crystals []crystalRow
 	More     int
+
+	// Positions is set if it is paired with the grid before it.
+	Positions *positionsView
 }
 
 type crystalRow struct {
@@ -54,37 +57,42 @@ type positionsView struct {
 }
 
 // scans draws the grid of the latest series, after the one that it is paired with. Of files, it draws the last few.
-func (r *Report) scans(run *summary.Summary, latest int) (views []scanView, positions *positionsView, err error) {
+func (r *Report) scans(run *summary.Summary, latest int) ([]scanView, error) {
 	at := slices.IndexFunc(run.Series, func(s summary.Series) bool { return s.ID == latest })
-	if at < 0 || r.options.Map == nil {
-		return nil, nil, nil
+	if at < 0 {
+		return nil, nil
 	}
 	last := &run.Series[at]
 	shown := slices.DeleteFunc(slices.Clone(run.Series[:at+1]), func(s summary.Series) bool {
 		return s.Grid == nil || s.Channel != last.Channel || run.Live && s.ID != last.ID && s.ID != last.PairedWith
 	})
-	shown = shown[max(len(shown)-maxScans, 0):]
-	for i := range shown {
-		s := &shown[i]
+	return r.drawScans(shown[max(len(shown)-maxScans, 0):], latest)
+}
+
+// drawScans names the series, unless it is the latest alone.
+func (r *Report) drawScans(all []summary.Series, latest int) (views []scanView, err error) {
+	for i := range all {
+		s := &all[i]
 		m, ok := r.options.Map(s.ID)
 		if !ok || len(m.Scores) == 0 {
 			continue
 		}
 		view, err := scanOf(s, &m)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if len(shown) > 1 {
+		if len(all) > 1 || s.ID != latest {
 			view.Title += ": " + nameOf(s)
 		}
-		if i < len(shown)-1 {
+		if s.ID != latest {
 			view.Name += fmt.Sprint("-", s.ID)
 		}
-		if views = append(views, view); s.PairedWith != 0 {
-			positions = positionsOf(s.Crystals3D)
+		if s.PairedWith != 0 {
+			view.Positions = positionsOf(s.Crystals3D)
 		}
+		views = append(views, view)
 	}
-	return views, positions, nil
+	return views, nil
 }
 
 func scanOf(s *summary.Series, m *centring.Map) (scanView, error) {
@@ -102,7 +110,7 @@ func scanOf(s *summary.Series, m *centring.Map) (scanView, error) {
 	if s.Hits != nil {
 		view.Measure = "spots"
 	}
-	if s.Grid.Angle != nil && (s.PairedWith != 0 || *s.Grid.Angle != 0) {
+	if s.Grid.Angle != nil {
 		view.Title += fmt.Sprintf(" at %.4g°", *s.Grid.Angle)
 	}
 	if h.scores.least < h.scores.greatest {

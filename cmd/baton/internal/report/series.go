@@ -13,6 +13,20 @@ import (
 // The page lists so many series, and so many runs of lost frames.
 const maxSeries, maxLosses = 50, 100
 
+// summary returns that of the run, in which channels have names only if there are several.
+func (r *Report) summary() (run summary.Summary) {
+	if r.options.Summary != nil {
+		run = r.options.Summary()
+	}
+	if !slices.ContainsFunc(run.Series, func(s summary.Series) bool { return s.Channel != run.Series[0].Channel }) {
+		run.Series = slices.Clone(run.Series)
+		for i := range run.Series {
+			run.Series[i].Channel = ""
+		}
+	}
+	return run
+}
+
 // nameOf returns what a reader knows a series by.
 func nameOf(s *summary.Series) string {
 	name := fmt.Sprint("series ", s.ID)

@@ -33,6 +33,10 @@ func TestPairedGridsAreBothShownWithTheirCrystals(t *testing.T) {
 	if strings.Contains(page, "at 45°") {
 		t.Error("the page shows the grid of another sample")
 	}
+	expectAll(t, fetch(r.Handler(), "/scans/1").Body.String(), "Grid scan at 45°: series 1", `id="map-1"`)
+	if text := fetch(r.Handler(), "/scans/x").Body.String(); strings.TrimSpace(text) != "" {
+		t.Errorf("no series has the grid %s", text)
+	}
 }
 
 func TestLostFramesAreListedWithinALimit(t *testing.T) {

@@ -1,12 +1,16 @@
 // Sends a form's change, with the token if one is needed, and shows the answer.
 
 import { asApiError, send } from "./api.js";
-import { find, write } from "./dom.js";
-import { connected, state } from "./store.js";
+import { find, onKey, write } from "./dom.js";
+import { state } from "./store.js";
 
 /** @import { Field } from "./fields.js" */
 
 const token = find("#token", HTMLInputElement);
+
+/** The form that waits for a token. @type {HTMLFormElement | null} */
+let unauthorised = null;
+token.onkeydown = (event) => onKey(event, { Enter: () => unauthorised?.requestSubmit() });
 
 function showAccess() {
   const stopped = state.value?.state === "stopped";
@@ -16,7 +20,7 @@ function showAccess() {
   write(find("#closed", Element), closed ? `No changes can be made. ${why}` : "");
   for (const fields of document.querySelectorAll("fieldset")) fields.disabled = closed;
 }
-for (const signal of [state, connected]) signal.watch(showAccess);
+state.watch(showAccess);
 
 /** @param {HTMLFormElement} form @param {string} text @param {boolean} [bad] */
 export function say(form, text, bad = false) {
@@ -39,7 +43,8 @@ export async function submit(form, fields, [method, path, body]) {
     return await send(method, path, token.value, body);
   } catch (error) {
     const { status, message, errors } = asApiError(error);
-    if (state.value?.changes === "token" && (status === 401 || status === 403)) return refuse(form, token, message);
+    unauthorised = status === 401 ? form : null;
+    if (unauthorised) return refuse(form, token, token.value ? "That is not this Baton's token." : "Give the token first.");
     const complaints = errors.length ? errors : [{ message }];
     const strays = complaints.filter(({ message = "", location = "" }) => {
       const field = status >= 400 && status < 500 && blamed(fields, `${location} ${message}`, status === 422);

@@ -107,7 +107,7 @@ listen("keydown", selector, (drawing, event) => {
 });
 
 /** @param {Drawing} drawing */
-async function markShown(drawing) {
+async function markShownIn(drawing) {
   const [frame, [columns, rows]] = [shown.value?.frame, extentOf(drawing)];
   const wanted = frame?.series_id === Number(drawing.dataset.series) && (columns * rows <= small || !following.value);
   const map = wanted ? await (columns * rows <= small || !notesOf(drawing).map ? mapOf(drawing) : notesOf(drawing).map) : null;
@@ -116,9 +116,8 @@ async function markShown(drawing) {
   mark(drawing, ".chosen", map && at >= 0 ? [(at % map.columns) * map.step, Math.floor(at / map.columns) * map.step] : undefined);
 }
 
-for (const signal of [shown, known]) {
-  signal.watch(() => {
-    if (document.hidden) return;
-    for (const drawing of document.querySelectorAll(selector)) if (drawing instanceof SVGElement) markShown(drawing);
-  });
+export function markShown() {
+  if (document.hidden) return;
+  for (const drawing of document.querySelectorAll(selector)) if (drawing instanceof SVGElement) markShownIn(drawing);
 }
+for (const signal of [shown, known]) signal.watch(markShown);

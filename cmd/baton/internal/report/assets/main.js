@@ -1,6 +1,7 @@
 // Starts the live page, and polls. A stream of events would use up one of the six connections that a browser allows for all its tabs.
 
 import "./charts.js";
+import "./earlier.js";
 import "./frame.js";
 import "./grid.js";
 import "./navigation.js";

@@ -34,7 +34,9 @@ function fieldsOf(grid) {
     of("rows"),
     of("direction", { enum: ["", "rows", "columns"] }),
     of("snake"),
-    ...["origin", "column_step", "row_step"].map((name) => of(name, { default: { x: 0.1, y: 0 } }, motors)),
+    of("origin", { description: "Where each motor stands at the centre of the first cell, such as x=1.5, y=-2." }, motors),
+    of("column_step", { description: "How far each moves from one column to the next, such as x=0.01." }, motors),
+    of("row_step", { description: "How far each moves from one row to the next, such as y=-0.01." }, motors),
     of("angle"),
     of("sample"),
   ];
