@@ -63,7 +63,11 @@ function cursorIn(chart, peaks) {
 }
 
 listen("pointermove", selector, (chart, event) => point(chart, peakAt(chart, event)));
-listen("click", selector, (chart, event) => openPeak(peakAt(chart, event)));
+listen("click", selector, (chart, event) => {
+  const peak = peakAt(chart, event);
+  point(chart, peak); // a finger does not hover
+  openPeak(peak);
+});
 listen("pointerout", selector, (chart) => point(chart));
 listen("focusout", selector, (chart) => point(chart));
 listen("keydown", selector, (chart, event) => {
