@@ -61,8 +61,9 @@ func (c *csvLayout) arrange(all *catalogue) error {
 
 // head writes the heading. Files are taken to have no shots if their first frame has none.
 func (c *csvLayout) head(first *line) {
-	plain := len(c.columns) - c.shots
-	if !c.options.Series && !slices.ContainsFunc(c.columns[plain:], func(shot column) bool { return len(shot.cell(nil, first)) > 0 }) {
+	plain, whole := len(c.columns)-c.shots, *first
+	whole.status = OK
+	if !c.options.Series && !slices.ContainsFunc(c.columns[plain:], func(shot column) bool { return len(shot.cell(nil, &whole)) > 0 }) {
 		c.columns, c.options.Shots = c.columns[:plain], false
 	}
 	c.ends, c.cells = make([]int, len(c.columns)), make([]string, len(c.columns))

@@ -23,9 +23,9 @@ func (o LineOptions) shotColumns(v *inventory) []column {
 	})
 }
 
-// firstShot returns that of the line's first frame, or nil.
+// firstShot returns that of the line's first frame, or nil. A lost frame has no figures.
 func (l *line) firstShot() *frame.Shot {
-	if meta := metaOf(l.Result); meta != nil && !l.EndsSeries && l.Index < len(meta.Shots) {
+	if meta := metaOf(l.Result); meta != nil && l.status == OK && !l.EndsSeries && l.Index < len(meta.Shots) {
 		return &meta.Shots[l.Index]
 	}
 	return nil

@@ -15,7 +15,6 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/sys/zmq"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -45,9 +44,6 @@ type player struct {
 }
 
 func newPlayer(t *testing.T, address string) *player {
-	if _, err := zmq.Version(); err != nil {
-		t.Skip(err)
-	}
 	sender, err := stream.Listen(address)
 	mustSucceed(t, err)
 	t.Cleanup(func() { _ = sender.Close(0) })

@@ -126,7 +126,7 @@ func TestABadChangeIsNamedAndChangesNothing(t *testing.T) {
 func TestACellCanBeGivenToARunThatHasNoneAndThenChanged(t *testing.T) {
 	amongStills(t)
 	address := freeLoopbackAddress(t)
-	c := clientOf(t, framesLine(t, address+" --http 0 --index --hit-spots 9999 "+stillsAt))
+	c := clientOf(t, framesLine(t, address+" --http 0 --index --integrate --out all.h5 --hit-spots 9999 "+stillsAt))
 	replay := func(series int) summary.Series {
 		batonLine(t, "replay run.h5 --count 8 --bind "+address).ends(exitDone)
 		return c.awaitSeries(series)
@@ -136,11 +136,16 @@ func TestACellCanBeGivenToARunThatHasNoneAndThenChanged(t *testing.T) {
 	indexed = append(indexed, *replay(2).Indexed)
 	c.patch(`{"index":{"cell":[31,47,83,90,90,90]}}`)
 	indexed = append(indexed, *replay(3).Indexed)
-	expectEqual(t, "indexed frames", indexed, []int{0, strings.Count(stillsFates[:8], "c"), 0})
-	c.awaitLines(24)
-	for i, line := range c.lines() {
+	c.patch(`{"index":{"cell":"58,58,38,90,90,90","space_group":"P4"}}`)
+	c.call(http.StatusOK, http.MethodPut, "/next-series", `{"name":"last"}`)
+	crystals := strings.Count(stillsFates[:8], "c")
+	expectEqual(t, "indexed frames", append(indexed, *replay(4).Indexed), []int{0, crystals, 0, crystals})
+	c.interrupt()
+	for i, line := range c.ends(exitInterrupted).lines() {
 		expectEqual(t, "the version", line["settings"], any(float64(i/8)))
 	}
+	batonLine(t, "merge last.h5 --out a.mtz").ends(exitDone, "in P 4")
+	batonLine(t, "merge all.h5 --out a.mtz --space-group P4").ends(exitFailed, "in P1 and then, from row 26, in P4")
 }
 
 func TestOnlyThisMachinesOwnPagesAndHoldersOfTheTokenChangeAnything(t *testing.T) {

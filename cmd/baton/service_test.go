@@ -143,7 +143,7 @@ func TestAnyFrameOrSumOfFilesIsReadAgain(t *testing.T) {
 for name, first in ("a.h5", 0), ("b.h5", 100):
     with h5py.File(name, "w") as f:
         f["entry/data/data"] = np.arange(first, first + 100, dtype="u2")[:, None, None] * np.ones((1, 4, 5), "u2")`)
-	for flags, want := range map[string][2]int{"": {107, 107}, " --sum 3": {106, 106 + 107 + 108}} {
+	for flags, want := range map[string][2]int{"": {107, 107}, " --sum 3": {105, 105 + 106 + 107}} {
 		c := serving(t, "a.h5 b.h5 --stay --no-spots"+flags)
 		if state := c.awaitState("stopped", "the input has ended"); state.Partial || c.lines()[0]["spots"] != nil {
 			t.Errorf("got %+v and %v", state, c.lines()[0])

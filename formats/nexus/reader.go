@@ -119,7 +119,8 @@ func (r *Reader) Column(path string, width int) (*Column, error) {
 	for _, length := range set.Dims[min(len(set.Dims), 1):] {
 		size *= float64(length)
 	}
-	numeric := set.Type.Bytes == 8 && (set.Type.Class == hdf5.Float || set.Type.Class == hdf5.Integer && set.Type.Signed)
+	signed := set.Type.Class == hdf5.Integer && set.Type.Signed
+	numeric := set.Type.Bytes == 8 && (set.Type.Class == hdf5.Float || signed) || set.Type.Bytes == 4 && signed
 	if len(set.Dims) == 0 || set.Dims[0] > 1<<48 || size != float64(width) || !numeric || set.Virtual || set.External {
 		return nil, r.named(path, fmt.Errorf("it is %v of %v, and not rows of %d numbers of 64 bits", set.Dims, set.Type, width))
 	}
@@ -139,13 +140,15 @@ func (c *Column) Row(row int) ([]float64, error) {
 		c.first, c.window = row, c.window[:0]
 		start, count := make([]uint64, len(c.set.Dims)), slices.Clone(c.set.Dims)
 		start[0], count[0] = uint64(row), uint64(min(windowRows, c.Len()-row))
-		size := 8 * c.width * int(count[0])
+		size := c.set.Type.Bytes * c.width * int(count[0])
 		c.bytes = slices.Grow(c.bytes[:0], size)[:size]
 		if err := c.reader.file.ReadBox("/entry/"+c.path, start, count, c.bytes); err != nil {
 			return nil, c.reader.named(c.path, err)
 		}
-		for word := range slices.Chunk(c.bytes, 8) {
-			if bits := binary.LittleEndian.Uint64(word); c.set.Type.Class == hdf5.Float {
+		for word := range slices.Chunk(c.bytes, c.set.Type.Bytes) {
+			if len(word) == 4 {
+				c.window = append(c.window, float64(int32(binary.LittleEndian.Uint32(word))))
+			} else if bits := binary.LittleEndian.Uint64(word); c.set.Type.Class == hdf5.Float {
 				c.window = append(c.window, math.Float64frombits(bits))
 			} else {
 				c.window = append(c.window, float64(int64(bits)))

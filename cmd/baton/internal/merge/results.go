@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -54,8 +56,8 @@ func (r *resultsInput) begin() error {
 	if err != nil {
 		return err
 	}
-	integrates := false
-	for _, text := range versions { // a live run may have found its cell on the way
+	integrates, indexes := false, make([]crystal.Index, len(versions))
+	for i, text := range versions {
 		var settings struct {
 			Index     []crystal.Index
 			Integrate []struct{}
@@ -63,8 +65,8 @@ func (r *resultsInput) begin() error {
 		if err := toml.Unmarshal([]byte(text), &settings); err != nil {
 			return fmt.Errorf("%s: its settings cannot be read: %w", r.path, err)
 		}
-		if integrates = integrates || settings.Integrate != nil; len(settings.Index) > 0 && !hasCell(r.index) {
-			r.index = settings.Index[0]
+		if integrates = integrates || settings.Integrate != nil; len(settings.Index) > 0 {
+			indexes[i], r.index = settings.Index[0], settings.Index[0]
 		}
 	}
 	if !integrates {
@@ -73,7 +75,9 @@ func (r *resultsInput) begin() error {
 	if r.lattices, r.reflections = r.list("lattices"), r.list("reflections"); r.reflections.path == "" || r.lattices.path == "" {
 		return r.err // no frame was indexed
 	}
-	r.frames = r.column("frames/frame", 1)
+	if r.frames = r.column("frames/frame", 1); len(versions) > 1 && r.Has("frames/settings") {
+		r.chooseIndex(indexes)
+	}
 	if r.Has("frames/renumbered") {
 		r.renumbered = r.column("frames/renumbered", 1)
 	}
@@ -84,6 +88,31 @@ func (r *resultsInput) begin() error {
 		r.intensity, r.sigma, r.polarisation = r.column(reflections+"intensity", 1), r.column(reflections+"sigma", 1), r.column(reflections+"polarisation", 1)
 	}
 	return r.err
+}
+
+// chooseIndex takes the settings of the first indexed frame, since a live run may find or be given its cell on the way.
+func (r *resultsInput) chooseIndex(indexes []crystal.Index) {
+	names, err := r.Names("process")
+	r.note(err)
+	numbers := []int{0}
+	for _, name := range names {
+		if number, err := strconv.Atoi(strings.TrimPrefix(name, "settings_")); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	versions, chosen := r.column("frames/settings", 1), false
+	for row := 0; r.err == nil && row < r.frames.Len(); row++ {
+		at, known := slices.BinarySearch(numbers, int(r.number(versions, row)))
+		switch {
+		case !known || at >= len(indexes) || r.number(r.lattices.count, row) <= 0:
+		case !chosen:
+			r.index, chosen = indexes[at], true
+		case indexes[at].SpaceGroup != r.index.SpaceGroup:
+			r.note(fmt.Errorf("%s: its frames were indexed in %s and then, from row %d, in %s, and cannot be merged as one",
+				r.path, r.index.SpaceGroup, row, indexes[at].SpaceGroup))
+		}
+	}
 }
 
 // list finds one by its name, since a pipeline file may call its nodes anything.
