@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"os"
 	"reflect"
 	"slices"
@@ -31,6 +33,27 @@ func TestLinesKeepTheFieldsOfVersion1(t *testing.T) {
 	expectFields(t, "line", was, is)
 }
 
+func TestTheSummaryKeepsTheFieldsOfVersion1(t *testing.T) {
+	var was, is any
+	mustSucceed(t, json.Unmarshal(contentOf(t, "testdata/summary-v1.json"), &was))
+	detector := newPlayer(t, "0")
+	c := serving(t, detector.sender.Address()+" --series 2 --summary s.json --hot-pixels h.npy --cell 9,9,9,90,90,90")
+	c.patch(`{"spots":{"hit_spots":5}}`)
+	for id, axis := range []string{"y", "z"} {
+		c.call(http.StatusOK, http.MethodPut, "/next-series", fmt.Sprintf(
+			`{"name":%q,"grid":{"columns":4,"rows":3,"snake":true,"sample":"a","angle":%d,"origin":{"x":0,"y":0,"z":0},"column_step":{"x":1},"row_step":{%[1]q:1}}}`, axis, 90*id))
+		detector.start(uint64(id), 12)
+		for number, spots := range []int{1, 1, 1, 1, 1, 9, 6, 1, 1, 1, 1} {
+			detector.image(number, spotted(spots))
+		}
+		detector.end()
+		c.awaitLines(12 * (id + 1))
+	}
+	c.ends(exitFailed)
+	mustSucceed(t, json.Unmarshal(contentOf(t, "s.json"), &is))
+	expectFields(t, "summary", was, is)
+}
+
 // expectFields demands each field of was in is, with the same type.
 func expectFields(t *testing.T, path string, was, is any) {
 	if reflect.TypeOf(was) != reflect.TypeOf(is) {
@@ -42,6 +65,8 @@ func expectFields(t *testing.T, path string, was, is any) {
 			expectFields(t, path+"."+key, value, is.(frameLine)[key])
 		}
 	case []any:
-		expectFields(t, path+"[0]", was[0], is.([]any)[0])
+		if last := len(was) - 1; last >= 0 {
+			expectFields(t, path+"[last]", was[last], is.([]any)[len(is.([]any))-1])
+		}
 	}
 }

@@ -35,6 +35,7 @@ func (*framesCommand) Help() string {
 	baton frames run_master.h5 --index --refined-geometry refined.expt
 	baton frames run_master.h5 --cell 79.1,79.1,38.1,90,90,90 --space-group P43212 --merge run.mtz
 	baton frames images/ --poni detector.poni --profile --sum 10 --json
+	baton frames scan_master.h5 --grid 30 --snake --summary scan.json
 	baton frames tcp://detector:31001 --spots --http 8080`
 }
 
