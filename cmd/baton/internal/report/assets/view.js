@@ -87,10 +87,11 @@ const sharpen = oneAtATime(async () => {
   try {
     const tile = tiles.find((held) => covers(held, needed)) ?? (await getTile(now.frame, visibleArea(now.frame, 0.2)));
     if (shown.value !== now) return;
+    write(message, "");
+    if (tile === tiles.at(-1)) return;
     const widest = d3.greatest([tile, ...tiles], ({ width, height }) => width * height) ?? tile;
     if (tile.bin !== tiles.at(-1)?.bin) adapt(tile);
     tiles = [...new Set([widest, tile])];
-    write(message, "");
     draw();
   } catch (error) {
     const { status, message: cause } = asApiError(error);
@@ -124,9 +125,9 @@ function draw() {
 function drawNow() {
   due = false;
   const [context, frame, at] = [canvas.getContext("2d"), shown.value?.frame, placed.value];
-  // Setting the size clears it.
-  canvas.width = Math.round(canvas.clientWidth * density());
-  canvas.height = Math.round(canvas.clientHeight * density());
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * density()));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context?.reset();
   if (!context || !frame || !at) return;
   context.scale(density(), density());
   context.beginPath();
