@@ -78,6 +78,11 @@ func TestAMillionFramesMakeASmallPageThatKeepsTheOneHit(t *testing.T) {
 	}
 }
 
+func TestALargeGridWithNoCrystalNamesItsBestCell(t *testing.T) {
+	r := scanned(centring.Grid{Columns: 600}, 1800, func(number int) Frame { return Frame{Spots: found(map[int]int{1401: 9}[number])} })
+	expectAll(t, pageOf(t, r), "best: frame 1401, column 201, row 2")
+}
+
 func TestBucketsHoldEveryFrameOnce(t *testing.T) {
 	for _, frames := range []int{1, 2, maxBuckets, maxBuckets + 1, 2*maxBuckets - 1, 2*maxBuckets + 1, 5001} {
 		var line timeline

@@ -132,11 +132,13 @@ func scanOf(s *summary.Series, m *centring.Map) (scanView, error) {
 	return view, err
 }
 
-// locate returns the cell of the frame at a place in the map, and describes it. Of a square of cells, only a crystal tells which.
+// locate returns the cell of the frame at a place in the map, and describes it.
 func locate(s *summary.Series, m *centring.Map, at int) (cell [2]int, where string) {
 	cell = [2]int{at % m.Columns * m.Step, at / m.Columns * m.Step}
 	if i := slices.IndexFunc(s.Crystals, func(c centring.Crystal) bool { return c.BestFrame == m.Frames[at] }); i >= 0 {
 		cell = s.Crystals[i].BestCell
+	} else if own := s.Grid.Cell(m.Frames[at]); (s.Number != nil || s.FirstFrame == 0) && own[1]/m.Step*m.Columns+own[0]/m.Step == at {
+		cell = own // the frame's number is its place in the scan, as it is not in a later master
 	} else if m.Step > 1 {
 		return cell, fmt.Sprintf("in the %d × %[1]d cells from column %d, row %d", m.Step, cell[0], cell[1])
 	}

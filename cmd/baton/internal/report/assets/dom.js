@@ -60,7 +60,8 @@ export function write(target, text) {
 /** Where a pointer is, in the units of a drawing. @param {Element} svg @param {MouseEvent} event */
 export function pointIn(svg, event) {
   const matrix = svg instanceof SVGGraphicsElement ? svg.getScreenCTM() : null;
-  return new DOMPoint(event.clientX, event.clientY).matrixTransform(matrix?.inverse());
+  // A click has whole coordinates, and must land where the pointer said it would.
+  return new DOMPoint(Math.floor(event.clientX), Math.floor(event.clientY)).matrixTransform(matrix?.inverse());
 }
 
 /** @param {number} number */

@@ -108,10 +108,11 @@ listen("keydown", selector, (drawing, event) => {
 
 /** @param {Drawing} drawing */
 async function markShownIn(drawing) {
-  const [frame, [columns, rows]] = [shown.value?.frame, extentOf(drawing)];
+  const [now, [columns, rows]] = [shown.value, extentOf(drawing)];
+  const frame = now?.frame ?? now?.ref;
   const wanted = frame?.series_id === Number(drawing.dataset.series) && (columns * rows <= small || !following.value);
   const map = wanted ? await (columns * rows <= small || !notesOf(drawing).map ? mapOf(drawing) : notesOf(drawing).map) : null;
-  if (frame !== shown.value?.frame) return;
+  if (now !== shown.value) return;
   const at = map && frame ? map.frames.indexOf(frame.frame) : -1;
   mark(drawing, ".chosen", map && at >= 0 ? [(at % map.columns) * map.step, Math.floor(at / map.columns) * map.step] : undefined);
 }
