@@ -45,7 +45,7 @@ func TestAThousandChangesLoseNoFrameAndEachResultMatchesItsSettings(t *testing.T
 		expectEqual(t, "hit_spots", got, any(float64(threshold(version))))
 	}
 	c.refuses(http.StatusNotFound, http.MethodGet, "/settings/1001", "", "no version 1001")
-	expectEqual(t, "the changes", len(storedSummary(t, "s.json").Changes), changes)
+	expectEqual(t, "the changes", len(storedSummary(t).Changes), changes)
 	inPython(t, `
 import re
 for name in ["r.h5", *glob.glob("k*_master.h5")]:

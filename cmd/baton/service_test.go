@@ -19,9 +19,9 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 )
 
-func storedSummary(t *testing.T, path string) (s summary.Summary) {
+func storedSummary(t *testing.T) (s summary.Summary) {
 	t.Helper()
-	mustSucceed(t, json.Unmarshal(contentOf(t, path), &s))
+	mustSucceed(t, json.Unmarshal(contentOf(t, "s.json"), &s))
 	return s
 }
 
@@ -62,7 +62,7 @@ func TestTheStateIsTrueFromNoDetectorToTheEnd(t *testing.T) {
 		t.Errorf("the last event is %v", last)
 	}
 	c.ends(exitInterrupted)
-	stored := storedSummary(t, "s.json")
+	stored := storedSummary(t)
 	expectEqual(t, "the stored states", []any{stored.State.State, stored.Partial, stored.Series[0].State, stored.Series[1].State, *stored.Series[0].Hits},
 		[]any{"stopped", true, "complete", "partial", 1})
 }
@@ -217,7 +217,7 @@ for name, pattern in dict(a="....xx", b="x..x..", r0="...", r1=".xx").items():
 	} {
 		framesLine(t, inputs+" --grid 3 --summary s.json").ends(exitDone, "summary  s.json")
 		var got [][2]float64
-		for _, series := range storedSummary(t, "s.json").Series {
+		for _, series := range storedSummary(t).Series {
 			for _, crystal := range series.Crystals {
 				got = append(got, crystal.CentreOfMass)
 			}
@@ -225,7 +225,7 @@ for name, pattern in dict(a="....xx", b="x..x..", r0="...", r1=".xx").items():
 		expectEqual(t, inputs, got, want)
 	}
 	framesLine(t, "absent.h5 --summary s.json").ends(exitFailed)
-	expectEqual(t, "the summary after a refused run", len(storedSummary(t, "s.json").Series) > 0, true)
+	expectEqual(t, "the summary after a refused run", len(storedSummary(t).Series) > 0, true)
 }
 
 func TestSeriesArePublishedOnlyOnRequestAndInOrder(t *testing.T) {
@@ -263,7 +263,7 @@ with h5py.File("a.h5", "w") as f:
 	if strings.Contains(run.stderr.String(), "attenuate") {
 		t.Error(&run.stderr)
 	}
-	expectEqual(t, "the summary's", storedSummary(t, "s.json").Series[0].HotPixels, []summary.HotPixel{{X: 9, Y: 3, Frames: 30}, {X: 40, Y: 20, Frames: 30}})
+	expectEqual(t, "the summary's", storedSummary(t).Series[0].HotPixels, []summary.HotPixel{{X: 9, Y: 3, Frames: 30}, {X: 40, Y: 20, Frames: 30}})
 	inPython(t, `same(np.argwhere(np.load("hot.npy")), [[3, 9], [20, 40]])`)
 	expectEqual(t, "masked", framesLine(t, "a.h5 --add-mask hot.npy").ends(exitDone).lines()[0]["masked"], any(2.0))
 	framesLine(t, "a.h5 --frames :3 --hot-pixels few.npy").ends(exitDone, "few.npy is not written")

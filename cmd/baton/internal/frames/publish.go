@@ -2,6 +2,7 @@ package frames
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -32,6 +33,9 @@ type publisher struct {
 	socket      *zmq.Socket
 	given, sent int
 	waiting     []seriesMessage
+
+	// failure is the first of an event, which the next record or Close gives.
+	failure error
 }
 
 type seriesMessage struct {
@@ -99,15 +103,15 @@ type publishedSeries struct{ *publisher }
 
 func (p publishedSeries) add(*Record) error {
 	p.given++
-	return nil
+	return p.failure
 }
 
-func (publishedSeries) Close() error { return nil }
+func (p publishedSeries) Close() error { return p.failure }
 
-func (p publishedSeries) tell(event string, value any) error {
+func (p publishedSeries) tell(event string, value any) {
 	series, ok := value.(summary.Series)
 	if !ok {
-		return nil
+		return
 	}
 	text, err := json.Marshal(struct {
 		Event string `json:"event"`
@@ -116,5 +120,5 @@ func (p publishedSeries) tell(event string, value any) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.waiting = append(p.waiting, seriesMessage{p.given, text})
-	return errors.Join(err, p.sendWaiting(p.sent))
+	p.failure = cmp.Or(p.failure, err, p.sendWaiting(p.sent))
 }

@@ -24,7 +24,7 @@ type seriesList struct {
 	named namedResults
 
 	// tell is given each event, and those of series on the goroutine that adds records.
-	tell func(event string, value any) error
+	tell func(event string, value any)
 
 	mutex sync.Mutex
 	all   []*followed // oldest first
@@ -41,7 +41,7 @@ type seriesList struct {
 }
 
 func newSeriesList(o *Outputs, t *tally) *seriesList {
-	l := &seriesList{Outputs: o, tally: t, named: namedResults{outputs: o}, watches: map[string]*overload.Watch{}, tell: func(string, any) error { return nil }}
+	l := &seriesList{Outputs: o, tally: t, named: namedResults{outputs: o}, watches: map[string]*overload.Watch{}, tell: func(string, any) {}}
 	if !o.live() {
 		l.plans.Refusal = "only the series of a stream can be given a name or a grid: files take --out and --grid"
 	}
@@ -52,30 +52,24 @@ func newSeriesList(o *Outputs, t *tally) *seriesList {
 }
 
 // add gives a record its place in a series, which it may begin.
-func (l *seriesList) add(r *Record, now time.Time) error {
+func (l *seriesList) add(r *Record, now time.Time) {
 	s := l.channel(r)
 	if r.EndsSeries {
 		if s != nil {
 			s.ending, r.SeriesID = true, s.ID
 		}
-		return nil
+		return
 	}
 	if l.open != nil && l.parts(s, r) {
-		if err := l.end(false); err != nil {
-			return err
-		}
+		l.end(false)
 		s = nil
 	}
 	if s == nil {
-		var err error
-		if s, err = l.begin(r, now); err != nil {
-			return err
-		}
+		s = l.begin(r, now)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	r.SeriesID, r.Named, r.Best, l.last = s.ID, s.Name, s.add(r, now), now
-	return nil
 }
 
 // channel returns the open series that a record would belong to, or nil.
@@ -96,7 +90,7 @@ func (l *seriesList) parts(channel *followed, r *Record) bool {
 	return l.live() && channel != nil && r.Frame <= channel.LastFrame
 }
 
-func (l *seriesList) begin(r *Record, now time.Time) (*followed, error) {
+func (l *seriesList) begin(r *Record, now time.Time) *followed {
 	var plan service.Plan
 	if l.open != nil {
 		plan = service.Plan{Name: l.open[0].Name, Grid: l.open[0].Grid}
@@ -132,33 +126,31 @@ func (l *seriesList) begin(r *Record, now time.Time) (*followed, error) {
 	first := s.Series
 	l.mutex.Unlock()
 	l.followState()
-	return s, l.tell(service.EventStart, first)
+	l.tell(service.EventStart, first)
+	return s
 }
 
 // finish follows the outputs. It sums up a series that has had its last frame, and ends one that has had its end.
-func (l *seriesList) finish(r *Record) error {
+func (l *seriesList) finish(r *Record) {
 	s := l.channel(r)
 	switch {
 	case s == nil:
 	case !r.EndsSeries && s.told == 0 && l.Describes() && s.full():
-		return l.sumUp(s)
+		l.sumUp(s)
 	case r.EndsSeries && !l.Scans.joined && !slices.ContainsFunc(l.open, func(s *followed) bool { return !s.ending }):
-		return l.end(l.Interrupted() || l.Keeper.failure() != nil)
+		l.end(l.Interrupted() || l.Keeper.failure() != nil)
 	}
-	return nil
 }
 
-func (l *seriesList) sumUp(s *followed) error {
-	described := l.describe(s)
-	if s.told == described.Frames.Total {
-		return nil
+func (l *seriesList) sumUp(s *followed) {
+	if described := l.describe(s); s.told != described.Frames.Total {
+		s.told = described.Frames.Total
+		l.tell(service.EventSummary, described)
 	}
-	s.told = described.Frames.Total
-	return l.tell(service.EventSummary, described)
 }
 
 // end closes the open series. One that is cut off is partial, unless it has had all its frames.
-func (l *seriesList) end(cutOff bool) (err error) {
+func (l *seriesList) end(cutOff bool) {
 	open, now := l.open, time.Now()
 	l.named.finish(nil)
 	for _, s := range open {
@@ -167,17 +159,16 @@ func (l *seriesList) end(cutOff bool) (err error) {
 			final.State = summary.Partial
 		}
 		l.close(s, final)
-		err = cmp.Or(err, l.sumUp(s))
+		l.sumUp(s)
 	}
 	for _, s := range open {
-		err = cmp.Or(err, l.tell(service.EventEnd, s.Series))
+		l.tell(service.EventEnd, s.Series)
 	}
 	l.mutex.Lock()
 	l.open = nil
 	l.forgetGrids()
 	l.mutex.Unlock()
 	l.followState()
-	return err
 }
 
 func (l *seriesList) close(s *followed, final summary.Series) {

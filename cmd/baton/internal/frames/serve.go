@@ -3,18 +3,13 @@ package frames
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"os"
 	"time"
 
-	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/cmd/baton/internal/service"
-	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
-	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/sinks"
 )
 
@@ -100,10 +95,7 @@ func (s *served) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (s *served) tell(event string, value any) error {
-	s.log.AddEvent(event, value)
-	return nil
-}
+func (s *served) tell(event string, value any) { s.log.AddEvent(event, value) }
 
 func (s *served) Close() error { return s.lines.Close() }
 
@@ -118,30 +110,4 @@ func (s *served) shutDown(o *Outputs, ran bool) error {
 		<-o.Context.Done()
 	}
 	return s.server.Close()
-}
-
-// admits refuses the settings that would fail an output, or make it wrong.
-func (o *Outputs) admits(old, next settings.Set) error {
-	was, _ := find[crystal.Index](old.Graph)
-	index, _ := find[crystal.Index](next.Graph)
-	switch {
-	case o.Merging.Path != "" && (index.SpaceGroup != was.SpaceGroup || index.LatticeOnly != was.LatticeOnly || hasCell(old.Graph) && index.Cell != was.Cell):
-		return errors.New("the cell and the space_group cannot change while --merge gathers crystals of one kind")
-	case !hasCell(old.Graph) && hasCell(next.Graph) && !o.Arriving:
-		return errors.New("the cell cannot be given once files run without one: start again with --cell")
-	case next.MaskFrom == "" && old.MaskFrom != "" && o.Files != nil && o.Files.Options().Mask != nil:
-		return errors.New("the mask cannot be the files' own, since --mask kept that from being read")
-	case o.Format != sinks.CSV:
-		return nil
-	}
-	lines, err := o.newLines(io.Discard, sinks.CSV, o.Lines)
-	if err != nil {
-		return err
-	}
-	frame := baton.Result{Err: baton.ErrMissing}
-	err = lines.Add(&frame)
-	if frame.Settings = (baton.Settings{Version: 1, Graph: shown(next.Graph)}); errors.Join(err, lines.Add(&frame), lines.Close()) != nil {
-		return errors.New("that would change the columns, which --csv has already printed: --json has no such limit")
-	}
-	return nil
 }

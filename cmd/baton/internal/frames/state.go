@@ -56,7 +56,7 @@ func (l *seriesList) refresh() {
 func (l *seriesList) enter(state, reason string) {
 	if state != l.state.State || reason != l.state.Reason {
 		l.state.State, l.state.Reason, l.state.Since = state, reason, time.Now().UTC()
-		_ = l.tell(service.EventState, l.present()) // only the log takes it, which cannot fail
+		l.tell(service.EventState, l.present())
 	}
 }
 
@@ -191,12 +191,4 @@ func (l *seriesList) locate(ref viewer.Ref) (viewer.Place, error) {
 		}
 	}
 	return viewer.Place{}, fmt.Errorf("%w: frame %d has had no result", viewer.ErrNoFrame, ref.Frame)
-}
-
-// unit is what a result is of.
-func (o *Outputs) unit() string {
-	if GroupOf(o.Graph) > 0 {
-		return "sum"
-	}
-	return "frame"
 }

@@ -45,14 +45,13 @@ func checkWritable(path string) error {
 
 func (*summaryFiles) add(*Record) error { return nil }
 
-func (f *summaryFiles) tell(event string, _ any) error {
+func (f *summaryFiles) tell(event string, _ any) {
 	if event == service.EventSummary || event == service.EventEnd {
 		select {
 		case f.due <- struct{}{}:
 		default:
 		}
 	}
-	return nil
 }
 
 func (f *summaryFiles) write() (err error) {

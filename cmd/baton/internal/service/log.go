@@ -6,11 +6,23 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 )
 
 // A log takes at most logBytes, in blocks that are compressed once they hold blockBytes.
 const logBytes, blockBytes = 256 << 20, 256 << 10
+
+// With these options, neither can fail.
+var (
+	packer = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+		return encoder
+	})
+	unpacker = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil)
+		return decoder
+	})
+)
 
 // The names of events.
 const (
@@ -101,7 +113,7 @@ func (l *Log) AddEvent(name string, value any) {
 func (l *Log) add(b *block, added item) {
 	const mostEvents = 64
 	if b.items = append(b.items, added); len(b.text) >= blockBytes || len(b.events) >= mostEvents {
-		b.text, b.packed, b.items = slices.Clone(s2.Encode(nil, b.text)), true, slices.Clone(b.items)
+		b.text, b.packed, b.items = slices.Clone(packer().EncodeAll(b.text, nil)), true, slices.Clone(b.items)
 		l.bytes += b.size()
 		l.blocks = append(l.blocks, block{first: b.end(), lines: b.lines + int64(len(b.items)-len(b.events)), text: make([]byte, 0, blockBytes*9/8)})
 		for ; l.bytes > l.limit; l.blocks[0], l.blocks = (block{}), l.blocks[1:] {
@@ -179,7 +191,7 @@ func (l *Log) meeting(wanted span) (blocks []block, dropped bool) {
 func (b *block) each(from int64, lines bool, use func(i item, e event) bool) {
 	text, start := b.text, int32(0)
 	if b.packed && lines {
-		text, _ = s2.Decode(nil, text) // it was packed here
+		text, _ = unpacker().DecodeAll(text, nil) // it was packed here
 	}
 	for n, i := range b.items {
 		var e event
