@@ -192,6 +192,33 @@ func TestARefusedReconfigurationChangesNothing(t *testing.T) {
 	reconfigure(t, pipe, 1, good...)
 }
 
+func TestSettingsAreNotJudgedByFramesThatOthersHaveFollowed(t *testing.T) {
+	only := func(width int) modules.Module { return exactly{Width: width} }
+	wide, narrow := batchOf(0, 1), batchOf(1, 1)
+	narrow.Image.Width, narrow.Image.Region.Max.X = 1, 1
+	pipe := pipeline(t, start(t, baton.WithDevices("cpu")), only(wide.Image.Width))
+	for result, err := range pipe.Stream(t.Context(), formats.Batches(wide, narrow), baton.WithWindow(1)) {
+		if err != nil || (result.Err != nil) != (result.Frame == 1) {
+			t.Fatal(result, err)
+		} else if result.Err != nil {
+			reconfigure(t, pipe, 1, only(1))
+		}
+	}
+}
+
+// exactly takes frames of one width.
+type exactly struct {
+	idle
+	Width int
+}
+
+func (m exactly) Output(inputs []modules.Image) (modules.Image, error) {
+	if inputs[0].Width != m.Width {
+		return modules.Image{}, errors.New("another width")
+	}
+	return modules.Image{}, nil
+}
+
 // tally counts frames in its own value, each as Step.
 type tally struct {
 	noPicture

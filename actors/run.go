@@ -149,6 +149,8 @@ func (r *run) called(err error) {
 	case r.job.killed != nil:
 		r.end()
 	case err != nil:
+		// Frames that these settings refuse are unlike the latest, by which the settings that suit them must not be judged.
+		r.job.hasLatest = r.job.hasLatest && r.phase != preparing
 		r.fail(err)
 	case r.phase == preparing:
 		r.rememberSchedule()

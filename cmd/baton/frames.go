@@ -265,9 +265,6 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 		work, release := input.Draining(env.ctx)
 		defer release()
 		err = frames.Consume(place.produce(work, system, job, console), outputs)
-		if err == nil || errors.Is(err, frames.ErrIncomplete) {
-			err = cmp.Or(env.ctx.Err(), err)
-		}
 	default:
 		err = frames.Consume(place.produce(env.ctx, system, job, console), outputs)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +57,7 @@ func (f *frameFlags) consumeKeeping(ctx context.Context, system *baton.System, p
 	} else if input.Stream != nil {
 		keeper.Stop = input.Stream.Stop
 	}
-	return cmp.Or(adviseOnName(frames.Consume(place.produce(work, system, job, outputs.Console), outputs)), ctx.Err())
+	return adviseOnName(frames.Consume(place.produce(work, system, job, outputs.Console), outputs))
 }
 
 func adviseOnName(err error) error {

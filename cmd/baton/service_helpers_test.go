@@ -59,7 +59,7 @@ func (p *player) send(message stream.Message, err error) {
 }
 
 func (p *player) filled(number int, pixels []uint16) (messages.Image, []byte) {
-	batch := p.format.Batch(number, kernels.AsBytes(pixels))
+	batch := p.format.Batch(number, kernels.AsBytes(pixels[:p.format.Width*p.format.Height]))
 	buffer := make([]byte, batch.Image.Packed)
 	batch.Fill(buffer)
 	batch.Image.Meta.(*frame.Meta).Shots = []frame.Shot{p.shot}

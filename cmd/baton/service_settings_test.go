@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -191,4 +192,37 @@ func TestListenersThatReadNothingHoldUpNeitherFramesNorChanges(t *testing.T) {
 	c.patch(`{"profile":{"bins":5}}`)
 	c.interrupt()
 	c.ends(exitInterrupted)
+}
+
+func TestAMaskCanBeMendedAfterTheDetectorHasChangedItsSize(t *testing.T) {
+	detector := newPlayer(t, "0")
+	c := serving(t, detector.sender.Address())
+	inPython(t, `np.save("whole.npy", np.eye(64, 64)), np.save("half.npy", np.eye(32, 64))`)
+	c.patch(`{"mask":{"file":"whole.npy"}}`)
+	detector.play(1, 1)
+	detector.format.Height = spottedSide / 2
+	detector.start(2, 2)
+	detector.image(0, spotted(1))
+	c.awaitLines(2)
+	c.patch(`{"mask":{"file":"half.npy"}}`)
+	detector.image(1, spotted(1))
+	c.awaitLines(3)
+	lines := c.expectFates("ofo").lines()
+	expectEqual(t, "masked pixels", []any{lines[0]["masked"], lines[2]["masked"]}, []any{64.0, 32.0})
+}
+
+func TestABodyNeedsNoTypeAndEveryErrorIsJSON(t *testing.T) {
+	c := serving(t, freeLoopbackAddress(t))
+	for line, want := range map[string]string{
+		"PATCH /settings": `"hit_spots":5`, "POST /settings": `"detail":"this route takes GET, PATCH"`, "PATCH /setting": `"status":404`,
+	} {
+		method, path, _ := strings.Cut(line, " ")
+		request := c.request(method, path, `{"spots":{"hit_spots":5}}`)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := http.DefaultClient.Do(request)
+		mustSucceed(t, err)
+		if answer, _ := io.ReadAll(response.Body); response.Body.Close() != nil || !strings.Contains(string(answer), want) {
+			t.Errorf("%s gives %s", line, answer)
+		}
+	}
 }

@@ -95,7 +95,7 @@ func TestResultsAndLossesAreGivenByRange(t *testing.T) {
 	expectEqual(t, "the shot", []any{lines[0]["time"], lines[0]["angle"], lines[0]["series_unique_id"]}, []any{"2026-01-02T03:04:05.000000000Z", 12.5, "unique"})
 	c.refuses(http.StatusNotFound, http.MethodGet, "/results?series=3", "", "no series")
 	c.refuses(http.StatusNotFound, http.MethodGet, "/series/3", "", "no series")
-	c.refuses(http.StatusUnprocessableEntity, http.MethodGet, "/results?from=-1", "", "query.from")
+	c.refuses(http.StatusUnprocessableEntity, http.MethodGet, "/results?from=-1", "", `"detail":"query.from`)
 	c.refuses(http.StatusUnprocessableEntity, http.MethodGet, "/results?form=1", "", "query.form")
 }
 
@@ -143,7 +143,7 @@ func TestAnyFrameOrSumOfFilesIsReadAgain(t *testing.T) {
 for name, first in ("a.h5", 0), ("b.h5", 100):
     with h5py.File(name, "w") as f:
         f["entry/data/data"] = np.arange(first, first + 100, dtype="u2")[:, None, None] * np.ones((1, 4, 5), "u2")`)
-	for flags, want := range map[string][2]int{"": {107, 107}, " --sum 3": {105, 105 + 106 + 107}} {
+	for flags, want := range map[string][2]int{"": {107, 107}, " --sum 3 --keep k_master.h5 --keep-frames all": {105, 105 + 106 + 107}} {
 		c := serving(t, "a.h5 b.h5 --stay --no-spots"+flags)
 		if state := c.awaitState("stopped", "the input has ended"); state.Partial || c.lines()[0]["spots"] != nil {
 			t.Errorf("got %+v and %v", state, c.lines()[0])
@@ -204,6 +204,19 @@ same(column("kept/side_master.h5", "frames/frame"), [1, 2])
 same(sorted(glob.glob("kept/run*_master.h5")), ["kept/run_master.h5", "kept/run_series4_master.h5"])`)
 }
 
+func TestAPlanGoesToItsSeriesWhenFirstFramesNeverCome(t *testing.T) {
+	detector := newPlayer(t, "0")
+	c := serving(t, detector.sender.Address())
+	c.call(http.StatusOK, http.MethodPut, "/next-series", `{"name":"retry","grid":{"columns":2,"rows":3}}`)
+	detector.start(1, 3)
+	detector.start(2, 2)
+	detector.image(1, spotted(0))
+	detector.end()
+	aborted, retry := c.awaitSeries(1), c.awaitSeries(2)
+	expectEqual(t, "names and states", []string{aborted.Name, aborted.State, retry.Name, retry.State}, []string{"", "partial", "retry", "complete"})
+	expectEqual(t, "the last warning", retry.Warnings[len(retry.Warnings)-1], "only 2 of the grid's 6 cells have had a frame, so crystals may be cut or absent")
+}
+
 func TestEachMasterOfFilesIsAGridUnlessItIsOneRow(t *testing.T) {
 	keepFixtures(t, `
 for name, pattern in dict(a="....xx", b="x..x..", r0="...", r1=".xx").items():
@@ -224,6 +237,9 @@ for name, pattern in dict(a="....xx", b="x..x..", r0="...", r1=".xx").items():
 		}
 		expectEqual(t, inputs, got, want)
 	}
+	putFile(t, "0.h5", "junk")
+	framesLine(t, "0.h5 a.h5 b.h5 --grid 3 --summary s.json").ends(exitFailed)
+	expectEqual(t, "the crystal after a damaged master", storedSummary(t).Series[1].Crystals[0].CentreOfMass[1], 1.5)
 	framesLine(t, "absent.h5 --summary s.json").ends(exitFailed)
 	expectEqual(t, "the summary after a refused run", len(storedSummary(t).Series) > 0, true)
 }

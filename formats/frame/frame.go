@@ -78,6 +78,7 @@ type Meta struct {
 	Index preprocess.Index
 
 	// Arrived is when a live stream received the first frame of this batch. It is zero for a file.
+	// Lost frames have the time of their series' first image, if it has had any.
 	Arrived time.Time
 
 	// Shots has an element for each frame of this batch, or is nil if nothing is known of them.

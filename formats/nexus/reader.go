@@ -122,7 +122,7 @@ func (r *Reader) Column(path string, width int) (*Column, error) {
 	signed := set.Type.Class == hdf5.Integer && set.Type.Signed
 	numeric := set.Type.Bytes == 8 && (set.Type.Class == hdf5.Float || signed) || set.Type.Bytes == 4 && signed
 	if len(set.Dims) == 0 || set.Dims[0] > 1<<48 || size != float64(width) || !numeric || set.Virtual || set.External {
-		return nil, r.named(path, fmt.Errorf("it is %v of %v, and not rows of %d numbers of 64 bits", set.Dims, set.Type, width))
+		return nil, r.named(path, fmt.Errorf("it is %v of %v, and not rows of %d numbers as Baton writes them", set.Dims, set.Type, width))
 	}
 	return &Column{reader: r, path: path, set: set, width: width}, nil
 }

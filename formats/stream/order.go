@@ -80,6 +80,9 @@ func (s *series) doubtful(number int) bool {
 
 // add takes a frame that the series expects.
 func (s *series) add(number int, a arrival) {
+	if s.began.IsZero() {
+		s.began = a.time
+	}
 	if _, wrong := s.waiting[number]; wrong {
 		s.reject(number)
 	}

@@ -106,6 +106,7 @@ type gap struct {
 	size       image.Point
 	first, end int
 	cause      error
+	arrived    time.Time
 
 	given int // how many channels of the first frame have been announced
 }
@@ -258,7 +259,7 @@ func (g *gap) take() *messages.Batch {
 	if len(g.channels) == 1 {
 		count = min(g.end-g.first, frame.MaxBatchFrames)
 	}
-	meta := &frame.Meta{Series: g.channels[g.given]}
+	meta := &frame.Meta{Series: g.channels[g.given], Arrived: g.arrived}
 	batch := &messages.Batch{First: g.first, Image: imageOf(g.size, messages.Uint32, count, meta), Err: g.cause}
 	if g.given++; g.given == len(g.channels) {
 		g.given, g.first = 0, g.first+count

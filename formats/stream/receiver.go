@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/pixelbaton/baton/internal/sys/zmq"
@@ -30,6 +32,9 @@ type receiver struct {
 	address string
 	in      *zmq.Socket
 	out     *forwarder // or nil
+
+	// resumed is when it last had room again, in Unix nanoseconds, and far in the future while it has none.
+	resumed atomic.Int64
 
 	link      link
 	announced bool // that nothing answers
@@ -133,10 +138,12 @@ func (r *receiver) pass(ctx context.Context, message zmq.Message, now time.Time)
 // waitForRoom leaves messages with the detector, which has far more memory for them.
 func (r *receiver) waitForRoom(ctx context.Context) {
 	for r.out == nil && r.full() && ctx.Err() == nil {
+		r.resumed.Store(math.MaxInt64)
 		select {
 		case <-r.budget.freed:
 		case <-ctx.Done():
 		}
+		r.resumed.Store(time.Now().UnixNano())
 	}
 }
 

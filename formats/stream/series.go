@@ -65,6 +65,9 @@ type series struct {
 	masks     map[string]*frame.Mask
 	departure departure
 
+	// began is when its first image came.
+	began time.Time
+
 	// origin is what a V1 detector's clock read at the first frame.
 	origin *float64
 }
@@ -164,7 +167,7 @@ func (s *series) missUntil(end int, cause error) {
 }
 
 func (s *series) gapUntil(channels []*frame.Series, end int, cause error) *gap {
-	return &gap{channels: channels, size: cmp.Or(s.Size, image.Pt(1, 1)), first: s.next, end: end, cause: cause}
+	return &gap{channels: channels, size: cmp.Or(s.Size, image.Pt(1, 1)), first: s.next, end: end, cause: cause, arrived: s.began}
 }
 
 func (s *series) deliver(a arrival) {

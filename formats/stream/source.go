@@ -132,6 +132,12 @@ func (s *Source) Connected() bool {
 	return event == zmq.Connected
 }
 
+// Behind reports whether the backlog is full, or was a moment ago, so that messages wait in the detector and arrive late.
+// Any goroutine may call it.
+func (s *Source) Behind() bool {
+	return s.receiver.resumed.Load() > time.Now().Add(-heartbeat).UnixNano()
+}
+
 // Skipped returns the counts so far. Any goroutine may call it.
 func (s *Source) Skipped() Skipped {
 	r := s.receiver

@@ -24,7 +24,7 @@ def frames(*inputs: str | os.PathLike[str], executable: str | os.PathLike[str] =
     """Returns a run of `baton frames`, which starts when it is iterated over or waited for.
 
     Keywords are flags: hit_spots=20 is --hit-spots=20, spots=True is --spots, and None or False is no flag.
-    Spots are found for the summary, unless no_spots=True.
+    The summary has hits with spots=True, and crystals for a grid scan.
     """
     summary = flags.pop("summary", None)
     words = [word for name, value in flags.items() for word in _flag(name.replace("_", "-"), value)]

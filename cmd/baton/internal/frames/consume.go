@@ -84,6 +84,9 @@ func Consume(records iter.Seq2[*Record, error], o Outputs) error {
 	if errors.Is(closeErr, err) { // a sink gives its failure again when it closes
 		err = nil
 	}
+	if err == nil && cutOff && o.Interrupted() { // a stream that was stopped ends as any other
+		err = o.Context.Err()
+	}
 	if err = errors.Join(err, closeErr, c.served.shutDown(&o, !refused)); err == nil && c.tally.statuses[sinks.OK] < c.tally.frames() {
 		return ErrIncomplete
 	}

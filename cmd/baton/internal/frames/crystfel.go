@@ -30,6 +30,7 @@ type crystFELFile struct {
 	started bool
 	version int
 	warned  bool
+	leftOut bool
 
 	// setup is that of the last origin.
 	last  Origin
@@ -57,7 +58,12 @@ func (f *crystFELFile) add(r *Record) error {
 		f.last, f.setup = origin, origin.place()
 	}
 	if f.setup == nil || f.setup.Beam.Wavelength == 0 {
-		return fmt.Errorf("%s: frame %d has no geometry or no wavelength, which a CrystFEL stream needs; %s", r.Origin.File, r.Frame, geometryAdvice)
+		if !f.leftOut { // a live run goes on, since its geometry can be mended
+			f.outputs.Console.Notify(fmt.Sprintf("%s leaves out frames with no geometry or no wavelength, from frame %d of %s; %s",
+				f.file.path, r.Frame, r.Origin.File, geometryAdvice))
+		}
+		f.leftOut = true
+		return nil
 	}
 	place := placeOf(r)
 	if err := f.keepHeaderTrue(r, place); err != nil {

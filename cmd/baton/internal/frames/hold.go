@@ -41,8 +41,8 @@ type holder struct {
 	limits   holdLimits
 
 	// finder has the settings of that pipeline, which follow the run's up to a version.
-	finder   *settings.Live
-	followed int
+	finder        *settings.Live
+	finderVersion int
 
 	// The finder's goroutines send these until over is closed. It closes arrivals when it has ended.
 	arrivals  chan arrival
@@ -62,7 +62,7 @@ type holder struct {
 	drained, concluded, told bool
 
 	// cut says that the last io.EOF was not the input's. given counts the batches before it, and
-	// midSeries says that no pause followed the last.
+	// midSeries says that no pause finderVersion the last.
 	cut       atomic.Bool
 	given     int
 	midSeries bool

@@ -47,8 +47,8 @@ func (h *holder) tap(ctx context.Context, pixels int) (*messages.Batch, error) {
 		return nil, io.EOF
 	}
 	batch, err := h.source.Next(pause.Ask(ctx), pixels)
-	if current := h.settings.Current(); current.Number != h.followed {
-		h.followed = current.Number
+	if current := h.settings.Current(); current.Number != h.finderVersion {
+		h.finderVersion = current.Number
 		// The run's own pipeline has taken these settings, and says what is wrong with a frame.
 		_, _ = h.finder.Change(nil, func(settings.Set) (settings.Set, error) {
 			set := current.Set

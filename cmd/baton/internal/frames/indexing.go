@@ -26,6 +26,10 @@ type indexTally struct {
 	// settling is nil if the cell was given.
 	settling *Settling
 
+	// hasCell says that a later version of the settings has one.
+	version int
+	hasCell bool
+
 	frames, tried, indexed int
 	lattices, reflections  int
 	spots, explained       int // in the indexed frames
@@ -64,7 +68,9 @@ func (t *indexTally) add(r *Record) {
 	if t == nil {
 		return
 	}
-	t.frames++
+	if t.frames++; r.Settings.Version != t.version {
+		t.version, t.hasCell = r.Settings.Version, hasCell(r.Settings.Graph)
+	}
 	found, tried := baton.Value[crystal.Indexing](r.Result)
 	if tried && (found.Indexed || isHit(r)) {
 		t.tried++
@@ -135,7 +141,7 @@ func (t *indexTally) warnings() (warnings []string) {
 	switch {
 	case t == nil || t.frames == 0:
 		return nil
-	case t.settling != nil && !t.settling.latest().found() && t.tried == 0:
+	case t.settling != nil && !t.settling.latest().found() && !t.hasCell:
 		return []string{t.settling.latest().failure(t.passed)}
 	case t.passed > 0:
 		warnings = append(warnings, fmt.Sprintf("%s went unindexed before the cell was settled, from %s to %s", counted(t.passed, "hit"), t.first, t.last))

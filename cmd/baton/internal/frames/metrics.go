@@ -15,23 +15,19 @@ const counter, gauge = prometheus.CounterValue, prometheus.GaugeValue
 // A sender offers one metric.
 type sender = func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels)
 
-// metricsOf offers a run to Prometheus.
-func metricsOf(list *seriesList) http.Handler {
+// metricsOf offers a tally to Prometheus.
+func metricsOf(t *tally) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{list.tally, list}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{t}, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
-type collector struct {
-	*tally
-	list *seriesList
-}
+type collector struct{ *tally }
 
 // Describe describes nothing, which lets metrics appear as the run goes on.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	overloads := c.list.overloads()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	send := func(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {
@@ -42,7 +38,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	c.search.metrics(send, c.hasStats)
 	c.index.metrics(send)
-	send(counter, "overloaded_frames_total", "Frames with a saturated pixel.", float64(overloads.Overloaded), nil)
+	send(counter, "overloaded_frames_total", "Frames with a saturated pixel.", float64(c.saturated), nil)
 	send(counter, "decode_seconds_total", "Time that devices spent decoding.", c.decoding.Seconds(), nil)
 	if stats := c.latestStats; c.hasStats {
 		send(gauge, "last_counts", "Sum of the valid pixels of the last frame.", float64(stats.Sum), nil)

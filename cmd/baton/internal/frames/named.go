@@ -15,13 +15,16 @@ type namedResults struct {
 	outputs *Outputs
 	file    *resultsFile // of the open series, or nil
 
-	// failure says what went wrong with that of the latest series.
-	failure string
+	// stem is what open returned last.
+	stem string
+
+	// warning says how the latest series' file departs from its plan.
+	warning string
 }
 
-// open returns the name that the series gets, which is another if this one has been taken meanwhile, or none.
+// open returns the name that the series' files get, which is another if this one has been taken meanwhile, or none.
 func (n *namedResults) open(name string) string {
-	if n.failure = ""; name == "" {
+	if n.warning = ""; name == "" {
 		return ""
 	}
 	o, free := n.outputs, name
@@ -37,11 +40,12 @@ func (n *namedResults) open(name string) string {
 		n.file, err = newResultsFile(o.namedFile(free, service.ResultsSuffix), o)
 	}
 	if err != nil {
-		o.Console.Notify(fmt.Sprintf("the series goes without its name, %s: %v", name, err))
-		n.file = nil
+		n.file, n.warning = nil, fmt.Sprintf("the series %s has no files of its own: %v", name, err)
+		o.Console.Notify(n.warning)
 		return ""
 	} else if free != name {
-		o.Console.Notify(fmt.Sprintf("the name %s has been taken, so the series is called %s", name, free))
+		n.warning = fmt.Sprintf("the name %s has been taken, so the series' files are called %s", name, free)
+		o.Console.Notify(n.warning)
 	}
 	return free
 }
@@ -79,9 +83,12 @@ func (n *namedResults) finish(err error) {
 	if closeErr := n.file.Close(); closeErr != nil {
 		err = closeErr
 	}
+	if later := n.file.later; later != nil {
+		n.warning = fmt.Sprintf("new settings have parted the series' results, which go on in %s up to %s", later[0], later[len(later)-1])
+	}
 	if n.file = nil; err != nil {
-		n.failure = fmt.Sprintf("the series' own results file is not whole: %v", err)
-		n.outputs.Console.Notify(n.failure)
+		n.warning = fmt.Sprintf("the series' own results file is not whole: %v", err)
+		n.outputs.Console.Notify(n.warning)
 	}
 }
 

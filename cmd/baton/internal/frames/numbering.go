@@ -43,11 +43,19 @@ func (w *turnWatch) doubt(r *Record) string {
 		return fmt.Sprintf("%s starts at frame %d, so its first frame is not in the first group: "+
 			"if each run starts the turns anew, give each its own --out, and join those with baton merge", w.series, r.Frame)
 	}
-	image := meta.Place.File != "" && meta.Place.Dataset == "" // an absent frame of HDF5 has no place, and keeps its number
-	if skipped := fileNumber(w.file) - fileNumber(last.file) - 1; image && w.series == last.series && skipped > 0 && skipped%w.turns != 0 {
+	if skipped := skippedFiles(last.file, r); w.series == last.series && skipped > 0 && skipped%w.turns != 0 {
 		return fmt.Sprintf("the groups may be mixed from %s on, since frames are counted without the files that are absent before it", w.file)
 	}
 	return ""
+}
+
+// skippedFiles counts the image files that are absent between one and that of a frame.
+func skippedFiles(before string, r *Record) int {
+	meta, _ := r.Input.Meta.(*frame.Meta)
+	if before == "" || meta == nil || meta.Place.File == "" || meta.Place.Dataset != "" { // an absent frame of HDF5 has no place, and keeps its number
+		return 0
+	}
+	return fileNumber(r.Origin.File) - fileNumber(before) - 1
 }
 
 var lastNumber = regexp.MustCompile(`(\d+)(\.\pL\w*)*$`)

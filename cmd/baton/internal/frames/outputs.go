@@ -87,11 +87,3 @@ func (o *Outputs) LosesProfile() bool {
 	_, profile := find[detector.Profile](o.Graph)
 	return profile && o.Format == sinks.Table && cmp.Or(o.Results.Path, o.Report, o.Serving.Address, o.Publish) == ""
 }
-
-// unit is what a result is of.
-func (o *Outputs) unit() string {
-	if GroupOf(o.Graph) > 0 {
-		return "sum"
-	}
-	return "frame"
-}

@@ -17,6 +17,7 @@ import (
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/sinks"
 )
 
 // A Job is a source and what is to be done with its frames.
@@ -59,7 +60,7 @@ type Job struct {
 // NewSettings returns the job's as version 0.
 func (j Job) NewSettings() *settings.Live {
 	return settings.NewLive(settings.Set{
-		Graph: j.Graph, MaskFrom: j.MaskFrom, AddedFrom: j.AddedFrom, GeometryFrom: j.GeometryFrom, Geometry: cmp.Or(geometryOf(j.Graph), j.Geometry),
+		Graph: j.Graph, MaskFrom: j.MaskFrom, AddedFrom: j.AddedFrom, GeometryFrom: j.GeometryFrom, Geometry: j.Geometry,
 	}, runnable)
 }
 
@@ -190,7 +191,7 @@ func (p *producer) recordOf(result *baton.Result) *Record {
 	record.treatment = p.treatment
 	if meta, ok := result.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
 		if meta != p.meta {
-			if p.meta, p.origin = meta, p.treatment.originOf(result.Input, meta); result.Err == nil && !result.EndsSeries {
+			if p.meta, p.origin = meta, p.treatment.originOf(result.Input, meta); (record.Status == sinks.OK || record.Status == sinks.Failed) && !result.EndsSeries {
 				p.Settings.Saw(result.Input)
 			}
 		}

@@ -98,7 +98,7 @@ func (p *publisher) Close() error {
 	return errors.Join(err, p.sendWaiting(p.given), p.socket.Close(publishLinger))
 }
 
-// publishedSeries is the publisher as an output, which counts the lines to come. Those close it.
+// publishedSeries is the publisher as an output, which counts the lines to come. It is closed with the other sinks of lines.
 type publishedSeries struct{ *publisher }
 
 func (p publishedSeries) add(*Record) error {

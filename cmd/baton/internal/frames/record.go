@@ -35,7 +35,7 @@ type Record struct {
 
 	treatment *treatment
 
-	// [Consume] sets these: the id of its series, any name that that was given, and whether it is its best so far.
+	// [Consume] sets these: the id of its series, any name that its files have, and whether it is its best so far.
 	SeriesID int
 	Named    string
 	Best     bool

@@ -42,6 +42,9 @@ type resultsFile struct {
 	integrates bool
 	current    *Record
 
+	// later are the paths of the other parts.
+	later []string
+
 	// used is the geometry of the last origin.
 	last Origin
 	used frame.Geometry
@@ -80,10 +83,11 @@ func (f *resultsFile) add(r *Record) error {
 // nextPart goes on in a file of its own, which replaces none.
 func (f *resultsFile) nextPart() error {
 	extension, full := filepath.Ext(f.path), f.NeXus
-	for part := 2; ; part++ {
+	for part := len(f.later) + 2; ; part++ {
 		path := fmt.Sprintf("%s_part%d%s", strings.TrimSuffix(f.path, extension), part, extension)
 		if _, err := os.Lstat(path); err != nil {
 			f.outputs.Console.Notify(fmt.Sprintf("the results go on in %s from frame %d, since the settings have changed a profile's axis or the regions", path, f.current.Frame))
+			f.later = append(f.later, path)
 			return cmp.Or(f.create(path), full.Close())
 		}
 	}

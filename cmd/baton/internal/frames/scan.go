@@ -1,15 +1,10 @@
 package frames
 
 import (
-	"errors"
-
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
 )
-
-// ErrGridOfSums refuses a grid.
-var ErrGridOfSums = errors.New("a grid places single frames, so it cannot show sums")
 
 // Scans say which series are grid scans. In the zero Scans none is.
 type Scans struct {
@@ -23,22 +18,32 @@ type Scans struct {
 // ScansOf gives each series a grid, or with nil the one that its master records.
 func ScansOf(input *Input, given *centring.Grid) Scans {
 	s := Scans{given: given, files: input.Files}
-	if given != nil && s.files != nil {
-		_, frames := s.extent(0)
-		s.joined = frames <= given.Columns && frames < s.files.Total()
+	if given == nil || s.files == nil {
+		return s
 	}
+	masters := 0
+	for frame := 0; frame < s.files.Total(); masters++ {
+		start, end := s.files.SeriesAt(frame)
+		if frame = end; end-start > given.Columns {
+			return s
+		}
+	}
+	s.joined = masters > 1
 	return s
 }
 
-// extent returns the first frame and the length of the series of files that has a frame.
+// extent returns the first frame of the series of files that has a frame, and its length if that is known.
 func (s Scans) extent(frame int) (start, frames int) {
-	switch {
-	case s.files == nil:
+	if s.files == nil {
 		return 0, 0
-	case s.joined:
-		return 0, s.files.Total()
 	}
-	start, end := s.files.SeriesAt(frame)
+	end := s.files.Total()
+	if !s.joined {
+		start, end = s.files.SeriesAt(frame)
+	}
+	if s.files.Options().Follow != 0 && end == s.files.Total() {
+		return start, 0
+	}
 	return start, end - start
 }
 

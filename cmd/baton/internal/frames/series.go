@@ -2,6 +2,7 @@ package frames
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +23,8 @@ import (
 // maxLosses is how many runs of lost frames a series lists.
 const maxLosses = 100
 
-// A followed series is one channel of one, with what is needed to sum it up. Its list's mutex guards it.
-type followed struct {
+// A seriesTally is one channel of a series, with what is needed to sum it up. Its list's mutex guards it.
+type seriesTally struct {
 	summary.Series
 
 	// name tells it from the next. start is the number that its first frame has, or would have had.
@@ -31,7 +32,7 @@ type followed struct {
 	start int
 	best  merit
 
-	// firstChannel is the id of that.
+	// firstChannel is the id that the series has in its first channel.
 	firstChannel int
 
 	// treatments has the settings of files from each frame on.
@@ -39,7 +40,7 @@ type followed struct {
 
 	// scan is nil without a grid, and once it has been forgotten. partner is the grid before it, if that has no pair.
 	scan    *centring.Scan
-	partner *followed
+	partner *seriesTally
 
 	// These are nil once it has ended.
 	tally *tally
@@ -47,6 +48,12 @@ type followed struct {
 
 	// standing are the warnings that it ended with, but for any overload. ofGrid are those of its latest summary.
 	standing, ofGrid []string
+
+	// file is that of a grid's latest frame, and shifted the first that follows absent ones.
+	file, shifted string
+
+	// endsMissing says that its latest frame is missing.
+	endsMissing bool
 
 	// ending says that its end has come, and told how many frames its last summary had.
 	ending bool
@@ -86,7 +93,7 @@ func (r *Record) series() *frame.Series {
 	return nil
 }
 
-// seriesName is empty for a file that could not be opened, whose frames belong to the series before it.
+// seriesName is empty for frames that do not say whose they are, which then belong to the series before them.
 func (r *Record) seriesName() string {
 	if series := r.series(); series != nil {
 		return cmp.Or(r.Origin.Series, series.Name)
@@ -101,8 +108,8 @@ func (r *Record) shot() (shot frame.Shot) {
 	return shot
 }
 
-func newFollowed(id int, r *Record, plan service.Plan, now time.Time) *followed {
-	s := &followed{name: r.seriesName(), Series: summary.Series{
+func newSeriesTally(id int, r *Record, plan service.Plan, now time.Time) *seriesTally {
+	s := &seriesTally{name: r.seriesName(), Series: summary.Series{
 		ID: id, Channel: r.Origin.Channel, Name: plan.Name, State: summary.Open, Started: cmp.Or(r.Arrived, now).UTC(),
 		FirstFrame: r.Frame, LastFrame: r.Frame, Lost: []summary.Loss{}, Warnings: []string{}, Settings: [2]int{r.Settings.Version, r.Settings.Version},
 	}}
@@ -120,10 +127,16 @@ func newFollowed(id int, r *Record, plan service.Plan, now time.Time) *followed 
 	return s
 }
 
-// add reports whether the frame is the best so far.
-func (s *followed) add(r *Record, now time.Time) (best bool) {
-	s.LastFrame, s.Settings[1] = r.Frame+r.frames()-1, r.Settings.Version
+// add reports whether the frame is the best so far. A series that no output describes is only watched for overloads.
+func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) {
+	if s.LastFrame, s.Settings[1] = r.Frame+r.frames()-1, r.Settings.Version; r.Status == sinks.OK {
+		s.watch.Add(overload.Frame{Result: r.Result, Limit: r.Origin.Limit, Size: r.Origin.Size, Time: now})
+	}
+	if !described {
+		return false
+	}
 	s.tally.add(r, now)
+	s.endsMissing = r.Status == sinks.Missing
 	if last := len(s.treatments) - 1; s.Number == nil && (last < 0 || s.treatments[last].treatment != r.treatment) {
 		s.treatments = append(s.treatments, treatedFrom{r.Frame, r.treatment})
 	}
@@ -131,7 +144,6 @@ func (s *followed) add(r *Record, now time.Time) (best bool) {
 	if sample.Lost {
 		s.addLoss(r)
 	} else {
-		s.watch.Add(overload.Frame{Result: r.Result, Limit: r.Origin.Limit, Size: r.Origin.Size, Time: now})
 		own := merit{score: s.tally.latestStats.Sum}
 		if found, searched := baton.Value[detector.SpotList](r.Result); searched {
 			own, sample.Hit = merit{true, int64(len(found.Spots))}, found.Hit
@@ -148,12 +160,15 @@ func (s *followed) add(r *Record, now time.Time) (best bool) {
 		if originals := placeOf(r).Originals; len(originals) > 0 {
 			sample.Index = originals[0] // kept hits count from 0 again
 		}
-		s.scan.Add(sample)
+		if s.scan.Add(sample); s.shifted == "" && skippedFiles(s.file, r) > 0 {
+			s.shifted = r.Origin.File
+		}
+		s.file = r.Origin.File
 	}
 	return best
 }
 
-func (s *followed) addLoss(r *Record) {
+func (s *seriesTally) addLoss(r *Record) {
 	cause, _, _ := strings.Cut(r.Cause, " (frame ") // as the tally does
 	loss := summary.Loss{First: r.Frame, Last: s.LastFrame, Status: string(r.Status), Cause: cause}
 	if last := len(s.Lost) - 1; last >= 0 && s.Lost[last].Last+1 == loss.First && s.Lost[last].Status == loss.Status && s.Lost[last].Cause == cause {
@@ -164,20 +179,31 @@ func (s *followed) addLoss(r *Record) {
 }
 
 // full reports whether every frame that was announced, or that the grid has room for, has had its result.
-func (s *followed) full() bool {
+func (s *seriesTally) full() bool {
 	return s.Announced > 0 && s.LastFrame+1 == s.start+s.Announced || s.scan != nil && s.scan.Full()
 }
 
 // warnings leaves out any overload.
-func (s *followed) warnings() []string {
+func (s *seriesTally) warnings() []string {
 	if s.tally == nil {
 		return s.standing
 	}
 	return append(s.tally.warnings(""), s.ofGrid...)
 }
 
+// gridGaps warns of the cells that a grid which has ended has had no frame for.
+func (s *seriesTally) gridGaps(final *summary.Series) (warnings []string) {
+	if cells := max(final.Grid.Columns*final.Grid.Rows, s.Announced); final.Frames.Total < cells {
+		warnings = append(warnings, fmt.Sprintf("only %s of the grid's %s have had a frame, so crystals may be cut or absent", grouped(final.Frames.Total), counted(cells, "cell")))
+	}
+	if s.shifted != "" {
+		warnings = append(warnings, fmt.Sprintf("the grid's cells may be shifted from %s on, since frames are counted without the files that are absent before it", s.shifted))
+	}
+	return warnings
+}
+
 // sofar returns the summary of an open series, without what its grid shows.
-func (s *followed) sofar() summary.Series {
+func (s *seriesTally) sofar() summary.Series {
 	own, t := s.Series, s.tally
 	own.Frames, own.Lost, own.HotPixels = t.counts(), slices.Clone(s.Lost), s.watch.HotPixels()
 	if t.search.searched > 0 {
@@ -187,14 +213,14 @@ func (s *followed) sofar() summary.Series {
 		own.Indexed = new(t.index.indexed)
 	}
 	own.Warnings = append([]string{}, t.warnings("")...)
-	if advice := s.watch.Total().Advice(t.unit()); advice != "" {
+	if advice := s.watch.Total().Advice(t.unit); advice != "" {
 		own.Warnings = append(own.Warnings, advice)
 	}
 	return own
 }
 
 // locate describes a frame within the series, whose sums have so many.
-func (s *followed) locate(number, group int) viewer.Place {
+func (s *seriesTally) locate(number, group int) viewer.Place {
 	first := number - (number-s.FirstFrame)%group
 	place := viewer.Place{Ref: viewer.Ref{Series: s.ID, Frame: first}, Channel: s.Channel, Frames: min(group, s.LastFrame+1-first)}
 	for _, loss := range s.Lost {

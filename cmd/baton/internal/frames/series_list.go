@@ -27,10 +27,13 @@ type seriesList struct {
 	tell func(event string, value any)
 
 	mutex sync.Mutex
-	all   []*followed // oldest first
-	open  []*followed // the channels of the latest, until it ends
+	all   []*seriesTally // oldest first
+	open  []*seriesTally // the channels of the latest, until it ends
 	began int
 	last  time.Time // of the latest frame
+
+	// interrupted says that the run was cut off during a series.
+	interrupted bool
 
 	// watches has the latest of each channel, and overload the total of the series that have ended.
 	watches  map[string]*overload.Watch
@@ -44,9 +47,11 @@ func newSeriesList(o *Outputs, t *tally) *seriesList {
 	l := &seriesList{Outputs: o, tally: t, named: namedResults{outputs: o}, watches: map[string]*overload.Watch{}, tell: func(string, any) {}}
 	if !o.live() {
 		l.plans.Refusal = "only the series of a stream can be given a name or a grid: files take --out and --grid"
+	} else {
+		l.plans.Behind = o.Stream.Behind
 	}
 	if GroupOf(o.Graph) > 1 {
-		l.plans.NoGrid = ErrGridOfSums.Error()
+		l.plans.NoGrid = "a grid places single frames, and this run has --sum"
 	}
 	return l
 }
@@ -69,11 +74,11 @@ func (l *seriesList) add(r *Record, now time.Time) {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	r.SeriesID, r.Named, r.Best, l.last = s.ID, s.Name, s.add(r, now), now
+	r.SeriesID, r.Named, r.Best, l.last = s.ID, l.named.stem, s.add(r, now, l.Describes()), now
 }
 
 // channel returns the open series that a record would belong to, or nil.
-func (l *seriesList) channel(r *Record) *followed {
+func (l *seriesList) channel(r *Record) *seriesTally {
 	for _, s := range l.open {
 		if s.Channel == r.Origin.Channel || r.series() == nil && r.Origin.Channel == "" {
 			return s
@@ -83,27 +88,27 @@ func (l *seriesList) channel(r *Record) *followed {
 }
 
 // parts reports whether a frame is of a later series than the open one. Only some runs are told of the ends.
-func (l *seriesList) parts(channel *followed, r *Record) bool {
+func (l *seriesList) parts(channel *seriesTally, r *Record) bool {
 	if name := r.seriesName(); name != l.open[0].name {
 		return name != "" && !l.Scans.joined
 	}
 	return l.live() && channel != nil && r.Frame <= channel.LastFrame
 }
 
-func (l *seriesList) begin(r *Record, now time.Time) *followed {
+func (l *seriesList) begin(r *Record, now time.Time) *seriesTally {
 	var plan service.Plan
 	if l.open != nil {
 		plan = service.Plan{Name: l.open[0].Name, Grid: l.open[0].Grid}
 	} else {
-		plan = l.plans.Take(cmp.Or(r.Arrived, now))
-		plan.Name = l.named.open(plan.Name)
+		plan = l.plans.Take(r.Arrived) // which is none for a series that was aborted before any image
+		l.named.stem = l.named.open(plan.Name)
 	}
 	start, frames := l.Scans.extent(r.Frame)
 	if plan.Grid == nil && l.Describes() {
 		plan.Grid = l.Scans.gridOf(r)
 	}
-	s := newFollowed(l.began+1, r, plan, now)
-	s.start, s.Announced, s.Results = start, cmp.Or(s.Announced, frames), l.namedFile(s.Name, service.ResultsSuffix)
+	s := newSeriesTally(l.began+1, r, plan, now)
+	s.start, s.Announced, s.Results = start, cmp.Or(s.Announced, frames), l.namedFile(l.named.stem, service.ResultsSuffix)
 
 	l.mutex.Lock()
 	s.tally, s.watch = newTally(l.Outputs), overload.NewWatch(l.watches[s.Channel])
@@ -112,7 +117,7 @@ func (l *seriesList) begin(r *Record, now time.Time) *followed {
 	}
 	for _, earlier := range slices.Backward(l.all) {
 		if earlier.Channel == s.Channel && earlier.Grid != nil {
-			if s.scan != nil && earlier.scan != nil && earlier.PairedWith == 0 && earlier.State == summary.Complete {
+			if s.scan != nil && earlier.scan != nil && earlier.PairedWith == 0 && earlier.Frames.Missing < earlier.Frames.OK {
 				s.partner = earlier
 			}
 			break
@@ -137,25 +142,27 @@ func (l *seriesList) finish(r *Record) {
 	case s == nil:
 	case !r.EndsSeries && s.told == 0 && l.Describes() && s.full():
 		l.sumUp(s)
-	case r.EndsSeries && !l.Scans.joined && !slices.ContainsFunc(l.open, func(s *followed) bool { return !s.ending }):
+	case r.EndsSeries && !l.Scans.joined && !slices.ContainsFunc(l.open, func(s *seriesTally) bool { return !s.ending }):
 		l.end(l.Interrupted() || l.Keeper.failure() != nil)
 	}
 }
 
-func (l *seriesList) sumUp(s *followed) {
+func (l *seriesList) sumUp(s *seriesTally) {
 	if described := l.describe(s); s.told != described.Frames.Total {
 		s.told = described.Frames.Total
 		l.tell(service.EventSummary, described)
 	}
 }
 
-// end closes the open series. One that is cut off is partial, unless it has had all its frames.
+// end closes the open series. It is partial if its last frames never came, or the run was cut off before them.
 func (l *seriesList) end(cutOff bool) {
-	open, now := l.open, time.Now()
+	open, now, interrupted := l.open, time.Now(), false
 	l.named.finish(nil)
 	for _, s := range open {
 		final := l.describe(s)
 		if final.State, final.Ended = summary.Complete, now.UTC(); cutOff && !s.full() {
+			final.State, interrupted = summary.Partial, true
+		} else if s.endsMissing {
 			final.State = summary.Partial
 		}
 		l.close(s, final)
@@ -165,19 +172,22 @@ func (l *seriesList) end(cutOff bool) {
 		l.tell(service.EventEnd, s.Series)
 	}
 	l.mutex.Lock()
-	l.open = nil
+	l.open, l.interrupted = nil, l.interrupted || interrupted
 	l.forgetGrids()
 	l.mutex.Unlock()
 	l.followState()
 }
 
-func (l *seriesList) close(s *followed, final summary.Series) {
+func (l *seriesList) close(s *seriesTally, final summary.Series) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	s.standing = s.warnings()
+	if s.standing = s.warnings(); s.scan != nil {
+		gaps := s.gridGaps(&final)
+		s.standing, final.Warnings = append(s.standing, gaps...), append(slices.Clip(final.Warnings), gaps...)
+	}
 	l.Console.remember(append(episodesOf(s), notesOf(s, final.Ended, s.standing)...)...)
-	if failure := l.named.failure; failure != "" {
-		s.standing, final.Warnings = append(s.standing, failure), append(slices.Clip(final.Warnings), failure)
+	if warning := l.named.warning; warning != "" {
+		s.standing, final.Warnings = append(s.standing, warning), append(slices.Clip(final.Warnings), warning)
 	}
 	l.overload.Merge(s.watch.Total())
 	l.hot.add(s.watch.Size(), final.HotPixels)
@@ -196,7 +206,7 @@ func (l *seriesList) forgetGrids() {
 }
 
 // describe returns a series' summary. It finds the crystals without holding up the frames.
-func (l *seriesList) describe(s *followed) summary.Series {
+func (l *seriesList) describe(s *seriesTally) summary.Series {
 	s.describing.Lock()
 	defer s.describing.Unlock()
 	l.mutex.Lock()
@@ -236,14 +246,14 @@ func (l *seriesList) describe(s *followed) summary.Series {
 	return own
 }
 
-func episodesOf(s *followed) (notes []summary.Note) {
-	for _, episode := range s.watch.Episodes(s.tally.unit()) {
+func episodesOf(s *seriesTally) (notes []summary.Note) {
+	for _, episode := range s.watch.Episodes(s.tally.unit) {
 		notes = append(notes, notesOf(s, episode.Time, []string{episode.Text})...)
 	}
 	return notes
 }
 
-func notesOf(s *followed, at time.Time, texts []string) (notes []summary.Note) {
+func notesOf(s *seriesTally, at time.Time, texts []string) (notes []summary.Note) {
 	for _, text := range texts {
 		notes = append(notes, summary.Note{Time: at.UTC(), Series: s.ID, Text: text})
 	}

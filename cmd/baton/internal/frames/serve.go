@@ -60,7 +60,7 @@ func (s *served) start(list *seriesList, page *report.Report) (err error) {
 	}
 	s.server, err = service.Serve(service.Options{
 		Access: list.Serving.Access, Run: list, Log: s.log, Frames: s.frames, Settings: list.Settings, Plans: &list.plans,
-		Fixed: list.Serving.Fixed, Admits: list.admits, Page: page.Handler(), Metrics: metricsOf(list),
+		Fixed: list.Serving.Fixed, Admits: list.admits, Page: page.Handler(), Metrics: metricsOf(list.tally),
 	})
 	if err != nil {
 		return err

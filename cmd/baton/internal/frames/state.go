@@ -42,6 +42,10 @@ func (l *seriesList) refresh() {
 	case l.state.State == summary.Stopped || l.state.Reason == finishing:
 	case !l.live():
 		l.enter(summary.Running, "reading "+l.Title)
+	case l.Interrupted():
+		l.enter(summary.Running, "it was interrupted, and finishes with the frames that it has received")
+	case l.open != nil && l.Stream.Behind():
+		l.enter(summary.Running, "receiving series "+l.open[0].name+", more slowly than the detector sends it")
 	case l.open != nil && (connected || time.Since(l.last) < time.Second): // the backlog outlasts a detector
 		l.enter(summary.Running, "receiving series "+l.open[0].name)
 	case l.open != nil:
@@ -69,7 +73,7 @@ func (l *seriesList) present() summary.State {
 	for _, latest := range l.latest() {
 		s.LatestSeries, s.Warnings = cmp.Or(s.LatestSeries, latest.ID), append(s.Warnings, latest.warnings()...)
 		if watch := l.watches[latest.Channel]; watch != nil {
-			s.Warnings = append(s.Warnings, watch.Current(now, l.unit()))
+			s.Warnings = append(s.Warnings, watch.Current(now, l.tally.unit))
 		}
 	}
 	seen := map[string]bool{"": true}
@@ -81,7 +85,7 @@ func (l *seriesList) present() summary.State {
 }
 
 // latest returns the channels of the latest series.
-func (l *seriesList) latest() []*followed {
+func (l *seriesList) latest() []*seriesTally {
 	first := len(l.all)
 	for first > 0 && l.all[first-1].firstChannel == l.all[len(l.all)-1].firstChannel {
 		first--
@@ -91,16 +95,16 @@ func (l *seriesList) latest() []*followed {
 
 // stop takes the reason from the error that ended the records, or the files.
 func (l *seriesList) stop(err error, cutOff bool) {
-	reason := "the input has ended"
+	reason, failed := "the input has ended", err != nil && !errors.Is(err, context.Canceled)
 	switch {
-	case err != nil && !errors.Is(err, context.Canceled):
+	case failed:
 		reason = "it failed: " + err.Error()
 	case cutOff:
 		reason = "it was interrupted"
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.state.Partial = cutOff && !l.live() || slices.ContainsFunc(l.latest(), func(s *followed) bool { return s.State == summary.Partial })
+	l.state.Partial = cutOff && !l.live() || l.interrupted || failed
 	l.enter(summary.Stopped, reason)
 }
 
@@ -137,7 +141,7 @@ func (l *seriesList) Began(id int) bool {
 }
 
 // find needs the mutex.
-func (l *seriesList) find(id int) *followed {
+func (l *seriesList) find(id int) *seriesTally {
 	if at := len(l.all) - 1 - (l.began - id); at >= 0 && at < len(l.all) {
 		return l.all[at]
 	}
@@ -177,7 +181,7 @@ func (l *seriesList) locate(ref viewer.Ref) (viewer.Place, error) {
 	defer l.mutex.Unlock()
 	among := l.all
 	if s := l.find(ref.Series); s != nil {
-		among = []*followed{s}
+		among = []*seriesTally{s}
 	} else if ref.Series > l.began {
 		among = nil
 	} else if ref.Series != 0 {

@@ -61,7 +61,7 @@ func (c *census) each(what string) (lines []string) {
 
 // facts says how the run has gone so far.
 func (l *seriesList) facts() (facts []report.Fact, warnings []string) {
-	t, hot, overload := l.tally, l.hotPixels().facts(), l.overloads().Advice(l.unit())
+	t, hot, overload := l.tally, l.hotPixels().facts(), l.overloads().Advice(l.tally.unit)
 	merged := t.merge.facts() // which may take a while, and need not hold up the frames
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -81,8 +81,8 @@ func (l *seriesList) facts() (facts []report.Fact, warnings []string) {
 		fact("mask", "%s", t.masks.list())
 		fact("limit", "%s", t.limits.list())
 	}
-	kept := t.keeper.facts(t.unit(), cmp.Or(t.index, &indexTally{}).passed)
-	return slices.Concat(facts, t.search.facts(t.unit()), hot, t.index.facts(t.unit()), t.sweeps.facts(), merged, kept, t.written), t.warnings(overload)
+	kept := t.keeper.facts(t.unit, cmp.Or(t.index, &indexTally{}).passed)
+	return slices.Concat(facts, t.search.facts(t.unit), hot, t.index.facts(t.unit), t.sweeps.facts(), merged, kept, t.written), t.warnings(overload)
 }
 
 func (t *tally) merged() (groups []report.Merged) {
@@ -108,14 +108,6 @@ func (t *tally) fates() string {
 	return text
 }
 
-// unit is what has been analysed.
-func (t *tally) unit() string {
-	if t.sums > 0 {
-		return "sum"
-	}
-	return "frame"
-}
-
 // warnings has any advice on overloads in its place.
 func (t *tally) warnings(overload string) []string {
 	warnings := append(t.causes.each("causes"), t.fallbacks.each("fallbacks to the CPU")...)
@@ -127,13 +119,13 @@ func (t *tally) warnings(overload string) []string {
 			"unmasked error markers vary between frames, from %s to %s pixels: they may be overloads, which this detector writes as the marker",
 			grouped(v.least), grouped(v.most)))
 	}
-	warnings = append(warnings, t.search.warnings(t.unit())...)
+	warnings = append(warnings, t.search.warnings(t.unit)...)
 	warnings = append(warnings, t.index.warnings()...)
 	warnings = append(warnings, t.merge.warnings()...)
 	warnings = append(warnings, t.doubts.warnings()...)
 	if t.gapLike > 0 && t.belowGaps == 0 {
 		warnings = append(warnings, fmt.Sprintf("negative pixels look like gaps, since the least is -1 or -2 in %s: they count as valid, so give --add-mask if they are gaps",
-			counted(t.gapLike, t.unit())))
+			counted(t.gapLike, t.unit)))
 	}
 	if t.skipped != nil {
 		if s := t.skipped(); s != (stream.Skipped{}) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"os"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/service"
 	"github.com/pixelbaton/baton/internal/outfile"
@@ -84,7 +85,9 @@ func (f *summaryFiles) discard() { f.discarded = true }
 
 func (f *summaryFiles) Close() error {
 	close(f.due)
-	if <-f.done; f.discarded {
+	<-f.done
+	// As with results, a run of no frames leaves a summary, but not in place of another.
+	if _, absent := os.Stat(f.list.SummaryFile); f.discarded || absent == nil && !f.list.Began(1) {
 		return nil
 	}
 	err := f.write()

@@ -76,6 +76,7 @@ func (e *extent) add(count int) {
 type tally struct {
 	mutex sync.Mutex
 
+	unit         string // what a result is of
 	began, ended time.Time
 	skipped      func() stream.Skipped
 	keeper       *Keeper
@@ -96,13 +97,18 @@ type tally struct {
 	latest                 Origin // of the last frame that was OK
 	latestStats            detector.Stats
 	hasStats               bool
+	saturated              int                // frames with such a pixel, hot or not
 	markers                map[string]*extent // by channel, in the current series
 	varying                extent
 	doubts                 doubts
 }
 
 func newTally(o *Outputs) *tally {
-	return &tally{index: newIndexTally(o), statuses: map[sinks.Status]int{}, markers: map[string]*extent{}}
+	unit := "frame"
+	if GroupOf(o.Graph) > 0 {
+		unit = "sum"
+	}
+	return &tally{unit: unit, index: newIndexTally(o), statuses: map[sinks.Status]int{}, markers: map[string]*extent{}}
 }
 
 func (t *tally) add(r *Record, now time.Time) {
@@ -156,6 +162,7 @@ func (t *tally) addOrigin(origin *Origin) {
 }
 
 func (t *tally) addPixels(r *Record, stats *detector.Stats) {
+	t.saturated += min(stats.Saturated, 1)
 	if least := int(stats.Min); !r.Origin.Floored && (least == -r.frames() || least == -2*r.frames()) {
 		t.gapLike++
 	} else if least < 0 {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/kernels"
@@ -39,7 +40,7 @@ type window struct {
 	ContentType string `header:"Content-Type"`
 	Width       int    `header:"Baton-Width" doc:"Values in a row."`
 	Height      int    `header:"Baton-Height"`
-	Body        []byte
+	Body        func(huma.Context)
 }
 
 func (s *Server) serveFrames() {
@@ -53,12 +54,22 @@ func (s *Server) serveFrames() {
 		return pixel, frameError(err)
 	})
 	const binary = "application/octet-stream"
+	sending := semaphore.NewWeighted(maxPixelBytes)
 	op := s.getLarge("/frames/{frame}/pixels", "A window of a preprocessed frame")
 	op.Description = "Little-endian int32, row by row. -2³¹ is masked or in error, and 2³¹ - 1 saturated."
 	op.Responses = content(binary, &huma.Schema{Type: huma.TypeString, Format: "binary"})
 	huma.Register(s.api, op, func(ctx context.Context, q *windowQuery) (*window, error) {
 		pixels, size, err := s.Frames.Window(ctx, q.ref(), image.Rect(q.X, q.Y, q.X+q.Width, q.Y+q.Height), q.Bin)
-		return &window{binary, size.X, size.Y, kernels.AsBytes(pixels)}, frameError(err)
+		bytes := min(4*int64(len(pixels)), maxPixelBytes)
+		if err != nil {
+			return nil, frameError(err)
+		} else if !sending.TryAcquire(bytes) {
+			return nil, refusal(http.StatusTooManyRequests, "%d MiB of pixels wait for their clients, which is the limit", maxPixelBytes>>20)
+		}
+		return &window{binary, size.X, size.Y, func(ctx huma.Context) {
+			defer sending.Release(bytes)
+			_, _ = ctx.BodyWriter().Write(kernels.AsBytes(pixels)) // a client that has gone is no fault
+		}}, nil
 	})
 }
 

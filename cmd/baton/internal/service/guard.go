@@ -55,7 +55,7 @@ func (g guard) check(request *http.Request) *huma.ErrorModel {
 	case !g.knows(request):
 		return refusal(http.StatusForbidden, "the Host %.100q is not known as a name of this machine: --allow-host adds one", request.Host)
 	case new(http.CrossOriginProtection).Check(request) != nil:
-		return refusal(http.StatusForbidden, "a page of another Origin, %.100q, cannot change anything", request.Header.Get("Origin"))
+		return refusal(http.StatusForbidden, "a page of another Origin cannot change anything")
 	case g.closed():
 		return errNoToken
 	case g.token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(g.token)) != 1):

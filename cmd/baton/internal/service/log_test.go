@@ -79,6 +79,17 @@ type deadlined struct{ *httptest.ResponseRecorder }
 
 func (deadlined) SetWriteDeadline(time.Time) error { return nil }
 
+func TestPlansQueueWhileFramesArriveLate(t *testing.T) {
+	p := Plans{Behind: func() bool { return true }}
+	for _, name := range []string{"a", "mistaken", "", "b", "c"} {
+		p.put(Plan{Name: name})
+	}
+	late := time.Now().Add(time.Hour)
+	if got := p.Take(late).Name + p.Take(late).Name + p.Take(late).Name + p.Take(late).Name; got != "abc" {
+		t.Error(got)
+	}
+}
+
 func TestASeriesTakesThePlanThatStoodWhenItArrived(t *testing.T) {
 	var p Plans
 	before := time.Now().Add(-time.Second)

@@ -17,6 +17,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/internal/outfile"
 )
 
 // The files of a series are its name with these.
@@ -36,6 +37,9 @@ type Plans struct {
 	// Refusal, if set, says why no series can be given one, and NoGrid why none can be given a grid.
 	Refusal, NoGrid string
 
+	// Behind, if set, reports whether frames arrive late, so that their time says nothing of their plan.
+	Behind func() bool
+
 	mutex   sync.Mutex
 	waiting []timedPlan
 }
@@ -43,6 +47,9 @@ type Plans struct {
 type timedPlan struct {
 	Plan
 	given time.Time
+
+	// follows says that it does not replace the one before it, whose series may still be waiting in the detector.
+	follows bool
 }
 
 // Take returns the plan that stood when a series' first frame arrived. Analysis may lag, so later ones stay for later series.
@@ -50,15 +57,18 @@ func (p *Plans) Take(arrived time.Time) (plan Plan) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for len(p.waiting) > 0 && !p.waiting[0].given.After(arrived) {
-		plan, p.waiting = p.waiting[0].Plan, p.waiting[1:]
+		if plan, p.waiting = p.waiting[0].Plan, p.waiting[1:]; len(p.waiting) > 0 && p.waiting[0].follows {
+			break
+		}
 	}
 	return plan
 }
 
 func (p *Plans) put(plan Plan) {
+	follows := plan != Plan{} && p.latest() != Plan{} && p.Behind != nil && p.Behind()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.waiting = append(p.waiting[max(len(p.waiting)+1-maxPlans, 0):], timedPlan{plan, time.Now()})
+	p.waiting = append(p.waiting[max(len(p.waiting)+1-maxPlans, 0):], timedPlan{plan, time.Now(), follows})
 }
 
 func (p *Plans) latest() Plan {
@@ -98,6 +108,8 @@ func (s *Server) plan(plan Plan) (Plan, error) {
 			return plan, huma.Error409Conflict("name: " + err.Error())
 		} else if err != nil {
 			return plan, huma.Error422UnprocessableEntity("name: " + err.Error())
+		} else if err := outfile.CheckFolder(filepath.Join(s.Root, "any")); err != nil {
+			return plan, refusal(http.StatusConflict, "name: nothing can be written in %s: %v", s.Root, err)
 		}
 	}
 	s.Plans.put(plan)
@@ -109,7 +121,7 @@ func stemOf(name string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, MasterSuffix), ResultsSuffix)
 }
 
-// CheckName refuses a name whose files would lie outside a folder. If one exists, the error wraps [fs.ErrExist].
+// CheckName refuses a name whose files would lie outside a folder. If any exists, of those that --keep writes too, the error wraps [fs.ErrExist].
 func CheckName(folder, name string) error {
 	odd := func(part string) bool {
 		return part == "" || part[0] == '.' || strings.ContainsFunc(part, unicode.IsControl)
@@ -122,7 +134,7 @@ func CheckName(folder, name string) error {
 		return err
 	}
 	defer func() { _ = root.Close() }() // nothing was written
-	for _, suffix := range []string{ResultsSuffix, MasterSuffix} {
+	for _, suffix := range []string{ResultsSuffix, MasterSuffix, "_data_000001.h5", ".geom", ".lst"} {
 		if _, err := root.Lstat(name + suffix); err == nil {
 			return fmt.Errorf("%s: %w", filepath.Join(folder, name+suffix), fs.ErrExist)
 		} else if !errors.Is(err, fs.ErrNotExist) {

@@ -9,7 +9,7 @@ import (
 )
 
 // pageBytes ends a page of results early, as profiles can.
-const pageBytes = 8 << 20
+const pageBytes = 2 << 20
 
 // A Line is the JSON line of a frame.
 type Line struct{ json.RawMessage }

@@ -30,7 +30,8 @@ const prefix = "/api/v1"
 const (
 	maxConnections = 512
 	maxListeners   = 32
-	maxLarge       = 32 // requests for results, summaries or pixels
+	maxLarge       = 32 // requests of one route for results, summaries or frames
+	maxPixelBytes  = 512 << 20
 	maxBodyBytes   = 256 << 10
 	maxHeaderBytes = 32 << 10
 )
@@ -82,7 +83,6 @@ type Server struct {
 	Options
 	api    huma.API
 	guard  guard
-	large  func(huma.Context, func(huma.Context))
 	server http.Server
 	url    string
 
@@ -125,6 +125,11 @@ func (s *Server) routes() http.Handler {
 			refuse(response, refusal)
 			return
 		}
+		request.Header.Set("Content-Type", "application/json") // the only kind, though curl -d calls it a form
+		if _, pattern := api.Handler(request); pattern == "" {
+			refuse(response, noRoute(api, request))
+			return
+		}
 		api.ServeHTTP(response, request)
 	})
 	api.Handle("GET "+prefix+"/{$}", http.RedirectHandler("openapi.json", http.StatusFound))
@@ -133,10 +138,10 @@ func (s *Server) routes() http.Handler {
 	config.Info.Description = "Follows and steers a run of baton frames or baton run."
 	// Huma's own page of documentation would load from the network.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = prefix+"/openapi", "", "", nil
+	config.Transformers = []huma.Transformer{nameCauses}
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	s.api = humago.New(api, config)
-	s.large = s.atMost(maxLarge, "requests for results, summaries or pixels are under way")
 	s.serveRun()
 	s.serveResults()
 	s.serveEvents()
@@ -176,6 +181,32 @@ func refuse(response http.ResponseWriter, refusal *huma.ErrorModel) {
 	response.Header().Set("Content-Type", "application/problem+json")
 	response.WriteHeader(refusal.Status)
 	_ = json.NewEncoder(response).Encode(refusal) // a client that has gone is no fault
+}
+
+// nameCauses puts what huma's validation has found where every error has its cause.
+func nameCauses(_ huma.Context, _ string, body any) (any, error) {
+	if fault, ok := body.(*huma.ErrorModel); ok && fault.Detail == "validation failed" {
+		var causes []string
+		for _, cause := range fault.Errors[:min(len(fault.Errors), 8)] {
+			causes = append(causes, cause.Location+": "+cause.Message)
+		}
+		fault.Detail = strings.Join(causes, "; ")
+	}
+	return body, nil
+}
+
+// noRoute stands for the plain text of a mux.
+func noRoute(routes *http.ServeMux, request *http.Request) *huma.ErrorModel {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := routes.Handler(&http.Request{Method: method, URL: request.URL}); pattern != "" {
+			allowed = append(allowed, method)
+		}
+	}
+	if allowed == nil {
+		return refusal(http.StatusNotFound, "there is no such route: %s/openapi.json lists them", prefix)
+	}
+	return refusal(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, ", "))
 }
 
 // atMost turns away the requests that come while so many are under way.
@@ -221,6 +252,6 @@ func get(path, title string) huma.Operation { return operation(http.MethodGet, p
 // getLarge is for an answer that holds much memory until its client has taken it.
 func (s *Server) getLarge(path, title string) huma.Operation {
 	op := get(path, title)
-	op.Middlewares = huma.Middlewares{s.large}
+	op.Middlewares = huma.Middlewares{s.atMost(maxLarge, "requests of this route are under way")}
 	return op
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// Remembered is how many of the latest versions can be looked up.
-const Remembered = 4096
+// Remembered is how many of the latest versions can be looked up, unless they take more than rememberedBytes.
+const Remembered, rememberedBytes = 4096, 16 << 20
 
 // A Version is a set with its number, which is 0 at the start of a run.
 type Version struct {
@@ -39,13 +39,14 @@ type Live struct {
 	current  atomic.Pointer[Version]
 	latest   atomic.Pointer[messages.Image]
 
-	// changing is held for the whole of a change, which may read files, and so never by the frames.
+	// changing is held for the whole of a change, which may read files. The frames need it only to start a pipeline or to settle a cell.
 	changing sync.Mutex
 	pipeline *baton.Pipeline
 
 	mutex   sync.Mutex
 	inUse   []*Version // those that results may yet have, of which the last is the present one
 	past    []past
+	bytes   int // of the past
 	changed chan struct{}
 	told    func(summary.Change)
 }
@@ -53,6 +54,7 @@ type Live struct {
 type past struct {
 	summary.Change
 	document json.RawMessage
+	bytes    int
 }
 
 // NewLive makes a set version 0.
@@ -104,7 +106,9 @@ func (l *Live) Change(patch map[string]any, change func(Set) (Set, error)) (*Ver
 	if err := l.suits(graph); err != nil {
 		return nil, err
 	}
-	records := []past{{summary.Change{Version: next.Number, Time: time.Now().UTC(), Patch: patch}, next.JSON()}}
+	text, _ := json.Marshal(patch) // it came from JSON
+	document := next.JSON()
+	records := []past{{summary.Change{Version: next.Number, Time: time.Now().UTC(), Patch: patch}, document, len(text) + len(document)}}
 	if current.Number == 0 {
 		records = slices.Insert(records, 0, past{document: current.JSON()})
 	}
@@ -127,7 +131,11 @@ func (l *Live) add(next *Version, records []past) {
 	if l.inUse = append(l.inUse, next); len(l.inUse) > Remembered {
 		l.inUse = slices.Delete(l.inUse, Remembered/2, Remembered/2+1)
 	}
-	l.past = append(l.past[max(len(l.past)+len(records)-Remembered, 0):], records...)
+	l.past, l.bytes = append(l.past, records...), l.bytes+records[len(records)-1].bytes
+	for len(l.past) > Remembered || l.bytes > rememberedBytes {
+		l.bytes -= l.past[0].bytes
+		l.past[0], l.past = past{}, l.past[1:]
+	}
 	if l.told != nil {
 		l.told(records[len(records)-1].Change)
 	}

@@ -29,7 +29,7 @@ type State struct {
 	State   string    `json:"state" enum:"waiting,running,stopped"`
 	Reason  string    `json:"reason" doc:"What it waits for or works on, or why it has stopped."`
 	Since   time.Time `json:"since"`
-	Partial bool      `json:"partial" doc:"It stopped before the end of its files, or during a series."`
+	Partial bool      `json:"partial" doc:"It failed, or stopped before the end of its files or during a series."`
 
 	Input        string   `json:"input"`
 	Live         bool     `json:"live" doc:"The input is a stream."`
@@ -60,7 +60,7 @@ type Series struct {
 	Name     string  `json:"name,omitempty" doc:"The one that it was given."`
 	Results  string  `json:"results,omitempty" doc:"The file of that name."`
 
-	State   string    `json:"state" enum:"running,complete,partial" doc:"It is partial if the run stopped during it."`
+	State   string    `json:"state" enum:"running,complete,partial" doc:"It is partial if its last frames are missing, or the run stopped during it."`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
 

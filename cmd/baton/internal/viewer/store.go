@@ -85,7 +85,7 @@ type Options struct {
 	Locate func(Ref) (Place, error)
 }
 
-// A Store holds a run's latest frames. Nothing that is done for a viewer holds up [Store.Add].
+// A Store holds a run's latest frames. Decoding one for a viewer does not hold up [Store.Add].
 type Store struct {
 	options Options
 	decoder decoder
