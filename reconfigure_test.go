@@ -197,7 +197,7 @@ func TestSettingsAreNotJudgedByFramesThatOthersHaveFollowed(t *testing.T) {
 	wide, narrow := batchOf(0, 1), batchOf(1, 1)
 	narrow.Image.Width, narrow.Image.Region.Max.X = 1, 1
 	pipe := pipeline(t, start(t, baton.WithDevices("cpu")), only(wide.Image.Width))
-	for result, err := range pipe.Stream(t.Context(), formats.Batches(wide, narrow), baton.WithWindow(1)) {
+	for result, err := range pipe.Stream(t.Context(), formats.Batches(wide, narrow)) {
 		if err != nil || (result.Err != nil) != (result.Frame == 1) {
 			t.Fatal(result, err)
 		} else if result.Err != nil {

@@ -249,7 +249,9 @@ func (r *run) describeInputs() {
 		}
 		r.inputs.Others[s.name] = &messages.Batch{Image: s.image}
 	}
-	r.job.latest, r.job.hasLatest = r.inputs, true
+	if r.id >= r.job.refused {
+		r.job.latest, r.job.hasLatest = r.inputs, true
+	}
 }
 
 // addFaults gives the frames that have no error yet those of the source in hand.

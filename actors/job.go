@@ -32,9 +32,11 @@ type job struct {
 	states map[stateName]*state
 	queued int
 
-	// latest describes the last sources that were filled, if any was.
+	// latest describes the last sources that were filled, if any was since the run that was refused last.
+	// Frames that the settings refuse are unlike the earlier ones, by which those that suit them must not be judged.
 	latest    messages.Batch
 	hasLatest bool
+	refused   messages.RunID
 }
 
 // A setup is a job's graph with one version of its settings.

@@ -149,8 +149,9 @@ func (r *run) called(err error) {
 	case r.job.killed != nil:
 		r.end()
 	case err != nil:
-		// Frames that these settings refuse are unlike the latest, by which the settings that suit them must not be judged.
-		r.job.hasLatest = r.job.hasLatest && r.phase != preparing
+		if r.phase == preparing {
+			r.job.hasLatest, r.job.refused = false, r.id
+		}
 		r.fail(err)
 	case r.phase == preparing:
 		r.rememberSchedule()
