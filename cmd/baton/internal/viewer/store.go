@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -100,6 +101,7 @@ type Store struct {
 type latest struct {
 	held, followed []*Held
 	bytes          int64
+	mask           *frame.Mask // of the newest
 }
 
 // A Held frame can be computed again until its Release.
@@ -171,6 +173,16 @@ func (s *Store) Add(a Arrival) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	// Each series has a mask of its own, which its frames keep alive.
+	if meta, ok := a.Result.Input.Meta.(*frame.Meta); ok && h.batches != nil && meta.Series.Mask != nil {
+		mask := meta.Series.Mask
+		if mask != s.frames.mask || a.Hit && mask != s.hits.mask {
+			h.bytes += int64(len(mask.Table().Bytes()))
+		}
+		if s.frames.mask = mask; a.Hit {
+			s.hits.mask = mask
+		}
+	}
 	if s.add(&s.frames, h); a.Hit {
 		s.add(&s.hits, h)
 	}
