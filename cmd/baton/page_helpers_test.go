@@ -168,11 +168,11 @@ func (p *tab) showsFrame(number int) {
 	p.until(`$("#caption").innerText == "Frame %d" && $("#viewer").ariaBusy == "false"`, number)
 }
 
-// polls waits until the page has finished so many polls that start from now.
-func (p *tab) polls(count int) {
+// polls waits until the page has finished a poll that starts from now.
+func (p *tab) polls() {
 	p.Helper()
-	want := p.asked("/api/v1/state") + count + 1
-	p.await("the polls", func() bool { return p.asked("/api/v1/state") >= want })
+	want := p.asked("/api/v1/state") + 2
+	p.await("a poll", func() bool { return p.asked("/api/v1/state") >= want })
 }
 
 // place scrolls an element into sight, and returns a point at shares of its box, or in the units of a drawing.

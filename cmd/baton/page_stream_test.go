@@ -32,6 +32,22 @@ func (p pageTest) states() {
 	page.until(`!$("#state").checkVisibility()`)
 }
 
+// resting sees that an idle page asks only for the state and changes nothing, and that it still wakes.
+func (p pageTest) resting() {
+	detector := freeLoopbackAddress(p.T)
+	_, url := p.serve(detector, "")
+	page := p.open(url)
+	page.until(`window.changes = 0, new MutationObserver(() => changes++).observe(document, {subtree: true, childList: true, attributes: true}), true`)
+	page.await("a poll with no other work", func() bool {
+		others := func() int { return page.asked(url) - page.asked("/api/v1/state") + evaluate[int](page, "changes") }
+		before := others()
+		page.polls()
+		return others() == before
+	})
+	p.play("scan.h5", detector).ends(exitDone)
+	page.showsFrame(10)
+}
+
 func (p pageTest) partial() {
 	detector, saved := freeLoopbackAddress(p.T), filepath.Join(p.TempDir(), "partial.html")
 	run, url := p.serve(detector, "--report "+saved)
@@ -45,9 +61,9 @@ func (p pageTest) partial() {
 
 	// A hidden tab asks for no frames.
 	page.until(`Object.defineProperty(document, "hidden", {value: true})`)
-	page.polls(1)
+	page.polls()
 	before := page.asked("/frames")
-	if page.polls(1); page.asked("/frames") != before {
+	if page.polls(); page.asked("/frames") != before {
 		p.Error("a hidden tab asks for frames")
 	}
 
@@ -77,9 +93,11 @@ func (p pageTest) overload() {
 	// The button is pressed before the next series, and let go after it.
 	x, y := page.place("#best button", 0.5, 0.5)
 	page.mouse(chromedp.MousePressed, x, y, true)
+	// On a busy machine, a press may come before the timer of the last release.
+	page.until(`dispatchEvent(new PointerEvent("pointerup")), dispatchEvent(new PointerEvent("pointerdown"))`)
 	p.play("scan.h5", detector, "--count", "11").ends(exitDone)
 	page.await("the overload to pass", func() bool { return !strings.Contains(httpText(p.T, url), `class="warning">overload`) })
-	page.polls(1)
+	page.polls()
 	page.mouse(chromedp.MouseReleased, x, y, false)
 	page.showsFrame(6)
 	page.until(`$("#warnings").innerText == ""`)
@@ -111,7 +129,7 @@ func (p pageTest) series() {
 	page.shows("#planned", "<b>one, a grid of 4 columns")
 	p.play("scan.h5", detector).ends(exitDone)
 	page.shows("#grid", "2.30, 1.80", "1.9 2.325 3") // 1 + 1.8 × 0.5, 2 + 1.3 × 0.25
-	page.until(`$("#planned").innerText == ""`)
+	page.until(`$("#planned").innerText == "" && $("#next-form output").innerText == ""`)
 
 	p.change(http.MethodPut, url+"api/v1/next-series", `{"grid":{"columns":4,"angle":90,"origin":{"x":1,"y":2,"z":3},"column_step":{"x":0.5},"row_step":{"z":1}}}`)
 	p.play("scan.h5", detector).ends(exitDone)

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/demo"
 )
@@ -44,6 +45,7 @@ def write(name, change=lambda data: None, absent=()):
 write("scan.h5")
 write("<img src=x onerror=alert(1)>.h5", lambda data: data.id.write_direct_chunk((8, 0, 0), b"no gzip"), absent=(2, 3))
 write("bright.h5", lambda data: data.__setitem__((11, 100, 100), 1000))
+write("hot.h5", lambda data: data.__setitem__((slice(None), 105, 30), 1000))
 print("written")
 `
 
@@ -60,16 +62,25 @@ func TestThePage(t *testing.T) {
 		t.Fatal(output.Err())
 	}
 	t.Run("a token", func(t *testing.T) { pageTest{t, browser, folder}.token() })
-	for name, test := range map[string]func(pageTest){
-		"frames": pageTest.frames, "predictions": pageTest.predictions, "lost frames": pageTest.lostFrames, "profiles": pageTest.profiles,
-		"sums": pageTest.sums, "narrow, by keyboard": pageTest.keyboard, "states": pageTest.states, "partial": pageTest.partial,
-		"overload and refresh": pageTest.overload, "series": pageTest.series, "settings": pageTest.settings,
+
+	// They mostly wait for the page's polls, so more run at once than t.Parallel would allow, and the longest first.
+	var group errgroup.Group
+	group.SetLimit(5)
+	for _, test := range []struct {
+		name string
+		run  func(pageTest)
+	}{
+		{"partial", pageTest.partial}, {"resting", pageTest.resting}, {"series", pageTest.series}, {"overload and refresh", pageTest.overload},
+		{"states", pageTest.states}, {"narrow, by keyboard", pageTest.keyboard}, {"settings", pageTest.settings}, {"frames", pageTest.frames},
+		{"hot pixels", pageTest.hotPixels}, {"predictions", pageTest.predictions}, {"lost frames", pageTest.lostFrames},
+		{"profiles", pageTest.profiles}, {"sums", pageTest.sums}, {"touch", pageTest.touch},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(pageTest{t, browser, folder})
+		group.Go(func() error {
+			t.Run(test.name, func(t *testing.T) { test.run(pageTest{t, browser, folder}) })
+			return nil
 		})
 	}
+	mustSucceed(t, group.Wait())
 }
 
 func (p pageTest) file(name string) string { return filepath.Join(p.folder, name) }
@@ -197,6 +208,32 @@ func (p pageTest) frames() {
 	page.showsFrame(11)
 }
 
+func (p pageTest) touch() {
+	run, url := p.serve(p.file("scan.h5"), "")
+	run.after("still serving")
+	page := openTab(p.T, p.browser, url, 400)
+	page.do(chromedp.EmulateViewport(400, 900, chromedp.EmulateTouch))
+	page.showsFrame(6)
+	x, y := onFrame(page, 100, 40)
+	x, y = page.place("#frame", x, y)
+	fingers := func(kind input.DispatchTouchEventType, offsets ...float64) {
+		points := []*input.TouchPoint{}
+		for i, offset := range offsets {
+			points = append(points, &input.TouchPoint{ID: new(float64(i)), X: x + offset, Y: y})
+		}
+		page.do(command(input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: points}))
+	}
+
+	// A pinch keeps the pixel that is between the fingers.
+	fingers("touchStart", -20, 20)
+	fingers("touchMove", -80, 80)
+	page.until(`$("#frame").className == "zoomed"`)
+	fingers("touchEnd")
+	fingers("touchStart", 0)
+	fingers("touchEnd")
+	page.shows("#readout", "x 100, y 40 · value 8")
+}
+
 func (p pageTest) predictions() {
 	master, err := demo.Write(p.Context(), p.TempDir(), demo.Options{Columns: 3, Rows: 2, Across: 1, Down: 1})
 	mustSucceed(p.T, err)
@@ -231,6 +268,19 @@ func (p pageTest) lostFrames() {
 		page.shows("h1", name)
 		page.until(`!$("img") && !$("#partial")`)
 	}
+}
+
+func (p pageTest) hotPixels() {
+	page := p.openFinished(p.file("hot.h5"), "--hot-pixels "+filepath.Join(p.TempDir(), "hot.npy"))
+	page.showsFrame(6)
+	page.shows("#hot", "leaves them out", "x 30, y 105")
+	page.click("#hot button")
+	page.shows("#readout", "x 30, y 105 · saturated")
+	page.until(`colourAt(0.5, 0.47) == "225,29,72,255" && $("#warnings").innerText == ""`)
+
+	// The module that finds them has no settings.
+	page.click("#settings > summary")
+	page.until(`$("#group-spots") && !$("#groups").textContent.includes("outliers")`)
 }
 
 // The values in the profile's legend.

@@ -40,6 +40,7 @@ type page struct {
 	Results             []resultRow
 	ResultCharts        []chart
 	Lost                lostView
+	Hot                 *hotView
 	Listed              seriesView
 	History             []entry
 	Facts               []Fact
@@ -92,6 +93,7 @@ func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
 	p.Figures, p.Charts, p.Cell, p.Results = s.figures(), s.charts(), s.indexing.cellCharts(), s.results.rows()
 	p.Regions, p.ResultCharts = s.results.charts()
 	p.Lost, p.Listed, p.History = lostFrames(run.Series), listSeries(run.Series, s.summed > 0), history(run)
+	p.Hot = hotPixels(run.Series)
 	if r.options.Describe != nil {
 		p.Facts, p.Warnings = r.options.Describe()
 	}

@@ -39,6 +39,24 @@ func TestPairedGridsAreBothShownWithTheirCrystals(t *testing.T) {
 	}
 }
 
+func TestHotPixelsAreThoseOfTheLatestSeriesThatCanTell(t *testing.T) {
+	var many []summary.HotPixel
+	for x := range 130 {
+		many = append(many, summary.HotPixel{X: x, Y: 7})
+	}
+	pageWith := func(series ...summary.Series) string {
+		return pageOf(t, New(Options{Summary: func() summary.Summary { return summary.Summary{Series: series} }}))
+	}
+	page := pageWith(summary.Series{ID: 1, HotPixels: many[120:]}, summary.Series{ID: 2, HotPixels: many}, summary.Series{ID: 3})
+	if expectAll(t, page, "of series 2", "leaves them out", ">x 99, y 7<", "and 30 more"); strings.Count(page, ", y 7<") != 100 {
+		t.Errorf("%d hot pixels are listed", strings.Count(page, ", y 7<"))
+	}
+	expectAll(t, pageWith(summary.Series{ID: 1, HotPixels: many}, summary.Series{ID: 2, HotPixels: many[:0]}), "None was found")
+	if strings.Contains(pageWith(summary.Series{ID: 1}), "Hot pixels") {
+		t.Error("the page speaks of hot pixels that were not looked for")
+	}
+}
+
 func TestLostFramesAreListedWithinALimit(t *testing.T) {
 	losses := []summary.Loss{{First: 3, Last: 4, Status: "missing", Cause: "never sent"}}
 	for i := range 150 {

@@ -75,6 +75,7 @@ interface Schema {
   type?: string | string[];
   description?: string;
   properties?: Record<string, Schema>;
+  additionalProperties?: boolean | Schema;
   items?: Schema;
   anyOf?: Schema[];
   enum?: (string | null)[];

@@ -15,10 +15,10 @@ token.onkeydown = (event) => onKey(event, { Enter: () => unauthorised?.requestSu
 function showAccess() {
   const stopped = state.value?.state === "stopped";
   const closed = state.value?.changes === "closed" || stopped;
-  find("#token-field", HTMLElement).hidden = closed || state.value?.changes !== "token";
+  find("#token-field", HTMLElement).toggleAttribute("hidden", closed || state.value?.changes !== "token");
   const why = stopped ? "The run has stopped." : "This Baton takes none: off loopback it needs BATON_TOKEN, and with workers it cannot.";
   write(find("#closed", Element), closed ? `No changes can be made. ${why}` : "");
-  for (const fields of document.querySelectorAll("fieldset")) fields.disabled = closed;
+  for (const fields of document.querySelectorAll("fieldset")) fields.toggleAttribute("disabled", closed);
 }
 state.watch(showAccess);
 

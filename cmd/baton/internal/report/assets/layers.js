@@ -147,6 +147,6 @@ export function drawValues(context, tile, at) {
     const [x, y] = onScreen(at, [tile.x + (i % tile.columns) + 0.5, tile.y + Math.floor(i / tile.columns) + 0.5]);
     if (value === bad || x < -at.k || y < -at.k || x > clientWidth + at.k || y > clientHeight + at.k) continue;
     context.fillStyle = inkOn(value);
-    context.fillText(value === saturated ? "sat." : `${value}`, x, y, at.k - 3);
+    context.fillText(value === saturated ? "sat." : `${value}`, x, y, 0.84 * at.k);
   }
 }

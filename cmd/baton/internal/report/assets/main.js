@@ -18,28 +18,42 @@ const pollEvery = 1000;
 
 const pollFrames = oneAtATime(async () => {
   try {
-    recent.set(await get("frames"));
+    recent.change(await get("frames"));
   } catch (error) {
     asApiError(error); // the next poll says so
   }
 });
 
+/**
+ * Between series, only the state is asked for, and the rest at every tenth poll.
+ * That begins some polls after a change, since a rendering may be a second old.
+ */
+const [settling, restingEvery] = [3, 10];
+let unchanged = 0;
+
 const poll = oneAtATime(async () => {
   try {
     /** @type {State} */
     const now = await get("state");
-    if (!document.hidden) pollFrames();
-    // The server goes soon after it has stopped, so even a hidden tab keeps up with the page.
-    await refresh(now.state === "stopped");
-    connected.set(true);
+    const resting = connected.value && now.state !== "running" && JSON.stringify(now) === JSON.stringify(state.value);
+    unchanged = resting ? unchanged + 1 : 0;
+    if (unchanged < settling || unchanged % restingEvery === 0) {
+      if (!document.hidden) pollFrames();
+      // The server goes soon after it has stopped, so even a hidden tab keeps up with the page.
+      await refresh(now.state === "stopped");
+    }
+    connected.change(true);
     state.set(now);
   } catch (error) {
     asApiError(error);
-    connected.set(false);
+    connected.change(false);
   }
 });
 
 readKnown();
 poll();
 setInterval(poll, pollEvery);
-document.addEventListener("visibilitychange", poll);
+document.addEventListener("visibilitychange", () => {
+  unchanged = 0;
+  poll();
+});

@@ -3,6 +3,7 @@
 import { element, find, listen, onKey } from "./dom.js";
 import { pressed } from "./refresh.js";
 import { chosen, following, known, recent, shown, state } from "./store.js";
+import { zoomTo } from "./view.js";
 
 const number = find("#number", HTMLInputElement);
 const lists = find("#recent", HTMLElement);
@@ -18,14 +19,23 @@ function choose(ref) {
   chosen.set(ref);
 }
 
-/** Chooses a frame from elsewhere on the page, and brings the viewer into sight. @param {Ref} ref */
+/** Chooses a frame from elsewhere on the page. @param {Ref} ref */
 export function open(ref) {
   choose(ref);
+  bringIntoSight();
+}
+
+function bringIntoSight() {
   const { top, bottom } = find("#stage", HTMLElement).getBoundingClientRect();
   if ((top + bottom) / 2 < 0 || (top + bottom) / 2 > innerHeight) find("#viewer", HTMLElement).scrollIntoView({ block: "nearest" });
 }
 
 listen("click", "button[data-frame]", ({ dataset }) => open({ series_id: Number(dataset.series), frame: Number(dataset.frame) }));
+listen("click", "button[data-pixel]", ({ dataset }) => {
+  const [column, row] = (dataset.pixel ?? "").split(" ").map(Number);
+  zoomTo([column + 0.5, row + 0.5]);
+  bringIntoSight();
+});
 
 /** Of files, numbers run on through the series. @param {number} frame */
 const inSameSeries = (frame) => ({ series_id: state.value?.live ? (chosen.value?.series_id ?? known.value.scope) : 0, frame });
@@ -83,7 +93,7 @@ find("#follow", HTMLElement).append(...buttons.slice(1));
 function follow() {
   const [{ follow_hit, follow_frame }, { searched, best }] = [recent.value, known.value];
   if (searched && !buttons[0].isConnected) buttons[1].before(buttons[0]);
-  if (untouched && state.value) following.set(!state.value.live ? "best" : searched ? "hit" : "frame");
+  if (untouched && state.value) following.change(!state.value.live ? "best" : searched ? "hit" : "frame");
   const ref = following.value && !document.hidden && { hit: follow_hit ?? follow_frame, frame: follow_frame, best }[following.value];
   if (ref && (ref.frame !== chosen.value?.frame || ref.series_id !== chosen.value.series_id)) chosen.set(ref);
 }
@@ -114,7 +124,8 @@ function showLists() {
   const rows = [...list("recent-hits", "Recent hits", aimedAt.hits), ...list("recent-frames", "Recent frames", aimedAt.frames)];
   Idiomorph.morph(lists, element("div", { id: lists.id }, ...rows));
 }
-for (const signal of [recent, shown]) signal.watch(showLists);
+for (const signal of [recent, shown, pressed]) signal.watch(showLists);
+state.watch(() => aimedAt !== recent.value && showLists());
 
 // The address names a frame that the user chose, so that it can be passed on.
 function readAddress() {

@@ -46,7 +46,9 @@ function fieldsOf(grid) {
 function take(plan) {
   for (const field of fields) field.store(plan);
   const grid = plan.grid && `a grid of ${plan.grid.columns} ${plan.grid.rows ? `× ${plan.grid.rows}` : "columns"}`;
-  write(find("#planned", Element), [plan.name, grid].filter(Boolean).join(", "));
+  const [planned, text] = [find("#planned", Element), [plan.name, grid].filter(Boolean).join(", ")];
+  if (planned.textContent !== text) say(form, ""); // what it said was of another plan
+  write(planned, text);
 }
 
 // A series that starts uses the plan up, and other programs may set one.
@@ -64,7 +66,7 @@ const load = oneAtATime(async () => {
 
 details.ontoggle = load;
 state.watch((now) => {
-  details.hidden = !now?.live;
+  details.toggleAttribute("hidden", !now?.live);
   if (!document.hidden && (details.open || find("#planned", Element).textContent)) load();
 });
 

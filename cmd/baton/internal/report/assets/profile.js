@@ -54,6 +54,8 @@ function pointsOf({ min, max, mean }) {
 const wholeRange = ({ data: [x] }) => ({ min: x[0], max: x[x.length - 1] });
 
 function update() {
+  clearTimeout(timer);
+  timer = 0;
   const own = shown.value?.profile;
   /** @type {Profile | null} */
   const mean = known.value.mean ? JSON.parse(known.value.mean) : null;
@@ -71,7 +73,12 @@ function update() {
   if (zoomed) plot.setScale("x", { min, max });
 }
 
-for (const signal of [shown, known]) signal.watch(update);
+// A frame that is followed comes just after the mean, and one drawing does for both.
+let timer = 0;
+known.watch(() => {
+  timer ||= setTimeout(update, plot ? 500 : 0);
+});
+shown.watch(update);
 new ResizeObserver(() => plot?.setSize({ width: holder.clientWidth, height })).observe(holder);
 matchMedia("(prefers-color-scheme: dark)").onchange = () => plot?.redraw();
 

@@ -1,7 +1,7 @@
 // Gives the value and the resolution under the pointer, or in the middle of the view for the keyboard.
 
 import { asApiError, get, oneAtATime, seriesOf } from "./api.js";
-import { find, grouped, write } from "./dom.js";
+import { find, grouped, listen, write } from "./dom.js";
 import { markRadius } from "./layers.js";
 import { shown } from "./store.js";
 import { canvas, placed } from "./view.js";
@@ -68,6 +68,7 @@ canvas.addEventListener("pointermove", point);
 canvas.addEventListener("pointerdown", point);
 canvas.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && aim(null));
 canvas.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && aim(null));
+listen("click", "button[data-pixel]", () => aim([canvas.clientWidth / 2, canvas.clientHeight / 2]));
 canvas.addEventListener("focus", update);
 canvas.addEventListener("blur", update);
 placed.watch(update);

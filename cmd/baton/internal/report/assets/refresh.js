@@ -7,9 +7,19 @@ import { known, Signal } from "./store.js";
 /** While a click is in progress nothing may move, or it would land elsewhere. @type {Signal<boolean>} */
 export const pressed = new Signal(false);
 
-// The click itself comes just after the release.
-const release = () => setTimeout(() => pressed.set(false));
-addEventListener("pointerdown", (event) => pressed.set(event.button === 0 && !isDragged(event.target)), true);
+// The click itself comes just after the release. On a busy machine, so may the next press.
+let releasing = 0;
+function release() {
+  releasing ||= setTimeout(() => press(false));
+}
+
+/** @param {boolean} down */
+function press(down) {
+  clearTimeout(releasing);
+  releasing = 0;
+  pressed.change(down);
+}
+addEventListener("pointerdown", (event) => press(event.button === 0 && !isDragged(event.target)), true);
 for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(type, release);
 addEventListener("pointermove", (event) => pressed.value && event.buttons === 0 && release());
 
@@ -44,7 +54,7 @@ function apply() {
   if (!waiting || pressed.value) return;
   for (const part of document.querySelectorAll("[data-fresh]")) {
     Idiomorph.morph(part, find(`#${part.id}`, Element, waiting), {
-      callbacks: { beforeNodeMorphed: (node, fresh) => !(isOwn(node) && isOwn(fresh)) },
+      callbacks: { beforeNodeMorphed: (node, fresh) => !(isOwn(node) && isOwn(fresh)) && !node.isEqualNode(fresh) },
     });
   }
   waiting = null;

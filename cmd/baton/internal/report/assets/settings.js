@@ -26,7 +26,8 @@ function rowsOf(group, path) {
     /** @returns {HTMLElement[]} */ ([name, reference]) => {
       const [schema, at] = [resolved(reference), [...path, name]];
       if (schema.readOnly || (!path.length && name === "version")) return [];
-      if (!schema.properties || at.length > deepest) {
+      const isGroup = schema.properties || schema.additionalProperties === false; // a module may have no settings
+      if (!isGroup || at.length > deepest) {
         const field = new Field(at, schema);
         fields.push(field);
         return [field.row];

@@ -13,7 +13,7 @@ function show() {
   else if (stopped) write(notice, "Baton has exited, and this is its final page. It will pick up another that starts on this port.");
   else write(notice, "Not connected: Baton does not answer, so this page may be out of date.");
   const word = connected.value || stopped ? state.value?.state : "not connected";
-  document.title = word && word !== "running" ? `(${word}) ${title}` : title;
+  write(find("title", Element), word && word !== "running" ? `(${word}) ${title}` : title);
 }
 
 for (const signal of [connected, known, state]) signal.watch(show);

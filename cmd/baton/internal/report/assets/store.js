@@ -16,6 +16,11 @@ export class Signal {
     for (const watcher of this.#watchers) watcher(value);
   }
 
+  /** Sets a value only if it differs. @param {T} value */
+  change(value) {
+    if (JSON.stringify(value) !== JSON.stringify(this.value)) this.set(value);
+  }
+
   /** @param {(value: T) => void} watcher */
   watch(watcher) {
     this.#watchers.push(watcher);

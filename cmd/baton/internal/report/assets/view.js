@@ -24,6 +24,7 @@ const surface = d3.select(canvas);
 
 zoom
   .constrain(constrain)
+  .touchable(true) // a touch screen may be plugged in later
   // One finger scrolls the page until there is something to pan.
   .filter((event) => !event.button && (event.type !== "touchstart" || event.touches.length > 1 || d3.zoomTransform(canvas).k > 1))
   .on("zoom", moved);
@@ -151,6 +152,14 @@ shown.watch((now) => {
 restyled.watch(draw);
 toggled.watch(draw);
 new ResizeObserver(moved).observe(canvas);
+
+/** Puts a point of the frame in the middle, close enough for its pixels to show their values. @param {Point} point */
+export function zoomTo([x, y]) {
+  if (!shown.value?.tile || !shown.value.frame) return;
+  const whole = fitting(shown.value.frame);
+  zoom.scaleTo(surface, closest / 2 / whole.k);
+  zoom.translateTo(surface, whole.x + whole.k * x, whole.y + whole.k * y);
+}
 
 /** @param {number} factor */
 const zoomBy = (factor) => () => zoom.scaleBy(surface, factor);
