@@ -13,7 +13,7 @@ type Recent struct {
 	Hits   []Ref `json:"hits"`
 
 	// All who follow a run are given the same frames, so that each is decoded once.
-	FollowFrame *Ref `json:"follow_frame,omitempty" doc:"The latest frame as of a second ago, or longer where decoding is slow. It stays at hand for some seconds."`
+	FollowFrame *Ref `json:"follow_frame,omitempty" doc:"The latest frame as of a second ago, or longer with few cores or slow decoding. It stays at hand for some seconds."`
 	FollowHit   *Ref `json:"follow_hit,omitempty" doc:"The same for hits."`
 }
 

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,8 +29,9 @@ const (
 	// entryBytes allows for what describes a frame.
 	entryBytes = 1 << 10
 
-	// Followers move on after followEvery, or after restShare times as long as a frame took to decode.
-	followEvery, restShare = time.Second, 30
+	// Followers move on after followEvery, which is longer with fewer than ampleCores, or after restShare times as
+	// long as a frame took to decode.
+	followEvery, ampleCores, restShare = time.Second, 4, 30
 )
 
 // Why a frame cannot be shown.
@@ -235,7 +237,8 @@ func (s *Store) Recent() (recent Recent) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	// Pages ask about once a second, so a little early is better than a whole second late.
-	due := time.Since(s.followedAt) >= max(followEvery*9/10, restShare*time.Duration(s.decoder.took.Load()))
+	wait := followEvery*ampleCores/time.Duration(min(runtime.GOMAXPROCS(0), ampleCores)) - followEvery/10
+	due := time.Since(s.followedAt) >= max(wait, restShare*time.Duration(s.decoder.took.Load()))
 	recent.Frames, recent.FollowFrame = s.list(&s.frames, due)
 	recent.Hits, recent.FollowHit = s.list(&s.hits, due)
 	if due {
