@@ -11,17 +11,10 @@ import (
 	"testing"
 )
 
-// smallDataSetScript writes six frames of Poisson noise with geometry and a masked column.
-// Frame i has 10i spots, so that frames 2 to 5 are hits.
-const smallDataSetScript = `
+// describeScript defines what gives a file of 120 by 160 pixels its geometry, its limit and a masked column.
+const describeScript = `
 import sys, h5py, numpy as np
-frames = np.random.default_rng(1).poisson(1, (6, 120, 160)).astype("u2")
-for i, frame in enumerate(frames):
-    for n in range(10 * i):
-        y, x = 10 + 20 * (n // 10), 10 + 15 * (n % 10)
-        frame[y:y + 2, x:x + 2] = 300
-with h5py.File(sys.argv[1], "w") as f:
-    f.create_dataset("entry/data/data", data=frames, chunks=(1, 120, 160), compression="gzip")
+def describe(f):
     f["entry/instrument/beam/incident_wavelength"] = 1.0
     f["entry/instrument/beam/incident_wavelength"].attrs["units"] = "angstrom"
     d = f.create_group("entry/instrument/detector")
@@ -30,6 +23,19 @@ with h5py.File(sys.argv[1], "w") as f:
     for name, metres in ("distance", 0.05), ("x_pixel_size", 2e-4), ("y_pixel_size", 2e-4):
         d[name] = metres
         d[name].attrs["units"] = "m"
+`
+
+// smallDataSetScript writes six frames of Poisson noise with geometry and a masked column.
+// Frame i has 10i spots, so that frames 2 to 5 are hits.
+const smallDataSetScript = describeScript + `
+frames = np.random.default_rng(1).poisson(1, (6, 120, 160)).astype("u2")
+for i, frame in enumerate(frames):
+    for n in range(10 * i):
+        y, x = 10 + 20 * (n // 10), 10 + 15 * (n % 10)
+        frame[y:y + 2, x:x + 2] = 300
+with h5py.File(sys.argv[1], "w") as f:
+    f.create_dataset("entry/data/data", data=frames, chunks=(1, 120, 160), compression="gzip")
+    describe(f)
 print("written")
 `
 

@@ -22,8 +22,7 @@ import (
 
 // pageFilesScript writes files of twelve frames, of 120 by 160 pixels, whose column 2 is masked. The background of frame i
 // is 2 + i counts. Frames 5, 6 and 10 have 20, 50 and 30 spots, the first of which covers pixels 10 and 11 each way.
-const pageFilesScript = `
-import sys, h5py, numpy as np
+const pageFilesScript = describeScript + `
 def write(name, change=lambda data: None, absent=()):
     with h5py.File(sys.argv[1] + "/" + name, "w") as f:
         data = f.create_dataset("entry/data/data", (12, 120, 160), "u2", chunks=(1, 120, 160), compression="gzip")
@@ -34,14 +33,7 @@ def write(name, change=lambda data: None, absent=()):
                 frame[y:y + 2, x:x + 2] = 300
             data[i] = frame
         change(data)
-        f["entry/instrument/beam/incident_wavelength"] = 1.0
-        f["entry/instrument/beam/incident_wavelength"].attrs["units"] = "angstrom"
-        d = f.create_group("entry/instrument/detector")
-        d["pixel_mask"] = np.tile(np.arange(160) == 2, (120, 1)).astype("u4")
-        d["saturation_value"], d["beam_center_x"], d["beam_center_y"] = 1000, 80.0, 60.0
-        for name, metres in ("distance", 0.05), ("x_pixel_size", 2e-4), ("y_pixel_size", 2e-4):
-            d[name] = metres
-            d[name].attrs["units"] = "m"
+        describe(f)
 write("scan.h5")
 write("<img src=x onerror=alert(1)>.h5", lambda data: data.id.write_direct_chunk((8, 0, 0), b"no gzip"), absent=(2, 3))
 write("bright.h5", lambda data: data.__setitem__((11, 100, 100), 1000))

@@ -13,6 +13,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/internal/printable"
 )
@@ -115,9 +116,9 @@ func (c *Console) showProgress(done *atomic.Int64, total int) (stop func()) {
 	filler := style.Build()
 	count := decor.Any(func(decor.Statistics) string {
 		if total == 0 {
-			return fmt.Sprintf("%s frames ", grouped(done.Load()))
+			return fmt.Sprintf("%s frames ", spell.Number(done.Load()))
 		}
-		return fmt.Sprintf("%s of %s frames ", grouped(done.Load()), grouped(total))
+		return fmt.Sprintf("%s of %s frames ", spell.Number(done.Load()), spell.Number(total))
 	})
 	progress := mpb.New(mpb.WithOutput(c.stderr), mpb.ForceTTY(), mpb.WithAutoRefresh(), mpb.WithWidth(min(cmp.Or(width, lineWidth), lineWidth)))
 	bar, err := progress.Add(0, mpb.BarFillerFunc(func(out io.Writer, state decor.Statistics) error {

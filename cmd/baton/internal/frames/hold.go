@@ -13,6 +13,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -62,7 +63,7 @@ type holder struct {
 	drained, concluded, told bool
 
 	// cut says that the last io.EOF was not the input's. given counts the batches before it, and
-	// midSeries says that no pause finderVersion the last.
+	// midSeries says that no pause followed the last.
 	cut       atomic.Bool
 	given     int
 	midSeries bool
@@ -163,7 +164,7 @@ func (h *holder) abandon() {
 		}
 	}
 	if frames > 0 {
-		h.settling.notify(fmt.Sprintf("the run ended while frames waited for a cell: %s with no line", counted(frames, "frame")))
+		h.settling.notify(fmt.Sprintf("the run ended while frames waited for a cell: %s with no line", spell.Count(frames, "frame")))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/mask"
@@ -62,7 +63,7 @@ func (h hotMask) facts() []report.Fact {
 	for _, at := range slices.Sorted(maps.Keys(h.pixels))[:min(len(h.pixels), maxDistinct)] {
 		names = append(names, fmt.Sprintf("%d,%d", at%h.size.X, at/h.size.X))
 	}
-	text := counted(len(h.pixels), "pixel")
+	text := spell.Count(len(h.pixels), "pixel")
 	if names != nil {
 		text += ", at x,y " + strings.Join(names, "; ")
 	}

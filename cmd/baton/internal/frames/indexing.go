@@ -8,6 +8,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -116,8 +117,8 @@ func (t *indexTally) facts(unit string) (facts []report.Fact) {
 		fact("settled", "%v", t.settling.latest())
 	}
 	hits := t.tried + t.passed
-	fact("indexed", "%s of %s (%.1f%%), which is %.1f%% of the %ss; %s", grouped(t.indexed), counted(hits, "hit"),
-		percent(t.indexed, hits), percent(t.indexed, t.frames), unit, counted(t.lattices, "lattice"))
+	fact("indexed", "%s of %s (%.1f%%), which is %.1f%% of the %ss; %s", spell.Number(t.indexed), spell.Count(hits, "hit"),
+		percent(t.indexed, hits), percent(t.indexed, t.frames), unit, spell.Count(t.lattices, "lattice"))
 	if t.lattices == 0 {
 		return facts
 	}
@@ -132,7 +133,7 @@ func (t *indexTally) facts(unit string) (facts []report.Fact) {
 	}
 	fact("residual", "%.2f pixels, from spots to their predictions", t.residual.mean)
 	if facts = append(facts, t.fit.facts()...); t.integrates {
-		fact("measured", "%s, %.0f a lattice", counted(t.reflections, "reflection"), float64(t.reflections)/float64(t.lattices))
+		fact("measured", "%s, %.0f a lattice", spell.Count(t.reflections, "reflection"), float64(t.reflections)/float64(t.lattices))
 	}
 	return facts
 }
@@ -144,7 +145,7 @@ func (t *indexTally) warnings() (warnings []string) {
 	case t.settling != nil && !t.settling.latest().found() && !t.hasCell:
 		return []string{t.settling.latest().failure(t.passed)}
 	case t.passed > 0:
-		warnings = append(warnings, fmt.Sprintf("%s went unindexed before the cell was settled, from %s to %s", counted(t.passed, "hit"), t.first, t.last))
+		warnings = append(warnings, fmt.Sprintf("%s went unindexed before the cell was settled, from %s to %s", spell.Count(t.passed, "hit"), t.first, t.last))
 	}
 	poor := float64(t.indexed) < poorRate*float64(t.tried) && (t.tried >= manyHits || t.indexed == 0)
 	if poor {
@@ -153,7 +154,7 @@ func (t *indexTally) warnings() (warnings []string) {
 			advice = "give --cell if the settled one is wrong"
 		}
 		warnings = append(warnings, fmt.Sprintf("%s of %s did not index: %s; check the beam centre, distance and wavelength; "+
-			"--ice-rings or a higher --hit-spots leaves out hits that are no crystals", grouped(t.tried-t.indexed), counted(t.tried, "hit"), advice))
+			"--ice-rings or a higher --hit-spots leaves out hits that are no crystals", spell.Number(t.tried-t.indexed), spell.Count(t.tried, "hit"), advice))
 	}
 	if t.settling == nil && !poor && t.indexed >= manyHits && float64(t.explained) < poorShare*float64(t.spots) {
 		warnings = append(warnings, fmt.Sprintf("the lattices explain only %.0f%% of their frames' spots: unless the rest are noise, "+

@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/cmd/baton/internal/service"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -149,25 +150,25 @@ func (k *Keeper) facts(unit string, untried int) []report.Fact {
 	var kinds []string
 	switch {
 	case k.chosen == WhenHit:
-		kinds = append(kinds, counted(chosen, "hit"))
+		kinds = append(kinds, spell.Count(chosen, "hit"))
 	case k.chosen == WhenIndexed && untried > 0:
-		kinds = append(kinds, counted(chosen, "hit")+" that indexed or had no cell to try")
+		kinds = append(kinds, spell.Count(chosen, "hit")+" that indexed or had no cell to try")
 	case k.chosen == WhenIndexed:
-		kinds = append(kinds, grouped(chosen)+" indexed")
+		kinds = append(kinds, spell.Number(chosen)+" indexed")
 	}
 	if checks > 0 {
-		kinds = append(kinds, grouped(checks)+" as a check")
+		kinds = append(kinds, spell.Number(checks)+" as a check")
 	}
 	if unjudged > 0 {
-		kinds = append(kinds, grouped(unjudged)+" unjudged")
+		kinds = append(kinds, spell.Number(unjudged)+" unjudged")
 	}
-	text := fmt.Sprintf("%s of %s", grouped(chosen+checks+unjudged), counted(t.Frames, unit))
+	text := fmt.Sprintf("%s of %s", spell.Number(chosen+checks+unjudged), spell.Count(t.Frames, unit))
 	if kinds != nil {
 		text += " (" + strings.Join(kinds, ", ") + ")"
 	}
 	facts := []report.Fact{{Name: "kept", Value: fmt.Sprintf("%s, %s of %s", text, humanize.Bytes(uint64(t.Bytes)), humanize.Bytes(uint64(t.InputBytes)))}}
 	if masters := t.Masters; len(masters) > maxDistinct {
-		facts = append(facts, report.Fact{Name: "masters", Value: fmt.Sprintf("%s, from %s to %s", grouped(len(masters)), masters[0], masters[len(masters)-1])})
+		facts = append(facts, report.Fact{Name: "masters", Value: fmt.Sprintf("%s, from %s to %s", spell.Number(len(masters)), masters[0], masters[len(masters)-1])})
 	} else if masters != nil {
 		facts = append(facts, report.Fact{Name: "master", Value: strings.Join(masters, ", ")})
 	}

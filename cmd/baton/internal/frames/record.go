@@ -4,6 +4,7 @@ package frames
 
 import (
 	"image"
+	"strings"
 	"time"
 
 	"github.com/pixelbaton/baton"
@@ -49,6 +50,12 @@ func (r *Record) reset(result *baton.Result) *Record {
 }
 
 func (r *Record) frames() int { return max(r.Reduced, 1) }
+
+// sharedCause leaves out the frame that it names, since those of an absent file spoil many sums for one cause.
+func (r *Record) sharedCause() string {
+	cause, _, _ := strings.Cut(r.Cause, " (frame ")
+	return cause
+}
 
 func (r *Record) arrival() viewer.Arrival {
 	place := viewer.Place{Ref: viewer.Ref{Series: r.SeriesID, Frame: r.Frame}, Channel: r.Origin.Channel, Frames: r.frames(), Analysis: &r.treatment.Analysis}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/formats/crystfel"
 	"github.com/pixelbaton/baton/formats/dials"
 	"github.com/pixelbaton/baton/formats/frame"
@@ -85,7 +86,7 @@ func (g *geometryFit) facts() []report.Fact {
 func (g *geometryFit) warnings(few bool) (warnings []string) {
 	if g.leftOut > 0 {
 		warnings = append(warnings, fmt.Sprintf("the detector moved, so the beam and distance are those of its first place, and leave out %s",
-			counted(g.leftOut, "indexed frame")))
+			spell.Count(g.leftOut, "indexed frame")))
 	}
 	if refined := g.refined(); refined != nil && few {
 		warnings = append(warnings, "with so few hits indexed, the beam and distance that fit best may be those of wrong lattices")

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/cmd/baton/internal/overload"
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 	"github.com/pixelbaton/baton/cmd/baton/internal/service"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/formats/frame"
@@ -30,7 +31,7 @@ type seriesTally struct {
 	// name tells it from the next. start is the number that its first frame has, or would have had.
 	name  string
 	start int
-	best  merit
+	best  report.Rank
 
 	// firstChannel is the id that the series has in its first channel.
 	firstChannel int
@@ -71,19 +72,6 @@ type seriesTally struct {
 type treatedFrom struct {
 	frame     int
 	treatment *treatment
-}
-
-// A merit ranks frames: by spots where those were looked for, else by counts.
-type merit struct {
-	searched bool
-	score    int64
-}
-
-func (m merit) beats(other merit) bool {
-	if m.searched != other.searched {
-		return m.searched
-	}
-	return m.score > other.score
 }
 
 func (r *Record) series() *frame.Series {
@@ -144,15 +132,15 @@ func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) 
 	if sample.Lost {
 		s.addLoss(r)
 	} else {
-		own := merit{score: s.tally.latestStats.Sum}
+		own := report.RankOf(nil, s.tally.latestStats.Sum)
 		if found, searched := baton.Value[detector.SpotList](r.Result); searched {
-			own, sample.Hit = merit{true, int64(len(found.Spots))}, found.Hit
+			own, sample.Hit = report.RankOf(&found, 0), found.Hit
 		}
-		if best = s.BestFrame == nil || own.beats(s.best); best {
+		if best = s.BestFrame == nil || own.Beats(s.best); best {
 			s.best, s.BestFrame = own, new(r.Frame)
 		}
-		if own.searched == s.best.searched {
-			sample.Score = own.score
+		if own.Searched == s.best.Searched {
+			sample.Score = own.Score
 		}
 	}
 	if s.scan != nil {
@@ -169,7 +157,7 @@ func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) 
 }
 
 func (s *seriesTally) addLoss(r *Record) {
-	cause, _, _ := strings.Cut(r.Cause, " (frame ") // as the tally does
+	cause := r.sharedCause()
 	loss := summary.Loss{First: r.Frame, Last: s.LastFrame, Status: string(r.Status), Cause: cause}
 	if last := len(s.Lost) - 1; last >= 0 && s.Lost[last].Last+1 == loss.First && s.Lost[last].Status == loss.Status && s.Lost[last].Cause == cause {
 		s.Lost[last].Last = loss.Last
@@ -194,7 +182,7 @@ func (s *seriesTally) warnings() []string {
 // gridGaps warns of the cells that a grid which has ended has had no frame for.
 func (s *seriesTally) gridGaps(final *summary.Series) (warnings []string) {
 	if cells := max(final.Grid.Columns*final.Grid.Rows, s.Announced); final.Frames.Total < cells {
-		warnings = append(warnings, fmt.Sprintf("only %s of the grid's %s have had a frame, so crystals may be cut or absent", grouped(final.Frames.Total), counted(cells, "cell")))
+		warnings = append(warnings, fmt.Sprintf("only %s of the grid's %s have had a frame, so crystals may be cut or absent", spell.Number(final.Frames.Total), spell.Count(cells, "cell")))
 	}
 	if s.shifted != "" {
 		warnings = append(warnings, fmt.Sprintf("the grid's cells may be shifted from %s on, since frames are counted without the files that are absent before it", s.shifted))

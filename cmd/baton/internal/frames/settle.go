@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
@@ -141,7 +142,7 @@ func (s *Settling) latest() search {
 
 func (s search) String() string {
 	return fmt.Sprintf("%s, %s, indexed in group %s; reduced, %s; it fits %d of %s",
-		s.Bravais, cellText(s.Cell.Numbers()), s.SpaceGroup, cellText(s.Reduced.Numbers()), s.Patterns, counted(s.hits, "hit"))
+		s.Bravais, cellText(s.Cell.Numbers()), s.SpaceGroup, cellText(s.Reduced.Numbers()), s.Patterns, spell.Count(s.hits, "hit"))
 }
 
 // failure says why none of so many hits is indexed.
@@ -149,7 +150,7 @@ func (s search) failure(hits int) string {
 	const none = "no cell has been found, so no frame is indexed: "
 	switch {
 	case s.err != nil:
-		return fmt.Sprintf("%s%v (%s searched); check the geometry, or give --cell", none, s.err, counted(s.nth, "hit"))
+		return fmt.Sprintf("%s%v (%s searched); check the geometry, or give --cell", none, s.err, spell.Count(s.nth, "hit"))
 	case hits == 0:
 		return none + "there has been no hit"
 	}

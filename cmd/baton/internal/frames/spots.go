@@ -6,6 +6,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -52,18 +53,18 @@ func (t *spotTally) facts(unit string) []report.Fact {
 	}
 	searched := float64(t.searched)
 	return []report.Fact{{
-		Name: "spots", Value: fmt.Sprintf("%.1f a %s; %s (%.1f%%)", float64(t.spots)/searched, unit, counted(t.hits, "hit"), 100*float64(t.hits)/searched),
+		Name: "spots", Value: fmt.Sprintf("%.1f a %s; %s (%.1f%%)", float64(t.spots)/searched, unit, spell.Count(t.hits, "hit"), 100*float64(t.hits)/searched),
 	}}
 }
 
 func (t *spotTally) warnings(unit string) (warnings []string) {
 	if t.flooded > 0 {
-		warnings = append(warnings, fmt.Sprintf("too many strong pixels to find spots, in %s: check --gain and the mask", counted(t.flooded, unit)))
+		warnings = append(warnings, fmt.Sprintf("too many strong pixels to find spots, in %s: check --gain and the mask", spell.Count(t.flooded, unit)))
 	}
 	if t.unplaced != "" {
 		warnings = append(warnings, fmt.Sprintf("the spots have no resolution, since %s; %s", t.unplaced, geometryAdvice))
 	} else if t.unplacedHits > 0 {
-		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete; %s", counted(t.unplacedHits, "hit"), geometryAdvice))
+		warnings = append(warnings, fmt.Sprintf("no resolution for %s, since the geometry is incomplete; %s", spell.Count(t.unplacedHits, "hit"), geometryAdvice))
 	}
 	return warnings
 }

@@ -8,21 +8,15 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/internal/printable"
 	"github.com/pixelbaton/baton/sinks"
 )
 
 const geometryAdvice = "give --poni or --geometry, or --distance, --wavelength, --pixel-size and --beam"
-
-func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
-
-func counted[T int | int64](number T, thing string) string {
-	return grouped(number) + " " + english.PluralWord(int(number), thing, "")
-}
 
 // brief rounds a duration to three digits.
 func brief(d time.Duration) string {
@@ -51,10 +45,10 @@ func (c *census) list() string {
 // each gives every text once, with its count.
 func (c *census) each(what string) (lines []string) {
 	for i, text := range c.texts {
-		lines = append(lines, fmt.Sprintf("%s (%s)", text, counted(c.counts[i], "frame")))
+		lines = append(lines, fmt.Sprintf("%s (%s)", text, spell.Count(c.counts[i], "frame")))
 	}
 	if c.others > 0 {
-		lines = append(lines, fmt.Sprintf("other %s (%s)", what, counted(c.others, "frame")))
+		lines = append(lines, fmt.Sprintf("other %s (%s)", what, spell.Count(c.others, "frame")))
 	}
 	return lines
 }
@@ -93,17 +87,17 @@ func (t *tally) merged() (groups []report.Merged) {
 }
 
 func (t *tally) fates() string {
-	text := grouped(t.statuses[sinks.OK]) + " ok"
+	text := spell.Number(t.statuses[sinks.OK]) + " ok"
 	for _, status := range []sinks.Status{sinks.Damaged, sinks.Missing, sinks.Failed} {
 		if count := t.statuses[status]; count > 0 {
-			text += fmt.Sprintf(", %s %s", grouped(count), status)
+			text += fmt.Sprintf(", %s %s", spell.Number(count), status)
 		}
 	}
 	if t.statuses[sinks.OK] < t.frames() {
-		text += ", of " + grouped(t.frames())
+		text += ", of " + spell.Number(t.frames())
 	}
 	if t.sums > 0 {
-		text += "; in " + counted(t.sums, "sum")
+		text += "; in " + spell.Count(t.sums, "sum")
 	}
 	return text
 }
@@ -117,7 +111,7 @@ func (t *tally) warnings(overload string) []string {
 	if v := t.varying; v.most > v.least {
 		warnings = append(warnings, fmt.Sprintf(
 			"unmasked error markers vary between frames, from %s to %s pixels: they may be overloads, which this detector writes as the marker",
-			grouped(v.least), grouped(v.most)))
+			spell.Number(v.least), spell.Number(v.most)))
 	}
 	warnings = append(warnings, t.search.warnings(t.unit)...)
 	warnings = append(warnings, t.index.warnings()...)
@@ -125,7 +119,7 @@ func (t *tally) warnings(overload string) []string {
 	warnings = append(warnings, t.doubts.warnings()...)
 	if t.gapLike > 0 && t.belowGaps == 0 {
 		warnings = append(warnings, fmt.Sprintf("negative pixels look like gaps, since the least is -1 or -2 in %s: they count as valid, so give --add-mask if they are gaps",
-			counted(t.gapLike, t.unit)))
+			spell.Count(t.gapLike, t.unit)))
 	}
 	if t.skipped != nil {
 		if s := t.skipped(); s != (stream.Skipped{}) {

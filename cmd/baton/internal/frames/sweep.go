@@ -7,6 +7,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -49,9 +50,9 @@ func (t *sweepTally) add(r *Record) {
 
 func describeSweep(rotation *crystal.Rotation) string {
 	first := &rotation.Lattices[0]
-	text := fmt.Sprintf("%s, %v, for %s of %s", rotation.Bravais, first.Basis.Cell(), grouped(first.Spots), counted(len(rotation.Spots), "spot"))
+	text := fmt.Sprintf("%s, %v, for %s of %s", rotation.Bravais, first.Basis.Cell(), spell.Number(first.Spots), spell.Count(len(rotation.Spots), "spot"))
 	if others := len(rotation.Lattices) - 1; others > 0 {
-		text += "; and " + counted(others, "further lattice")
+		text += "; and " + spell.Count(others, "further lattice")
 	}
 	return text
 }
@@ -60,9 +61,9 @@ func (t *sweepTally) facts() []report.Fact {
 	if t.sweeps == 0 {
 		return nil
 	}
-	text := fmt.Sprintf("%s in %s", counted(t.spots, "3-D spot"), counted(t.sweeps, "sweep"))
+	text := fmt.Sprintf("%s in %s", spell.Count(t.spots, "3-D spot"), spell.Count(t.sweeps, "sweep"))
 	if t.tried > 0 {
-		text += "; " + grouped(t.indexed) + " indexed"
+		text += "; " + spell.Number(t.indexed) + " indexed"
 	}
 	facts := []report.Fact{{Name: "sweeps", Value: text}}
 	for _, o := range t.outcomes {

@@ -3,7 +3,6 @@ package frames
 import (
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -125,9 +124,7 @@ func (t *tally) add(r *Record, now time.Time) {
 		t.fallbacks.add(fallback, r.frames())
 	}
 	if r.Status != sinks.OK {
-		// The frames of an absent file spoil many sums, for one cause.
-		cause, _, _ := strings.Cut(r.Cause, " (frame ")
-		t.causes.add(string(r.Status)+": "+cause, r.frames())
+		t.causes.add(string(r.Status)+": "+r.sharedCause(), r.frames())
 		return
 	}
 	if !r.Arrived.IsZero() {

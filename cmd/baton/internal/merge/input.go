@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/internal/outfile"
 	"github.com/pixelbaton/baton/kernels/symmetry"
 	"github.com/pixelbaton/baton/modules/crystal"
@@ -148,7 +149,7 @@ func (in Inputs) Feed(ctx context.Context, job *Job, notify func(string)) (whole
 		}
 	}
 	if repeats.count > 0 {
-		notify(fmt.Sprintf("the inputs repeat at least %s, as a run's results and its stream would, which flatters every figure", counted(repeats.count, "crystal")))
+		notify(fmt.Sprintf("the inputs repeat at least %s, as a run's results and its stream would, which flatters every figure", spell.Count(repeats.count, "crystal")))
 	}
 	return whole, err
 }

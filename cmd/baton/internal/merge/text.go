@@ -6,18 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/pixelbaton/baton/cmd/baton/internal/report"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules/crystal"
 )
-
-func grouped(number int) string { return humanize.Comma(int64(number)) }
-
-func counted(number int, thing string) string {
-	return grouped(number) + " " + english.PluralWord(number, thing, "")
-}
 
 // figure gives a dash for one that is unknown.
 func figure(format string, value float64) string {
@@ -32,7 +24,7 @@ func (j *Job) Tables() string {
 	const line = "%-16s %13s %9s %9s %13s %7s %7s %8s\n"
 	var text strings.Builder
 	row := func(name string, s crystal.Shell) {
-		fmt.Fprintf(&text, line, name, grouped(s.Observations), grouped(s.Unique), figure("%.1f%%", 100*s.Completeness),
+		fmt.Fprintf(&text, line, name, spell.Number(s.Observations), spell.Number(s.Unique), figure("%.1f%%", 100*s.Completeness),
 			figure("%.1f", s.Multiplicity), figure("%.1f", s.Signal), figure("%.3f", s.CCHalf), figure("%.1f%%", 100*s.Rsplit))
 	}
 	sets, _ := j.outcome()
@@ -64,20 +56,20 @@ func (j *Job) Facts() (facts []report.Fact) {
 			facts = append(facts, report.Fact{Name: name, Value: strings.TrimPrefix(j.sets[i]+": ", ": ") + fmt.Sprintf(format, args...)})
 		}
 		fact("merged", "%s in %s, to %s; %s left out",
-			counted(set.Crystals, "crystal"), set.File.Group.Symbol, counted(len(set.File.HKL), "reflection"), counted(set.Outliers, "outlying observation"))
+			spell.Count(set.Crystals, "crystal"), set.File.Group.Symbol, spell.Count(len(set.File.HKL), "reflection"), spell.Count(set.Outliers, "outlying observation"))
 		if left := j.leftOut(set); left != "" {
 			fact("left out", "%s", left)
 		}
 		if set.OffLattice > 0 {
 			fact("warning", "%s are left out, since the centring of %s forbids them: the crystals were indexed in another lattice",
-				counted(set.OffLattice, "observation"), set.File.Group.Symbol)
+				spell.Count(set.OffLattice, "observation"), set.File.Group.Symbol)
 		}
 		by := "to agree with the rest"
 		if j.target.Reference != "" {
 			by = "to agree with " + j.target.Reference
 		}
 		if set.Ways > 1 {
-			fact("reindex", "%s of those crystals, %s: the lattice can be indexed in %d ways", grouped(set.Reindexed), by, set.Ways)
+			fact("reindex", "%s of those crystals, %s: the lattice can be indexed in %d ways", spell.Number(set.Reindexed), by, set.Ways)
 		}
 		if !math.IsNaN(set.Likeness) {
 			fact("likeness", "%.2f, the correlation with %s within shells", set.Likeness, j.target.Reference)
@@ -99,7 +91,7 @@ func (j *Job) leftOut(set crystal.Merged) string {
 		if count == 0 {
 			return ""
 		}
-		return counted(count, "crystal") + why
+		return spell.Count(count, "crystal") + why
 	}
 	return strings.Join(slices.DeleteFunc([]string{
 		some(set.OtherCell, fmt.Sprintf(" of another cell than %v", j.index.Cell)),

@@ -3,8 +3,7 @@ package overload
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 )
 
 // A pixel at nearLimit of the saturation limit draws a warning, which advises bringing it to safeShare.
@@ -66,7 +65,7 @@ func (t Total) Advice(unit string) string {
 	case alike && t.unsought:
 		return t.advice(unit) + fmt.Sprintf(hint, flagFinds)
 	case alike && t.tooFew:
-		return t.advice(unit) + fmt.Sprintf(hint, "--hot-pixels needs a series of "+counted(LeastFrames, unit))
+		return t.advice(unit) + fmt.Sprintf(hint, "--hot-pixels needs a series of "+spell.Count(LeastFrames, unit))
 	}
 	return t.advice(unit)
 }
@@ -75,14 +74,10 @@ func (t Total) advice(unit string) string {
 	switch p := t.peak; {
 	case t.Overloaded > 0:
 		return fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
-			counted(t.most, "pixel"), counted(t.Overloaded, unit), 1/safeShare)
+			spell.Count(t.most, "pixel"), spell.Count(t.Overloaded, unit), 1/safeShare)
 	case p.isNear():
 		return fmt.Sprintf("near overload: a pixel of frame %d has %d counts, %.0f%% of the limit of %d; attenuate by %.1f× to bring it to %.0f%%",
 			p.frame, p.value, 100*p.share(), p.limit, p.share()/safeShare, 100*safeShare)
 	}
 	return ""
-}
-
-func counted(number int, thing string) string {
-	return humanize.Comma(int64(number)) + " " + english.PluralWord(number, thing, "")
 }

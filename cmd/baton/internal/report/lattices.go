@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules/crystal"
 )
 
@@ -33,7 +34,7 @@ func (x *indexing) figures() []figure {
 	if hits.count == 0 {
 		return nil
 	}
-	return []figure{{Name: "Indexing rate", Value: fmt.Sprintf("%.1f%%", hits.mean()), Note: grouped(int(hits.sum/100)) + " of " + grouped(hits.count) + " hits"}}
+	return []figure{{Name: "Indexing rate", Value: fmt.Sprintf("%.1f%%", hits.mean()), Note: spell.Number(int(hits.sum/100)) + " of " + spell.Number(hits.count) + " hits"}}
 }
 
 func (x *indexing) charts() []chart {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules/crystal"
 )
 
@@ -29,7 +30,7 @@ func mergedViews(groups []Merged) (views []mergedView) {
 		if m.Crystals == 0 || len(m.Shells) == 0 {
 			continue
 		}
-		view := mergedView{Title: "Merged intensities", Note: grouped(m.Crystals) + " crystals"}
+		view := mergedView{Title: "Merged intensities", Note: spell.Number(m.Crystals) + " crystals"}
 		if m.Group != "" {
 			view.Title += ": " + m.Group
 		}
@@ -67,7 +68,7 @@ func percent(share float64) string {
 
 func shellRow(name string, s crystal.Shell) []string {
 	return []string{
-		name, grouped(s.Observations), grouped(s.Unique), percent(s.Completeness), fixed(s.Multiplicity, 1),
+		name, spell.Number(s.Observations), spell.Number(s.Unique), percent(s.Completeness), fixed(s.Multiplicity, 1),
 		fixed(s.Signal, 1), fixed(s.CCHalf, 3), percent(s.Rsplit),
 	}
 }

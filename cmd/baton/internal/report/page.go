@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 )
@@ -23,7 +24,7 @@ var (
 	pageStyle string
 
 	templates = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(template.FuncMap{"grouped": grouped[int]}).ParseFS(templateFiles, "templates/*.html"))
+		return template.Must(template.New("").Funcs(template.FuncMap{"grouped": spell.Number[int]}).ParseFS(templateFiles, "templates/*.html"))
 	})
 )
 
@@ -104,12 +105,10 @@ func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
 	return p, err
 }
 
-func grouped[T int | int64](number T) string { return humanize.Comma(int64(number)) }
-
 const unknown = "–"
 
 func meanFigure(name, unit string, values spread) figure {
-	mean := figure{Name: name, Value: grouped(int64(math.Round(values.mean()))), Note: "mean of a " + unit}
+	mean := figure{Name: name, Value: spell.Number(int64(math.Round(values.mean()))), Note: "mean of a " + unit}
 	if math.Abs(values.mean()) >= 1e6 {
 		scaled, prefix := humanize.ComputeSI(values.mean())
 		mean.Value = fmt.Sprintf("%.2f %s", scaled, prefix)
@@ -133,11 +132,11 @@ func (s *series) bestFrame() *viewer.Ref {
 }
 
 func (s *series) figures() []figure {
-	frames := figure{Name: "Frames", Value: grouped(s.frames), Note: "none lost"}
+	frames := figure{Name: "Frames", Value: spell.Number(s.frames), Note: "none lost"}
 	if s.lost > 0 {
-		frames.Note, frames.Bad = grouped(s.lost)+" missing or damaged", true
+		frames.Note, frames.Bad = spell.Number(s.lost)+" missing or damaged", true
 	} else if s.summed > 0 {
-		frames.Note = fmt.Sprintf("in sums of %s", grouped(s.summed))
+		frames.Note = fmt.Sprintf("in sums of %s", spell.Number(s.summed))
 	}
 	if s.analysed() == 0 {
 		return []figure{frames}

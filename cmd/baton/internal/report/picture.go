@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/kernels/preprocess"
@@ -57,7 +58,7 @@ func NewPicture(pixels []int32, size image.Point, spots []detector.Spot, setup *
 	view := pictureView{Size: size, Covered: reducedSize.Mul(factor), TextSize: float64(side) / 42}
 	view.Marks = circles(spots, float64(side)/(130+float64(min(len(spots), maxMarks))/20))
 	if len(spots) > maxMarks {
-		view.MarksShown = fmt.Sprintf("the brightest %s", grouped(maxMarks))
+		view.MarksShown = fmt.Sprintf("the brightest %s", spell.Number(maxMarks))
 	}
 	for _, r := range viewer.Rings(setup, size) {
 		view.Rings = append(view.Rings, ring{Path: lines(r.Paths), Label: compact(r.Resolution) + " Å", X: r.Label[0], Y: r.Label[1]})

@@ -124,15 +124,8 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 		return Claim{}, false
 	}
 	s.profile.add(frame.Profile)
-	// Where only some frames are searched, those alone are compared.
 	merit := meritOf(&frame)
-	switch {
-	case s.analysed() == frame.span() || merit.searched && !s.best.searched:
-		best = true
-	case merit.searched != s.best.searched:
-		return Claim{}, false
-	}
-	if best = best || merit.score > s.best.score; best {
+	if best = s.analysed() == frame.span() || merit.Beats(s.best.Rank); best {
 		s.best = merit
 	}
 	return Claim{serial: s.serial, merit: merit}, best

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/sinks"
 )
 
@@ -50,7 +51,7 @@ type resultRow struct{ Name, Unit, Frames, Mean, Least, Greatest, Help string }
 
 func (all results) rows() (rows []resultRow) {
 	for _, r := range all {
-		row := resultRow{r.Name, r.Unit, grouped(r.all.count), unknown, unknown, unknown, r.Help}
+		row := resultRow{r.Name, r.Unit, spell.Number(r.all.count), unknown, unknown, unknown, r.Help}
 		if r.all.count > 0 {
 			row.Mean, row.Least, row.Greatest = brief(r.all.mean()), brief(r.all.least), brief(r.all.greatest)
 		}
@@ -62,7 +63,7 @@ func (all results) rows() (rows []resultRow) {
 // brief gives five digits, or all that come before the point.
 func brief(value float64) string {
 	if size := math.Abs(value); size >= 1e4 && size < 1e15 || size < 1e4 && value == math.Round(value) {
-		return grouped(int64(math.Round(value)))
+		return spell.Number(int64(math.Round(value)))
 	}
 	return strconv.FormatFloat(value, 'g', 5, 64)
 }

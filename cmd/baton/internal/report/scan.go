@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 )
@@ -100,7 +101,7 @@ func scanOf(s *summary.Series, m *centring.Map) (scanView, error) {
 	view := scanView{
 		Name: "grid", Title: "Grid scan", Note: "no position stands out", Series: s.ID, Image: h.image, Measure: "counts", AnyLost: len(m.Lost) > 0,
 		Columns: s.Grid.Columns, Rows: s.Grid.Rows, Step: m.Step, Covered: [2]int{m.Columns * m.Step, m.Rows * m.Step},
-		Least: grouped(int64(h.scores.least)), Greatest: grouped(int64(h.scores.greatest)),
+		Least: spell.Number(int64(h.scores.least)), Greatest: spell.Number(int64(h.scores.greatest)),
 	}
 	if view.Rows <= view.Covered[1]-m.Step { // the map is newer than the summary
 		view.Rows = view.Covered[1]
@@ -125,7 +126,7 @@ func scanOf(s *summary.Series, m *centring.Map) (scanView, error) {
 		from, to := c.BoundingBox[0], c.BoundingBox[1]
 		view.Crystals = append(view.Crystals, crystalRow{
 			Number: i + 1, Box: [4]int{from[0], from[1], to[0] - from[0], to[1] - from[1]}, X: c.CentreOfMass[0], Y: c.CentreOfMass[1],
-			Centre: inCells(c.CentreOfMass[:]), Size: fmt.Sprintf("%d × %d", to[0]-from[0], to[1]-from[1]), Total: grouped(c.Total),
+			Centre: inCells(c.CentreOfMass[:]), Size: fmt.Sprintf("%d × %d", to[0]-from[0], to[1]-from[1]), Total: spell.Number(c.Total),
 			Best: viewer.Ref{Series: s.ID, Frame: c.BestFrame}, Motors: motorTexts(view.Motors, c.Motors),
 		})
 	}
@@ -155,7 +156,7 @@ func positionsOf(all []centring.Position) *positionsView {
 		if i == 0 {
 			view.Motors = motorNames(p.Motors)
 		}
-		row := []string{fmt.Sprintf("%d and %d", p.Crystals[0]+1, p.Crystals[1]+1), inCells(p.CentreOfMass[:]), grouped(p.Total)}
+		row := []string{fmt.Sprintf("%d and %d", p.Crystals[0]+1, p.Crystals[1]+1), inCells(p.CentreOfMass[:]), spell.Number(p.Total)}
 		view.Rows = append(view.Rows, append(row, motorTexts(view.Motors, p.Motors)...))
 	}
 	return view

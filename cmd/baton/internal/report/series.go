@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
 	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 )
@@ -64,11 +65,11 @@ func listSeries(all []summary.Series, summed bool) (view seriesView) {
 	}
 	for _, s := range slices.Backward(all[max(len(all)-maxSeries, 0):]) {
 		row := seriesRow{
-			Name: nameOf(&s), Started: s.Started.Local().Format(time.DateTime), State: s.State, Frames: grouped(s.Frames.Total), Lost: grouped(lostOf(&s)),
+			Name: nameOf(&s), Started: s.Started.Local().Format(time.DateTime), State: s.State, Frames: spell.Number(s.Frames.Total), Lost: spell.Number(lostOf(&s)),
 			Hits: unknown, Best: unknown, Opens: viewer.Ref{Series: s.ID, Frame: s.FirstFrame},
 		}
 		if s.Hits != nil {
-			if view.Searched, row.Hits = true, grouped(*s.Hits); !summed && s.Frames.OK > 0 {
+			if view.Searched, row.Hits = true, spell.Number(*s.Hits); !summed && s.Frames.OK > 0 {
 				row.Hits += " (" + percent(float64(*s.Hits)/float64(s.Frames.OK)) + ")"
 			}
 		}

@@ -4,31 +4,52 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/dustin/go-humanize/english"
-
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// A merit is what makes a frame the best: its spots if they were looked for, else its counts.
+// A Rank is what makes a frame the best: its spots if they were looked for, else its counts.
+type Rank struct {
+	Searched bool
+	Score    int64
+}
+
+// RankOf takes nil for a frame that was not searched.
+func RankOf(found *detector.SpotList, counts int64) Rank {
+	if found != nil {
+		return Rank{true, int64(len(found.Spots))}
+	}
+	return Rank{Score: counts}
+}
+
+// Beats puts a frame that was searched above any that was not.
+func (r Rank) Beats(other Rank) bool {
+	if r.Searched != other.Searched {
+		return r.Searched
+	}
+	return r.Score > other.Score
+}
+
+// A merit is a frame's rank, with what its caption says.
 type merit struct {
+	Rank
 	number     int
-	score      int64
-	searched   bool
 	resolution float64
 }
 
 func meritOf(frame *Frame) merit {
-	if found := frame.Spots; found != nil {
-		return merit{frame.Number, int64(len(found.Spots)), true, found.Resolution}
+	m := merit{Rank: RankOf(frame.Spots, frame.Counts), number: frame.Number}
+	if m.Searched {
+		m.resolution = frame.Spots.Resolution
 	}
-	return merit{number: frame.Number, score: frame.Counts}
+	return m
 }
 
 func (m merit) String() string {
-	if m.searched {
-		return grouped(m.score) + " " + english.PluralWord(int(m.score), "spot", "")
+	if m.Searched {
+		return spell.Count(m.Score, "spot")
 	}
-	return grouped(m.score) + " counts"
+	return spell.Number(m.Score) + " counts"
 }
 
 func (m merit) caption() string {
@@ -63,7 +84,7 @@ func (s search) clone() search { return search{s.spots.clone(), s.hits.clone(), 
 func (s *search) figures(unit string) (figures []figure) {
 	if hits := s.hits.all; hits.count > 0 {
 		figures = append(figures,
-			figure{Name: "Hit rate", Value: fmt.Sprintf("%.1f%%", hits.mean()), Note: grouped(int(hits.sum/100)) + " of " + grouped(hits.count)},
+			figure{Name: "Hit rate", Value: fmt.Sprintf("%.1f%%", hits.mean()), Note: spell.Number(int(hits.sum/100)) + " of " + spell.Number(hits.count)},
 			meanFigure("Spots", unit, s.spots.all))
 	}
 	if s.resolution.count > 0 {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
 )
 
 // maxBuckets is about one for each pixel of a chart's width. It is even.
@@ -112,9 +114,9 @@ func (t *timeline) points(reach int) []point {
 func (t *timeline) chart(name, title string, how style) chart {
 	c := chart{Name: name, Title: title}
 	if how.spread = t.shift > 0; how.spread {
-		c.Note = fmt.Sprintf("mean and range of every %s frames", grouped(t.span<<t.shift))
+		c.Note = fmt.Sprintf("mean and range of every %s frames", spell.Number(t.span<<t.shift))
 	} else if t.span > 1 {
-		c.Note = fmt.Sprintf("sums of %s frames", grouped(t.span))
+		c.Note = fmt.Sprintf("sums of %s frames", spell.Number(t.span))
 	}
 	return t.draw(c, t.points(0), how)
 }
@@ -122,7 +124,7 @@ func (t *timeline) chart(name, title string, how style) chart {
 // rateChart draws the running mean of a percentage.
 func (t *timeline) rateChart(name, title string) chart {
 	reach := max(len(t.buckets)/40, 2)
-	c := chart{Name: name, Title: title, Note: fmt.Sprintf("over %s frames", grouped((2*reach+1)*t.span<<t.shift))}
+	c := chart{Name: name, Title: title, Note: fmt.Sprintf("over %s frames", spell.Number((2*reach+1)*t.span<<t.shift))}
 	c = t.draw(c, t.points(reach), style{fromZero: true, top: 100})
 	c.Frames.Rate = true
 	return c
