@@ -42,7 +42,7 @@ func (f *Figures) arrange(c *catalogue) {
 	for _, p := range c.frames.partsOf(0, len(c.frames.entries), schema.Report) {
 		if field := p.field; p.single() && field.Kind != schema.Text {
 			f.parts = append(f.parts, p)
-			f.figures = append(f.figures, Figure{Name: p.name, Unit: field.Unit, Help: field.Help, Whole: field.Kind != schema.Float})
+			f.figures = append(f.figures, Figure{Name: p.name, Unit: field.Unit, Help: field.Help, Whole: field.Kind != schema.Float || field.Whole})
 		}
 	}
 }

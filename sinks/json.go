@@ -67,8 +67,8 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 		if m.Counted {
 			return l.integer(value.Len())
 		}
-		if integers, ok := reflect.TypeAssert[[]int64](value); ok && !m.Marks() {
-			return l.integers(integers)
+		if numbers, ok := reflect.TypeAssert[[]float64](value); ok && !m.Marks() {
+			return l.numbers(m.Field, numbers)
 		}
 		l = l.raw("[")
 		for i := range value.Len() {
@@ -85,14 +85,18 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 	return appendPlain(l, m.Field, value)
 }
 
-// integers spares a histogram's thousands of bins the cost of reflection.
-func (l jsonLine) integers(values []int64) jsonLine {
+// numbers spares a profile's thousands of bins the cost of reflection.
+func (l jsonLine) numbers(field *schema.Field, values []float64) jsonLine {
 	l = l.raw("[")
 	for i, value := range values {
 		if i > 0 {
 			l = append(l, ',')
 		}
-		l = strconv.AppendInt(l, value, 10)
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			l = l.raw("null")
+		} else {
+			l = appendFloat(l, field, value)
+		}
 	}
 	return l.raw("]")
 }
@@ -105,9 +109,16 @@ func appendPlain(text []byte, field *schema.Field, value reflect.Value) []byte {
 	case schema.Uint:
 		return strconv.AppendUint(text, value.Uint(), 10)
 	case schema.Float:
-		return strconv.AppendFloat(text, value.Float(), 'g', field.Digits, field.Bits)
+		return appendFloat(text, field, value.Float())
 	}
 	return strconv.AppendBool(text, value.Bool())
+}
+
+func appendFloat(text []byte, field *schema.Field, value float64) []byte {
+	if field.Whole && math.Abs(value) < 1<<63 && value == math.Trunc(value) {
+		return strconv.AppendInt(text, int64(value), 10)
+	}
+	return strconv.AppendFloat(text, value, 'g', field.Digits, field.Bits)
 }
 
 type jsonLayout struct {

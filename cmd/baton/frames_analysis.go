@@ -39,29 +39,6 @@ func (f spotFlags) module() *detector.Spots {
 	}
 }
 
-type profileFlags struct {
-	Profile      bool       `help:"Make a radial profile. Any flag of this group implies it."`
-	Bins         aboveZero  `placeholder:"N" help:"The number of bins (1000)."`
-	Unit         string     `placeholder:"UNIT" help:"q (per ångström, the default), q_nm, or 2theta (degrees)."`
-	Range        *axisRange `placeholder:"A:B" help:"The edges of the first and last bins. The default is the whole detector."`
-	SolidAngle   bool       `help:"Add means that are corrected for solid angle."`
-	Polarisation *float64   `placeholder:"FACTOR" aliases:"polarization" help:"Add means that are corrected for polarisation: 1 horizontal, 0 none, -1 vertical. With --integrate it is the reflections', and implies no profile."`
-}
-
-func (f profileFlags) module() *detector.Profile {
-	if f == (profileFlags{}) {
-		return nil
-	}
-	profile := &detector.Profile{Bins: int(f.Bins), Unit: f.Unit, SolidAngle: f.SolidAngle}
-	if f.Range != nil {
-		profile.Min, profile.Max = f.Range[0], f.Range[1]
-	}
-	if f.Polarisation != nil {
-		profile.Polarisation, profile.PolarisationFactor = true, *f.Polarisation
-	}
-	return profile
-}
-
 type analysisFlags struct {
 	maskFlags
 	Saturation aboveZero         `group:"Pixels" placeholder:"COUNTS" help:"The least saturated value, in place of the input's."`
@@ -69,17 +46,24 @@ type analysisFlags struct {
 	Checksum   bool              `group:"Pixels" help:"Add the CRC-32 of each preprocessed frame, and of its strong pixels."`
 	Region     []detector.Region `group:"Pixels" sep:"none" placeholder:"[NAME=]SHAPE" help:"Measure box:X0,Y0,X1,Y1 or circle:X,Y,RADIUS in pixels, or ring:D1,D2 in ångström. May be repeated."`
 
-	SpotFlags      spotFlags      `embed:"" group:"Spots"`
-	IndexFlags     indexFlags     `embed:"" group:"Indexing"`
-	IntegrateFlags integrateFlags `embed:"" group:"Integration"`
-	ProfileFlags   profileFlags   `embed:"" group:"Radial profile"`
-	GeometryFlags  geometryFlags  `embed:"" group:"Geometry"`
+	SpotFlags      spotFlags       `embed:"" group:"Spots"`
+	IndexFlags     indexFlags      `embed:"" group:"Indexing"`
+	IntegrateFlags integrateFlags  `embed:"" group:"Integration"`
+	ProfileFlags   profileFlags    `embed:"" group:"Radial profile"`
+	Corrections    correctionFlags `embed:"" group:"Corrections"`
+	GeometryFlags  geometryFlags   `embed:"" group:"Geometry"`
 }
 
 func (f *analysisFlags) analysis(env *environment, inputs []string) (a frames.Analysis, err error) {
 	a = frames.Analysis{
 		Preprocess: detector.Preprocess{Saturation: int64(f.Saturation), Sum: int(f.Sum)}, Checksum: f.Checksum,
-		Spots: f.SpotFlags.module(), Profile: f.ProfileFlags.module(), Regions: f.Region, Sweep: f.SpotFlags.Spots3D,
+		Spots: f.SpotFlags.module(), Regions: f.Region, Sweep: f.SpotFlags.Spots3D,
+	}
+	if a.Profile, err = f.ProfileFlags.module(); err != nil {
+		return a, err
+	}
+	if a.Corrections, err = f.Corrections.corrections(); err != nil {
+		return a, err
 	}
 	if a.Geometry, err = f.GeometryFlags.geometry(env, inputs); err == nil {
 		a.Preprocess.Mask, a.Preprocess.AddMask, err = f.masks()

@@ -48,6 +48,9 @@ type Series struct {
 	MaskNegative bool
 	Underload    int64
 
+	// Dummy is the value that a header says stands for no data. Such pixels count as masked.
+	Dummy Dummy
+
 	// Setup may be nil, or lack the panels or the wavelength. Geometry then stands for those.
 	Geometry Geometry
 	Setup    *geometry.Setup
@@ -56,6 +59,12 @@ type Series struct {
 	Unplaced string
 
 	Names Names
+}
+
+// A Dummy is any value within Tolerance of Value. It counts only if it is Set.
+type Dummy struct {
+	Set              bool
+	Value, Tolerance float64
 }
 
 // Names are what the input calls the parts of an experiment. Any may be empty.
@@ -84,6 +93,9 @@ type Meta struct {
 	// Shots has an element for each frame of this batch, or is nil if nothing is known of them.
 	Shots []Shot
 
+	// Joined is 0, or how many frames were gathered into this batch, as for a sum.
+	Joined int
+
 	// InputBytes is what the frames took in their file or stream. 0 stands for the size of the buffer.
 	InputBytes int64
 }
@@ -101,6 +113,25 @@ type Shot struct {
 
 	// Motors are the sample's other axes that have a position for each frame.
 	Motors []Motor
+
+	// Monitors has the readings that the source was asked for and found.
+	Monitors []Monitor
+}
+
+// A Monitor is a reading that was taken with a frame, such as the intensity of the beam.
+type Monitor struct {
+	Name  string
+	Value float64
+}
+
+// Monitor returns the reading of that name.
+func (s *Shot) Monitor(name string) (value float64, ok bool) {
+	for _, monitor := range s.Monitors {
+		if monitor.Name == name {
+			return monitor.Value, true
+		}
+	}
+	return 0, false
 }
 
 // A Motor's Position is in its Unit, as the input spells that.

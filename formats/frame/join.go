@@ -39,7 +39,7 @@ func (m *Meta) Join(parts []messages.Image, offsets []int64) (meta any, complete
 		joined.Arrived, frames = other.Arrived, frames+part.Frames
 		metas = append(metas, other)
 	}
-	joined.Series, joined.Shots = seriesOfSum(metas), shotsOfAll(metas, frames)
+	joined.Series, joined.Shots, joined.Joined = seriesOfSum(metas), shotsOfAll(metas, frames), frames
 	return joined, func() {
 		var all preprocess.Index
 		all.Reset(frames, parts[0].Width*parts[0].Height, parts[0].Sample.Bytes())
@@ -115,5 +115,5 @@ func (s *Series) sameRule(other *Series) bool {
 	if s == nil || other == nil {
 		return false
 	}
-	return s.Mask.Equal(other.Mask) && s.Limit == other.Limit && s.MaskNegative == other.MaskNegative && s.Underload == other.Underload
+	return s.Mask.Equal(other.Mask) && s.Limit == other.Limit && s.MaskNegative == other.MaskNegative && s.Underload == other.Underload && s.Dummy == other.Dummy
 }

@@ -64,15 +64,34 @@ type Spot struct {
 	Pixels, Peak int32
 }
 
-// A Profile is a radial profile in even bins from Min to Max.
+// A Profile is a radial profile in bins of equal width from Min to Max or, with Log, of equal ratio.
 type Profile struct {
-	// Unit is "q" (per ångström), "q_nm" or "2theta" (degrees).
+	// Unit is "q" (per ångström), "q_nm", "2theta" (degrees), "d" (ångström) or "r" (millimetres).
 	Unit     string
 	Min, Max float64
 
 	// Mean is NaN in an empty bin.
 	Sum, Count []int64
 	Mean       []float64
+
+	Log bool
+
+	// Signal and Pixels stand for Sum and Count where those are not whole numbers.
+	Signal, Pixels []float64
+
+	// Errors are the means' standard errors, or nil.
+	Errors []float64
+
+	// Cake may be nil.
+	Cake *Cake
+}
+
+// A Cake is a profile's bins once more for each of its equal sectors, from Min to Max in degrees.
+type Cake struct {
+	Min, Max float64
+
+	// These have each sector's bins in turn. Errors may be nil.
+	Mean, Errors []float32
 }
 
 // A Region is the measure of a part of the detector. Every frame has the same ones, in one order.

@@ -52,6 +52,9 @@ type Field struct {
 	// Counted says that lines give only the length of a list.
 	Counted bool
 
+	// Whole says that a float is mostly a count, and is then written as an integer.
+	Whole bool
+
 	// Width is the least in a table. Digits are significant ones, Decimals those after the point,
 	// and each is -1 if it is not set. Bits is the size of a float.
 	Width, Digits, Decimals, Bits int

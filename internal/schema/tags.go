@@ -143,6 +143,11 @@ func (f *Field) readTags(tag reflect.StructTag) error {
 			return fmt.Errorf("the tag lines is %q: want count, on a list of records", text)
 		}
 	}
+	if text, ok := tag.Lookup("whole"); ok {
+		if f.Whole = true; text != "true" || f.Kind != Float {
+			return fmt.Errorf("the tag whole is %q: want true, on a field of floats", text)
+		}
+	}
 	return errors.Join(readCount(tag, "width", &f.Width), readCount(tag, "digits", &f.Digits), readCount(tag, "decimals", &f.Decimals))
 }
 

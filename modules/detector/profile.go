@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pixelbaton/baton/formats/curve"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/kernels/radial"
@@ -18,6 +19,8 @@ const (
 	UnitQ        = "q"      // 4π sin θ / λ, per ångström
 	UnitQNm      = "q_nm"   // the same, per nanometre
 	UnitTwoTheta = "2theta" // degrees
+	UnitD        = "d"      // the spacing, in ångström
+	UnitR        = "r"      // the distance from the beam, in millimetres
 )
 
 // Profile sums preprocessed frames in rings round the beam, without splitting pixels, and gives
@@ -34,23 +37,24 @@ type Profile struct {
 	Polarisation       bool    `toml:"polarisation" help:"Correct the means for the beam's polarisation."`
 	PolarisationFactor float64 `toml:"polarisation_factor" help:"1 for a horizontally polarised beam, 0 for an unpolarised one, -1 for a vertical one." min:"-1" max:"1"`
 
+	Split  string  `toml:"split" help:"How a pixel is shared between bins: not at all, evenly over its bounding box, or by its area in each." enum:"none,bbox,full" default:"none"`
+	Errors string  `toml:"errors" help:"Where errors come from: the counts, or the scatter round each ring. hybrid clips by the scatter, and gives the counts' errors." enum:"none,poisson,azimuthal,hybrid" default:"none"`
+	Clip   float64 `toml:"clip" help:"Leave out the pixels that lie over so many standard deviations from their bin's mean. 0 keeps all." min:"0"`
+	Log    bool    `toml:"log" help:"Give the bins equal ratios, and not equal widths."`
+
+	// If both are 0, the whole circle counts.
+	AzimuthMin float64 `toml:"azimuth_min" help:"Where the sector that counts starts, in degrees, as pyFAI's χ." min:"-360" max:"360"`
+	AzimuthMax float64 `toml:"azimuth_max" help:"Where it ends. By default, the whole circle counts." min:"-360" max:"360"`
+	Cake       int     `toml:"cake" help:"Also make the profile of each of so many equal sectors." min:"0" max:"3600"`
+
+	Corrections Corrections `toml:"corrections" help:"The dark, the flat and the monitor."`
+
+	// The intensity is Scale × (mean / Transmission − Background).
+	Background   *curve.Curve `toml:"background" type:"path" help:"A profile to subtract, in a text file."`
+	Transmission float64      `toml:"transmission" help:"The share of the beam that passes the sample, to divide by before the background is subtracted." min:"0" default:"1"`
+	Scale        float64      `toml:"scale" help:"The last factor, as to an absolute scale." min:"0" default:"1"`
+
 	Geometry Geometry `toml:"geometry" help:"Overrides the geometry of the file or stream."`
-}
-
-// A Bin holds the Sum and Count of its valid pixels. Its method Mean applies the corrections, and
-// gives NaN if the bin is empty.
-type Bin = radial.Bin
-
-// A RadialProfile is what [Profile] makes of one frame: bins of equal width from Min to Max.
-type RadialProfile struct {
-	Unit     string
-	Min, Max float64
-	Bins     []Bin
-}
-
-// Centre returns the middle of a bin on the axis.
-func (p RadialProfile) Centre(bin int) float64 {
-	return p.Min + (float64(bin)+0.5)*(p.Max-p.Min)/float64(len(p.Bins))
 }
 
 // Validate reports settings that are wrong whatever the frames.

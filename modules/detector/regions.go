@@ -17,6 +17,8 @@ const MaxRegions = 256
 type Regions struct {
 	Regions  []Region `toml:"regions" help:"Each is [NAME=]box:X0,Y0,X1,Y1 or circle:X,Y,RADIUS in pixels, or ring:D1,D2 in ångström."`
 	Geometry Geometry `toml:"geometry" help:"Overrides the geometry of the file or stream."`
+
+	Corrections Corrections `toml:"corrections" help:"The dark, the flat and the monitor."`
 }
 
 // RegionSums is what [Regions] makes of one frame, in the order of the regions.

@@ -143,35 +143,3 @@ func (v regionsView) Record(frame *nexus.Frame) {
 		frame.Regions = append(frame.Regions, nexus.Region{Name: r.Name, Sum: r.Sum, Count: r.Count, Saturated: r.Saturated, Max: r.greatest, X: r.X, Y: r.Y})
 	}
 }
-
-// Results declares [RadialProfile].
-func (p Profile) Results() []modules.Result {
-	result := modules.Result{Value: RadialProfile{}, Name: "profile", Help: "Bins of equal width.", View: viewProfile}
-	if !p.SolidAngle && !p.Polarisation && p.PolarisationFactor == 0 {
-		result.Omit = []string{"profile.mean"} // it follows from the sums and counts
-	}
-	return []modules.Result{result}
-}
-
-type profileView struct {
-	Unit  string    `result:"unit" hide:"csv,table" help:"The axis: q, q_nm or 2theta."`
-	Min   float64   `result:"min" digits:"7" hide:"table,report" help:"The lower edge of the first bin."`
-	Max   float64   `result:"max" digits:"7" hide:"table,report" help:"The upper edge of the last bin."`
-	Sum   []int64   `result:"sum" unit:"counts" help:"The sum of each bin's valid pixels."`
-	Count []int64   `result:"count" help:"Each bin's valid pixels."`
-	Mean  []float64 `result:"mean" unit:"counts" digits:"7" help:"With a correction, each bin's corrected mean."`
-}
-
-func viewProfile(value any) any {
-	p := value.(RadialProfile)
-	bins := len(p.Bins)
-	view := &profileView{Unit: p.Unit, Min: p.Min, Max: p.Max, Sum: make([]int64, bins), Count: make([]int64, bins), Mean: make([]float64, bins)}
-	for i, bin := range p.Bins {
-		view.Sum[i], view.Count[i], view.Mean[i] = bin.Sum, bin.Count, float64(bin.Sum)/bin.Weight()
-	}
-	return view
-}
-
-func (*profileView) PromisedRank() int { return rankOfProfile }
-
-func (v *profileView) Record(frame *nexus.Frame) { frame.Profile = (*nexus.Profile)(v) }

@@ -22,6 +22,9 @@ type Analysis struct {
 	Regions    []detector.Region
 	Geometry   detector.Geometry
 
+	// Corrections are those of the profile and the regions.
+	Corrections detector.Corrections
+
 	// Sweep and Index imply Spots. Integrate needs Index, and stills.
 	Sweep     bool
 	Index     *crystal.Index
@@ -46,13 +49,13 @@ func (a Analysis) Graph() ([]modules.Module, error) {
 	measures = append(measures, a.diffraction()...)
 	if a.Profile != nil {
 		profile := *a.Profile
-		profile.Geometry = a.Geometry
+		profile.Geometry, profile.Corrections = a.Geometry, a.Corrections
 		measures = append(measures, profile)
 	} else if a.Report {
-		measures = append(measures, modules.Node{Name: "profile", Module: profileIfPlaced{detector.Profile{Geometry: a.Geometry}}})
+		measures = append(measures, modules.Node{Name: "profile", Module: profileIfPlaced{detector.Profile{Geometry: a.Geometry, Corrections: a.Corrections}}})
 	}
 	if a.Regions != nil {
-		measures = append(measures, detector.Regions{Regions: a.Regions, Geometry: a.Geometry})
+		measures = append(measures, detector.Regions{Regions: a.Regions, Geometry: a.Geometry, Corrections: a.Corrections})
 	}
 	for _, module := range measures {
 		if checked, ok := modules.AsNode(module).Module.(interface{ Validate() error }); ok {

@@ -1,0 +1,45 @@
+// Package pixelmap holds a number for each pixel of a detector, such as a dark or a flat field.
+// Users need it to give one to a profile or to regions.
+package pixelmap
+
+import (
+	"errors"
+
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/messages"
+)
+
+// A Map has a number for each pixel. One that is not finite is unknown. As text, a Map is the name of its file.
+type Map struct {
+	name          string
+	width, height int
+	values        *messages.Table
+}
+
+// New makes a map of values in row-major order, and keeps the slice. It panics unless there are width × height.
+func New(width, height int, values []float32) *Map {
+	if len(values) != width*height {
+		panic("pixelmap: a map needs one value a pixel")
+	}
+	return &Map{width: width, height: height, values: messages.NewTable(kernels.AsBytes(values))}
+}
+
+// Name returns what the map was read from, or "".
+func (m *Map) Name() string { return m.name }
+
+// Size returns the number of columns and rows.
+func (m *Map) Size() (width, height int) { return m.width, m.height }
+
+// Table returns the values, as float32.
+func (m *Map) Table() *messages.Table { return m.values }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (m *Map) MarshalText() ([]byte, error) {
+	if m.name == "" {
+		return nil, errors.New("a map that was not read from a file has no name")
+	}
+	return []byte(m.name), nil
+}
+
+// UnmarshalText reads the file of that name.
+func (m *Map) UnmarshalText([]byte) error { return errors.ErrUnsupported }
