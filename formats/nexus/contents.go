@@ -6,8 +6,6 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/h5file"
-	"github.com/pixelbaton/baton/internal/sys/hdf5"
-	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
 // contents is the layout of the file, and how far each part has got.
@@ -114,36 +112,6 @@ func writeFrames(s section[row]) {
 	column(s, "cause", "", "", func(r *row) string { return r.Cause })
 }
 
-// writeStats gives a frame with none counts of -1 and figures of NaN, so that it is not taken for a dark one.
-func writeStats(s section[row]) {
-	count := func(name string, get func(*Stats) int) {
-		column(s, name, "", -1, func(r *row) int32 {
-			if r.Stats == nil {
-				return -1
-			}
-			return int32(get(r.Stats))
-		})
-	}
-	count("masked", func(s *Stats) int { return s.Masked })
-	count("error", func(s *Stats) int { return s.Error })
-	count("saturated", func(s *Stats) int { return s.Saturated })
-	count("valid", func(s *Stats) int { return s.Valid })
-	figure := func(name string, ofNone float64, get func(*Stats) int64) {
-		column(s, name, "counts", nan, func(r *row) float64 {
-			switch {
-			case r.Stats == nil:
-				return nan
-			case r.Stats.Valid == 0:
-				return ofNone
-			}
-			return float64(get(r.Stats))
-		})
-	}
-	figure("min", nan, func(s *Stats) int64 { return int64(s.Min) })
-	figure("max", nan, func(s *Stats) int64 { return int64(s.Max) })
-	figure("sum", 0, func(s *Stats) int64 { return s.Sum })
-}
-
 func (c *contents) writeOrigins(frames section[row]) {
 	const remembered = 64
 	s := section[Origin]{contents: c, group: "/entry/origins", before: c.origins}
@@ -170,23 +138,6 @@ func (c *contents) writeOrigins(frames section[row]) {
 	column(s, "y_pixel_size", "m", nan, func(o *Origin) float64 { return known(o.Geometry.PixelY) })
 	column(s, "beam_center_x", "pixel", nan, func(o *Origin) float64 { return o.Geometry.BeamX })
 	column(s, "beam_center_y", "pixel", nan, func(o *Origin) float64 { return o.Geometry.BeamY })
-}
-
-func (c *contents) writeRegions(s section[row]) {
-	if c.group(s.group, "NXcollection") {
-		var names []string
-		for _, region := range s.items[slices.IndexFunc(s.items, func(r row) bool { return len(r.Regions) > 0 })].Regions {
-			names = append(names, region.Name)
-		}
-		c.file.Value(s.group+"/name", names)
-	}
-	list := func(r *row) []Region { return r.Regions }
-	matrix(s, "sum", "counts", 0, list, func(r Region) int64 { return r.Sum })
-	matrix(s, "count", "", -1, list, func(r Region) int64 { return r.Count })
-	matrix(s, "saturated", "", -1, list, func(r Region) int64 { return r.Saturated })
-	matrix(s, "max", "counts", 0, list, func(r Region) int32 { return r.Max })
-	matrix(s, "x", "pixel", nan, list, func(r Region) float64 { return r.X })
-	matrix(s, "y", "pixel", nan, list, func(r Region) float64 { return r.Y })
 }
 
 func (c *contents) writeSpots(frames section[row]) {
@@ -230,40 +181,4 @@ func (c *contents) writePeakLists(rows []row) {
 	if c.wants("/entry/data", rows, func(r row) bool { return r.image != nil }) {
 		write(section[row]{c, "/entry/image_peaks", withImages(rows), c.images})
 	}
-}
-
-func withImages(rows []row) []row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.image == nil })
-}
-
-// fitsImages reports whether a frame has the shape of the images, which the first one sets.
-func (c *contents) fitsImages(o Origin) bool {
-	if c.imageWidth == 0 {
-		c.imageWidth, c.imageHeight = o.Width, o.Height
-	}
-	return o.Width == c.imageWidth && o.Height == c.imageHeight
-}
-
-func (c *contents) writeImages(frames section[row], bitshuffle bool) {
-	s := section[row]{c, "/entry/data", withImages(frames.items), c.images}
-	if c.group(s.group, "NXdata") {
-		c.file.Attribute(s.group, "signal", "data")
-	}
-	shape := h5file.Shape{
-		Element: int32(preprocess.Bad), Row: []uint64{uint64(c.imageHeight), uint64(c.imageWidth)}, ChunkRows: 1,
-		Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
-	}
-	if bitshuffle {
-		shape.Filters = []int{hdf5.FilterBitshuffle}
-	}
-	images := s.open("data", "counts", shape)
-	column(s, "frame", "", 0, func(r *row) int64 { return int64(r.Number) })
-	column(frames, "image", "", -1, func(r *row) int32 {
-		if r.image == nil {
-			return -1
-		}
-		images.AppendChunk(r.image)
-		c.images++
-		return int32(c.images - 1)
-	})
 }

@@ -41,13 +41,6 @@ type Origin struct {
 	Limit                 int64
 }
 
-// Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones.
-type Stats struct {
-	Masked, Error, Saturated, Valid int
-	Min, Max                        int32
-	Sum                             int64
-}
-
 // Spots is what spot finding made of a frame.
 type Spots struct {
 	Strong     int
@@ -92,12 +85,4 @@ type Cake struct {
 
 	// These have each sector's bins in turn. Errors may be nil.
 	Mean, Errors []float32
-}
-
-// A Region is the measure of a part of the detector. Every frame has the same ones, in one order.
-type Region struct {
-	Name                  string
-	Sum, Count, Saturated int64
-	Max                   int32
-	X, Y                  float64
 }
