@@ -4,104 +4,35 @@
 package mask
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/internal/chunkindex"
 	"github.com/pixelbaton/baton/formats/internal/h5data"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/formats/internal/pixelfile"
 )
 
 // Read reads a mask from a file, whose content says which kind it is. FILE:/path names a data set
 // in an HDF5 file; without one, the file must have an NXmx mask or only one that could be meant.
 // A TIFF file named *.mask is Dioptas's, which is upside down.
-func Read(name string) (*frame.Mask, error) {
-	mask, err := reader{maxBytes: math.MaxInt64}.read(name)
-	if err != nil {
-		return nil, fmt.Errorf("the mask is %w", err)
-	}
-	return mask, nil
-}
+func Read(name string) (*frame.Mask, error) { return decoder.Read(name) }
 
 // ReadUnder is [Read] for a name from elsewhere, which is relative to a root folder. It reads nothing
 // outside that folder, through any kind of link, and no mask whose values take over 256 MiB.
-func ReadUnder(root, name string) (*frame.Mask, error) {
-	path := filepath.Clean(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
-	}
-	mask, err := reader{root: filepath.Clean(root), maxBytes: 256 << 20}.read(path)
-	switch {
-	case errors.Is(err, messages.ErrMissing): // the cause would tell what lies outside
-		return nil, fmt.Errorf("the mask is %w: %s, or something that it links to, is not to be found in a file under %s", messages.ErrMissing, name, root)
-	case err != nil:
-		return nil, fmt.Errorf("the mask is %w", err)
-	}
-	return mask, nil
+func ReadUnder(root, name string) (*frame.Mask, error) { return decoder.ReadUnder(root, name) }
+
+var decoder = pixelfile.Decoder[*frame.Mask]{
+	What: "mask", Kinds: "a .npy, HDF5, TIFF, EDF, Fit2D or Dioptas file", NPY: readNPY, Images: readImage, HDF5: readHDF5,
 }
 
-// A reader with no root reads anywhere.
-type reader struct {
-	root     string
-	maxBytes int64
-}
-
-func (r reader) admit(name string, bytes int64) error {
-	if bytes > r.maxBytes {
-		return fmt.Errorf("not usable: the values of %s take over %d MiB", name, r.maxBytes>>20)
-	}
-	return nil
-}
-
-func (r reader) read(name string) (*frame.Mask, error) {
-	name, inside := input.SplitPath(name, r.root)
-	file, info, err := input.Open(name, r.root)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }() // nothing was written
-	head := make([]byte, 16)
-	_, _ = file.ReadAt(head, 0) // a file too short for this is of no known kind
-	if _, err := chunkindex.ReadSuperblock(file, info.Size()); !errors.Is(err, chunkindex.ErrNotHDF5) {
-		return r.readHDF5(name, inside)
-	}
-	switch {
-	case inside != "":
-		return nil, fmt.Errorf("not usable: %s is no HDF5 file, so it has no %s", name, inside)
-	case bytes.HasPrefix(head, []byte(npyMagic)):
-		if err := r.admit(name, info.Size()); err != nil {
-			return nil, err
-		}
-		mask, err := readNPY(file, info.Size())
-		if err != nil {
-			return nil, fmt.Errorf("not usable: %s: %w", name, err)
-		}
-		return mask, nil
-	}
-	mask, err := r.readImage(name)
-	if errors.Is(err, errors.ErrUnsupported) {
-		err = fmt.Errorf("%w; a mask may be a .npy, HDF5, TIFF, EDF, Fit2D or Dioptas file", err)
-	}
-	return mask, err
-}
-
-func pack(width, height int, values []byte, elementBytes int, reject uint64) *frame.Mask {
-	bits := input.NewMaskBits(width, height)
-	bits.Add(0, values, elementBytes, reject)
-	return bits.Mask()
-}
-
-func (r reader) readImage(name string) (*frame.Mask, error) {
-	file, err := imagefile.Open(name, r.root)
+func readImage(l pixelfile.Limits, name string) (*frame.Mask, error) {
+	file, err := imagefile.Open(name, l.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +44,7 @@ func (r reader) readImage(name string) (*frame.Mask, error) {
 	if file.HasSeveral(image) {
 		return nil, fmt.Errorf("not usable: %s has several pages", name)
 	}
-	if err := r.admit(name, int64(image.Size())); err != nil {
+	if err := l.Admit(name, int64(image.Size())); err != nil {
 		return nil, err
 	}
 	values := make([]byte, image.Size())
@@ -123,7 +54,9 @@ func (r reader) readImage(name string) (*frame.Mask, error) {
 	if image.TIFF && imagefile.Extension(name) == ".mask" {
 		values = upsideDown(values, image.Width*image.Bytes)
 	}
-	return pack(image.Width, image.Height, values, image.Bytes, input.NonZero(image.Bytes, image.Float)), nil
+	bits := input.NewMaskBits(image.Width, image.Height)
+	bits.Add(0, values, image.Bytes, input.NonZero(image.Bytes, image.Float))
+	return bits.Mask(), nil
 }
 
 func upsideDown(values []byte, pitch int) []byte {
@@ -132,8 +65,8 @@ func upsideDown(values []byte, pitch int) []byte {
 	return slices.Concat(rows...)
 }
 
-func (r reader) readHDF5(name, inside string) (*frame.Mask, error) {
-	tree := h5data.Tree{Root: r.root}
+func readHDF5(l pixelfile.Limits, name, inside string) (*frame.Mask, error) {
+	tree := h5data.Tree{Root: l.Root}
 	defer tree.Close()
 	array, err := findMask(&tree, name, inside)
 	if err != nil {
@@ -144,10 +77,10 @@ func (r reader) readHDF5(name, inside string) (*frame.Mask, error) {
 	if planes == 0 || planes > uint64(frame.MaxPixels/(array.Width()*array.Height())) {
 		return nil, fmt.Errorf("not usable: %v has the shape %s, and a mask has 1 to %d pixels", array, array.Shape(), frame.MaxPixels)
 	}
-	if err := r.admit(name, int64(planes)*int64(array.Width()*array.Height()*array.Type.Bytes)); err != nil {
+	if err := l.Admit(name, int64(planes)*int64(array.Width()*array.Height()*array.Type.Bytes)); err != nil {
 		return nil, err
 	}
-	data := h5data.Reader{Root: r.root, Sparse: true}
+	data := h5data.Reader{Root: l.Root, Sparse: true}
 	defer data.Close()
 	bits := input.NewMaskBits(array.Width(), array.Height()*int(planes))
 	if err := data.AddMask(bits, array, 0, planes, math.MaxUint64); err != nil {

@@ -42,4 +42,10 @@ func (m *Map) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalText reads the file of that name.
-func (m *Map) UnmarshalText([]byte) error { return errors.ErrUnsupported }
+func (m *Map) UnmarshalText(name []byte) error {
+	read, err := Read(string(name))
+	if err == nil {
+		*m = *read
+	}
+	return err
+}

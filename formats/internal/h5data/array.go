@@ -58,6 +58,11 @@ func (a *Array) Width() int { return int(a.Dims[len(a.Dims)-1]) }
 // Height returns the number of rows.
 func (a *Array) Height() int { return int(a.Dims[len(a.Dims)-2]) }
 
+// ElementOf returns a type of numbers as the other readers know it.
+func ElementOf(t hdf5.Type) input.Element {
+	return input.Element{Bytes: t.Bytes, Signed: t.Signed, Float: t.Class == hdf5.Float}
+}
+
 // Planes returns the product of the leading dimensions.
 func (a *Array) Planes() uint64 { return volume(leading(a.Dims)...) }
 

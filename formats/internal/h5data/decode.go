@@ -113,9 +113,7 @@ func (c *piece) decode(window []byte, pitch int, element hdf5.Type) (err error) 
 	}
 	if t := c.source.Type; err == nil && t.BigEndian {
 		for row := range height {
-			for element := range slices.Chunk(window[row*pitch:][:rowBytes], t.Bytes) {
-				slices.Reverse(element)
-			}
+			ElementOf(t).Swap(window[row*pitch:][:rowBytes])
 		}
 	}
 	return err

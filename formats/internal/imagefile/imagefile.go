@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 )
 
 // maxHeader bounds a header of text.
@@ -28,9 +29,8 @@ func unsupported(format string, args ...any) error { return limitation{fmt.Error
 type Header struct {
 	Width, Height int
 
-	// Bytes is the size of a decoded pixel.
-	Bytes         int
-	Signed, Float bool
+	// Element is the type of a decoded pixel.
+	input.Element
 
 	// Series holds what the frames of a series share, but for their name and mask.
 	Series frame.Series
