@@ -2,7 +2,15 @@
 // Users need it to give a profile its background, or to write profiles from a program of their own.
 package curve
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/messages"
+)
 
 // A Curve is an intensity against an axis. As text, it is the name of its file.
 type Curve struct {
@@ -25,4 +33,47 @@ func (c *Curve) MarshalText() ([]byte, error) {
 }
 
 // UnmarshalText reads the file of that name.
-func (c *Curve) UnmarshalText([]byte) error { return errors.ErrUnsupported }
+func (c *Curve) UnmarshalText(name []byte) error {
+	read, err := Read(string(name))
+	if err == nil {
+		*c = *read
+	}
+	return err
+}
+
+// maxMiB is the size of the largest file that is read.
+const maxMiB = 16
+
+// Read reads a text file of up to 16 MiB, whose columns are the axis, the intensity and any error, unless
+// their headings give another order. That covers .xy, .xye, Fit2D's .chi, the .dat of pyFAI, ATSAS and SasView,
+// and CSV. A falling axis is reversed.
+func Read(name string) (*Curve, error) { return read(name, name, "") }
+
+// ReadUnder is [Read] for a name from elsewhere, which is relative to a root folder. It reads nothing
+// outside that folder, through any kind of link.
+func ReadUnder(root, name string) (*Curve, error) {
+	path := filepath.Clean(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(root, path)
+	}
+	c, err := read(name, path, filepath.Clean(root))
+	if errors.Is(err, messages.ErrMissing) { // the cause would tell what lies outside
+		return nil, fmt.Errorf("the profile is %w: %s is not to be found in a file under %s", messages.ErrMissing, name, root)
+	}
+	return c, err
+}
+
+func read(name, path, root string) (*Curve, error) {
+	file, _, err := input.Open(path, root) // which refuses a pipe, and what lies outside the root
+	if err != nil {
+		return nil, fmt.Errorf("the profile is %w", err)
+	}
+	_ = file.Close() // nothing was written
+	format, _ := FormatOf(strings.TrimSuffix(name, ".gz"))
+	c, err := input.ParseText(path, maxMiB, func(text string) (*Curve, error) { return parse(text, format) })
+	if err != nil {
+		return nil, fmt.Errorf("the profile is not usable: %w", err)
+	}
+	c.Name = name
+	return c, nil
+}
