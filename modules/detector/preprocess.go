@@ -10,17 +10,19 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/preprocess"
+	"github.com/pixelbaton/baton/kernels/summation"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector/internal/pixelrule"
 )
 
-// The values of preprocessed pixels that are not valid.
+// The values of preprocessed integers that are not valid. A bad float is NaN, and a saturated one +Inf.
 const (
 	BadPixel       = preprocess.Bad       // masked, or holding the error marker
 	SaturatedPixel = preprocess.Saturated // at or above the saturation limit
 )
 
-// Preprocess decodes stored frames to int32 pixels by the pixel rule, and measures their [Stats].
+// Preprocess decodes stored frames by the pixel rule, and measures their [Stats]. Integers become int32, and floats stay float32.
 type Preprocess struct {
 	// Mask replaces the source's, and AddMask adds to whichever is used.
 	Mask    *frame.Mask `toml:"-"`
@@ -39,13 +41,6 @@ func (p Preprocess) Traits() modules.Traits {
 	return modules.Traits{Group: min(p.Sum, MaxSum), Reusable: p.Sum == 0, Indexed: p.Sum == 0}
 }
 
-// Stats counts the pixels of a frame. Min, Max and Sum are over the valid ones, and 0 if there is none.
-type Stats struct {
-	Masked, Error, Saturated, Valid int
-	Min, Max                        int32
-	Sum                             int64
-}
-
 // Output implements [modules.Module].
 func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 	if len(inputs) != 1 {
@@ -56,8 +51,6 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 	switch {
 	case in.Channels > 1:
 		return modules.Image{}, fmt.Errorf("the frames have %d channels: RGB input is not supported", in.Channels)
-	case in.Sample == messages.Float32:
-		return modules.Image{}, errors.New("the frames hold floats: only 8, 16 and 32-bit integers are supported")
 	case !ok || meta.Series == nil || in.Packed == 0 || in.Sample == 0:
 		return modules.Image{}, errors.New("its input is not a source of detector frames")
 	case p.Saturation < 0:
@@ -78,8 +71,12 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 }
 
 func preprocessed(stored modules.Image, frames int) modules.Image {
+	sample := messages.Int32
+	if stored.Sample == messages.Float32 {
+		sample = messages.Float32
+	}
 	return modules.Image{
-		Sample: messages.Int32, Channels: 1, Width: stored.Width, Height: stored.Height, Region: stored.Bounds(), Frames: frames, Meta: stored.Meta,
+		Sample: sample, Channels: 1, Width: stored.Width, Height: stored.Height, Region: stored.Bounds(), Frames: frames, Meta: stored.Meta,
 	}
 }
 
@@ -90,57 +87,71 @@ func (p Preprocess) Plan(step *modules.Step) error {
 	if err != nil {
 		return err
 	}
-	meta, params, mask := in.Meta.(*frame.Meta), p.rule(in.Image), step.Table(table)
+	params, later := p.rule(in.Image)
+	meta, mask := in.Meta.(*frame.Meta), step.Table(table)
 	if p.Sum > 0 {
-		planSum(step, params, mask)
+		planSum(step, params, later, mask)
 		return nil
 	}
 	// The plan outlives the batch, whose source may write another's index in the same memory.
 	params.Index.Words = slices.Clone(params.Index.Words)
 	onGPU, file := step.Target.Backend != kernels.CPU, cmp.Or(meta.File, meta.Series.Name)
-	records := step.Result(int64(in.Frames*len(kernels.BytesOf(&preprocess.Record{}))), func(data []byte) modules.Reading {
-		return readStats(kernels.View[preprocess.Record](data), file, params.Index.Pixels, onGPU)
+	frames, recordBytes := in.Frames, in.Frames*summation.RecordBytes
+	if later == nil {
+		records := step.Result(int64(recordBytes), func(data []byte) modules.Reading {
+			records := kernels.View[preprocess.Record](data)
+			return readStats(records, file, onGPU, func(i int) Stats { return statsOf(records[i], params.Index.Pixels) })
+		})
+		step.Launch(preprocess.Kernel, &params,
+			in, step.Index(), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
+		return nil
+	}
+	judging, pixels := judgingOf(*later, &params), outputOrScratch(step, frames)
+	judging.Reserve(recordBytes)
+	result := step.Result(judging.ResultBytes(), func(data []byte) modules.Reading {
+		return readStats(kernels.View[preprocess.Record](data)[:frames], file, onGPU, func(i int) Stats { return judgedStats(judging, data, i) })
 	})
 	step.Launch(preprocess.Kernel, &params,
-		in, step.Index(), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
+		in, step.Index(), modules.Buffer{}, pixels, result, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
+	step.Launch(pixelrule.Kernel, judging, pixels, mask, result)
 	return nil
 }
 
-// rule returns the pixel rule for stored frames.
-func (p Preprocess) rule(in modules.Image) preprocess.Params {
+// rule returns the pixel rule for stored frames. For floats and dummy values, the preprocessing kernel
+// only decodes, and the rule is applied later.
+func (p Preprocess) rule(in modules.Image) (params preprocess.Params, later *pixelrule.Rule) {
 	meta := in.Meta.(*frame.Meta)
-	return preprocess.Params{
-		Index: new(meta.CurrentIndex()), Stride: int(preprocessed(in, 1).FrameStride() / 4), Signed: in.Sample.Signed(),
-		Limit: Limit(in.Sample, cmp.Or(p.Saturation, meta.Series.Limit)), MaskNegative: meta.Series.MaskNegative,
-		Underload: int32(min(max(meta.Series.Underload, math.MinInt32), int64(Limit(in.Sample, 0)))),
+	index, stride, limit := new(meta.CurrentIndex()), int(preprocessed(in, 1).FrameStride()/4), cmp.Or(p.Saturation, meta.Series.Limit)
+	if in.Sample != messages.Float32 {
+		limit = int64(Limit(in.Sample, limit))
 	}
+	if in.Sample == messages.Float32 || meta.Series.Dummy.Set {
+		return pixelrule.Decoding(index, stride, in.Sample), new(pixelrule.Of(in.Sample, meta.Series, limit))
+	}
+	return preprocess.Params{
+		Index: index, Stride: stride, Signed: in.Sample.Signed(), Limit: int32(limit), MaskNegative: meta.Series.MaskNegative,
+		Underload: int32(min(max(meta.Series.Underload, math.MinInt32), int64(Limit(in.Sample, 0)))),
+	}, nil
 }
 
-// Limit returns the saturation limit that is applied: the given one, kept within the type's range and int32's. 0 is unknown.
+// judgingOf returns the launch that applies a rule to what another has decoded.
+func judgingOf(rule pixelrule.Rule, decoding *preprocess.Params) *pixelrule.Params {
+	return &pixelrule.Params{Rule: rule, Pixels: uint32(decoding.Index.Pixels), Stride: uint32(decoding.Stride), Frames: uint32(decoding.Index.Count)}
+}
+
+// outputOrScratch returns room for so many preprocessed frames, even if only their statistics are wanted.
+func outputOrScratch(step *modules.Step, frames int) modules.Buffer {
+	if step.Output.Bytes() > 0 {
+		return step.Output
+	}
+	return step.ScratchImage(preprocessed(step.Inputs[0].Image, frames))
+}
+
+// Limit returns the saturation limit that is applied to integers: the given one, kept within the type's range and int32's. 0 is unknown.
 func Limit(sample messages.Sample, limit int64) int32 {
 	bits := 8 * sample.Bytes()
 	if sample.Signed() {
 		bits--
 	}
 	return int32(min(cmp.Or(limit, math.MaxInt32), int64(1)<<bits-1, math.MaxInt32))
-}
-
-func readStats(records []preprocess.Record, file string, pixels int, onGPU bool) modules.Reading {
-	values := make([]any, len(records))
-	for i, record := range records {
-		if record.BadBlock != 0 {
-			if onGPU {
-				return modules.Reading{Rejected: true}
-			}
-			values[i] = fmt.Errorf("%w: %s: LZ4 block %d of the chunk does not decode", messages.ErrDamaged, file, record.BadBlock-1)
-			continue
-		}
-		stats := Stats{Masked: int(record.Masked), Error: int(record.Error), Saturated: int(record.Saturated), Sum: record.Sum}
-		stats.Valid = pixels - stats.Masked - stats.Error - stats.Saturated
-		if least, greatest, ok := record.Range(); ok {
-			stats.Min, stats.Max = least, greatest
-		}
-		values[i] = stats
-	}
-	return modules.Reading{Values: values}
 }
