@@ -49,7 +49,7 @@ type page struct {
 	// These are of the saved page.
 	Style   template.CSS
 	Picture *pictureView
-	Profile *chart
+	Profile *profileView
 
 	// Script is set for the live page.
 	Script *scriptData
@@ -78,7 +78,7 @@ func (r *Report) Page() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Style, p.Picture, p.Profile = template.CSS(pageStyle), s.picture.captioned(), s.profile.chart() //nolint:gosec // our own file
+	p.Style, p.Picture, p.Profile = template.CSS(pageStyle), s.picture.captioned(), s.profile.view() //nolint:gosec // our own file
 	return render("saved.html", p)
 }
 

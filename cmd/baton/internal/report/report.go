@@ -3,7 +3,6 @@
 package report
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
@@ -123,7 +122,7 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 		s.lost += frame.span()
 		return Claim{}, false
 	}
-	s.profile.add(frame.Profile)
+	s.profile.add(&frame)
 	merit := meritOf(&frame)
 	if best = s.analysed() == frame.span() || merit.Beats(s.best.Rank); best {
 		s.best = merit
@@ -148,6 +147,6 @@ func (r *Report) snapshot() series {
 	s := r.current
 	s.counts, s.search, s.results = s.counts.clone(), s.search.clone(), s.results.clone()
 	s.indexing.rate = s.indexing.rate.clone()
-	s.profile.sum, s.profile.weight = slices.Clone(s.profile.sum), slices.Clone(s.profile.weight)
+	s.profile = s.profile.snapshot()
 	return s
 }

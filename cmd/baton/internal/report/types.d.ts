@@ -31,7 +31,9 @@ interface Profile {
   unit: string;
   min: number;
   max: number;
+  log?: boolean;
   mean: (number | null)[];
+  error?: (number | null)[];
 }
 
 interface Frame extends Ref {
@@ -52,7 +54,7 @@ interface Frame extends Ref {
 
 interface Line {
   frame: number;
-  profile?: { unit: string; min: number; max: number; sum: number[]; count: number[]; mean?: (number | null)[] };
+  profile?: Omit<Profile, "mean"> & { sum: number[]; count: number[]; mean?: Profile["mean"] };
 }
 
 interface Pixel {

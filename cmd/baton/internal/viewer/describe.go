@@ -46,7 +46,7 @@ func Describe(result *baton.Result, setup *geometry.Setup) Frame {
 		}
 	}
 	if profile, ok := baton.Value[detector.RadialProfile](result); ok {
-		frame.Profile = meansOf(profile)
+		frame.Profile = profileOf(profile)
 	}
 	sums, _ := baton.Value[detector.RegionSums](result)
 	for _, sum := range sums {
@@ -96,14 +96,23 @@ func beamOf(setup *geometry.Setup) *[2]float64 {
 	return nil
 }
 
-func meansOf(profile detector.RadialProfile) *Profile {
-	values, means := make([]float64, len(profile.Bins)), make([]*float64, len(profile.Bins))
-	for i, bin := range profile.Bins {
-		if values[i] = bin.Mean(); finite(values[i]) {
-			means[i] = &values[i]
+func profileOf(profile detector.RadialProfile) *Profile {
+	described := &Profile{Unit: profile.Unit, Min: profile.Min, Max: profile.Max, Log: profile.Log}
+	for bin := range profile.Len() {
+		measured := profile.At(bin)
+		described.Axis, described.Mean = append(described.Axis, profile.Centre(bin)), append(described.Mean, ifFinite(measured.Intensity))
+		if profile.HasErrors {
+			described.Error = append(described.Error, ifFinite(measured.Error))
 		}
 	}
-	return &Profile{Unit: profile.Unit, Min: profile.Min, Max: profile.Max, Mean: means}
+	return described
+}
+
+func ifFinite(value float64) *float64 {
+	if !finite(value) {
+		return nil
+	}
+	return &value
 }
 
 // outline returns the edges of a region, as far as it lies in the frame.

@@ -60,12 +60,15 @@ type Ring struct {
 	Label      [2]float64     `json:"label" doc:"A good place for one."`
 }
 
-// A Profile has bins of equal width.
+// A Profile has bins of equal width, or of equal ratio.
 type Profile struct {
-	Unit string     `json:"unit"`
-	Min  float64    `json:"min" doc:"The lower edge of the first bin."`
-	Max  float64    `json:"max"`
-	Mean []*float64 `json:"mean" doc:"Counts a pixel, or null in an empty bin."`
+	Unit  string     `json:"unit"`
+	Min   float64    `json:"min" doc:"The lower edge of the first bin."`
+	Max   float64    `json:"max"`
+	Log   bool       `json:"log,omitempty" doc:"The bins have equal ratios, and not equal widths."`
+	Axis  []float64  `json:"axis" doc:"The middle of each bin."`
+	Mean  []*float64 `json:"mean" doc:"The intensity with every correction, or null in an empty bin."`
+	Error []*float64 `json:"error,omitempty" doc:"Its standard error, if errors were asked for."`
 }
 
 // A Region is one that is measured.
