@@ -25,6 +25,7 @@ type contents struct {
 	recent map[Origin]int
 
 	imageWidth, imageHeight int
+	cake                    cakeAxes
 
 	// spareSpots is the memory in which the last rows' spots were gathered.
 	spareSpots []Spot

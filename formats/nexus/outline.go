@@ -46,14 +46,15 @@ func (o *Outline) AdmitSeries(results Results) error {
 
 // axes remembers the latest frames that had a profile and regions, since the file names their bins
 // and regions only once.
-type axes struct{ profile, regions *row }
+type axes struct {
+	profile, regions *row
+	cake             cakeAxes
+}
 
 // admit refuses a row whose new settings have changed what a column means.
 func (a *axes) admit(r *row) error {
-	if last, p := a.profile, r.Profile; last != nil && p != nil && last.version != r.version {
-		if was := last.Profile; p.Unit != was.Unit || p.Min != was.Min || p.Max != was.Max || len(p.Sum) != len(was.Sum) {
-			return errors.New("the new settings change the profile's bins, and the file has one axis")
-		}
+	if err := a.admitProfile(r); err != nil {
+		return err
 	}
 	if last := a.regions; last != nil && len(r.Regions) > 0 && last.version != r.version {
 		if !slices.EqualFunc(last.Regions, r.Regions, func(a, b Region) bool { return a.Name == b.Name }) {
@@ -62,6 +63,9 @@ func (a *axes) admit(r *row) error {
 	}
 	if r.Profile != nil {
 		a.profile = r
+	}
+	if hasCake(*r) {
+		a.cake = r.cake.cakeAxes
 	}
 	if len(r.Regions) > 0 {
 		a.regions = r

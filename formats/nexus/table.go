@@ -19,6 +19,7 @@ const (
 type row struct {
 	Frame
 	image   []byte
+	cake    packedCake
 	version int // of the settings
 }
 
@@ -31,12 +32,9 @@ func newRow(f Frame, image []byte, version int) row {
 		f.Spots = new(*f.Spots)
 		f.Spots.List = slices.Clone(f.Spots.List)
 	}
-	if f.Profile != nil {
-		p := *f.Profile
-		p.Sum, p.Count, p.Mean = slices.Clone(p.Sum), slices.Clone(p.Count), slices.Clone(p.Mean)
-		f.Profile = &p
-	}
-	return row{f, image, version}
+	r := row{Frame: f, image: image, version: version}
+	r.keepProfile()
+	return r
 }
 
 func (r *row) spots() Spots     { return orZero(r.Spots) }
@@ -51,7 +49,7 @@ func orZero[T any](pointer *T) (value T) {
 
 // bytes is about the memory that the row takes.
 func (r *row) bytes() int {
-	return 1024 + len(r.Cause) + len(r.image) + 40*len(r.spots().List) + 24*len(r.profile().Sum) + 64*len(r.Regions)
+	return 1024 + len(r.Cause) + len(r.image) + 40*len(r.spots().List) + r.profileBytes() + 64*len(r.Regions)
 }
 
 // chunkColumns parts a matrix's width evenly.
@@ -91,6 +89,23 @@ func (s section[Item]) open(name, units string, shape h5file.Shape) *table {
 	}
 	t.rows = s.before + len(s.items)
 	return t
+}
+
+// needsFloats reports whether some data sets hold floats, or must from now on since an item has them.
+// The whole numbers that they have so far then become floats.
+func (s section[Item]) needsFloats(has func(Item) bool, names ...string) bool {
+	if t := s.tables[s.group+"/"+names[0]]; t != nil && t.IsFloat() {
+		return true
+	}
+	if !slices.ContainsFunc(s.items, has) {
+		return false
+	}
+	for _, name := range names {
+		if t := s.tables[s.group+"/"+name]; t != nil {
+			t.Table = t.AsFloats(s.group + "/" + name)
+		}
+	}
+	return true
 }
 
 // column appends a value for each item. Rows from before its first use hold the blank.

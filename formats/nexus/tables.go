@@ -51,6 +51,9 @@ func (t *Tables) add(frame Frame, image []byte) error {
 	if image != nil && !t.fitsImages(frame.Origin) {
 		return fmt.Errorf("frame %d has another shape than the images before it", frame.Number)
 	}
+	if err := frame.Profile.check(); err != nil {
+		return fmt.Errorf("frame %d: %w", frame.Number, err)
+	}
 	r := newRow(frame, image, t.version)
 	if err := t.outline.axes.admit(&r); err != nil {
 		return fmt.Errorf("frame %d: %w", frame.Number, err)

@@ -22,6 +22,9 @@ _Columns = dict[str, Any]
 # What stands for an unknown figure in the results of any node.
 _BLANKS = {"int64": -(2**63), "uint64": 2**64 - 1, "int8": -1}
 
+# The data sets of a profile and a cake that have no row for each frame.
+_AXES = ("q", "two_theta", "d", "r", "azimuth")
+
 
 def load(path: str | os.PathLike[str]) -> "Results":
     """Returns the tables of a results file, or of a master of kept frames. One that is still being written gives its frames so far."""
@@ -44,7 +47,7 @@ class Results(Mapping[str, Table]):
                 raise Error(f"{self.path} has format {version}, and this package reads 1")
             entry, self._identity = file["entry"], _identity(file)
             self._rows = len(entry["frames/status"])
-            self._names = [name for name in ("frames", "spots", "profile", "regions", "origins", "series", "spots_3d") if name in entry]
+            self._names = [name for name in ("frames", "spots", "profile", "cake", "regions", "origins", "series", "spots_3d") if name in entry]
             # Each list's group, and the table that owns it.
             self._lists: dict[str, tuple[str, str]] = {}
             for owner, group, prefix in ("frames", "results", ""), ("series", "series/results", "series."):
@@ -78,8 +81,10 @@ class Results(Mapping[str, Table]):
 
         if name == "profile":
             profile = self[name]
-            axis = "q" if "q" in profile else "two_theta"
+            axis = next(name for name in _AXES if name in profile)
             return pandas.DataFrame(profile["mean"], pandas.Index(profile["frame"], name="frame"), pandas.Index(profile[axis], name=axis))
+        if name == "cake":
+            raise KeyError("a cake has three dimensions, so it makes no data frame: take one frame's with cake(row)")
         flat: dict[str, Any] = {}
         for key, column in self._read(name).items():
             for place in np.ndindex(column.shape[1:]):
@@ -97,6 +102,13 @@ class Results(Mapping[str, Table]):
                 raise KeyError(f"{self.path} has no image for row {row}: --out-frames stores them")
             return np.asarray(file["entry/data/data"][image], np.int32)
 
+    def cake(self, row: int) -> Table:
+        """Returns the cake of one row of frames, with its axes. The table of that name reads those of all frames at once."""
+        if "cake" not in self:
+            raise KeyError(f"{self.path} has no cake: --cake makes one")
+        with self._open() as file:
+            return _cake(file["entry"], range(self._rows)[row])
+
     def _open(self) -> h5py.File:
         file = h5py.File(self.path)
         if _identity(file) != self._identity:
@@ -111,7 +123,7 @@ class Results(Mapping[str, Table]):
             entry, rows = file["entry"], slice(self._rows)
             if name in self._lists:
                 return _records(entry, rows, *self._lists[name])
-            readers = {"frames": _frames, "spots": _spots, "profile": _profile, "regions": _regions, "origins": _origins}
+            readers = {"frames": _frames, "spots": _spots, "profile": _profile, "cake": _cake, "regions": _regions, "origins": _origins}
             return readers[name](entry, rows) if name in readers else _described(entry[name], slice(None))
 
 
@@ -211,7 +223,12 @@ def _spots(entry: h5py.Group, rows: slice) -> _Columns:
 def _profile(entry: h5py.Group, rows: slice) -> _Columns:
     group = entry["profile"]
     absent = ~(group["min"][rows] < group["max"][rows])
-    columns = {name: data[()] if name in ("q", "two_theta") else _unknown(data[rows], absent) for name, data in group.items()}
+    columns = {name: data[()] if name in _AXES else _unknown(data[rows], absent) for name, data in group.items() if name != "mean_errors"}
+    return {"frame": entry["frames/frame"][rows]} | columns
+
+
+def _cake(entry: h5py.Group, rows: slice | int) -> _Columns:
+    columns = {name: data[()] if name in _AXES else data[rows] for name, data in entry["cake"].items() if name != "mean_errors"}
     return {"frame": entry["frames/frame"][rows]} | columns
 
 

@@ -14,7 +14,7 @@ from ._errors import Error, UsageError
 from ._types import Line, Summary
 
 # These flags may be repeated, and those take A:B. All others separate their values by commas.
-_REPEATED, _RANGES = {"region", "add-mask"}, {"frames", "range"}
+_REPEATED, _RANGES = {"region", "add-mask", "profile-out"}, {"frames", "range", "azimuth"}
 
 # How many seconds Baton gets to finish its files once it is told to stop.
 _GRACE = 60
