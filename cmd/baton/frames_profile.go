@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/pixelbaton/baton/formats/curve"
 	"github.com/pixelbaton/baton/formats/pixelmap"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -29,7 +32,7 @@ func (f profileFlags) module() (*detector.Profile, error) {
 		return nil, nil
 	}
 	profile := &detector.Profile{
-		Bins: int(f.Bins), Unit: f.Unit, Log: f.LogBins, SolidAngle: f.SolidAngle, Split: f.Split, Errors: f.Errors, Clip: float64(f.Clip),
+		Bins: int(f.Bins), Unit: f.Unit, Log: f.LogBins, SolidAngle: f.SolidAngle, Split: strings.ToLower(f.Split), Errors: strings.ToLower(f.Errors), Clip: float64(f.Clip),
 		Cake: int(f.Cake), Transmission: float64(f.Transmission), Scale: float64(f.Scale),
 	}
 	if f.Range != nil {
@@ -48,7 +51,15 @@ func (f profileFlags) module() (*detector.Profile, error) {
 	return profile, nil
 }
 
-type sector = axisRange
+// A sector may end below its start, as in 170:-170.
+type sector pair
+
+func (s *sector) UnmarshalText(text []byte) error {
+	if err := (*pair)(s).UnmarshalText(text); err != nil || s[0] != s[1] {
+		return err
+	}
+	return fmt.Errorf("%q is a sector of no width", text)
+}
 
 type correctionFlags struct {
 	Dark    string `placeholder:"FILE" help:"Subtract this dark frame, for profiles and regions."`

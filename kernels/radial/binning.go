@@ -115,7 +115,7 @@ func (b *Binning) view(data []byte) table {
 	}
 }
 
-// Table computes the table. It uses every core, since a live stream's first frames wait for it.
+// Table computes the table.
 func (b *Binning) Table() []byte {
 	data := make([]byte, b.TableBytes())
 	t := b.view(data)
@@ -123,19 +123,17 @@ func (b *Binning) Table() []byte {
 	for bin := range edges {
 		edges[bin] = b.edge(bin)
 	}
-	var workers sync.WaitGroup
+	var adding sync.Mutex
 	panels := b.setup().Rays(b.Parallax)
-	parts := make([][]total, min(runtime.GOMAXPROCS(0), b.Width*b.Height/workerPixels+1))
-	for i := range parts {
-		workers.Go(func() { parts[i] = b.place(t, panels, edges, i*b.Height/len(parts), (i+1)*b.Height/len(parts)) })
-	}
-	workers.Wait()
-	for _, part := range parts {
+	b.inParts(func(top, bottom int) {
+		part := b.place(t, panels, edges, top, bottom)
+		adding.Lock()
+		defer adding.Unlock()
 		for bin, share := range part {
 			t.totals[bin].count += share.count
 			t.totals[bin].weight += share.weight
 		}
-	}
+	})
 	return data
 }
 
@@ -144,17 +142,48 @@ func (b *Binning) place(t table, panels []geometry.Rays, edges []float64, top, b
 	for i := top * b.Width; i < bottom*b.Width; i++ {
 		t.bins[i] = outside
 	}
-	totals, widest := make([]total, b.Bins), 0.0
+	totals := make([]total, b.Bins)
+	eachRow(panels, top, bottom, func(panel *geometry.Rays, share float64, y int) { b.placeRow(t, panel, share, y, edges, totals) })
+	return totals
+}
+
+// eachRow visits the panels' parts of some rows. A panel's pixels have a share of the solid angle of the widest panel's.
+func eachRow(panels []geometry.Rays, top, bottom int, visit func(panel *geometry.Rays, share float64, y int)) {
+	var widest float64
 	for i := range panels {
 		widest = max(widest, solidAngle(&panels[i]))
 	}
 	for i := range panels {
 		panel := &panels[i]
 		for y := max(top, panel.Row); y < min(bottom, panel.Row+panel.Height); y++ {
-			b.placeRow(t, panel, solidAngle(panel)/widest, y, edges, totals)
+			visit(panel, solidAngle(panel)/widest, y)
 		}
 	}
-	return totals
+}
+
+// Weights returns each pixel's correction for solid angle and polarisation, whatever the bins. It is 0 off the panels.
+func (b *Binning) Weights() []float32 {
+	weights, panels := make([]float32, b.Width*b.Height), b.setup().Rays(b.Parallax)
+	b.inParts(func(top, bottom int) {
+		eachRow(panels, top, bottom, func(panel *geometry.Rays, share float64, y int) {
+			distance, row := panel.Distance(), float64(y)+0.5
+			for x := panel.Column; x < panel.Column+panel.Width; x++ {
+				cos := distance / panel.At(float64(x)+0.5, row).Length()
+				weights[y*b.Width+x] = float32(b.weight(panel.Entry(float64(x)+0.5, row), cos, share)) / unitWeight
+			}
+		})
+	})
+	return weights
+}
+
+// inParts shares the rows between the cores, since a live stream's first frames wait for them.
+func (b *Binning) inParts(work func(top, bottom int)) {
+	var workers sync.WaitGroup
+	parts := min(runtime.GOMAXPROCS(0), b.Width*b.Height/workerPixels+1)
+	for i := range parts {
+		workers.Go(func() { work(i*b.Height/parts, (i+1)*b.Height/parts) })
+	}
+	workers.Wait()
 }
 
 // solidAngle returns that of a panel's pixel at normal incidence.
@@ -162,7 +191,6 @@ func solidAngle(panel *geometry.Rays) float64 {
 	return panel.Fast.Cross(panel.Slow).Length() / (panel.Distance() * panel.Distance())
 }
 
-// placeRow fills a row of a panel, whose pixels have a share of the solid angle of the widest panel's.
 func (b *Binning) placeRow(t table, panel *geometry.Rays, share float64, y int, edges []float64, totals []total) {
 	distance, row := panel.Distance(), float64(y)+0.5
 	// passed counts the edges at or below the pixel, which differs little from its neighbour.

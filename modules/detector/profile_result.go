@@ -52,11 +52,13 @@ type Measurement struct{ Intensity, Error float64 }
 func (p RadialProfile) Len() int { return max(len(p.Bins), len(p.Sums)) }
 
 // Centre returns the middle of a bin on the axis, which with Log is the geometric mean of its edges.
-func (p RadialProfile) Centre(bin int) float64 {
+func (p RadialProfile) Centre(bin int) float64 { return p.centre(bin, p.Len()) }
+
+func (p RadialProfile) centre(bin, bins int) float64 {
 	if p.Log {
-		return p.Min * math.Pow(p.Max/p.Min, (float64(bin)+0.5)/float64(p.Len()))
+		return p.Min * math.Pow(p.Max/p.Min, (float64(bin)+0.5)/float64(bins))
 	}
-	return p.Min + (float64(bin)+0.5)*(p.Max-p.Min)/float64(p.Len())
+	return p.Min + (float64(bin)+0.5)*(p.Max-p.Min)/float64(bins)
 }
 
 // SumsOf returns a bin's sums.

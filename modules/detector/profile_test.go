@@ -105,7 +105,7 @@ func TestProfileSumsAreExact(t *testing.T) {
 func TestProfileRefusesWhatItCannotDo(t *testing.T) {
 	b, e := newBench(t), recordedExposure(t)
 	for words, module := range map[string]detector.Profile{
-		"65535": {Bins: 1 << 16}, `"r"`: {Unit: "r"}, "min < max": {Min: 3, Max: 2}, "detector ends": {Min: 30}, "-1 to 1": {PolarisationFactor: 95},
+		"65535": {Bins: 1 << 16}, `"s"`: {Unit: "s"}, "min < max": {Min: 3, Max: 2}, "detector ends": {Min: 30}, "-1 to 1": {PolarisationFactor: 95},
 	} {
 		b.refuses(e, module, words)
 	}

@@ -24,9 +24,6 @@ func (p Profile) corrects() bool {
 	return p.SolidAngle || p.polarises() || p.Corrections != Corrections{} || p.Background != nil || p.Transmission != 0 || p.Scale != 0 || p.hasErrors()
 }
 
-func (p Profile) polarises() bool { return p.Polarisation || p.PolarisationFactor != 0 }
-func (p Profile) hasErrors() bool { return p.Errors != "" && p.Errors != "none" }
-
 type profileView struct {
 	Unit  string    `result:"unit" hide:"csv,table" help:"The axis: q, q_nm, 2theta, d or r."`
 	Min   float64   `result:"min" digits:"7" hide:"table,report" help:"The lower edge of the first bin."`

@@ -1,0 +1,186 @@
+// Rebin writes the assembly of package rebin, in AVX2. Each routine takes eight pixels or entries at a time.
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// As in package rebin.
+const (
+	shareShift = 14
+	shareStep  = 1.0 / (1 << 17)
+	tileBytes  = 128 * 4 // of one row
+)
+
+// The predicates of VCMPPS, which are all false for NaN.
+const less, lessOrEqual = 0x11, 0x12
+
+func main() {
+	ConstraintExpr("!noasm")
+	record("recordCountsAVX2", false)
+	record("recordFloatsAVX2", true)
+	sum("sumAllAVX2", false, false)
+	sum("sumBoundedAVX2", true, false)
+	sum("sumScatterAVX2", true, true)
+	Generate()
+}
+
+func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
+
+func everywhere(bits uint32) VecVirtual {
+	scalar, vector := GP32(), YMM()
+	MOVL(U32(bits), scalar)
+	VMOVD(scalar, vector.AsX())
+	VPBROADCASTD(vector.AsX(), vector)
+	return vector
+}
+
+// of returns a new register that holds a op b.
+func of(op func(...Op), a VecVirtual, b Op) VecVirtual {
+	result := YMM()
+	op(b, a, result)
+	return result
+}
+
+func compare(a VecVirtual, predicate uint8, b VecVirtual) VecVirtual {
+	return of(func(operands ...Op) { VCMPPS(append([]Op{U8(predicate)}, operands...)...) }, a, b)
+}
+
+// transpose turns each half of four registers, as a matrix of 4 × 4. It overwrites them.
+func transpose(r [4]VecVirtual) [4]VecVirtual {
+	spare := of(VUNPCKLPS, r[0], r[1])
+	VUNPCKHPS(r[1], r[0], r[0])
+	VUNPCKLPS(r[3], r[2], r[1])
+	VUNPCKHPS(r[3], r[2], r[2])
+	VUNPCKLPD(r[1], spare, r[3])
+	VUNPCKHPD(r[1], spare, spare)
+	VUNPCKLPD(r[2], r[0], r[1])
+	VUNPCKHPD(r[2], r[0], r[0])
+	return [4]VecVirtual{r[3], spare, r[1], r[0]}
+}
+
+func record(name string, floats bool) {
+	TEXT(name, NOSPLIT, "func(groups int, records *float32, pixels *int32, dark, weights *float32, darks float32)")
+	Pragma("noescape")
+	groups, records, pixels, dark, weights := Load(Param("groups"), GP64()), pointer("records"), pointer("pixels"), pointer("dark"), pointer("weights")
+	darks := YMM()
+	VBROADCASTSS(Load(Param("darks"), XMM()), darks)
+	zero, one, largest := everywhere(0), everywhere(math.Float32bits(1)), everywhere(math.MaxInt32)
+
+	Label("group")
+	bits, weight := YMM(), YMM()
+	VMOVUPS(pixels, bits)
+	VMOVUPS(weights, weight)
+	x, valid := bits, compare(zero, less, weight)
+	if !floats {
+		// With their sign bits set apart, the bad and the saturated value both become the largest.
+		x = YMM()
+		VCVTDQ2PS(bits, x)
+		folded := YMM()
+		VPSRAD(U8(31), bits, folded)
+		VPXOR(bits, folded, folded)
+		VPCMPEQD(largest, folded, folded)
+		VPANDN(valid, folded, valid)
+	}
+	signal := of(VSUBPS, x, of(VMULPS, darks, dark))
+	valid = of(VANDPS, valid, compare(of(VSUBPS, signal, signal), lessOrEqual, zero))
+	turned := transpose([4]VecVirtual{of(VANDPS, valid, signal), of(VANDPS, valid, of(VMAXPS, x, one)), of(VANDPS, valid, weight), of(VANDPS, valid, one)})
+	for i := range 4 {
+		pair := YMM()
+		VPERM2F128(U8(0x20+i/2*0x11), turned[i%2*2+1], turned[i%2*2], pair)
+		VMOVUPS(pair, records.Offset(32*i))
+	}
+	// A tile's rows are too short for the processor to see what comes next, which is the next tile.
+	for _, row := range []Mem{pixels, dark, weights} {
+		PREFETCHT1(row.Offset(tileBytes))
+		ADDQ(U8(32), row.Base)
+	}
+	ADDQ(U32(128), records.Base)
+	DECQ(groups)
+	JNZ(LabelRef("group"))
+	VZEROUPPER()
+	RET()
+}
+
+// fetch returns the records of eight entries, as their signals, variances, weights and pixels.
+func fetch(entries, records Mem) [4]VecVirtual {
+	var pairs [4]VecVirtual
+	at := func(lane int) Mem {
+		place := GP64()
+		MOVWLZX(entries.Offset(4*lane), place.As32())
+		ANDL(U32(1<<shareShift-1), place.As32())
+		ADDL(place.As32(), place.As32())
+		return records.Idx(place, 8)
+	}
+	for i := range pairs {
+		pairs[i] = YMM()
+		VMOVUPS(at(i), pairs[i].AsX())
+		VINSERTF128(U8(1), at(i+4), pairs[i], pairs[i])
+	}
+	return transpose(pairs)
+}
+
+func sum(name string, bounded, scatter bool) {
+	TEXT(name, NOSPLIT, "func(groups int, sum *float32, entries *uint32, records, limits *float32)")
+	Pragma("noescape")
+	groups, entries, records := Load(Param("groups"), GP64()), pointer("entries"), pointer("records")
+	var limits Mem
+	if bounded {
+		limits = pointer("limits")
+	}
+	step := everywhere(math.Float32bits(shareStep))
+	var sums [5]VecVirtual
+	for i := range sums {
+		sums[i] = YMM()
+		VXORPS(sums[i], sums[i], sums[i])
+	}
+
+	Label("group")
+	p, c := fetch(entries, records), YMM()
+	signal, variance, weight, pixels := p[0], p[1], p[2], p[3]
+	VMOVDQU(entries, c)
+	VPSRLD(U8(shareShift), c, c)
+	VCVTDQ2PS(c, c)
+	VMULPS(step, c, c)
+	weighted := func(limit int) VecVirtual {
+		value := YMM()
+		VBROADCASTSS(limits.Offset(4*limit), value)
+		return of(VMULPS, value, weight)
+	}
+	if bounded {
+		VANDPS(of(VANDPS, compare(weighted(0), lessOrEqual, signal), compare(signal, lessOrEqual, weighted(1))), c, c)
+	}
+	add := func(i int, a, b VecVirtual) { VADDPS(of(VMULPS, a, b), sums[i], sums[i]) }
+	if add(0, c, signal); scatter {
+		d := of(VMULPS, c, of(VSUBPS, signal, weighted(2)))
+		add(1, d, d)
+	} else {
+		add(1, of(VMULPS, c, c), variance)
+	}
+	w := of(VMULPS, c, weight)
+	VADDPS(w, sums[2], sums[2])
+	add(3, c, pixels)
+	add(4, w, w)
+	ADDQ(U8(32), entries.Base)
+	DECQ(groups)
+	JNZ(LabelRef("group"))
+
+	out := pointer("sum")
+	inPairs := func(a, b, c, d VecVirtual) Register {
+		ab, cd, high := YMM(), YMM(), XMM()
+		VHADDPS(b, a, ab)
+		VHADDPS(d, c, cd)
+		VHADDPS(cd, ab, ab)
+		VEXTRACTF128(U8(1), ab, high)
+		VADDPS(high, ab.AsX(), high)
+		return high
+	}
+	VMOVUPS(inPairs(sums[0], sums[1], sums[2], sums[3]), out)
+	VMOVSS(inPairs(sums[4], sums[4], sums[4], sums[4]), out.Offset(16))
+	VZEROUPPER()
+	RET()
+}

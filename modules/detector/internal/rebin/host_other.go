@@ -1,0 +1,7 @@
+//go:build !amd64 || noasm
+
+package rebin
+
+func recordVectors([]record, []int32, []float32, []float32, float32, bool) int { return 0 }
+
+func sumVectors(*partial, []entry, *tileRecords, round, *bounds) bool { return false }

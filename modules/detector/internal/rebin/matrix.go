@@ -1,0 +1,171 @@
+package rebin
+
+import (
+	"fmt"
+	"image"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pixelbaton/baton/kernels"
+)
+
+// These are as in rebin.cu and the assembly.
+const (
+	tileSide   = 128 // so that a tile's records stay in a core's own cache
+	lanes      = 8
+	shareShift = 14
+	wholeShare = 1 << 17
+)
+
+const (
+	// maxSegment bounds what float32 loses in a sum, and the longest work of a GPU's thread.
+	maxSegment = 64 * lanes
+
+	// maxEntries makes a table of 1 GiB.
+	maxEntries = 1 << 28
+)
+
+// An entry has a pixel's place in its tile in the low bits, and its share above them.
+type entry uint32
+
+func (e entry) place() int     { return int(e % (1 << shareShift)) }
+func (e entry) share() float32 { return float32(e>>shareShift) / wholeShare }
+
+// A segment's entries go up to the next one's, and are padded to whole lanes by shares of 0.
+type segment struct {
+	from   uint32
+	origin uint32 // the first pixel of its tile
+	cell   uint32
+	slot   uint32 // where its sums go, which is beside the others of its cell
+}
+
+// A Layout gives the sizes of a matrix's parts.
+type Layout struct{ width, height, cells, segments, entries int }
+
+// parts are those of a matrix, in their order. Each but the entries has one element more, for where the last ends.
+type parts struct {
+	segments []segment
+	slots    []uint32 // each cell's first
+	tiles    []uint32 // each tile's first segment
+	entries  []entry
+}
+
+func (l *Layout) tiles() int {
+	return kernels.GroupsFor(l.width, tileSide) * kernels.GroupsFor(l.height, tileSide)
+}
+
+func (l *Layout) tile(number int) image.Rectangle {
+	across := kernels.GroupsFor(l.width, tileSide)
+	x, y := number%across*tileSide, number/across*tileSide
+	return image.Rect(x, y, min(x+tileSide, l.width), min(y+tileSide, l.height))
+}
+
+// These count words.
+func (l *Layout) slotsFrom() int { return 4 * (l.segments + 1) }
+func (l *Layout) tilesFrom() int { return l.slotsFrom() + l.cells + 1 }
+func (l *Layout) entriesFrom() int {
+	return kernels.GroupsFor(l.tilesFrom()+l.tiles()+1, lanes) * lanes
+}
+
+func (l *Layout) bytes() int64 { return 4 * int64(l.entriesFrom()+l.entries) }
+
+func (l *Layout) view(data []byte) parts {
+	words := kernels.View[uint32](data)
+	return parts{
+		segments: kernels.View[segment](data)[:l.segments+1], slots: words[l.slotsFrom():l.tilesFrom()],
+		tiles: words[l.tilesFrom():][:l.tiles()+1], entries: kernels.View[entry](data)[l.entriesFrom():][:l.entries],
+	}
+}
+
+// A sortedTile holds a tile's part of a matrix. Its segments count from its own first entry, and have no slots yet.
+type sortedTile struct {
+	segments []segment
+	entries  []entry
+}
+
+// build computes the matrix. It uses every core, since a live stream's first frames wait for it.
+func (g *Grid) build() (Layout, []byte, error) {
+	l := Layout{width: g.Width, height: g.Height, cells: g.cells()}
+	tiles := make([]sortedTile, l.tiles())
+	var taken, entries atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(tiles)) {
+		workers.Go(func() {
+			s, counts := newSplitter(g), make([]uint32, l.cells)
+			for i := int(taken.Add(1) - 1); i < len(tiles) && entries.Load() <= maxEntries; i = int(taken.Add(1) - 1) {
+				area := l.tile(i)
+				shares, ok := s.split(area)
+				if !ok {
+					entries.Add(maxEntries + 1)
+					return
+				}
+				tiles[i] = sortByCell(shares, counts, uint32(area.Min.Y*l.width+area.Min.X))
+				entries.Add(int64(len(tiles[i].entries)))
+			}
+		})
+	}
+	if workers.Wait(); entries.Load() > maxEntries {
+		return l, nil, fmt.Errorf("the pixels fall into too many parts for a table of %d GiB: take fewer bins or sectors", 4*maxEntries>>30)
+	}
+	data := l.join(tiles)
+	return l, data, nil
+}
+
+// sortByCell takes a zero for each cell in counts, and leaves it so.
+func sortByCell(shares []share, counts []uint32, origin uint32) (t sortedTile) {
+	var cells []uint32
+	for _, s := range shares {
+		if counts[s.cell]++; counts[s.cell] == 1 {
+			cells = append(cells, s.cell)
+		}
+	}
+	slices.Sort(cells)
+	var end uint32
+	for _, cell := range cells {
+		from := end
+		end += (counts[cell] + lanes - 1) / lanes * lanes
+		for counts[cell] = from; from < end; from += maxSegment {
+			t.segments = append(t.segments, segment{from: from, origin: origin, cell: cell})
+		}
+	}
+	t.entries = make([]entry, end)
+	for _, s := range shares {
+		t.entries[counts[s.cell]] = s.entry
+		counts[s.cell]++
+	}
+	for _, cell := range cells {
+		counts[cell] = 0
+	}
+	return t
+}
+
+// join counts the segments and entries, and returns the matrix.
+func (l *Layout) join(tiles []sortedTile) []byte {
+	if !slices.ContainsFunc(tiles, func(t sortedTile) bool { return t.segments != nil }) {
+		tiles[0] = sortedTile{make([]segment, 1), make([]entry, lanes)} // a GPU's grid cannot be empty
+	}
+	for _, t := range tiles {
+		l.segments, l.entries = l.segments+len(t.segments), l.entries+len(t.entries)
+	}
+	data := make([]byte, l.bytes())
+	m, from := l.view(data), uint32(0)
+	for i, t := range tiles {
+		for j, s := range t.segments {
+			s.from, s.slot = from+s.from, m.slots[s.cell+1]
+			m.slots[s.cell+1]++
+			m.segments[int(m.tiles[i])+j] = s
+		}
+		from += uint32(copy(m.entries[from:], t.entries))
+		m.tiles[i+1] = m.tiles[i] + uint32(len(t.segments))
+	}
+	m.segments[l.segments].from = from
+	for cell := range l.cells {
+		m.slots[cell+1] += m.slots[cell]
+	}
+	for i := range m.segments[:l.segments] {
+		m.segments[i].slot += m.slots[m.segments[i].cell]
+	}
+	return data
+}
