@@ -56,7 +56,7 @@ func newReporter(list *seriesList, frames *viewer.Store) (*reporter, error) {
 	r := &reporter{
 		report: report.New(report.Options{
 			Title: list.Title, Describe: list.facts, Merged: list.tally.merged,
-			Summary: func() summary.Summary { return list.Summary(pageSeries) }, Map: list.Map,
+			Summary: func() summary.Summary { return list.Summary(pageSeries) }, Map: list.Map, Cake: frames.Cake,
 		}),
 		path: list.Report, figures: figures, frames: frames, notify: list.Console.Notify,
 		best: make(chan *bestFrame, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
@@ -132,8 +132,8 @@ func (r *reporter) keepPainting() {
 func (r *reporter) paint(s *bestFrame) error {
 	defer s.Release()
 	// An interrupted run gets its picture too.
-	return s.Pixels(context.Background(), func(pixels []int32) error {
-		picture, err := report.NewPicture(pixels, s.origin.Size, s.spots, s.origin.place())
+	return s.Pixels(context.Background(), func(pixels viewer.Image) error {
+		picture, err := report.NewPicture(pixels, s.spots, s.origin.place())
 		if err == nil {
 			r.report.Show(s.claim, picture)
 		}

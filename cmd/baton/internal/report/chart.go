@@ -41,13 +41,16 @@ type axis struct {
 	log                 bool
 }
 
-// at puts a value that lies below a logarithmic axis at its end.
 func (a axis) at(value float64) string {
-	share := (value - a.low) / (a.high - a.low)
+	return strconv.FormatFloat(a.from+a.share(value)*(a.to-a.from), 'f', 1, 64)
+}
+
+// share says how far along a value lies. One that is below a logarithmic axis is at its start.
+func (a axis) share(value float64) float64 {
 	if a.log {
-		share = math.Log(max(value/a.low, 1)) / math.Log(a.high/a.low)
+		return math.Log(max(value/a.low, 1)) / math.Log(a.high/a.low)
 	}
-	return strconv.FormatFloat(a.from+share*(a.to-a.from), 'f', 1, 64)
+	return (value - a.low) / (a.high - a.low)
 }
 
 // valueAt returns what lies at a share of the axis.

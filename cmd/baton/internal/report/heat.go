@@ -4,6 +4,7 @@ import (
 	"html/template"
 	"image"
 	"image/color"
+	"image/png"
 	"math"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
@@ -36,6 +37,11 @@ func heatPalette() color.Palette {
 	return palette
 }
 
+// heatShade gives what lies beyond either end of the scale the colour of that end.
+func heatShade(share float64) uint8 {
+	return firstShade + uint8(math.Round((shades-1)*min(max(share, 0), 1)))
+}
+
 // A heat map is the picture of a scan's scores.
 type heat struct {
 	image  template.URL
@@ -59,9 +65,9 @@ func heatOf(m *centring.Map) (h heat, err error) {
 	}
 	for at, score := range m.Scores {
 		if scored(at) {
-			picture.Pix[at] = firstShade + uint8(math.Round((shades-1)*(float64(score)-h.scores.least)/max(h.scores.greatest-h.scores.least, 1)))
+			picture.Pix[at] = heatShade((float64(score) - h.scores.least) / max(h.scores.greatest-h.scores.least, 1))
 		}
 	}
-	h.image, err = dataURL(picture)
+	h.image, err = dataURL(picture, png.DefaultCompression)
 	return h, err
 }

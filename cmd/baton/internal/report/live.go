@@ -31,7 +31,10 @@ type livePage struct {
 	run    string
 	now    func() time.Time
 
+	cake frameCake
+
 	mutex   sync.Mutex
+	planes  []*plane // those of the text
 	text    []byte
 	tag     string
 	made    time.Time
@@ -43,6 +46,8 @@ func (r *Report) Handler() http.Handler {
 	routes, live := http.NewServeMux(), &livePage{report: r, run: rand.Text(), now: time.Now}
 	routes.Handle("GET /{$}", live)
 	routes.HandleFunc("GET /scans/{id}", live.serveScan)
+	routes.HandleFunc("GET /cake", live.serveCake)
+	routes.HandleFunc("GET /cells/{plane}", live.serveCell)
 	routes.Handle("GET /assets/", http.FileServerFS(assets))
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		response.Header().Set("Content-Security-Policy", policy)
@@ -101,11 +106,14 @@ func (l *livePage) latest(final bool) (text []byte, tag string, err error) {
 		return nil, "", err
 	}
 	p.Warnings = run.Warnings
+	for _, view := range p.Planes {
+		view.Live = true
+	}
 	p.Script = &scriptData{Run: l.run, Series: s.scope(), Searched: s.search.hits.all.count > 0, Best: s.bestFrame(), MeanProfile: s.profile.text()}
 	if text, err = render("live.html", p); err != nil {
 		return nil, "", err
 	}
 	l.text, l.tag = text, fmt.Sprintf(`"%x-%x"`, len(text), crc32.ChecksumIEEE(text))
-	l.made, l.stopped = l.now(), run.State.State == summary.Stopped
+	l.planes, l.made, l.stopped = p.planes, l.now(), run.State.State == summary.Stopped
 	return l.text, l.tag, nil
 }

@@ -37,6 +37,7 @@ type page struct {
 	Scans               []scanView
 	Charts, Cell        []chart
 	Regions             []chart
+	Planes              []*planeView
 	Merged              []mergedView
 	Results             []resultRow
 	ResultCharts        []chart
@@ -53,6 +54,7 @@ type page struct {
 
 	// Script is set for the live page.
 	Script *scriptData
+	planes []*plane
 }
 
 // scriptData is what the live page's scripts need to know besides the API's answers.
@@ -82,9 +84,9 @@ func (r *Report) Page() ([]byte, error) {
 	return render("saved.html", p)
 }
 
-func render(name string, p *page) ([]byte, error) {
+func render(name string, data any) ([]byte, error) {
 	var text bytes.Buffer
-	err := templates().ExecuteTemplate(&text, name, p)
+	err := templates().ExecuteTemplate(&text, name, data)
 	return text.Bytes(), err
 }
 
@@ -100,6 +102,16 @@ func (r *Report) gather(run *summary.Summary, s *series) (p *page, err error) {
 	}
 	if r.options.Merged != nil {
 		p.Merged = mergedViews(r.options.Merged())
+	}
+	for _, shown := range []*plane{s.waterfall.plane(), s.cake.plane()} {
+		if shown == nil {
+			continue
+		}
+		view, err := shown.view()
+		if err != nil {
+			return nil, err
+		}
+		p.Planes, p.planes = append(p.Planes, view), append(p.planes, shown)
 	}
 	p.Scans, err = r.scans(run, s.id)
 	return p, err

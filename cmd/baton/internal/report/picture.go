@@ -51,11 +51,12 @@ type ring struct {
 }
 
 // NewPicture draws preprocessed pixels. A setup that is nil or has no wavelength gives no rings.
-func NewPicture(pixels []int32, size image.Point, spots []detector.Spot, setup *geometry.Setup) (*Picture, error) {
+func NewPicture(frame viewer.Image, spots []detector.Spot, setup *geometry.Setup) (*Picture, error) {
+	size := frame.Size
 	side := max(size.X, size.Y)
 	factor := (side + pictureSide - 1) / pictureSide
-	reduced, reducedSize := viewer.Bin(pixels, size, image.Rectangle{Max: size}, factor)
-	view := pictureView{Size: size, Covered: reducedSize.Mul(factor), TextSize: float64(side) / 42}
+	reduced := frame.Bin(image.Rectangle{Max: size}, factor)
+	view := pictureView{Size: size, Covered: reduced.Size.Mul(factor), TextSize: float64(side) / 42}
 	view.Marks = circles(spots, float64(side)/(130+float64(min(len(spots), maxMarks))/20))
 	if len(spots) > maxMarks {
 		view.MarksShown = fmt.Sprintf("the brightest %s", spell.Number(maxMarks))
@@ -64,48 +65,56 @@ func NewPicture(pixels []int32, size image.Point, spots []detector.Spot, setup *
 		view.Rings = append(view.Rings, ring{Path: lines(r.Paths), Label: compact(r.Resolution) + " Å", X: r.Label[0], Y: r.Label[1]})
 	}
 	var err error
-	view.Image, err = dataURL(shade(reduced, reducedSize))
+	view.Image, err = dataURL(shade(reduced), png.DefaultCompression)
 	return &Picture{view: view}, err
 }
 
 // shade draws counts dark on white, bad pixels pale blue and saturated ones red.
-func shade(pixels []int32, size image.Point) *image.Paletted {
+func shade(frame viewer.Image) *image.Paletted {
 	const bad, saturated = greys, greys + 1
 	palette := make(color.Palette, greys, greys+2)
 	for i := range palette {
 		palette[i] = color.Gray{Y: uint8(255 - 255*i/(greys-1))}
 	}
 	palette = append(palette, color.RGBA{R: 214, G: 226, B: 243, A: 255}, color.RGBA{R: 225, G: 29, B: 72, A: 255})
-	white, black := contrast(pixels)
-	picture := image.NewPaletted(image.Rectangle{Max: size}, palette)
-	for i, value := range pixels {
+	white, black := contrast(frame)
+	picture := image.NewPaletted(image.Rectangle{Max: frame.Size}, palette)
+	for i, value := range frame.Pixels {
 		switch value {
 		case preprocess.Bad:
 			picture.Pix[i] = bad
 		case preprocess.Saturated:
 			picture.Pix[i] = saturated
 		default:
-			picture.Pix[i] = uint8(math.Round((greys - 1) * min(max((float64(value)-white)/(black-white), 0), 1)))
+			picture.Pix[i] = uint8(math.Round((greys - 1) * min(max((frame.Value(value)-white)/(black-white), 0), 1)))
 		}
 	}
 	return picture
 }
 
 // contrast puts the background among the light greys, whatever the exposure.
-func contrast(pixels []int32) (white, black float64) {
+func contrast(frame viewer.Image) (white, black float64) {
 	const stride = 7
 	var sample []int32
-	for i := 0; i < len(pixels); i += stride {
-		if pixels[i] != preprocess.Bad && pixels[i] != preprocess.Saturated {
-			sample = append(sample, pixels[i])
+	for i := 0; i < len(frame.Pixels); i += stride {
+		if pixel := frame.Pixels[i]; pixel != preprocess.Bad && pixel != preprocess.Saturated {
+			sample = append(sample, pixel)
 		}
 	}
 	if sample == nil {
 		return 0, 1
 	}
 	slices.Sort(sample)
-	white = float64(sample[len(sample)/20])
-	return white, white + 2.5*max(float64(sample[len(sample)*98/100])-white, 1)
+	white = frame.Value(sample[len(sample)/20])
+	above := sample[len(sample)*98/100:]
+	if !frame.Float {
+		return white, white + 2.5*max(frame.Value(above[0])-white, 1)
+	}
+	// Floats have no least step, so in a frame that is nearly flat the first that stands out serves as one.
+	if at := slices.IndexFunc(above, func(pixel int32) bool { return frame.Value(pixel) > white }); at >= 0 {
+		return white, white + 2.5*(frame.Value(above[at])-white)
+	}
+	return white, white + cmp.Or(math.Abs(white), 1)
 }
 
 func circles(spots []detector.Spot, radius float64) string {
@@ -139,8 +148,8 @@ func (p *Picture) captioned() *pictureView {
 	return &view
 }
 
-func dataURL(picture image.Image) (template.URL, error) {
+func dataURL(picture image.Image, level png.CompressionLevel) (template.URL, error) {
 	var encoded bytes.Buffer
-	err := png.Encode(&encoded, picture)
+	err := (&png.Encoder{CompressionLevel: level}).Encode(&encoded, picture)
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes())), err //nolint:gosec // base64 holds no markup
 }

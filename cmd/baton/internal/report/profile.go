@@ -65,12 +65,12 @@ func (m *meanProfile) add(frame *Frame) {
 	}
 	p := *frame.Profile
 	if p.Cake = nil; !m.mean.Takes(p) {
-		*m = meanProfile{of: since(frame)}
+		*m = meanProfile{of: since(frame.Number)}
 	}
 	m.mean.Add(p)
 }
 
-func since(frame *Frame) string { return fmt.Sprint("the frames from ", frame.Number) }
+func since(frame int) string { return fmt.Sprint("the frames from ", frame) }
 
 func (m *meanProfile) snapshot() meanProfile { return meanProfile{of: m.of, profile: m.mean.Profile()} }
 

@@ -3,10 +3,12 @@
 package report
 
 import (
+	"context"
 	"sync"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -52,6 +54,9 @@ type Options struct {
 	// Describe, if set, says how the run is going. Any goroutine may call it.
 	Describe func() (facts []Fact, warnings []string)
 
+	// Cake, if set, gives the live page a frame's profile that has one. Any goroutine may call it.
+	Cake func(context.Context, viewer.Ref) (detector.RadialProfile, error)
+
 	// Merged, if set, gives the statistics of merging so far. Any goroutine may call it.
 	Merged func() []Merged
 }
@@ -75,12 +80,14 @@ type series struct {
 	// best means nothing while every frame is lost.
 	best merit
 
-	counts   timeline
-	search   search
-	indexing indexing
-	results  results
-	profile  meanProfile
-	picture  *Picture
+	counts    timeline
+	search    search
+	indexing  indexing
+	results   results
+	profile   meanProfile
+	waterfall waterfall
+	cake      *meanCake // nil unless the latest profile had one
+	picture   *Picture
 }
 
 func (s *series) analysed() int { return s.frames - s.lost }
@@ -118,16 +125,33 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 	s.search.add(&frame, frame.Spots)
 	s.indexing.add(&frame, frame.Indexing)
 	s.results.add(&frame)
+	s.waterfall.add(&frame)
 	if frame.Lost {
 		s.lost += frame.span()
 		return Claim{}, false
 	}
 	s.profile.add(&frame)
+	s.addCake(&frame)
 	merit := meritOf(&frame)
 	if best = s.analysed() == frame.span() || merit.Beats(s.best.Rank); best {
 		s.best = merit
 	}
 	return Claim{serial: s.serial, merit: merit}, best
+}
+
+func (s *series) addCake(frame *Frame) {
+	switch {
+	case frame.Profile == nil:
+	case frame.Profile.Cake == nil:
+		s.cake = nil
+	default:
+		if s.cake == nil {
+			if s.cake = (&meanCake{}); s.profile.of != "" || s.profile.mean.Frames() > 1 {
+				s.cake.of = since(frame.Number)
+			}
+		}
+		s.cake.add(*frame.Profile, frame.Number)
+	}
 }
 
 // Show puts a picture on the page, unless its series is over.
@@ -147,6 +171,6 @@ func (r *Report) snapshot() series {
 	s := r.current
 	s.counts, s.search, s.results = s.counts.clone(), s.search.clone(), s.results.clone()
 	s.indexing.rate = s.indexing.rate.clone()
-	s.profile = s.profile.snapshot()
+	s.profile, s.waterfall = s.profile.snapshot(), s.waterfall.snapshot()
 	return s
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/cmd/baton/internal/summary"
+	"github.com/pixelbaton/baton/cmd/baton/internal/viewer"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -240,7 +241,7 @@ func TestThePicturesRingsObeyBraggsLaw(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	picture, err := NewPicture(make([]int32, size.X*size.Y), size, nil, setup)
+	picture, err := NewPicture(viewer.Image{Pixels: make([]int32, size.X*size.Y), Size: size}, nil, setup)
 	if err != nil || len(picture.view.Rings) != 4 {
 		t.Fatalf("%+v, %v", picture, err)
 	}

@@ -34,6 +34,7 @@ interface Profile {
   log?: boolean;
   mean: (number | null)[];
   error?: (number | null)[];
+  cake?: object;
 }
 
 interface Frame extends Ref {
@@ -104,7 +105,9 @@ interface Area {
 interface Tile extends Area {
   columns: number;
   rows: number;
-  values: Int32Array;
+  /** A bad pixel is NaN, and a saturated one infinite. */
+  values: Float64Array | Float32Array;
+  float: boolean;
 }
 
 /** Where a frame lies on the canvas: its point p is at x + k p[0], y + k p[1]. */

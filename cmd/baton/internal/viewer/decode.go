@@ -29,27 +29,26 @@ type decoder struct {
 	pictures  []*picture
 	described []Frame
 	windows   []window
+	cakes     []cake
 	closed    bool
 }
 
 type picture struct {
 	Ref
-	pixels []int32
-	size   image.Point
-	setup  *geometry.Setup
+	Image
+	setup *geometry.Setup
 }
 
 type window struct {
 	Ref
 	bounds image.Rectangle
 	bin    int
-	pixels []int32
-	size   image.Point
+	Image
 }
 
 func (d *decoder) close() {
 	d.working <- struct{}{}
-	d.closed, d.pictures = true, nil
+	d.closed, d.pictures, d.cakes = true, nil, nil
 	<-d.working
 }
 
@@ -95,6 +94,7 @@ func (h *Held) describe(ctx context.Context) (found Frame, err error) {
 		own := *result
 		own.Settings = baton.Settings{Version: h.Analysis.Version, Graph: h.Analysis.Graph}
 		found = Describe(&own, h.setupOf(result))
+		h.store.rememberCake(h.Ref, result)
 		return nil
 	}
 	switch result := h.result.Load(); {
@@ -124,28 +124,28 @@ func (h *Held) setupOf(result *baton.Result) *geometry.Setup {
 }
 
 // Window returns the part of a frame within some bounds, as [Bin] does. The pixels must not be changed.
-func (s *Store) Window(ctx context.Context, ref Ref, bounds image.Rectangle, bin int) (pixels []int32, size image.Point, err error) {
+func (s *Store) Window(ctx context.Context, ref Ref, bounds image.Rectangle, bin int) (part Image, err error) {
 	err = s.with(ctx, ref, func(h *Held) error {
 		d := &s.decoder
 		if at := slices.IndexFunc(d.windows, func(w window) bool { return w.Ref == h.Ref && w.bounds == bounds && w.bin == bin }); at >= 0 {
-			pixels, size = d.windows[at].pixels, d.windows[at].size
+			part = d.windows[at].Image
 			return nil
 		}
 		p, err := d.picture(ctx, h)
 		if err != nil {
 			return err
 		}
-		within := bounds.Intersect(image.Rectangle{Max: p.size})
+		within := bounds.Intersect(image.Rectangle{Max: p.Size})
 		if within.Empty() {
 			return p.outside()
 		}
 		const screen = 4 << 20 // pixels
-		if pixels, size = Bin(p.pixels, p.size, within, bin); len(pixels) <= screen {
-			d.windows = remember(d.windows, window{h.Ref, bounds, bin, pixels, size})
+		if part = p.Bin(within, bin); len(part.Pixels) <= screen {
+			d.windows = remember(d.windows, window{h.Ref, bounds, bin, part})
 		}
 		return nil
 	})
-	return pixels, size, err
+	return part, err
 }
 
 // Pixel returns one of a frame.
@@ -154,17 +154,17 @@ func (s *Store) Pixel(ctx context.Context, ref Ref, at image.Point) (pixel Pixel
 		p, err := s.decoder.picture(ctx, h)
 		if err != nil {
 			return err
-		} else if !at.In(image.Rectangle{Max: p.size}) {
+		} else if !at.In(image.Rectangle{Max: p.Size}) {
 			return p.outside()
 		}
-		pixel = PixelAt(p.pixels, p.size, at, p.setup)
+		pixel = PixelAt(p.Image, at, p.setup)
 		return nil
 	})
 	return pixel, err
 }
 
 func (p *picture) outside() error {
-	return fmt.Errorf("%w, which has %d rows of %d", ErrOutside, p.size.Y, p.size.X)
+	return fmt.Errorf("%w, which has %d rows of %d", ErrOutside, p.Size.Y, p.Size.X)
 }
 
 func (d *decoder) picture(ctx context.Context, h *Held) (*picture, error) {
@@ -174,12 +174,12 @@ func (d *decoder) picture(ctx context.Context, h *Held) (*picture, error) {
 		return p, nil
 	}
 	start, p := time.Now(), &picture{Ref: h.Ref}
-	err := h.decode(ctx, func(result *baton.Result, pixels []int32) error {
+	err := h.decode(ctx, func(result *baton.Result, lent Image) error {
 		// Fresh memory would cost more than the decoding, so that of the oldest is used again.
-		for len(d.pictures) >= pictures || len(d.pictures) > 0 && (len(d.pictures)+1)*len(pixels) > picturePixels {
-			p.pixels, d.pictures = d.pictures[0].pixels, slices.Delete(d.pictures, 0, 1)
+		for len(d.pictures) >= pictures || len(d.pictures) > 0 && (len(d.pictures)+1)*len(lent.Pixels) > picturePixels {
+			p.Pixels, d.pictures = d.pictures[0].Pixels, slices.Delete(d.pictures, 0, 1)
 		}
-		p.pixels, p.size, p.setup = append(p.pixels[:0], pixels...), image.Pt(result.Input.Width, result.Input.Height), h.setupOf(result)
+		p.Image, p.setup = Image{append(p.Pixels[:0], lent.Pixels...), lent.Size, lent.Float}, h.setupOf(result)
 		d.pictures = append(d.pictures, p)
 		d.took.Store(int64(time.Since(start)))
 		return nil
@@ -188,13 +188,13 @@ func (d *decoder) picture(ctx context.Context, h *Held) (*picture, error) {
 }
 
 // Pixels lends the frame's preprocessed pixels to use.
-func (h *Held) Pixels(ctx context.Context, use func(pixels []int32) error) error {
-	return h.decode(ctx, func(_ *baton.Result, pixels []int32) error { return use(pixels) })
+func (h *Held) Pixels(ctx context.Context, use func(Image) error) error {
+	return h.decode(ctx, func(_ *baton.Result, lent Image) error { return use(lent) })
 }
 
-func (h *Held) decode(ctx context.Context, use func(*baton.Result, []int32) error) error {
+func (h *Held) decode(ctx context.Context, use func(*baton.Result, Image) error) error {
 	if h.Status != "" {
-		return fmt.Errorf("%w to show, since it is %s: %s", ErrNoFrame, h.Status, h.Cause)
+		return h.lost()
 	} else if h.Analysis == nil {
 		return ErrForgotten
 	}
@@ -204,8 +204,16 @@ func (h *Held) decode(ctx context.Context, use func(*baton.Result, []int32) erro
 		if result.Err != nil {
 			return fmt.Errorf("the frame cannot be read again: %w", result.Err)
 		}
-		return use(result, kernels.View[int32](result.Output.Bytes))
+		size := image.Pt(result.Input.Width, result.Input.Height)
+		if result.Output.Image.Sample == messages.Float32 {
+			return use(result, FloatImage(kernels.View[float32](result.Output.Bytes), size))
+		}
+		return use(result, Image{Pixels: kernels.View[int32](result.Output.Bytes), Size: size})
 	}, baton.WithOutput())
+}
+
+func (h *Held) lost() error {
+	return fmt.Errorf("%w to show, since it is %s: %s", ErrNoFrame, h.Status, h.Cause)
 }
 
 // run passes the frame through a pipeline of its own.

@@ -105,6 +105,11 @@ func profileOf(profile detector.RadialProfile) *Profile {
 			described.Error = append(described.Error, ifFinite(measured.Error))
 		}
 	}
+	if sectors := profile.Sectors(); sectors > 0 {
+		described.Cake = &Cake{Sectors: sectors}
+		described.Cake.Min, _ = profile.SectorRange(0)
+		_, described.Cake.Max = profile.SectorRange(sectors - 1)
+	}
 	return described
 }
 

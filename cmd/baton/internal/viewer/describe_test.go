@@ -162,7 +162,7 @@ func TestSpotsPixelsAndRingsShareTheirParallax(t *testing.T) {
 		pixels[at.Y*side+at.X+step] = 500
 	}
 	got := described(t, side, pixels, setup, detector.Spots{Geometry: detector.Geometry{Setup: setup}})
-	pixel, plain := viewer.PixelAt(make([]int32, side*side), size, at, setup), spacingOnSquare(9.5-32, 12.5-32, 40, 0.8, 10)
+	pixel, plain := viewer.PixelAt(viewer.Image{Pixels: make([]int32, side*side), Size: size}, at, setup), spacingOnSquare(9.5-32, 12.5-32, 40, 0.8, 10)
 	if len(got.Spots) != 1 || got.Spots[0].Resolution != pixel.Resolution || pixel.Resolution < 1.01*plain {
 		t.Fatalf("the spots are %+v, and the pixel is at %g, or %g without parallax", got.Spots, pixel.Resolution, plain)
 	}

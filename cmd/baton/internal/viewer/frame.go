@@ -69,6 +69,14 @@ type Profile struct {
 	Axis  []float64  `json:"axis" doc:"The middle of each bin."`
 	Mean  []*float64 `json:"mean" doc:"The intensity with every correction, or null in an empty bin."`
 	Error []*float64 `json:"error,omitempty" doc:"Its standard error, if errors were asked for."`
+	Cake  *Cake      `json:"cake,omitempty"`
+}
+
+// A Cake has a profile's bins once more for each of some equal sectors. Its cells have a route of their own.
+type Cake struct {
+	Sectors int     `json:"sectors"`
+	Min     float64 `json:"min" doc:"Where the first starts, in degrees of pyFAI's χ."`
+	Max     float64 `json:"max" doc:"Where the last ends."`
 }
 
 // A Region is one that is measured.
@@ -80,7 +88,7 @@ type Region struct {
 
 // A Pixel is one of a preprocessed frame.
 type Pixel struct {
-	State      string  `json:"state" enum:"valid,bad,saturated" doc:"A bad one is masked or in error."`
-	Value      *int32  `json:"value,omitempty" doc:"Absent unless it is valid."`
-	Resolution float64 `json:"resolution,omitempty" doc:"At its centre, in ångström."`
+	State      string   `json:"state" enum:"valid,bad,saturated" doc:"A bad one is masked or in error."`
+	Value      *float64 `json:"value,omitempty" doc:"Absent unless it is valid."`
+	Resolution float64  `json:"resolution,omitempty" doc:"At its centre, in ångström."`
 }

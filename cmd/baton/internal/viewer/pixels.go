@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -50,17 +51,21 @@ func raise(squares, a, b, c, d []int32, bin int) {
 }
 
 // PixelAt describes a pixel of a preprocessed frame. One outside the frame is bad. The setup may be nil.
-func PixelAt(pixels []int32, size, at image.Point, setup *geometry.Setup) Pixel {
-	if !at.In(image.Rectangle{Max: size}) {
+func PixelAt(frame Image, at image.Point, setup *geometry.Setup) Pixel {
+	if !at.In(image.Rectangle{Max: frame.Size}) {
 		return Pixel{State: "bad"}
 	}
 	pixel := Pixel{Resolution: resolutionAt(at, setup)}
-	switch value := pixels[at.Y*size.X+at.X]; value {
+	switch own := frame.Pixels[at.Y*frame.Size.X+at.X]; own {
 	case detector.BadPixel:
 		pixel.State = "bad"
 	case detector.SaturatedPixel:
 		pixel.State = "saturated"
 	default:
+		value := frame.Value(own)
+		if frame.Float { // 0.1, and not 0.10000000149
+			value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', -1, 32), 64)
+		}
 		pixel.State, pixel.Value = "valid", &value
 	}
 	return pixel

@@ -74,7 +74,7 @@ func TestAPixelHasItsStateAndValue(t *testing.T) {
 		{0, 0}: `{"state":"valid","value":-3}`, {1, 0}: `{"state":"bad"}`, {2, 0}: `{"state":"bad"}`,
 		{0, 1}: `{"state":"saturated"}`, {1, 1}: `{"state":"valid","value":0}`,
 	} {
-		if got := marshalled(t, viewer.PixelAt(pixels, size, at, nil)); got != want {
+		if got := marshalled(t, viewer.PixelAt(viewer.Image{Pixels: pixels, Size: size}, at, nil)); got != want {
 			t.Errorf("%v is %s, want %s", at, got, want)
 		}
 	}
@@ -86,7 +86,7 @@ func TestAPixelHasTheResolutionOfItsCentre(t *testing.T) {
 		setup := stills.Square(1001, 1e-4, 0.08, 1.3, swing)
 		for _, at := range []image.Point{{0, 0}, {1000, 17}, {501, 500}, {333, 1000}} {
 			want := spacingOnSquare(float64(at.X)-500, float64(at.Y)-500, 800, 1.3, swing)
-			if got := viewer.PixelAt(pixels, size, at, setup).Resolution; !(math.Abs(got/want-1) < 1e-9) {
+			if got := viewer.PixelAt(viewer.Image{Pixels: pixels, Size: size}, at, setup).Resolution; !(math.Abs(got/want-1) < 1e-9) {
 				t.Errorf("swung by %g, %v is at %g, want %g", swing, at, got, want)
 			}
 		}
@@ -94,7 +94,7 @@ func TestAPixelHasTheResolutionOfItsCentre(t *testing.T) {
 	setup := stills.Square(1001, 1e-4, 0.08, 1.3, 0)
 	setup.Panels[0].Origin.X += 1e-17
 	for _, at := range []image.Point{{500, 500}, {1001, 3}} {
-		if got := viewer.PixelAt(pixels, size, at, setup).Resolution; got != 0 {
+		if got := viewer.PixelAt(viewer.Image{Pixels: pixels, Size: size}, at, setup).Resolution; got != 0 {
 			t.Errorf("%v, at the beam or on no panel, is at %g", at, got)
 		}
 	}

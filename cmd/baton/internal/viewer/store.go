@@ -81,7 +81,7 @@ type Options struct {
 	Files  *series.Source
 	Retain func(batch *messages.Batch, first, count int) (kept []*messages.Batch, bytes int64)
 
-	// Budget is half for the latest frames, and half for hits.
+	// Cakes may take half the Budget. What they leave is half for the latest frames, and half for hits.
 	Budget int64
 
 	// Locate completes a reference. Its error wraps [ErrNoFrame] or [ErrForgotten].
@@ -92,6 +92,9 @@ type Options struct {
 type Store struct {
 	options Options
 	decoder decoder
+
+	// cakeBytes counts those of the results and of the decoder.
+	cakeBytes atomic.Int64
 
 	mutex        sync.Mutex
 	frames, hits latest
@@ -170,8 +173,9 @@ func (h *Held) Release() {
 func (s *Store) Add(a Arrival) {
 	h := s.Hold(a)
 	defer h.Release()
-	if a.Status == "" {
+	if cakes := cakeBytesOf(a.Result); a.Status == "" && (cakes == 0 || s.cakeBytes.Load()+cakes <= s.options.Budget/2) {
 		h.result.Store(a.Result.Detach())
+		s.cakeBytes.Add(cakes)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -201,7 +205,7 @@ func (s *Store) add(l *latest, h *Held) {
 	before := l.newest()
 	l.held, l.bytes = append(l.held, h.share()), l.bytes+h.bytes
 	s.lighten(before)
-	for len(l.held) > 1 && (l.bytes > s.options.Budget/2 || s.options.Files != nil && len(l.held) > listed) {
+	for len(l.held) > 1 && (l.bytes > max(s.options.Budget-s.cakeBytes.Load(), s.options.Budget/2)/2 || s.options.Files != nil && len(l.held) > listed) {
 		l.bytes -= l.held[0].bytes
 		l.held[0].Release()
 		l.held[0], l.held = nil, l.held[1:]
@@ -218,8 +222,11 @@ func (l *latest) newest() *Held {
 // lighten drops the result of a frame that no follower will be given.
 func (s *Store) lighten(h *Held) {
 	wanted := func(l *latest) bool { return h == l.newest() || slices.Contains(l.followed, h) }
-	if h != nil && !wanted(&s.frames) && !wanted(&s.hits) {
-		h.result.Store(nil)
+	if h == nil || wanted(&s.frames) || wanted(&s.hits) {
+		return
+	}
+	if result := h.result.Swap(nil); result != nil {
+		s.cakeBytes.Add(-cakeBytesOf(result))
 	}
 }
 

@@ -45,14 +45,31 @@ export async function send(method, path, token, body) {
   return response.status === 204 ? null : response.json().catch(unanswered);
 }
 
+/** Fetches a part of the page, or gives null. @param {string} url */
+export const getText = (url) =>
+  fetch(url, { signal: AbortSignal.timeout(patience) })
+    .then((response) => (response.ok ? response.text() : null))
+    .catch(() => null);
+
 /** @param {Ref} ref */
 export const seriesOf = (ref) => ({ series: ref.series_id || undefined });
 
 /** @param {Ref} ref @param {Area} area @returns {Promise<Tile>} */
 export async function getTile(ref, area) {
   const response = await request(`frames/${ref.frame}/pixels`, { ...seriesOf(ref), ...area });
-  const values = new Int32Array(await response.arrayBuffer().catch(unanswered));
-  return { ...area, columns: Math.ceil(area.width / area.bin), rows: Math.ceil(area.height / area.bin), values };
+  const [bytes, float] = [await response.arrayBuffer().catch(unanswered), response.headers.get("Baton-Type") === "float32"];
+  const values = float ? new Float32Array(bytes) : fromCounts(new Int32Array(bytes));
+  return { ...area, columns: Math.ceil(area.width / area.bin), rows: Math.ceil(area.height / area.bin), values, float };
+}
+
+/** Marks bad and saturated pixels as floats do. @param {Int32Array} counts */
+function fromCounts(counts) {
+  const values = new Float64Array(counts);
+  for (let i = 0; i < counts.length; i++) {
+    if (counts[i] === -(2 ** 31)) values[i] = NaN;
+    else if (counts[i] === 2 ** 31 - 1) values[i] = Infinity;
+  }
+  return values;
 }
 
 /**

@@ -3,9 +3,6 @@
 import { clamp, element, find } from "./dom.js";
 import { Signal } from "./store.js";
 
-export const bad = -(2 ** 31);
-export const saturated = 2 ** 31 - 1;
-
 /** Set whenever the colours change. @type {Signal<null>} */
 export const restyled = new Signal(null);
 
@@ -27,6 +24,9 @@ const shades = 256;
 let palette = new Uint32Array();
 let range = { low: 0, high: 1 };
 let showMask = true;
+
+/** One count, or what stands for one in a frame of floats. */
+let grain = 1;
 
 /** @type {WeakMap<Tile, OffscreenCanvas>} */
 let painted = new WeakMap();
@@ -58,10 +58,10 @@ export function colourMask(wanted) {
 
 /** @param {number} least @param {number} greatest */
 function setRange(least, greatest) {
-  range = { low: least, high: Math.max(greatest, least + 1e-3) };
+  range = { low: least, high: Math.max(greatest, least + 1e-3 * grain) };
   if (document.activeElement !== low) low.value = `${least}`;
   if (document.activeElement !== high) high.value = `${greatest}`;
-  reach.value = `${Math.log2(range.high - range.low)}`;
+  reach.value = `${Math.log2((range.high - range.low) / grain)}`;
   restyle();
 }
 
@@ -70,9 +70,17 @@ export function adapt(tile) {
   latest = tile;
   if (!automatic.checked) return;
   const stride = 2 * Math.floor(tile.values.length / 40000) + 1;
-  const sample = tile.values.filter((value, i) => i % stride === 0 && value !== bad && value !== saturated).sort();
+  const sample = tile.values.filter((value, i) => i % stride === 0 && Number.isFinite(value)).sort();
   const [least, bright] = [0.05, 0.98].map((share) => sample[Math.floor(share * sample.length)] ?? 0);
-  setRange(least, least + Math.ceil(2.5 * Math.max(bright - least, 1)));
+  grain = 1;
+  if (!tile.float) return setRange(least, least + Math.ceil(2.5 * Math.max(bright - least, 1)));
+  // In a frame that is nearly flat, the first value that stands out sets the scale.
+  const above = sample.find((value) => value >= bright && value > least);
+  const span = above === undefined ? Math.abs(least) || 1 : 2.5 * (above - least);
+  const power = Math.floor(Math.log10(span)) - 2;
+  grain = 10 ** power;
+  const [from, to] = [Math.floor(least / grain), Math.ceil((least + span) / grain)].map((grains) => Number(`${grains}e${power}`));
+  setRange(from, to);
 }
 
 /** @param {number} least @param {number} greatest */
@@ -82,7 +90,7 @@ function setByHand(least, greatest) {
 }
 
 low.oninput = high.oninput = () => setByHand(low.valueAsNumber, high.valueAsNumber);
-reach.oninput = () => setByHand(range.low, range.low + Number((2 ** reach.valueAsNumber).toPrecision(3)));
+reach.oninput = () => setByHand(range.low, Number((range.low + grain * Number((2 ** reach.valueAsNumber).toPrecision(3))).toPrecision(14)));
 automatic.onchange = () => latest && adapt(latest);
 logarithmic.onchange = colours.onchange = restyle;
 restyle();
@@ -90,12 +98,12 @@ restyle();
 /** Returns a function from a value to its place in the palette. */
 function shading() {
   const [least, span, log] = [range.low, range.high - range.low, logarithmic.checked];
-  const factor = (shades - 1) / (log ? Math.log1p(span) : span);
+  const factor = (shades - 1) / (log ? Math.log1p(span / grain) : span);
   return (/** @type {number} */ value) => {
-    if (value === bad) return shades;
-    if (value === saturated) return shades + 1;
+    if (Number.isNaN(value)) return shades;
+    if (value === Infinity) return shades + 1;
     const above = clamp(value - least, 0, span);
-    return Math.round(factor * (log ? Math.log1p(above) : above));
+    return Math.round(factor * (log ? Math.log1p(above / grain) : above));
   };
 }
 

@@ -1,6 +1,6 @@
 // Shows the grid of the chosen frame, if the server's sections have moved on to a later series.
 
-import { oneAtATime, patience } from "./api.js";
+import { getText, oneAtATime } from "./api.js";
 import { find } from "./dom.js";
 import { markShown } from "./grid.js";
 import { following, known, shown } from "./store.js";
@@ -14,11 +14,7 @@ const update = oneAtATime(async () => {
   const chosen = following.value ? 0 : ((shown.value?.frame ?? shown.value?.ref)?.series_id ?? 0);
   const wanted = document.querySelector(`#scans #map-${chosen}`) || chosen === known.value.scope ? 0 : chosen;
   if (wanted === held) return;
-  const text = wanted
-    ? await fetch(`scans/${wanted}`, { signal: AbortSignal.timeout(patience) })
-        .then((response) => (response.ok ? response.text() : null))
-        .catch(() => null)
-    : "";
+  const text = wanted ? await getText(`scans/${wanted}`) : "";
   held = text === null ? 0 : wanted;
   holder.replaceChildren(...new DOMParser().parseFromString(text ?? "", "text/html").body.children);
   markShown();

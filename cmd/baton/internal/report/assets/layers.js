@@ -1,6 +1,6 @@
 // What is drawn over a frame, each with its switch.
 
-import { bad, colourMask, inkOn, onWhite, restyled, saturated } from "./contrast.js";
+import { colourMask, inkOn, onWhite, restyled } from "./contrast.js";
 import { clamp, element, find } from "./dom.js";
 import { Signal, shown } from "./store.js";
 
@@ -145,8 +145,8 @@ export function drawValues(context, tile, at) {
   const { clientWidth, clientHeight } = context.canvas;
   for (const [i, value] of tile.values.entries()) {
     const [x, y] = onScreen(at, [tile.x + (i % tile.columns) + 0.5, tile.y + Math.floor(i / tile.columns) + 0.5]);
-    if (value === bad || x < -at.k || y < -at.k || x > clientWidth + at.k || y > clientHeight + at.k) continue;
+    if (Number.isNaN(value) || x < -at.k || y < -at.k || x > clientWidth + at.k || y > clientHeight + at.k) continue;
     context.fillStyle = inkOn(value);
-    context.fillText(value === saturated ? "sat." : `${value}`, x, y, 0.84 * at.k);
+    context.fillText(value === Infinity ? "sat." : `${tile.float ? Number(value.toPrecision(4)) : value}`, x, y, 0.84 * at.k);
   }
 }

@@ -6,6 +6,7 @@ import "./frame.js";
 import "./grid.js";
 import "./navigation.js";
 import "./next.js";
+import "./planes.js";
 import "./profile.js";
 import "./readout.js";
 import "./settings.js";

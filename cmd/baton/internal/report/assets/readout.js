@@ -15,8 +15,11 @@ let pointer = null;
 /** @type {{ frame: Frame, x: number, y: number, pixel: Pixel } | null} */
 let last = null;
 
+/** A float has all its digits. @param {number} value */
+const exactly = (value) => (Number.isSafeInteger(value) ? grouped(value) : `${value}`);
+
 /** @param {Pixel} pixel */
-const worded = ({ state, value = 0 }) => ({ valid: `value ${grouped(value)}`, bad: "masked or in error", saturated: "saturated" })[state];
+const worded = ({ state, value = 0 }) => ({ valid: `value ${exactly(value)}`, bad: "masked or in error", saturated: "saturated" })[state];
 
 /** @param {Frame} frame @param {number} x @param {number} y @returns {Promise<string[]>} */
 async function describe(frame, x, y) {

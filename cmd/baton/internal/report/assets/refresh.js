@@ -1,6 +1,6 @@
 // Renews the server's sections in place, so that focus, scroll and selection stay.
 
-import { ApiError, patience } from "./api.js";
+import { ApiError, getText } from "./api.js";
 import { find } from "./dom.js";
 import { known, Signal } from "./store.js";
 
@@ -33,9 +33,7 @@ let waiting = null;
 
 /** @param {boolean} final whether the run has stopped */
 export async function refresh(final) {
-  const text = await fetch(final ? "./?final" : "./", { signal: AbortSignal.timeout(patience) })
-    .then((response) => (response.ok ? response.text() : ""))
-    .catch(() => "");
+  const text = (await getText(final ? "./?final" : "./")) ?? "";
   if (text && text === latest) return;
   const page = new DOMParser().parseFromString(text, "text/html");
   if (!page.getElementById("known")) throw new ApiError(0, {});
@@ -52,15 +50,18 @@ export async function refresh(final) {
 
 function apply() {
   if (!waiting || pressed.value) return;
-  for (const part of document.querySelectorAll("[data-fresh]")) {
-    Idiomorph.morph(part, find(`#${part.id}`, Element, waiting), {
-      callbacks: { beforeNodeMorphed: (node, fresh) => !(isOwn(node) && isOwn(fresh)) && !node.isEqualNode(fresh) },
-    });
-  }
+  for (const part of document.querySelectorAll("[data-fresh]")) renew(part, find(`#${part.id}`, Element, waiting));
   waiting = null;
   readKnown();
 }
 pressed.watch(apply);
+
+/** @param {Element} part @param {Node} wanted */
+export function renew(part, wanted) {
+  Idiomorph.morph(part, wanted, {
+    callbacks: { beforeNodeMorphed: (node, fresh) => !(isOwn(node) && isOwn(fresh)) && !node.isEqualNode(fresh) },
+  });
+}
 
 /** @param {Node} node */
 const isOwn = (node) => node instanceof Element && node.hasAttribute("data-own");
