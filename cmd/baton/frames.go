@@ -16,6 +16,7 @@ import (
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
 	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/profiles"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
 	"github.com/pixelbaton/baton/modules"
@@ -73,6 +74,12 @@ func (c *framesCommand) centres() bool {
 
 // wanted returns the analysis that the flags ask for.
 func (c *framesCommand) wanted(env *environment) (frames.Analysis, error) {
+	if c.ProfileOut != nil {
+		c.ProfileFlags.Profile = true
+	}
+	if slices.ContainsFunc(c.ProfileOut, profiles.Name.NeedsErrors) {
+		c.ProfileFlags.Errors = cmp.Or(c.ProfileFlags.Errors, "poisson")
+	}
 	analysis, err := c.analysis(env, c.Inputs)
 	if err == nil {
 		err = c.crystals(&analysis)
@@ -91,18 +98,19 @@ type frameFlags struct {
 	SeriesTimeout time.Duration `group:"Live streams" placeholder:"TIME" help:"The silence that closes a series with no end message (5m)."`
 	Backlog       byteSize      `group:"Live streams" placeholder:"SIZE" help:"How much may wait for analysis (512MiB)."`
 
-	JSON           bool        `group:"Output" xor:"format" help:"Print a JSON line for each frame, and not a table."`
-	CSV            bool        `group:"Output" xor:"format" help:"Print CSV."`
-	Out            string      `group:"Output" placeholder:"FILE.h5" help:"Write the results as NeXus, with peak lists that CrystFEL reads."`
-	OutFrames      frames.Keep `group:"Output" enum:"none,hits,all" default:"none" placeholder:"none|hits|all" help:"Which preprocessed frames that file also holds."`
-	OutCompression string      `group:"Output" enum:"gzip,bitshuffle" default:"gzip" placeholder:"gzip|bitshuffle" help:"Their compression. bitshuffle is faster, and readers need its plug-in."`
-	Publish        string      `group:"Output" placeholder:"ADDRESS" help:"Send each JSON line on a ZeroMQ PUB socket. A bare port listens on loopback."`
-	PublishSeries  bool        `group:"Output" help:"Also publish the start, the summary and the end of each series."`
-	Report         string      `group:"Output" placeholder:"FILE.html" help:"Write a self-contained page of spots, counts and the best frame."`
-	Summary        string      `group:"Output" placeholder:"FILE.json" help:"Write each series' summary for programs, with the crystals of a grid scan."`
-	HotPixels      string      `group:"Output" placeholder:"FILE.npy" help:"Find the pixels that are strong in nearly every frame of a series, leave them out of the advice to attenuate, and write them as a mask."`
-	Grid           aboveZero   `group:"Output" placeholder:"COLUMNS" help:"Each series is a grid scan with so many frames to a row: find its crystals, and show a heat map."`
-	Snake          bool        `group:"Output" help:"The grid scan goes back along every second row."`
+	JSON           bool            `group:"Output" xor:"format" help:"Print a JSON line for each frame, and not a table."`
+	CSV            bool            `group:"Output" xor:"format" help:"Print CSV."`
+	Out            string          `group:"Output" placeholder:"FILE.h5" help:"Write the results as NeXus, with peak lists that CrystFEL reads."`
+	OutFrames      frames.Keep     `group:"Output" enum:"none,hits,all" default:"none" placeholder:"none|hits|all" help:"Which preprocessed frames that file also holds."`
+	OutCompression string          `group:"Output" enum:"gzip,bitshuffle" default:"gzip" placeholder:"gzip|bitshuffle" help:"Their compression. bitshuffle is faster, and readers need its plug-in."`
+	ProfileOut     []profiles.Name `group:"Output" sep:"none" placeholder:"FILE" help:"Write the mean profile of the series as .xy, .xye, .chi, .dat or, as .h5, NXazint1d. A name with {frame:05}, {file} or {sector} gives a file for each. May be repeated."`
+	Publish        string          `group:"Output" placeholder:"ADDRESS" help:"Send each JSON line on a ZeroMQ PUB socket. A bare port listens on loopback."`
+	PublishSeries  bool            `group:"Output" help:"Also publish the start, the summary and the end of each series."`
+	Report         string          `group:"Output" placeholder:"FILE.html" help:"Write a self-contained page of spots, counts and the best frame."`
+	Summary        string          `group:"Output" placeholder:"FILE.json" help:"Write each series' summary for programs, with the crystals of a grid scan."`
+	HotPixels      string          `group:"Output" placeholder:"FILE.npy" help:"Find the pixels that are strong in nearly every frame of a series, leave them out of the advice to attenuate, and write them as a mask."`
+	Grid           aboveZero       `group:"Output" placeholder:"COLUMNS" help:"Each series is a grid scan with so many frames to a row: find its crystals, and show a heat map."`
+	Snake          bool            `group:"Output" help:"The grid scan goes back along every second row."`
 
 	serviceFlags   `group:"Service"`
 	crystalOutputs `group:"Output of crystals"`
@@ -181,7 +189,7 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 
 // read lists the files that no output may replace.
 func (f *frameFlags) read(job frames.Job, input *frames.Input) []string {
-	files := slices.Concat(input.Paths, job.AddedFrom, []string{job.MaskFrom, job.GeometryFrom, job.CellFrom, f.MergeReference})
+	files := slices.Concat(input.Paths, job.AddedFrom, frames.CorrectionFiles(job.Graph), []string{job.MaskFrom, job.GeometryFrom, job.CellFrom, f.MergeReference})
 	return slices.DeleteFunc(files, func(name string) bool { return name == "" })
 }
 
@@ -250,13 +258,14 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	}
 	outputs := f.outputs(job.Graph, input, console)
 	outputs.Merging, outputs.Settling, outputs.Results.Inputs = merging, settling, f.read(job, input)
+	outputs.ProfileFiles = frames.ProfileFiles{Names: f.ProfileOut, Spared: slices.Concat(outputs.Results.Inputs, []string{f.Out, f.Keep})}
 	job.Source, job.Live, job.Settings = input.Source, input.Stream != nil, job.NewSettings()
-	job.Pixels, job.Ends = f.keepsPixels(), outputs.Describes()
+	job.Pixels, job.Ends = f.keepsPixels(), outputs.WantsEnds()
 	if outputs.Context, outputs.System, outputs.Settings = env.ctx, system, job.Settings; place.pool != nil {
 		outputs.Serving.Fixed = "workers take their settings when they start, so these cannot change"
 	}
 	if outputs.LosesProfile() && f.Keep == "" {
-		console.Notify("the table has no room for a profile: add --json, --csv, --out or --report")
+		console.Notify("the table has no room for a profile: add --profile-out, --json, --csv, --out or --report")
 	}
 	switch {
 	case f.Keep != "":
@@ -304,7 +313,7 @@ func flagMeant(out string) string {
 	case ".txt", ".log":
 		return "For text, redirect stdout, which has a table, or lines with --csv or --json"
 	case ".xy", ".xye", ".chi", ".dat", ".fxye", ".gsas", ".iq", ".asc":
-		return "For profiles as text, give --profile with --csv or --json, and redirect stdout"
+		return "For profiles as text, give --profile-out with a name that ends in .xy, .xye, .chi or .dat"
 	case ".html", ".htm", ".pdf", ".png", ".jpg", ".jpeg", ".svg":
 		return "For a page with plots, give --report FILE.html"
 	case ".tif", ".tiff", ".cbf", ".edf", ".img", ".npy", ".npz":

@@ -17,9 +17,9 @@ type outputFile struct {
 	extensions []string
 }
 
-// files lists the outputs that are one file each.
+// files lists the outputs, but for those that have a file for each frame.
 func (f *frameFlags) files() []outputFile {
-	return []outputFile{
+	files := []outputFile{
 		{"--out", f.Out, nil},
 		{"--report", f.Report, []string{".html", ".htm"}},
 		{"--summary", f.Summary, []string{".json"}},
@@ -28,6 +28,12 @@ func (f *frameFlags) files() []outputFile {
 		{"--crystfel", f.CrystFEL, []string{".stream"}},
 		{"--merge", f.Merge, []string{".mtz"}},
 	}
+	for _, name := range f.ProfileOut {
+		if !name.PerFrame() {
+			files = append(files, outputFile{"--profile-out", name.String(), nil})
+		}
+	}
+	return files
 }
 
 // checkNames refuses an output of the wrong extension, and two that name one file.

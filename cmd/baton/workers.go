@@ -71,6 +71,9 @@ func (f *placeFlags) processFrames(env *environment, flags *frameFlags, job fram
 	case place.pool != nil && flags.keepsPixels():
 		return usagef("workers send no pixels, so --out-frames needs --shard in place of --workers; --keep takes either")
 	}
+	if err := frames.CheckProfileFiles(flags.ProfileOut, job.Graph, frames.IsStream(inputs[0])); err != nil {
+		return usageError{err}
+	}
 	if flags.HotPixels != "" {
 		var spots bool
 		if job.Graph, spots = frames.WithOutliers(job.Graph); !spots {

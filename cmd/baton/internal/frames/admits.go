@@ -12,6 +12,9 @@ import (
 
 // admits refuses the settings that would fail an output, or make it wrong.
 func (o *Outputs) admits(old, next settings.Set) error {
+	if err := CheckProfileFiles(o.ProfileFiles.Names, next.Graph, o.live()); err != nil {
+		return err
+	}
 	was, _ := find[crystal.Index](old.Graph)
 	index, _ := find[crystal.Index](next.Graph)
 	switch {

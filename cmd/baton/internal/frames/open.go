@@ -61,6 +61,12 @@ func (c *consumer) openFiles() error {
 		}
 		c.files = append(c.files, file)
 	}
+	if o.ProfileFiles.Names != nil {
+		if c.profiles, err = newProfileFiles(c.seriesList); err != nil {
+			return err
+		}
+		c.files = append(c.files, c.profiles)
+	}
 	if o.CrystFEL != "" {
 		file, err := newCrystFELFile(o.CrystFEL, o)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/profiles"
 	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
@@ -49,6 +50,8 @@ type Outputs struct {
 	// These are files, and may be empty.
 	Report, SummaryFile, HotFile, RefinedGeometry, CrystFEL string
 
+	ProfileFiles ProfileFiles
+
 	// Merging, if it has a path, is the MTZ file.
 	Merging Merging
 
@@ -57,6 +60,12 @@ type Outputs struct {
 
 	// Keeper may be nil. It is closed with the other outputs.
 	Keeper *Keeper
+}
+
+// ProfileFiles are the Names that profiles are written to. They never replace the Spared files.
+type ProfileFiles struct {
+	Names  []profiles.Name
+	Spared []string
 }
 
 // OutputsFor returns the outputs' settings that follow from a graph and its input.
@@ -77,13 +86,16 @@ func (o *Outputs) serves() bool { return o.Serving.Address != "" }
 // Interrupted reports whether the run has been.
 func (o *Outputs) Interrupted() bool { return o.Context != nil && o.Context.Err() != nil }
 
-// Describes reports whether any output tells of series, and so wants their ends.
+// Describes reports whether any output tells of series.
 func (o *Outputs) Describes() bool {
 	return o.serves() || o.PublishSeries || cmp.Or(o.Report, o.SummaryFile, o.HotFile) != ""
 }
 
+// WantsEnds reports whether any output must know that a series has ended before the next begins.
+func (o *Outputs) WantsEnds() bool { return o.Describes() || o.live() && o.ProfileFiles.Names != nil }
+
 // LosesProfile reports whether the graph makes a profile that no output has room for.
 func (o *Outputs) LosesProfile() bool {
 	_, profile := find[detector.Profile](o.Graph)
-	return profile && o.Format == sinks.Table && cmp.Or(o.Results.Path, o.Report, o.Serving.Address, o.Publish) == ""
+	return profile && o.ProfileFiles.Names == nil && o.Format == sinks.Table && cmp.Or(o.Results.Path, o.Report, o.Serving.Address, o.Publish) == ""
 }

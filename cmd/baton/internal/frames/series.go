@@ -120,11 +120,10 @@ func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) 
 	if s.LastFrame, s.Settings[1] = r.Frame+r.frames()-1, r.Settings.Version; r.Status == sinks.OK {
 		s.watch.Add(overload.Frame{Result: r.Result, Limit: r.Origin.Limit, Size: r.Origin.Size, Time: now})
 	}
-	if !described {
+	if s.endsMissing = r.Status == sinks.Missing; !described {
 		return false
 	}
 	s.tally.add(r, now)
-	s.endsMissing = r.Status == sinks.Missing
 	if last := len(s.treatments) - 1; s.Number == nil && (last < 0 || s.treatments[last].treatment != r.treatment) {
 		s.treatments = append(s.treatments, treatedFrom{r.Frame, r.treatment})
 	}

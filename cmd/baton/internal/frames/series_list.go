@@ -23,6 +23,9 @@ type seriesList struct {
 	plans service.Plans
 	named namedResults
 
+	// profiles may be nil.
+	profiles *profileFiles
+
 	// tell is given each event, and those of series on the goroutine that adds records.
 	tell func(event string, value any)
 
@@ -167,6 +170,11 @@ func (l *seriesList) end(cutOff bool) {
 		}
 		l.close(s, final)
 		l.sumUp(s)
+	}
+	if l.live() {
+		l.profiles.end(slices.ContainsFunc(open, func(s *seriesTally) bool { return s.State == summary.Partial }))
+	} else if cutOff {
+		l.profiles.end(true)
 	}
 	for _, s := range open {
 		l.tell(service.EventEnd, s.Series)
