@@ -75,6 +75,9 @@ type column struct {
 	// width is the least in the table.
 	width int
 
+	// whole marks a column whose width is meant for integers, though it may get fractions.
+	whole bool
+
 	// text marks a column that holds words, which may be a user's or a detector's.
 	text bool
 
@@ -84,6 +87,9 @@ type column struct {
 
 // A float with no tag for them gets so many digits in the table.
 const tableDigits = 7
+
+// floatWidth is room for those.
+const floatWidth = 13
 
 // columnsOf gives the table only what fits in a narrow cell.
 func columnsOf(parts []part, output schema.Output) (columns []column) {
@@ -95,9 +101,9 @@ func columnsOf(parts []part, output schema.Output) (columns []column) {
 		if output == schema.Table && field.Digits < 0 {
 			field.Digits = tableDigits
 		}
-		c := column{name: p.name, unit: field.Unit, width: field.Width, text: field.Kind == schema.Text, cell: p.cell(&field)}
+		c := column{name: p.name, unit: field.Unit, width: field.Width, whole: field.Whole, text: field.Kind == schema.Text, cell: p.cell(&field)}
 		if c.width < 0 {
-			c.width = cmp.Or(map[schema.Kind]int{schema.Bool: 5, schema.List: 5, schema.Float: 13}[field.Kind], 8)
+			c.width = cmp.Or(map[schema.Kind]int{schema.Bool: 5, schema.List: 5, schema.Float: floatWidth}[field.Kind], 8)
 		}
 		columns = append(columns, c)
 	}
@@ -148,7 +154,7 @@ func appendScalar(text []byte, field *schema.Field, value reflect.Value) []byte 
 	switch {
 	case field.Kind == schema.Text:
 		return append(text, value.String()...)
-	case field.Kind == schema.Float && field.Decimals >= 0:
+	case value.CanFloat() && field.Decimals >= 0:
 		return strconv.AppendFloat(text, value.Float(), 'f', field.Decimals, field.Bits)
 	}
 	return appendPlain(text, field, value)

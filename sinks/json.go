@@ -79,7 +79,7 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 		}
 		return l.raw("]")
 	}
-	if m.Kind == schema.Float && math.IsInf(value.Float(), 0) {
+	if value.CanFloat() && math.IsInf(value.Float(), 0) {
 		return l.raw("null")
 	}
 	return appendPlain(l, m.Field, value)
@@ -109,6 +109,9 @@ func appendPlain(text []byte, field *schema.Field, value reflect.Value) []byte {
 	case schema.Uint:
 		return strconv.AppendUint(text, value.Uint(), 10)
 	case schema.Float:
+		if value.CanInt() {
+			return strconv.AppendInt(text, value.Int(), 10)
+		}
 		return appendFloat(text, field, value.Float())
 	}
 	return strconv.AppendBool(text, value.Bool())

@@ -24,7 +24,7 @@ type NeXusOptions struct {
 	// Inputs are the files that the run reads, none of which may be the output.
 	Inputs []string
 
-	// Keep picks the frames whose pictures the file holds. Those are of int32, and need [baton.WithOutput].
+	// Keep picks the frames whose pictures the file holds. Those are of int32 or float32, and need [baton.WithOutput].
 	Keep func(*baton.Result) bool
 
 	// Bitshuffle compresses them with bitshuffle and LZ4 instead of gzip. That is faster, and readers need the plug-in.
@@ -47,6 +47,10 @@ type NeXus struct {
 
 	// settled says that the file has taken all that a frame of the catalogue's settings can have.
 	settled bool
+
+	// floats says whether the last frame that was OK held those, and images gives the type of the file's pictures.
+	floats bool
+	images messages.Sample
 }
 
 // NewNeXus starts a file for the results of a graph. It replaces only an empty file or earlier results,
@@ -85,12 +89,17 @@ func (s *NeXus) arrange(c *catalogue) {
 }
 
 // Takes reports whether the file has a place for a result. It has none once new settings change a profile's bins
-// or range, the regions' names, or a result's type, dimensions or unit. Add would then fail, and a new file
-// can take the result. Takes changes nothing, and is quick while the settings stay.
+// or range, the regions' names, or a result's type, dimensions or unit, or once its pictures or regions change between
+// integers and floats. Add would then fail, and a new file can take the result.
+// Takes changes nothing, and is quick while the settings stay.
 func (s *NeXus) Takes(result *baton.Result) bool {
 	version := result.Settings.Version
-	if version == s.catalogue.version && (version == 0 || s.settled && !result.EndsSeries) {
+	retyped := result.Err == nil && !result.EndsSeries && holdsFloats(result) != s.floats
+	if version == s.catalogue.version && !retyped && (version == 0 || s.settled && !result.EndsSeries) {
 		return true
+	}
+	if retyped && s.images != 0 && s.images != result.Output.Image.Sample {
+		return false
 	}
 	trial := *s
 	next, err := s.catalogue.after(result.Settings)
@@ -108,6 +117,8 @@ func (s *NeXus) Takes(result *baton.Result) bool {
 	trial.frames.fill(&row)
 	return s.writer.Outline().Admit(version, row) == nil
 }
+
+func holdsFloats(result *baton.Result) bool { return result.Input.Sample == messages.Float32 }
 
 // Add writes a frame's row, or a series'.
 func (s *NeXus) Add(result *baton.Result) error {
@@ -130,10 +141,17 @@ func (s *NeXus) Add(result *baton.Result) error {
 	}
 	if status == OK && s.options.Keep != nil && s.options.Keep(result) {
 		picture := result.Output.Image
-		if result.Output.Bytes == nil || picture.Sample != messages.Int32 || picture.Channels != 1 || picture.Packed > 0 {
-			return fmt.Errorf("frame %d cannot be kept: that needs baton.WithOutput, and a picture of one channel of int32", result.Frame)
+		if result.Output.Bytes == nil || picture.Sample != messages.Int32 && picture.Sample != messages.Float32 || picture.Channels != 1 || picture.Packed > 0 {
+			return fmt.Errorf("frame %d cannot be kept: that needs baton.WithOutput, and a picture of one channel of int32 or float32", result.Frame)
 		}
-		row.Pixels, row.Origin.Width, row.Origin.Height = kernels.View[int32](result.Output.Bytes), picture.Width, picture.Height
+		if s.images, row.Origin.Width, row.Origin.Height = picture.Sample, picture.Width, picture.Height; s.images == messages.Float32 {
+			row.FloatPixels = kernels.View[float32](result.Output.Bytes)
+		} else {
+			row.Pixels = kernels.View[int32](result.Output.Bytes)
+		}
+	}
+	if status == OK {
+		s.floats = holdsFloats(result)
 	}
 	s.frames.fill(&row)
 	s.settled = s.settled || s.frames.whole()

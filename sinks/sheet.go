@@ -142,7 +142,10 @@ func fillerOf(entry int, path schema.Path) valueFiller {
 	case schema.Uint:
 		f.cells = newCells(reflect.Value.Uint)
 	case schema.Float:
-		f.cells = newCells(reflect.Value.Float)
+		f.cells = newCells(func(value reflect.Value) float64 {
+			number, _ := schema.Number(value)
+			return number
+		})
 	case schema.Text:
 		f.cells = newCells(reflect.Value.String)
 	default:

@@ -46,6 +46,7 @@ func (t *tableLayout) append(text []byte, l *line) []byte {
 		if device := &t.columns[t.labels]; l.status == OK {
 			device.width = max(device.width, len(l.Device)) // a worker's has its address
 		}
+		t.widenForFractions(l)
 		for i := range t.columns {
 			text = t.columns[i].pad(text, []byte(t.columns[i].name))
 		}
@@ -60,6 +61,18 @@ func (t *tableLayout) append(text []byte, l *line) []byte {
 		text = bytes.TrimRight(t.row(text, t.columns, l), " ")
 	}
 	return append(text, '\n')
+}
+
+// widenForFractions takes a fraction in the first line for a sign that any column of counts may get them.
+func (t *tableLayout) widenForFractions(l *line) {
+	if !slices.ContainsFunc(t.columns, func(c column) bool { return c.whole && bytes.ContainsAny(c.cell(nil, l), ".e") }) {
+		return
+	}
+	for i := range t.columns {
+		if c := &t.columns[i]; c.whole {
+			c.width = max(c.width, floatWidth)
+		}
+	}
 }
 
 func (t *tableLayout) row(text []byte, columns []column, l *line) []byte {

@@ -25,7 +25,10 @@ type contents struct {
 	recent map[Origin]int
 
 	imageWidth, imageHeight int
-	cake                    cakeAxes
+
+	// The first image and the first regions say whether those are of floats.
+	floatImages, floatRegions bool
+	cake                      cakeAxes
 
 	// spareSpots is the memory in which the last rows' spots were gathered.
 	spareSpots []Spot

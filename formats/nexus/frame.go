@@ -30,6 +30,9 @@ type Frame struct {
 	// Pixels are the preprocessed ones, Origin.Width to a row. Leave them out of the frames, such as
 	// blanks, whose images are not to be kept.
 	Pixels []int32
+
+	// FloatPixels stand for Pixels in frames of floats.
+	FloatPixels []float32
 }
 
 // An Origin says where a frame came from and how it was treated.

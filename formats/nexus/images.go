@@ -5,6 +5,7 @@ import (
 
 	"github.com/pixelbaton/baton/internal/h5file"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
@@ -12,12 +13,21 @@ func withImages(rows []row) []row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.image == nil })
 }
 
-// fitsImages reports whether a frame has the shape of the images, which the first one sets.
-func (c *contents) fitsImages(o Origin) bool {
-	if c.imageWidth == 0 {
-		c.imageWidth, c.imageHeight = o.Width, o.Height
+// words returns the frame's pixels of either type, or nil.
+func (f *Frame) words() []int32 {
+	if f.FloatPixels != nil {
+		return kernels.View[int32](kernels.AsBytes(f.FloatPixels))
 	}
-	return o.Width == c.imageWidth && o.Height == c.imageHeight
+	return f.Pixels
+}
+
+// fitsImages reports whether a frame has the shape and type of the images, which the first one sets.
+func (c *contents) fitsImages(f *Frame) bool {
+	o, float := f.Origin, f.FloatPixels != nil
+	if c.imageWidth == 0 {
+		c.imageWidth, c.imageHeight, c.floatImages = o.Width, o.Height, float
+	}
+	return o.Width == c.imageWidth && o.Height == c.imageHeight && float == c.floatImages
 }
 
 func (c *contents) writeImages(frames section[row], bitshuffle bool) {
@@ -28,6 +38,9 @@ func (c *contents) writeImages(frames section[row], bitshuffle bool) {
 	shape := h5file.Shape{
 		Element: int32(preprocess.Bad), Row: []uint64{uint64(c.imageHeight), uint64(c.imageWidth)}, ChunkRows: 1,
 		Filters: []int{hdf5.FilterShuffle, hdf5.FilterDeflate},
+	}
+	if c.floatImages {
+		shape.Element = float32(nan)
 	}
 	if bitshuffle {
 		shape.Filters = []int{hdf5.FilterBitshuffle}

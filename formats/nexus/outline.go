@@ -1,10 +1,5 @@
 package nexus
 
-import (
-	"errors"
-	"slices"
-)
-
 // An Outline is what a file's rows have settled for those to come: the form of each data set, the profile's
 // bins and the regions' names. It tells whether the file would refuse a row. Users do not need it.
 type Outline struct {
@@ -56,10 +51,8 @@ func (a *axes) admit(r *row) error {
 	if err := a.admitProfile(r); err != nil {
 		return err
 	}
-	if last := a.regions; last != nil && len(r.Regions) > 0 && last.version != r.version {
-		if !slices.EqualFunc(last.Regions, r.Regions, func(a, b Region) bool { return a.Name == b.Name }) {
-			return errors.New("the new settings change the regions' names, and the file has one list of them")
-		}
+	if err := a.admitRegions(r); err != nil {
+		return err
 	}
 	if r.Profile != nil {
 		a.profile = r

@@ -24,7 +24,7 @@ type row struct {
 }
 
 func newRow(f Frame, image []byte, version int) row {
-	f.Pixels, f.Results, f.Regions = nil, Results{}, slices.Clone(f.Regions)
+	f.Pixels, f.FloatPixels, f.Results, f.Regions = nil, nil, Results{}, slices.Clone(f.Regions)
 	if f.Stats != nil {
 		f.Stats = new(*f.Stats)
 	}

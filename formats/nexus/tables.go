@@ -48,8 +48,8 @@ func newTables(f *h5file.Writer, options Options, plotClass string) *Tables {
 func (t *Tables) Add(frame Frame) error { return t.add(frame, nil) }
 
 func (t *Tables) add(frame Frame, image []byte) error {
-	if image != nil && !t.fitsImages(frame.Origin) {
-		return fmt.Errorf("frame %d has another shape than the images before it", frame.Number)
+	if image != nil && !t.fitsImages(&frame) {
+		return fmt.Errorf("frame %d has another shape or type than the images before it", frame.Number)
 	}
 	if err := frame.Profile.check(); err != nil {
 		return fmt.Errorf("frame %d: %w", frame.Number, err)

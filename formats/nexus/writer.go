@@ -120,14 +120,14 @@ func (w *Writer) begin() {
 // up to the last flush, and takes no more.
 func (w *Writer) Add(frame Frame) error {
 	var image []byte
-	if frame.Pixels != nil {
-		if len(frame.Pixels) != frame.Origin.Width*frame.Origin.Height || len(frame.Pixels) == 0 {
-			return fmt.Errorf("frame %d has %d pixels, not %d × %d", frame.Number, len(frame.Pixels), frame.Origin.Width, frame.Origin.Height)
+	if pixels := frame.words(); pixels != nil {
+		if len(pixels) != frame.Origin.Width*frame.Origin.Height || len(pixels) == 0 {
+			return fmt.Errorf("frame %d has %d pixels, not %d × %d", frame.Number, len(pixels), frame.Origin.Width, frame.Origin.Height)
 		}
 		if w.options.Bitshuffle {
-			image = bitshuffle.Encode(kernels.AsBytes(frame.Pixels), 4, bitshuffle.LZ4, 0)
+			image = bitshuffle.Encode(kernels.AsBytes(pixels), 4, bitshuffle.LZ4, 0)
 		} else {
-			image = h5file.Deflate(frame.Pixels)
+			image = h5file.Deflate(pixels)
 		}
 	}
 	w.mutex.Lock()

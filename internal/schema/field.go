@@ -52,7 +52,7 @@ type Field struct {
 	// Counted says that lines give only the length of a list.
 	Counted bool
 
-	// Whole says that a float is mostly a count, and is then written as an integer.
+	// Whole says that a float is mostly a count, and is then written as an integer. Its value may be an integer too.
 	Whole bool
 
 	// Width is the least in a table. Digits are significant ones, Decimals those after the point,
@@ -89,6 +89,11 @@ func (f *Field) In(record reflect.Value) reflect.Value {
 
 // Known returns the field's value, or an element of it, with no pointer. It is the zero Value if that is unknown.
 func (f *Field) Known(value reflect.Value) reflect.Value {
+	if value.Kind() == reflect.Interface {
+		if value = value.Elem(); !reflect.Indirect(value).CanInt() && !reflect.Indirect(value).CanFloat() {
+			return reflect.Value{}
+		}
+	}
 	if value.Kind() == reflect.Pointer {
 		value = value.Elem()
 	}

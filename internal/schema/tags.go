@@ -73,6 +73,9 @@ func (f *Field) describe(kind reflect.Type, tag reflect.StructTag, at place) err
 	if !plainName.MatchString(f.Name) {
 		return fmt.Errorf("the name %q is not a letter followed by letters, digits and underscores", f.Name)
 	}
+	if kind == reflect.TypeFor[any]() && tag.Get("whole") != "" { // an integer or a float, since a float cannot hold every int64
+		kind = reflect.TypeFor[float64]()
+	}
 	if err := f.shape(kind, at); err != nil {
 		return err
 	}

@@ -48,8 +48,8 @@ func (l *Layout) rings() (panels []geometry.Rays, wavelength float64) {
 	return setup.Rays(geometry.ParallaxAsDIALS), setup.Beam.Wavelength
 }
 
-// spansPerRow returns enough for any shape. A ring crosses each panel of a row at most twice.
-func (l *Layout) spansPerRow() int {
+// SpansPerRow returns enough for any shape. A ring crosses each panel of a row at most twice.
+func (l *Layout) SpansPerRow() int {
 	panels, _ := l.rings()
 	most := 1
 	for i := range panels {
@@ -72,11 +72,11 @@ func (l *Layout) Identity() []byte {
 }
 
 // TableBytes returns the size of the table.
-func (l *Layout) TableBytes() int64 { return 8 * int64(l.spansPerRow()*len(l.Shapes)*l.Height) }
+func (l *Layout) TableBytes() int64 { return 8 * int64(l.SpansPerRow()*len(l.Shapes)*l.Height) }
 
 // Table computes the spans of each shape in each row.
 func (l *Layout) Table() []byte {
-	perRow := l.spansPerRow()
+	perRow := l.SpansPerRow()
 	table := make([]span, perRow*len(l.Shapes)*l.Height)
 	l.eachRow(func(shape, y int, spans []span) { copy(table[(shape*l.Height+y)*perRow:][:perRow], spans) })
 	return kernels.AsBytes(table)

@@ -83,7 +83,7 @@ const (
 
 func passes(params any, _ kernels.Target) []kernels.Pass {
 	p := params.(*Params)
-	arguments := []int32{int32(p.Width), int32(p.Height), int32(p.Stride), int32(len(p.Shapes)), int32(p.spansPerRow())}
+	arguments := []int32{int32(p.Width), int32(p.Height), int32(p.Stride), int32(len(p.Shapes)), int32(p.SpansPerRow())}
 	return []kernels.Pass{{
 		Entry: "regions_sum", Threads: [3]int{groupThreads}, Params: kernels.AsBytes(arguments),
 		Groups: [3]int{kernels.GroupsFor(p.Height, groupRows), len(p.Shapes), p.Frames},
@@ -93,7 +93,7 @@ func passes(params any, _ kernels.Target) []kernels.Pass {
 func run(call kernels.Call) error {
 	p := call.Params.(*Params)
 	pixels, records := kernels.View[int32](call.Buffers[bufferPixels]), kernels.View[Record](call.Buffers[bufferRecords])
-	spans, perRow := kernels.View[span](call.Buffers[bufferTable]), p.spansPerRow()
+	spans, perRow := kernels.View[span](call.Buffers[bufferTable]), p.SpansPerRow()
 	var merging sync.Mutex
 	call.Parallel(p.Frames*p.Height, func(from, to int) {
 		for from < to {

@@ -141,8 +141,20 @@ func analysed(inputs []modules.Image) (modules.Image, error) {
 	if len(inputs) != 1 {
 		return modules.Image{}, fmt.Errorf("takes one input, not %d", len(inputs))
 	}
-	if in := inputs[0]; in.Sample != messages.Int32 || in.Channels != 1 || in.Packed != 0 {
-		return modules.Image{}, fmt.Errorf("takes the int32 frames that preprocess makes, not %v", in)
+	if in := inputs[0]; in.Sample != messages.Int32 && in.Sample != messages.Float32 || in.Channels != 1 || in.Packed != 0 {
+		return modules.Image{}, fmt.Errorf("takes the int32 or float32 frames that preprocess makes, not %v", in)
 	}
 	return inputs[0], nil
+}
+
+// ErrFloats is the cause of a module's refusal of frames that hold floats.
+var ErrFloats = errors.New("the frames hold floats")
+
+// counted is analysed for a module that needs whole counts.
+func counted(inputs []modules.Image) (modules.Image, error) {
+	frames, err := analysed(inputs)
+	if frames.Sample == messages.Float32 {
+		return modules.Image{}, fmt.Errorf("needs whole counts, and %w", ErrFloats)
+	}
+	return frames, err
 }

@@ -51,7 +51,7 @@ func (Outliers) Output(inputs []modules.Image) (modules.Image, error) {
 	if len(inputs) != 2 {
 		return modules.Image{}, fmt.Errorf("takes two inputs, not %d", len(inputs))
 	}
-	frames, err := analysed(inputs[:1])
+	frames, err := counted(inputs[:1])
 	if strong := inputs[1]; err == nil && (strong.Width != frames.Width || strong.Height != frames.Height || strong.Frames != frames.Frames) {
 		err = fmt.Errorf("its strong pixels are not those of its frames, %v", frames)
 	}

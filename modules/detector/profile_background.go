@@ -17,7 +17,9 @@ func (p Profile) backgroundFactor() float64 {
 	return to.Scale / from.Scale
 }
 
-func (p Profile) backgroundName() string { return strings.TrimSpace("the background " + p.Background.Name) }
+func (p Profile) backgroundName() string {
+	return strings.TrimSpace("the background " + p.Background.Name)
+}
 
 func (p Profile) validateBackground() error {
 	switch b := p.Background; {

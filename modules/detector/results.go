@@ -3,6 +3,7 @@ package detector
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"math"
 
 	"github.com/pixelbaton/baton/formats/nexus"
 	"github.com/pixelbaton/baton/modules"
@@ -25,22 +26,25 @@ func (Preprocess) Results() []modules.Result {
 }
 
 type statsView struct {
-	Masked    int    `result:"masked" width:"8" help:"Pixels that are masked."`
-	Error     int    `result:"error" width:"8" help:"Pixels that hold the error marker."`
-	Saturated int    `result:"saturated" width:"9" help:"Pixels at or above the limit."`
-	Valid     int    `result:"valid" hide:"json,csv,table,report" help:"All other pixels."`
-	Min       *int32 `result:"min" unit:"counts" width:"4" help:"The least valid pixel."`
-	Max       *int32 `result:"max" unit:"counts" width:"8" help:"The greatest valid pixel."`
-	Sum       int64  `result:"sum" unit:"counts" width:"11" help:"The sum of the valid pixels."`
+	Masked    int     `result:"masked" width:"8" help:"Pixels that are masked."`
+	Error     int     `result:"error" width:"8" help:"Pixels that hold the error marker."`
+	Saturated int     `result:"saturated" width:"9" help:"Pixels at or above the limit."`
+	Valid     int     `result:"valid" hide:"json,csv,table,report" help:"All other pixels."`
+	Min       float64 `result:"min" unit:"counts" whole:"true" width:"4" help:"The least valid pixel."`
+	Max       float64 `result:"max" unit:"counts" whole:"true" width:"8" help:"The greatest valid pixel."`
+	Sum       any     `result:"sum" unit:"counts" whole:"true" width:"11" help:"The sum of the valid pixels."`
 
 	stats Stats
 }
 
 func viewStats(value any) any {
 	s := value.(Stats)
-	view := &statsView{Masked: s.Masked, Error: s.Error, Saturated: s.Saturated, Valid: s.Valid, Sum: s.Sum, stats: s}
+	view := &statsView{Masked: s.Masked, Error: s.Error, Saturated: s.Saturated, Valid: s.Valid, Min: math.NaN(), Max: math.NaN(), stats: s}
 	if s.Valid > 0 {
-		view.Min, view.Max = &view.stats.Min, &view.stats.Max
+		view.Min, view.Max, _ = s.Figures()
+	}
+	if view.Sum = &view.stats.Sum; s.Float {
+		view.Sum = &view.stats.FloatSum
 	}
 	return view
 }
@@ -109,28 +113,32 @@ type regionsView []regionView
 
 type regionView struct {
 	Name      string  `result:"name" hide:"csv,table" help:"The region's name, or else its text."`
-	Sum       int64   `result:"sum" unit:"counts" width:"11" help:"The sum of the valid pixels."`
+	Sum       any     `result:"sum" unit:"counts" whole:"true" width:"11" help:"The sum of the valid pixels."`
 	Count     int64   `result:"count" hide:"table,report" help:"Valid pixels."`
 	Saturated int64   `result:"saturated" hide:"table,report" help:"Saturated pixels."`
-	Max       *int32  `result:"max" unit:"counts" hide:"table,report" help:"The greatest pixel."`
+	Max       float64 `result:"max" unit:"counts" whole:"true" hide:"table,report" help:"The greatest pixel."`
 	X         float64 `result:"x" unit:"pixel" digits:"7" hide:"table,report" help:"The centre of the counts, across."`
 	Y         float64 `result:"y" unit:"pixel" digits:"7" hide:"table,report" help:"The centre of the counts, down."`
 
-	greatest int32
+	sum *RegionSum
 }
 
 // view takes the labels of the settings, since spelling one out costs more than all the rest.
 func (r Regions) view(sums RegionSums, labels []string) regionsView {
 	view := make(regionsView, len(sums))
-	for i, s := range sums {
-		view[i] = regionView{Sum: s.Sum, Count: s.Count, Saturated: s.Saturated, X: s.X, Y: s.Y, greatest: s.Max}
+	for i := range sums {
+		s := &sums[i]
+		view[i] = regionView{Sum: &s.Sum, Count: s.Count, Saturated: s.Saturated, Max: math.NaN(), X: s.X, Y: s.Y, sum: s}
+		if s.Float {
+			view[i].Sum = &s.FloatSum
+		}
 		if i < len(labels) && s.Region == r.Regions[i] {
 			view[i].Name = labels[i]
 		} else {
 			view[i].Name = s.Region.Label()
 		}
 		if s.Count+s.Saturated > 0 {
-			view[i].Max = &view[i].greatest
+			_, view[i].Max = s.Figures()
 		}
 	}
 	return view
@@ -140,6 +148,9 @@ func (regionsView) PromisedRank() int { return rankOfRegions }
 
 func (v regionsView) Record(frame *nexus.Frame) {
 	for _, r := range v {
-		frame.Regions = append(frame.Regions, nexus.Region{Name: r.Name, Sum: r.Sum, Count: r.Count, Saturated: r.Saturated, Max: r.greatest, X: r.X, Y: r.Y})
+		frame.Regions = append(frame.Regions, nexus.Region{
+			Name: r.Name, Sum: r.sum.Sum, Count: r.Count, Saturated: r.Saturated, Max: r.sum.Max, X: r.X, Y: r.Y,
+			Float: r.sum.Float, FloatSum: r.sum.FloatSum, FloatMax: r.Max,
+		})
 	}
 }

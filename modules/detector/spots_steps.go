@@ -88,7 +88,7 @@ type strongPixels struct{ Settings Spots }
 func (strongPixels) Traits() modules.Traits { return modules.Traits{Reusable: true} }
 
 func (m strongPixels) Output(inputs []modules.Image) (modules.Image, error) {
-	frames, err := analysed(inputs)
+	frames, err := counted(inputs)
 	if err != nil {
 		return modules.Image{}, err
 	}
