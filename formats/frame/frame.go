@@ -115,7 +115,7 @@ type Shot struct {
 	Motors []Motor
 
 	// Monitors has the readings that the source was asked for and found.
-	Monitors []Monitor
+	Monitors []Monitor `json:",omitempty"`
 }
 
 // A Monitor is a reading that was taken with a frame, such as the intensity of the beam.

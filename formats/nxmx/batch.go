@@ -32,7 +32,7 @@ func (b *batch) add(plan h5data.Plan) bool {
 	const alignment = messages.FrameAlignment
 	s := slot{plan: plan, offset: (b.size + alignment - 1) / alignment * alignment}
 	if s.size, s.chunk = plan.Chunk(); !s.chunk || s.size >= frame.MaxBatchBytes {
-		s.size, s.chunk = plan.Width*plan.Height*plan.Type.Bytes, false
+		s.size, s.chunk = plan.Width*plan.Height*h5data.ElementOf(plan.Type).SampleBytes(), false
 	}
 	if s.offset+s.size >= frame.MaxBatchBytes {
 		return false
@@ -96,7 +96,7 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	s := &b.slots[i]
 	place := buffer[s.offset:][:s.size]
 	if !s.chunk {
-		if err := s.plan.Decode(place); err != nil {
+		if err := h5data.ElementOf(s.plan.Type).ReadSamples(place, s.plan.Decode); err != nil {
 			return &frame.Remains{Err: err, Bytes: s.plan.Stored()}
 		}
 		index.SetPlain(i, s.offset)

@@ -164,7 +164,7 @@ func (m *master) setFormat(example *h5data.Array) error {
 		m.warnOfWriter(node)
 	}
 	var err error
-	if m.sample, err = sampleOf(stored.Type); err != nil {
+	if m.sample, err = h5data.SampleOf(stored.Type); err != nil {
 		return input.Unsupported(stored.String(), err)
 	}
 	return nil
@@ -182,10 +182,6 @@ func (m *master) firstStored(a *h5data.Array, depth int) *h5data.Array {
 		}
 	}
 	return nil
-}
-
-func sampleOf(t hdf5.Type) (messages.Sample, error) {
-	return input.SampleOf(t.Bytes, t.Signed, t.Class == hdf5.Float)
 }
 
 // channelNames names the dimension before a frame, or returns nil if that counts frames too, as

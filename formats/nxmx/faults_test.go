@@ -114,7 +114,6 @@ func TestRefusals(t *testing.T) {
 def one(name, *args, **settings):
     with h5py.File(name, "w") as f:
         f.create_dataset(DATA, *args, **settings)
-one("float.h5", (2, 5, 7), "f4")
 one("int64.h5", (2, 5, 7), "i8")
 one("text.h5", (2, 5, 7), "S3")
 one("rgb.h5", (48, 64, 3), "u1")
@@ -163,7 +162,7 @@ for stem, mask in ("shape", np.zeros((5, 8))), ("transposed", np.zeros((7, 5))),
     run(stem, [2], pixel_mask=mask).close()
 `)
 	for file, words := range map[string][]string{
-		"float.h5": {"float32", "integers"}, "int64.h5": {"int64"}, "text.h5": {"text"},
+		"int64.h5": {"int64", "integers"}, "text.h5": {"text"},
 		"rgb.h5": {"RGB"}, "rgb_stack.h5": {"RGB"}, "line.h5": {"(9)"},
 		"no_frames.h5": {"no frames"}, "no_pixels.h5": {"(2, 0, 7)"},
 		"wide.h5": {"2147483648", "268435456"}, "long.h5": {"100000000"}, "planned_master.h5": {"100000000"},

@@ -110,7 +110,7 @@ func (d *Dataset) locate(number int) located {
 	if err != nil {
 		return located{sample: d.sample, err: err}
 	}
-	sample, err := sampleOf(plan.Type)
+	sample, err := h5data.SampleOf(plan.Type)
 	if err != nil {
 		err = input.Unsupported(plan.File, err)
 	} else if plan.Width != d.width || plan.Height != d.height {

@@ -21,13 +21,13 @@ func (m *master) readChannels() error {
 	if names == nil {
 		names = []string{""}
 	}
-	described := m.readNames()
+	described, dummy := m.readNames(), m.readDummy()
 	for _, name := range names {
 		groups := []string{m.detector, m.detector + "/detectorSpecific"}
 		if name != "" {
 			groups = append([]string{m.detector + "/" + name + "_channel"}, groups...)
 		}
-		c := channel{series: &frame.Series{Name: m.path, Channel: name, Names: described}}
+		c := channel{series: &frame.Series{Name: m.path, Channel: name, Names: described, Dummy: dummy}}
 		m.experiment.place(c.series, 0)
 		m.setFloor(c.series, groups)
 		c.series.Limit, c.series.LimitFrom = m.readLimit(groups)

@@ -16,7 +16,7 @@ a = counts((2, 6, 7))
 def one(name, *args, file={}, **settings):
     with h5py.File(name, "w", **file) as f:
         f.create_dataset(DATA, *args, **settings)
-for name, dtype in dict(float="f4", wide="i8", text="S3", compound="u2,u2", opaque="V2", sequence=h5py.vlen_dtype("u2")).items():
+for name, dtype in dict(float="f16", wide="i8", text="S3", compound="u2,u2", opaque="V2", sequence=h5py.vlen_dtype("u2")).items():
     one(name + ".h5", a.shape, dtype)
 one("rgb.h5", (2, 2, 48, 64, 3), "u1")
 one("external.h5", a.shape, "u2", external=[("raw.bin", 0, a.nbytes)])
@@ -36,11 +36,11 @@ for name, filter, values in ("unknown", 40000, ()), ("zfp", 32013, ()), ("codec"
         direct(f, a, filter=filter, values=values).id.write_direct_chunk((1, 0, 0), a[1].tobytes(), 1)
     expect(name + ".h5", a)
 run("mixed", [1, 1]).close()
-one("mixed_2.h5", (1, 5, 7), "f4", data=np.ones((1, 5, 7)))
+one("mixed_2.h5", (1, 5, 7), "i8", data=np.ones((1, 5, 7)))
 expect("reshaped.h5", a)
 `)
 	for file, name := range map[string]string{
-		"float.h5": "float32", "wide.h5": "int64", "text.h5": "text", "compound.h5": "compound", "opaque.h5": "opaque",
+		"float.h5": "float128", "wide.h5": "int64", "text.h5": "text", "compound.h5": "compound", "opaque.h5": "opaque",
 		"sequence.h5": "sequences", "rgb.h5": "RGB", "external.h5": "external raw", "family0.h5": "family driver",
 		"old.hdf": "HDF4", "irregular.h5": "irregular",
 	} {
@@ -51,7 +51,7 @@ expect("reshaped.h5", a)
 	}
 	for _, c := range []struct{ file, statuses, name string }{
 		{"unknown.h5", "uo", "filter 40000"}, {"zfp.h5", "uo", "ZFP"}, {"codec.h5", "uo", "codec 9"},
-		{"reshaped.h5", "uu", "reshapes"}, {"mixed_master.h5", "ou", "float32"},
+		{"reshaped.h5", "uu", "reshapes"}, {"mixed_master.h5", "ou", "int64"},
 	} {
 		filetest.Mentions(t, read(t, c.file, c.statuses)[strings.Index(c.statuses, "u")].Err, c.name)
 	}

@@ -122,6 +122,9 @@ func (m *mean) addArray(array *h5data.Array) error {
 func (m *mean) addPlane(plan *h5data.Plan) error {
 	defer plan.Release()
 	element := h5data.ElementOf(plan.Type)
+	if _, err := h5data.SampleOf(plan.Type); err != nil && element.Float {
+		return input.Unsupported(m.name, err)
+	}
 	if err := m.admit(1, plan.Width, plan.Height, element); err != nil {
 		return err
 	}

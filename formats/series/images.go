@@ -164,17 +164,18 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	if input.KnownShot(h.Shot) {
 		meta.Shots = []frame.Shot{h.Shot}
 	}
-	meta.Index.Reset(1, h.Width*h.Height, h.Bytes)
-	batch.Image.Sample, _ = input.SampleOf(h.Bytes, h.Signed, h.Float) // which the reader has checked
-	batch.Image.Packed = int64(h.Size())
+	pixels, pixelBytes := h.Width*h.Height, h.SampleBytes()
+	meta.Index.Reset(1, pixels, pixelBytes)
+	batch.Image.Sample, _ = h.Sample() // which the reader has checked
+	batch.Image.Packed = int64(pixels * pixelBytes)
 	batch.Image.Width, batch.Image.Height, batch.Image.Region = h.Width, h.Height, image.Rect(0, 0, h.Width, h.Height)
 	reader := m.reader
 	batch.Fill = func(buffer []byte) []error {
-		if err := reader.decode(buffer[:h.Size()], p, h); err != nil {
+		if err := reader.decode(buffer[:pixels*pixelBytes], p, h); err != nil {
 			return []error{p.remains(err)}
 		}
 		var index preprocess.Index
-		index.Reset(1, h.Width*h.Height, h.Bytes)
+		index.Reset(1, pixels, pixelBytes)
 		index.SetPlain(0, 0)
 		meta.SetIndex(index)
 		return nil
@@ -234,7 +235,7 @@ func (m *images) extend(ctx context.Context) error {
 func (m *images) seriesOf(h *imagefile.Header) *frame.Series {
 	series := h.Series
 	series.Name, series.Mask, series.MaskFrom = m.pages[0].file, m.options.Mask, m.options.MaskFrom
-	series.MaskNegative = series.MaskNegative && h.Signed
+	series.MaskNegative = series.MaskNegative && (h.Signed || h.Float)
 	if m.series != nil && reflect.DeepEqual(series.Setup, m.series.Setup) {
 		series.Setup = m.series.Setup
 	}

@@ -99,9 +99,9 @@ open("d.hdf", "wb").write(b"\x89PNG\r\n\x1a\n")
 open("e.txt", "w").write("some notes on this sample")
 cbf("f.cbf", 6)
 `)
-	names := []string{filetest.Image("float.tif"), "b.h5", "c.npy", "d.hdf", "e.txt", "f.cbf"}
+	names := []string{filetest.Image("rgb.tif"), "b.h5", "c.npy", "d.hdf", "e.txt", "f.cbf"}
 	frames := expect(t, open(t, series.Options{}, names...), 0, "u 2 u u u 6")
-	for i, cause := range map[int]string{0: "float32", 2: "NumPy", 3: "PNG", 4: "no format"} {
+	for i, cause := range map[int]string{0: "RGB", 2: "NumPy", 3: "PNG", 4: "no format"} {
 		_, alone := series.Open(t.Context(), names[i:i+1], series.Options{Follow: time.Hour})
 		for _, err := range []error{frames[i].Err, alone} {
 			if filetest.Mentions(t, err, "unsupported: "+names[i], cause); !errors.Is(err, errors.ErrUnsupported) {

@@ -132,7 +132,7 @@ func (r *pageReader) read(p page, use func(*imagefile.File, *imagefile.Image) er
 func (r *pageReader) header(p page) (header *imagefile.Header, err error) {
 	err = r.read(p, func(file *imagefile.File, found *imagefile.Image) error {
 		header = &found.Header
-		if _, err := input.SampleOf(found.Bytes, found.Signed, found.Float); err != nil {
+		if _, err := found.Sample(); err != nil {
 			return input.Unsupported(p.file, err)
 		}
 		if r.growing {
@@ -150,7 +150,7 @@ func (r pageReader) decode(dst []byte, p page, announced *imagefile.Header) erro
 		if !reflect.DeepEqual(&found.Header, announced) {
 			return input.Damaged(p.file, errRewritten)
 		}
-		if err := file.Decode(dst, found); err != nil {
+		if err := found.ReadSamples(dst, func(stored []byte) error { return file.Decode(stored, found) }); err != nil {
 			return err
 		}
 		if !p.counted && file.HasSeveral(found) {

@@ -86,10 +86,10 @@ for name, first in ("a", 0), ("b", 1), ("c", 1):
 
 func TestAnUnsupportedDataSetCostsOneFrame(t *testing.T) {
 	filetest.Fixtures(t, prelude+`
-data_file("a.h5", flat(1, 2).astype("f4"))
+data_file("a.h5", flat(1, 2).astype("i8"))
 data_file("b.h5", flat(3, 4))
 `)
-	filetest.Mentions(t, expect(t, open(t, series.Options{}, "a.h5", "b.h5"), 0, "u 3 4")[0].Err, "a.h5", "float32")
+	filetest.Mentions(t, expect(t, open(t, series.Options{}, "a.h5", "b.h5"), 0, "u 3 4")[0].Err, "a.h5", "int64")
 }
 
 func TestModulesReachTheDataSet(t *testing.T) {

@@ -131,7 +131,7 @@ os.mkdir("empty")
 
 	for name, cause := range map[string]string{
 		"empty": "no HDF5, CBF or TIFF", "run/y_*.cbf": "no file matches", "absent.cbf": "no such file", "bad.h5": "not an HDF5 file",
-		"run/x_1.cbf": "cut short", "run/x_4.cbf": "transposed", filetest.Image("float.tif"): "float32", filetest.Image("rgb.tif"): "RGB",
+		"run/x_1.cbf": "cut short", "run/x_4.cbf": "transposed", filetest.Image("rgb.tif"): "RGB",
 	} {
 		_, err := series.Open(t.Context(), []string{name}, masked)
 		filetest.Mentions(t, err, name, cause)

@@ -8,6 +8,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
@@ -27,13 +28,20 @@ const (
 // An array is a picture as a message holds it. Its data lies in that message.
 type array struct {
 	size        image.Point
-	sample      messages.Sample
+	element     input.Element   // as sent
+	sample      messages.Sample // in a batch
 	compression compression
 	data        []byte
 }
 
+// newArray returns one with no sample if frames cannot have the element.
+func newArray(size image.Point, element input.Element) array {
+	sample, _ := element.Sample()
+	return array{size: size, element: element, sample: sample}
+}
+
 func (a array) pixels() int { return a.size.X * a.size.Y }
-func (a array) bytes() int  { return a.pixels() * a.sample.Bytes() }
+func (a array) bytes() int  { return a.pixels() * a.element.Bytes }
 
 func checkSize(size image.Point) error {
 	if size.X <= 0 || size.Y <= 0 || size.X > frame.MaxPixels/size.Y {
@@ -48,27 +56,30 @@ func (a array) check() error {
 		return err
 	}
 	if len(a.data) == 0 || a.compression == uncompressed && len(a.data) != a.bytes() {
-		return fmt.Errorf("%d bytes are not %d × %d pixels of %v", len(a.data), a.size.X, a.size.Y, a.sample)
+		return fmt.Errorf("%d bytes are not %d × %d pixels of %v", len(a.data), a.size.X, a.size.Y, a.element)
 	}
 	return nil
 }
 
+// staysChunk reports whether devices decode the array themselves.
+func (a array) staysChunk() bool { return a.compression == bitshuffleLZ4 && !a.element.Converted() }
+
 // storedBytes returns the room that the array takes in a batch's buffer.
 func (a array) storedBytes() int {
-	if a.compression == bitshuffleLZ4 {
+	if a.staysChunk() {
 		return len(a.data)
 	}
-	return a.bytes()
+	return a.pixels() * a.sample.Bytes()
 }
 
-// store puts the array into a batch's buffer. Devices decode bitshuffle-LZ4 themselves.
+// store puts the array into a batch's buffer.
 func (a array) store(buffer []byte, offset int, index *preprocess.Index, position int) error {
 	room := buffer[offset : offset+a.storedBytes()]
-	if a.compression == bitshuffleLZ4 {
+	if a.staysChunk() {
 		copy(room, a.data)
 		return index.SetChunk(position, offset, room)
 	}
-	if err := a.decode(room); err != nil {
+	if err := a.element.ReadSamples(room, a.decode); err != nil {
 		return err
 	}
 	index.SetPlain(position, offset)
@@ -78,9 +89,9 @@ func (a array) store(buffer []byte, offset int, index *preprocess.Index, positio
 func (a array) decode(pixels []byte) error {
 	switch a.compression {
 	case bitshuffleLZ4:
-		return bitshuffle.Decode(pixels, a.data, a.sample.Bytes(), bitshuffle.LZ4, 0)
+		return bitshuffle.Decode(pixels, a.data, a.element.Bytes, bitshuffle.LZ4, 0)
 	case bitshuffleZstd:
-		return bitshuffle.Decode(pixels, a.data, a.sample.Bytes(), bitshuffle.Zstd, 0)
+		return bitshuffle.Decode(pixels, a.data, a.element.Bytes, bitshuffle.Zstd, 0)
 	case framedLZ4:
 		return bitshuffle.DecodeLZ4(pixels, a.data)
 	case bareLZ4:
@@ -93,7 +104,7 @@ func (a array) decode(pixels []byte) error {
 	return nil
 }
 
-// mask reads the array as a pixel mask, which rejects a pixel by its low 16 bits, as in NXmx.
+// mask reads the array as a pixel mask, which rejects a pixel by its low 16 bits, as in NXmx, or by a float other than 0.
 func (a array) mask() (*frame.Mask, error) {
 	flags := a.data
 	if a.compression != uncompressed {
@@ -102,13 +113,10 @@ func (a array) mask() (*frame.Mask, error) {
 			return nil, err
 		}
 	}
-	bits := make([]byte, preprocess.MaskBytes(a.pixels()))
-	stride := a.sample.Bytes()
-	second := min(stride-1, 1)
-	for i := range a.pixels() {
-		if flags[i*stride]|flags[i*stride+second] != 0 {
-			bits[i/8] |= 1 << (i % 8)
-		}
+	bits, reject := input.NewMaskBits(a.size.X, a.size.Y), uint64(0xFFFF)
+	if a.element.Float {
+		reject = input.NonZero(a.element.Bytes, true)
 	}
-	return frame.MaskOfBits(a.size.X, a.size.Y, bits), nil
+	bits.Add(0, flags, a.element.Bytes, reject)
+	return bits.Mask(), nil
 }

@@ -29,6 +29,7 @@ type description struct {
 	Geometry         frame.Geometry
 	Setup            *geometry.Setup
 	Unplaced         string
+	Dummy            frame.Dummy `cbor:",omitzero"`
 
 	// SamePanels says that Setup leaves out the panels, which are those of the start message.
 	SamePanels bool
@@ -37,14 +38,14 @@ type description struct {
 func descriptionOf(s *frame.Series, size image.Point) description {
 	return description{
 		Size: size, Limit: s.Limit, Underload: s.Underload, MaskNegative: s.MaskNegative,
-		Geometry: s.Geometry, Setup: s.Setup, Unplaced: s.Unplaced, StrictLimit: s.StrictLimit, Names: s.Names,
+		Geometry: s.Geometry, Setup: s.Setup, Unplaced: s.Unplaced, StrictLimit: s.StrictLimit, Names: s.Names, Dummy: s.Dummy,
 	}
 }
 
 func (d *description) applyTo(s *frame.Series) {
 	s.Limit, s.Underload, s.MaskNegative = d.Limit, d.Underload, d.MaskNegative
 	s.Geometry, s.Setup, s.Unplaced = d.Geometry, d.Setup, d.Unplaced
-	s.StrictLimit, s.Names = d.StrictLimit && d.Limit > 0, d.Names
+	s.StrictLimit, s.Names, s.Dummy = d.StrictLimit && d.Limit > 0, d.Names, d.Dummy
 }
 
 func (d *description) panels() []geometry.FlatPanel {
@@ -70,6 +71,9 @@ func (d description) checked() description {
 		d.Geometry.Distance = 0
 	}
 	d.Limit = max(d.Limit, 0)
+	if d.Dummy.Value != finite(d.Dummy.Value) || d.Dummy.Tolerance != length(d.Dummy.Tolerance) {
+		d.Dummy = frame.Dummy{}
+	}
 	return d
 }
 

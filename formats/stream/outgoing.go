@@ -118,8 +118,8 @@ func maskArray(mask *frame.Mask) cbor.Tag {
 
 func taggedArray(width, height int, sample messages.Sample, compressed bool, data []byte) cbor.Tag {
 	typed := cbor.Tag{Content: data}
-	for tag, tagged := range sampleOfTag {
-		if tagged == sample {
+	for tag, tagged := range elementOfTag {
+		if as, _ := tagged.Sample(); as == sample && !tagged.Converted() {
 			typed.Number = tag
 		}
 	}

@@ -299,7 +299,7 @@ func batchOf(frames []delivery, release func(*frame.Meta)) *messages.Batch {
 				if errs == nil {
 					errs = make([]error, len(frames))
 				}
-				errs[i] = &frame.Remains{Err: fmt.Errorf("%w: %w", messages.ErrDamaged, err), Bytes: slices.Clone(f.data), Chunk: f.compression == bitshuffleLZ4}
+				errs[i] = &frame.Remains{Err: fmt.Errorf("%w: %w", messages.ErrDamaged, err), Bytes: slices.Clone(f.data), Chunk: f.staysChunk()}
 			}
 		}
 		meta.SetIndex(index)

@@ -15,7 +15,7 @@ import (
 
 func TestADamagedFrameLeavesWhatWasSent(t *testing.T) {
 	cut := bitshuffle.Encode(ramp(0, 2), 2, bitshuffle.LZ4, 0)[:100]
-	floats, _ := cbor.Marshal(grid(85, ramp(0, 4)))
+	bigEndian, _ := cbor.Marshal(grid(81, ramp(0, 4)))
 	second := func(data any) [][][]byte {
 		return [][][]byte{startOf(1, 2), frameOf(1, 0), imageWith(1, 1, fields{"a": data})}
 	}
@@ -28,7 +28,7 @@ func TestADamagedFrameLeavesWhatWasSent(t *testing.T) {
 			"a chunk cut short": {second(grid(69, compressed("bslz4", 2, cut))), cut, true},
 			"not LZ4":           {second(grid(69, compressed("lz4", 0, cut))), cut, false},
 			"too few pixels":    {second(grid(69, cut)), cut, false},
-			"floats":            {second(cbor.RawMessage(floats)), floats, false},
+			"big-endian":        {second(cbor.RawMessage(bigEndian)), bigEndian, false},
 			"an unknown encoding": {append(seriesV1()[:2], texts(`{"htype":"dimage-1.0","series":5,"frame":1}`,
 				`{"type":"uint16","encoding":"zip","shape":[101,43]}`, "zipped")), []byte("zipped"), false},
 		} {

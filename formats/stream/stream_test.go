@@ -159,7 +159,7 @@ func TestBadMessagesAreSkippedAndBadFramesAreDamaged(t *testing.T) {
 	b.send(startOf(1, 5), texts(""), texts("{"), texts("a", "b"), [][]byte{frameOf(1, 0)[0][:50]}, [][]byte{make([]byte, 30000)},
 		v2("calibration", 1),
 		imageWith(1, 0, fields{"a": grid(69, compressed("bslz4", 2, chunk[:len(chunk)/2]))}),
-		imageWith(1, 1, fields{"a": grid(85, ramp(0, 4))}),
+		imageWith(1, 1, fields{"a": grid(81, ramp(0, 4))}),
 		imageWith(1, 2, fields{"a": grid(69, compressed("zip", 2, chunk))}),
 		imageWith(1, 3, fields{"a": grid(69, ramp(0, 1))}),
 		frameOf(1, 4), endOf(1))

@@ -10,16 +10,21 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels/geometry"
-	"github.com/pixelbaton/baton/messages"
 )
 
 // channelV1 stands for the one channel of a V1 stream, which the protocol does not name.
 const channelV1 = "default"
 
-var sampleOfName = map[string]messages.Sample{
-	"uint8": messages.Uint8, "uint16": messages.Uint16, "uint32": messages.Uint32,
-	"int8": messages.Int8, "int16": messages.Int16, "int32": messages.Int32,
+// elementOfName returns the zero Element for a type that frames cannot have.
+func elementOfName(name string) input.Element {
+	for _, element := range elementOfTag {
+		if element.String() == name {
+			return element
+		}
+	}
+	return input.Element{}
 }
 
 type headV1 struct {
@@ -165,18 +170,18 @@ func arrayV1(description, data []byte) (array, error) {
 	if json.Unmarshal(description, &shape) != nil || len(shape.Shape) != 2 {
 		return array{}, errors.New("it is not an array of columns and rows")
 	}
-	a := array{size: image.Pt(shape.Shape[0], shape.Shape[1]), sample: sampleOfName[shape.Sample], data: data}
-	if a.sample == 0 {
-		return array{}, fmt.Errorf("its pixels are %.20q, not integers of 8, 16 or 32 bits", shape.Sample)
+	a := newArray(image.Pt(shape.Shape[0], shape.Shape[1]), elementOfName(shape.Sample))
+	if a.data = data; a.sample == 0 {
+		return array{}, fmt.Errorf("its pixels are %.20q, not %s", shape.Sample, input.Samples)
 	}
 	switch shape.Encoding {
 	case "", "<":
 	case "lz4<":
 		a.compression = bareLZ4
-	case fmt.Sprintf("bs%d-lz4<", 8*a.sample.Bytes()):
+	case fmt.Sprintf("bs%d-lz4<", 8*a.element.Bytes):
 		a.compression = bitshuffleLZ4
 	default:
-		return array{}, fmt.Errorf("the encoding %.20q of %v pixels is unknown", shape.Encoding, a.sample)
+		return array{}, fmt.Errorf("the encoding %.20q of %v pixels is unknown", shape.Encoding, a.element)
 	}
 	return a, nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels/geometry"
-	"github.com/pixelbaton/baton/messages"
 )
 
 // The CBOR tags of Stream V2.
@@ -21,10 +21,11 @@ const (
 	tagCompressed   = 56500
 )
 
-// sampleOfTag lists the little-endian integer arrays of RFC 8746.
-var sampleOfTag = map[uint64]messages.Sample{
-	64: messages.Uint8, 69: messages.Uint16, 70: messages.Uint32,
-	72: messages.Int8, 77: messages.Int16, 78: messages.Int32,
+// elementOfTag lists the little-endian arrays of RFC 8746 that frames may be.
+var elementOfTag = map[uint64]input.Element{
+	64: {Bytes: 1}, 69: {Bytes: 2}, 70: {Bytes: 4},
+	72: {Bytes: 1, Signed: true}, 77: {Bytes: 2, Signed: true}, 78: {Bytes: 4, Signed: true},
+	84: {Bytes: 2, Float: true}, 85: {Bytes: 4, Float: true}, 86: {Bytes: 8, Float: true},
 }
 
 var compressionOfAlgorithm = map[string]compression{"bslz4": bitshuffleLZ4, "bszstd": bitshuffleZstd, "lz4": framedLZ4}
@@ -138,13 +139,13 @@ func arrayV2(data item) (array, error) {
 		return array{}, errors.New("it is not an array of rows and columns")
 	}
 	tag, content, ok = grid.Pixels.head(majorTag)
-	a := array{size: image.Pt(grid.Shape[1], grid.Shape[0]), sample: sampleOfTag[tag]}
+	a := newArray(image.Pt(grid.Shape[1], grid.Shape[0]), elementOfTag[tag])
 	if !ok || a.sample == 0 {
-		return array{}, errors.New("its pixels are not little-endian integers of 8, 16 or 32 bits")
+		return array{}, errors.New("its pixels are not little-endian " + input.Samples)
 	}
 	if tag, compressed, ok := content.head(majorTag); ok && tag == tagCompressed {
 		var err error
-		if a.compression, content, err = compressedV2(compressed, a.sample); err != nil {
+		if a.compression, content, err = compressedV2(compressed, a.element); err != nil {
 			return array{}, err
 		}
 	}
@@ -153,7 +154,7 @@ func arrayV2(data item) (array, error) {
 	return a, err
 }
 
-func compressedV2(data item, sample messages.Sample) (compression, item, error) {
+func compressedV2(data item, element input.Element) (compression, item, error) {
 	var wrapper struct {
 		_            struct{} `cbor:",toarray"`
 		Algorithm    string
@@ -167,8 +168,8 @@ func compressedV2(data item, sample messages.Sample) (compression, item, error) 
 	switch {
 	case !known:
 		return 0, nil, fmt.Errorf("its compression %.20q is unknown", wrapper.Algorithm)
-	case form != framedLZ4 && wrapper.ElementBytes != sample.Bytes():
-		return 0, nil, fmt.Errorf("its %v pixels are shuffled as %d-byte elements", sample, wrapper.ElementBytes)
+	case form != framedLZ4 && wrapper.ElementBytes != element.Bytes:
+		return 0, nil, fmt.Errorf("its %v pixels are shuffled as %d-byte elements", element, wrapper.ElementBytes)
 	}
 	return form, wrapper.Content, nil
 }

@@ -61,17 +61,19 @@ func readSpace(c *cursor, d *hdf5.Dataset) bool {
 }
 
 func readType(c *cursor, d *hdf5.Dataset) bool {
-	const integer, float, enum, bigEndian, signed = 0, 1, 8, 1, 8
+	const integer, float, enum, bigEndian, signed, vax = 0, 1, 8, 1, 8, 64
 	class, flags, size := c.uint(1)&15, c.uint(3), c.uint(4)
 	if class == enum { // whose integer follows
 		class, flags, size = c.uint(1)&15, c.uint(3), c.uint(4)
 	}
 	c.skip(2)
+	bits := c.uint(2)
 	d.Type = hdf5.Type{
-		Class: hdf5.Integer, Bytes: int(size), Signed: flags&signed != 0, BigEndian: size > 1 && flags&bigEndian != 0, Padded: c.uint(2) != 8*size,
+		Class: hdf5.Integer, Bytes: int(size), Signed: flags&signed != 0, BigEndian: size > 1 && flags&bigEndian != 0, Padded: bits != 8*size,
 	}
 	if class == float {
-		d.Type.Class, d.Type.Signed, d.Type.Padded = hdf5.Float, true, false
+		c.skip(4) // where the exponent and the mantissa lie
+		d.Type.Class, d.Type.Signed, d.Type.Padded = hdf5.Float, true, flags&vax != 0 || !hdf5.IsIEEE(int(size), bits, c.uint(4))
 	}
 	return class == integer || class == float
 }
@@ -80,7 +82,7 @@ func readFill(c *cursor, d *hdf5.Dataset) bool {
 	const incremental, hasValue = 3, 1 << 5
 	version, flags := c.uint(1), c.uint(1)
 	d.Preallocated = flags&3 != incremental
-	if t := d.Type; flags&hasValue != 0 && t.Class == hdf5.Integer && t.Bytes <= 8 && int(c.uint(4)) == t.Bytes {
+	if t := d.Type; flags&hasValue != 0 && t.Bytes <= 8 && int(c.uint(4)) == t.Bytes {
 		for i, b := range c.bytes(t.Bytes) {
 			if t.BigEndian {
 				i = t.Bytes - 1 - i

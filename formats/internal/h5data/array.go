@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton/formats/internal/chunkindex"
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/sys/hdf5"
+	"github.com/pixelbaton/baton/messages"
 )
 
 // maxChunkBytes bounds a decoded chunk.
@@ -61,6 +62,14 @@ func (a *Array) Height() int { return int(a.Dims[len(a.Dims)-2]) }
 // ElementOf returns a type of numbers as the other readers know it.
 func ElementOf(t hdf5.Type) input.Element {
 	return input.Element{Bytes: t.Bytes, Signed: t.Signed, Float: t.Class == hdf5.Float}
+}
+
+// SampleOf returns the type in which stored pixels reach a pipeline, or refuses one that cannot be processed.
+func SampleOf(t hdf5.Type) (messages.Sample, error) {
+	if t.Class == hdf5.Float && t.Padded && t.Bytes < 4 { // the library converts wider ones
+		return 0, fmt.Errorf("the pixels are %v, but not IEEE's", t)
+	}
+	return ElementOf(t).Sample()
 }
 
 // Planes returns the product of the leading dimensions.

@@ -27,7 +27,7 @@ func (p *Plan) Chunk() (size int, ok bool) {
 		return 0, false
 	}
 	c := &p.pieces[0]
-	if c.source == nil || c.byLibrary() || !c.wholeChunk() || c.source.Type.BigEndian || !c.isBitshuffleLZ4() {
+	if c.source == nil || c.byLibrary() || !c.wholeChunk() || c.source.Type.BigEndian || ElementOf(p.Type).Converted() || !c.isBitshuffleLZ4() {
 		return 0, false
 	}
 	return int(c.chunk.Size), true

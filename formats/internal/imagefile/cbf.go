@@ -23,6 +23,7 @@ func isCBF(head []byte) bool {
 var cbfTypes = map[string]pixelType{
 	"unsigned 8-bit integer": {1, 'u'}, "unsigned 16-bit integer": {2, 'u'}, "unsigned 32-bit integer": {4, 'u'},
 	"signed 8-bit integer": {1, 'i'}, "signed 16-bit integer": {2, 'i'}, "signed 32-bit integer": {4, 'i'},
+	"signed 32-bit real ieee": {4, 'f'}, "signed 64-bit real ieee": {8, 'f'},
 }
 
 // cbfText returns all that comes before the pixels.
@@ -97,7 +98,9 @@ func (image *Image) parseCBF(content io.ReaderAt) error {
 
 	detector := c.first("_diffrn_detector")
 	names := []string{strings.TrimLeft(p["detector"], ": \t"), detector.text("type")}
-	image.Series.MaskNegative = !namesAnother(names) || input.MarksGapsNegative(detector.text("id")+" "+detector.text("details"))
+	// Floats have been processed, so they may be negative unless the header names the detector.
+	likely := !image.Float || input.MarksGapsNegative(strings.Join(names, " "))
+	image.Series.MaskNegative = likely && !namesAnother(names) || input.MarksGapsNegative(detector.text("id")+" "+detector.text("details"))
 	image.Series.Names.Detector = strings.TrimSpace(cmp.Or(names...))
 	image.readImgCIF(c)
 	image.refuseCurved(strings.Join(names, " "))
@@ -134,6 +137,9 @@ func (image *Image) locateCBF(c cif, mime string, start int64) error {
 	}
 	if err := image.setType(cmp.Or(fields["x-binary-element-type"], "signed 32-bit integer"), cbfTypes); err != nil {
 		return err
+	}
+	if image.Bytes == 8 && compression != "none" {
+		return unsupported("it is a CBF file of 64-bit floats with byte offset compression")
 	}
 	size, err := image.setCBFShape(c, fields)
 	if err != nil {

@@ -73,7 +73,9 @@ func (image *Image) parseEDF(content io.ReaderAt, page Page) error {
 	}
 	image.Series.MaskNegative = image.readPilatus(text).dectris() || image.first.maskNegative || input.HeaderMarksGapsNegative(text)
 	image.describeEDF(k)
-	return image.locateEDF(k, start, page.Index)
+	err = image.locateEDF(k, start, page.Index)
+	image.setFloatDummy(input.SAXSDummy(k["dummy"], k["ddummy"]))
+	return err
 }
 
 func (image *Image) locateEDF(k keys, start int64, index int) error {

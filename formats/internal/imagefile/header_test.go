@@ -257,3 +257,28 @@ func TestAxesThatCannotBeModelledPlaceNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestDummiesOfFloats(t *testing.T) {
+	floats := func(keys string) []byte { return edf("DataType = FloatValue ; Dim_1 = 1 ;" + keys) }
+	dummy := func(value, tolerance float64) frame.Dummy {
+		return frame.Dummy{Set: true, Value: value, Tolerance: tolerance}
+	}
+	for name, c := range map[string]struct {
+		content []byte
+		want    frame.Dummy
+	}{
+		"EDF":          {recorded(t, "double.edf"), dummy(-1, 0.01)},
+		"fabio's TIFF": {recorded(t, "float_keys.tif"), dummy(-1, 0.01)},
+		"GDAL's TIFF":  {recorded(t, "float_lzw.tif"), dummy(-9999, 0)},
+		"imgCIF":       {edit(t, recorded(t, "float.cbf"), "_array_data.data", "_array_intensities.undefined_value -3\n_array_data.data"), dummy(-3, 0)},
+		"no margin":    {floats("Dummy = -10 ;"), dummy(-10, 0.1)},
+		"large":        {floats("Dummy = 1e7 ;"), dummy(1e7, 100)},
+		"zero":         {floats("Dummy = 0 ; DDummy = 0 ;"), frame.Dummy{}},
+		"none":         {floats(""), frame.Dummy{}},
+	} {
+		got := header(t, c.content).Series
+		if compare(t, name, c.want, got.Dummy); got.MaskNegative {
+			t.Errorf("%s: negative floats are masked", name)
+		}
+	}
+}

@@ -105,6 +105,7 @@ func readJSON(t *testing.T, name string, into any) {
 func TestImagesEqualWhatTheirWritersWereGiven(t *testing.T) {
 	var images map[string]string
 	readJSON(t, "want.json", &images)
+	readJSON(t, "want_floats.json", &images)
 	for name, want := range images {
 		if got := load(t, recorded(t, name)).String(); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
@@ -201,7 +202,7 @@ func TestWhatIsNotReadIsNamed(t *testing.T) {
 		"packed_v2 compression": edit(t, cbf, "BYTE_OFFSET", "PACKED_V2", "Size: 35", "Size: 3", "X-Binary-Size-Fastest", "X"),
 		"canonical":             edit(t, cbf, "BYTE_OFFSET", "CANONICAL"),
 		"BASE64":                edit(t, cbf, ": BINARY", ": BASE64", binaryStart, ""),
-		"real IEEE":             edit(t, cbf, "32-bit integer", "32-bit real IEEE"),
+		"64-bit floats":         edit(t, cbf, "32-bit integer", "64-bit real IEEE"),
 		"three dimensions":      edit(t, cbf, "X-Binary-ID", "X-Binary-Size-Third-Dimension: 2\nX-Binary-ID"),
 		"several arrays":        slices.Concat(cbf, cbf[bytes.Index(cbf, []byte(";\n"+binarySection)):]),
 		"RGB":                   recorded(t, "rgb.tif"),

@@ -44,5 +44,5 @@ func (t *tiling) contiguous() bool {
 			return false
 		}
 	}
-	return t.compression == uncompressed && t.width == t.Width && t.bits > 1 && !t.differenced && t.offsets[0] != 0
+	return t.compression == uncompressed && t.width == t.Width && t.bits > 1 && !t.differenced && !t.byPlanes && t.offsets[0] != 0
 }

@@ -19,6 +19,7 @@ func (image *Image) readImgCIF(c cif) {
 	image.setLimit("_array_intensities.overload", intensities.figure("overload"))
 	image.Series.StrictLimit = image.Series.Limit > 0 && float64(image.Series.Limit) == number(intensities.figure("overload"))
 	image.dummy.value = intensities.number("undefined_value")
+	image.setFloatDummy(input.ExactDummy(intensities.figure("undefined_value")))
 	if least, ok := input.ParseNumber(intensities.figure("underload")); ok && math.Abs(least) < 1<<32 {
 		image.Series.Underload = int64(math.Ceil(least))
 		image.Series.MaskNegative = image.Series.MaskNegative || least >= 0

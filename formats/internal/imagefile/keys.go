@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/pixelbaton/baton/formats/internal/input"
 )
 
 // keys are the named values of a header, with the names in lower case.
@@ -53,7 +55,7 @@ type pixelType struct {
 func (h *Header) setType(name string, types map[string]pixelType) error {
 	t, known := types[strings.ToLower(name)]
 	if !known {
-		return unsupported("the pixels are of type %.40q, and only integers of 8, 16 or 32 bits can be processed", name)
+		return unsupported("the pixels are of type %.40q, and only %s can be processed", name, input.Samples)
 	}
 	h.Bytes, h.Signed, h.Float = t.bytes, t.kind == 'i', t.kind == 'f'
 	return nil

@@ -1,10 +1,12 @@
 package imagefile
 
 import (
+	"cmp"
 	"io"
 	"math"
 	"math/bits"
 
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
 )
 
@@ -40,7 +42,14 @@ func replaceEach[T uint8 | uint16 | uint32 | uint64](data []byte, replace func(T
 	}
 }
 
-// A dummy is the value, give or take a margin, that a file puts where it has no count. One that
+// setFloatDummy gives floats a dummy, which the pixel rule masks, unless they have one.
+func (h *Header) setFloatDummy(dummy frame.Dummy) {
+	if h.Float {
+		h.Series.Dummy = cmp.Or(h.Series.Dummy, dummy)
+	}
+}
+
+// A dummy is the value, give or take a margin, that a file of integers puts where it has no count. One that
 // includes 0 means that there is none.
 type dummy struct{ value, margin float64 }
 

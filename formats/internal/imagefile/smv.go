@@ -62,6 +62,7 @@ func (image *Image) parseSMV(content io.ReaderAt) error {
 	image.Series.MaskNegative = input.HeaderMarksGapsNegative(text)
 	image.setLimit("CCD_IMAGE_SATURATION", k["ccd_image_saturation"])
 	image.setLimit("SATURATED_VALUE", k["saturated_value"])
+	image.setFloatDummy(input.SAXSDummy(k["dummy"], k["ddummy"]))
 	image.readSMVShot(k)
 	image.placeSMV(k)
 	return nil

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
 )
@@ -33,6 +34,8 @@ const (
 	tagTileOffsets  = 324
 	tagTileSizes    = 325
 	tagFormat       = 339
+
+	tagNoData = 42113 // GDAL's
 )
 
 const maxTagBytes = 1 << 24
@@ -175,6 +178,13 @@ func (image *Image) parseTIFF(content io.ReaderAt, head []byte, page Page) error
 		return unsupported("it is a TIFF file whose pixels have %d bits", bits)
 	}
 	image.Bytes, image.Signed, image.Float = int(bits+7)/8, format == signed, format == float
+	if image.Float && bits < 16 {
+		return unsupported("it is a TIFF file whose floats have %d bits", bits)
+	}
+	if image.Float {
+		k := readKeys(d.text(tagDescription)) // fabio writes a header there
+		image.setFloatDummy(cmp.Or(input.SAXSDummy(k["dummy"], k["ddummy"]), input.ExactDummy(strings.TrimSpace(d.text(tagNoData)))))
+	}
 	t, err := d.tiling(&image.Header, int(bits))
 	if err = cmp.Or(d.err, err); err != nil {
 		return err
@@ -190,7 +200,7 @@ func (image *Image) parseTIFF(content io.ReaderAt, head []byte, page Page) error
 
 // tiling reads where the pixels lie. A strip is a tile as wide as the image.
 func (d *directory) tiling(h *Header, bits int) (*tiling, error) {
-	const horizontal = 2
+	const horizontal, floating = 2, 3
 	t := &tiling{Header: h, bits: bits, compression: d.number(tagCompression, uncompressed), swap: d.order == binary.BigEndian}
 	width, height := uint64(h.Width), min(d.number(tagStripRows, math.MaxUint32), uint64(h.Height))
 	t.offsets, t.sizes = d.numbers(tagStripOffsets), d.numbers(tagStripSizes)
@@ -207,8 +217,8 @@ func (d *directory) tiling(h *Header, bits int) (*tiling, error) {
 			t.compression, cmp.Or(otherCompressions[t.compression], "unknown"))
 	}
 	predictor := d.number(tagPredictor, 1)
-	if t.differenced = predictor == horizontal; predictor > horizontal {
-		return nil, unsupported("it is a TIFF file with predictor %d, which is for floats", predictor)
+	if t.differenced, t.byPlanes = predictor == horizontal, predictor == floating; predictor > floating || t.byPlanes && !h.Float {
+		return nil, unsupported("it is a TIFF file of %v with predictor %d", h.Element, predictor)
 	}
 	count := t.across() * ((h.Height + t.height - 1) / t.height)
 	if len(t.offsets) < count || len(t.sizes) < count {

@@ -37,6 +37,9 @@ type tiling struct {
 	offsets, sizes      []uint64
 	compression         uint64
 	swap, differenced   bool
+
+	// byPlanes is set for the predictor of floats.
+	byPlanes bool
 }
 
 func (t *tiling) across() int { return (t.Width + t.width - 1) / t.width }
@@ -58,7 +61,7 @@ func (t *tiling) decode(dst []byte, content io.ReaderAt) error {
 // decodeTile writes the columns and rows of a tile that lie in the image.
 func (t *tiling) decodeTile(window []byte, stored io.Reader, columns, rows int) error {
 	storedPitch, pitch := (t.width*t.bits+7)/8, t.Width*t.Bytes
-	inPlace := t.width == t.Width && t.bits > 1
+	inPlace := t.width == t.Width && t.bits > 1 && !t.byPlanes
 	var tile []byte
 	if inPlace {
 		tile = window[:rows*pitch]
@@ -72,6 +75,10 @@ func (t *tiling) decodeTile(window []byte, stored io.Reader, columns, rows int) 
 	}
 	for row := range rows {
 		from, to := tile[row*storedPitch:], window[row*pitch:][:columns*t.Bytes]
+		if t.byPlanes {
+			t.joinPlanes(to, from[:storedPitch])
+			continue
+		}
 		if t.bits == 1 {
 			for i := range to {
 				to[i] = from[i/8] >> (7 - i%8) & 1
@@ -82,6 +89,19 @@ func (t *tiling) decodeTile(window []byte, stored io.Reader, columns, rows int) 
 		t.finishRow(to)
 	}
 	return nil
+}
+
+// joinPlanes undoes the predictor of floats. In either byte order, a stored row is the differences between the
+// bytes of a list: the highest byte of each pixel, then the next of each, and so on.
+func (t *tiling) joinPlanes(row, stored []byte) {
+	for i := 1; i < len(stored); i++ {
+		stored[i] += stored[i-1]
+	}
+	for plane := range t.Bytes {
+		for x, b := range stored[plane*t.width:][:len(row)/t.Bytes] {
+			row[(x+1)*t.Bytes-1-plane] = b
+		}
+	}
 }
 
 func (t *tiling) finishRow(row []byte) {

@@ -31,7 +31,7 @@ type Type struct {
 	Bytes             int
 	Signed, BigEndian bool
 
-	// Padded is set for an integer that leaves some of its bits unused.
+	// Padded is set for an integer that leaves some of its bits unused, and a float that is not laid out as IEEE's.
 	Padded bool
 
 	// Family names a type of the class Other.
@@ -70,7 +70,7 @@ type Dataset struct {
 	Dims, MaxDims []uint64
 	Filters       []Filter
 
-	// Fill is the value of elements never written, if they are integers.
+	// Fill is the value of elements never written. For floats, it is their bits as a signed integer.
 	Fill int64
 
 	// Preallocated is set unless each chunk is given its room when it is first written.
@@ -98,7 +98,7 @@ func (f *File) Dataset(path string) (*Dataset, error) {
 		d.Header = s.objectInfo(handle, ".").address
 		d.External = s.call("H5Pget_external_count", properties) > 0
 		d.Filters = s.filters(properties)
-		d.Fill = s.fillValue(properties, d.Type)
+		d.Fill = s.fillValue(properties, s.open("H5Dget_type", handle), d.Type)
 		var allocation int32
 		s.call("H5Pget_alloc_time", properties, &allocation)
 		d.Preallocated = allocation != incremental
@@ -130,7 +130,9 @@ func (s *session) describeType(handle id) Type {
 		s.checkBits(t, offset, bits)
 	case float:
 		t.Class, t.Signed = Float, true
-		s.checkBits(t, int64(s.call("H5Tget_offset", handle)), s.long("H5Tget_precision", handle))
+		bits, order := s.long("H5Tget_precision", handle), s.call("H5Tget_order", handle)
+		t.Padded = order > bigEndian || !IsIEEE(t.Bytes, uint64(bits), uint64(s.long("H5Tget_ebias", handle)))
+		s.checkBits(t, int64(s.call("H5Tget_offset", handle)), bits)
 	case text:
 		t.Class = Text
 		return t
@@ -140,6 +142,11 @@ func (s *session) describeType(handle id) Type {
 	}
 	t.BigEndian = t.Bytes > 1 && s.call("H5Tget_order", handle) == bigEndian
 	return t
+}
+
+// IsIEEE reports whether a float of so many bytes has the bits and the exponent's bias of IEEE 754.
+func IsIEEE(bytes int, bits, bias uint64) bool {
+	return bits == uint64(8*bytes) && bias != 0 && bias == map[int]uint64{2: 15, 4: 127, 8: 1023}[bytes]
 }
 
 // checkBits refuses a number whose bits overhang its bytes. Release 1.10 would convert it, past the end of its buffers.
@@ -165,30 +172,46 @@ func (s *session) filters(properties id) (filters []Filter) {
 	return filters
 }
 
-func (s *session) fillValue(properties id, t Type) (value int64) {
+func (s *session) fillValue(properties, element id, t Type) (value int64) {
 	const userDefined = 2
 	var status int32
-	if s.call("H5Pfill_value_defined", properties, &status); status == userDefined && t.Class == Integer {
+	switch s.call("H5Pfill_value_defined", properties, &status); {
+	case status != userDefined:
+	case t.Class == Integer:
 		s.call("H5Pget_fill_value", properties, s.constant("H5T_NATIVE_INT64"), &value)
+	case t.Class == Float && t.Bytes <= 8:
+		s.call("H5Pget_fill_value", properties, s.plainType(element), &value)
+		value = value << (64 - 8*t.Bytes) >> (64 - 8*t.Bytes)
 	}
 	return value
+}
+
+// plainType returns a type of the same size that is little-endian and, if there is such a one, not padded.
+func (s *session) plainType(stored id) id {
+	const littleEndian = 0
+	t := s.describeType(stored)
+	if t.Class == Float && (t.Bytes == 4 || t.Bytes == 8) {
+		return s.constant(fmt.Sprintf("H5T_IEEE_F%dLE", 8*t.Bytes))
+	}
+	element := s.open("H5Tcopy", stored)
+	if t.Padded && t.Class == Integer {
+		s.call("H5Tset_offset", element, 0)
+		s.call("H5Tset_precision", element, 8*t.Bytes)
+	}
+	if t.BigEndian {
+		s.call("H5Tset_order", element, littleEndian)
+	}
+	return element
 }
 
 // ReadBox has the library decode a box of a stored data set into dst, little-endian.
 // It serves the filters that only the library or its plug-ins know.
 func (f *File) ReadBox(path string, start, count []uint64, dst []byte) error {
-	const set, littleEndian = 0, 0
+	const set = 0
 	return locked(func(s *session) {
 		handle := s.open("H5Dopen2", f.handle, path, defaults)
-		element := s.open("H5Tcopy", s.open("H5Dget_type", handle))
+		element := s.plainType(s.open("H5Dget_type", handle))
 		t := s.describeType(element)
-		if t.Padded {
-			s.call("H5Tset_offset", element, 0)
-			s.call("H5Tset_precision", element, 8*t.Bytes)
-		}
-		if t.BigEndian {
-			s.call("H5Tset_order", element, littleEndian)
-		}
 		space := s.open("H5Dget_space", handle)
 		if s.call("H5Sget_simple_extent_ndims", space) != len(start) {
 			s.fail(errors.New("the data set has changed"))
