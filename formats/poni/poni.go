@@ -1,5 +1,5 @@
-// Package poni reads the geometry that pyFAI saves in .poni files, versions 1 to 3.
-// Users need it only to read one themselves.
+// Package poni reads and writes the geometry that pyFAI saves in .poni files, versions 1 to 3.
+// Users need it only to read or write one themselves.
 package poni
 
 import (
