@@ -42,6 +42,10 @@ func (f *frameFlags) checkNames(trace string) error {
 	if stem, ok := strings.CutSuffix(f.Keep, "_master.h5"); ok {
 		files = append(files, outputFile{flag: "--keep", path: stem + ".geom"})
 	}
+	return checkNames(files)
+}
+
+func checkNames(files []outputFile) error {
 	for i, file := range files {
 		for _, other := range files[i+1:] {
 			if sameFile(file.path, other.path) {

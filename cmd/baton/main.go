@@ -19,17 +19,18 @@ import (
 )
 
 type cli struct {
-	Frames  framesCommand  `cmd:"" help:"Process detector frames from files or a live stream."`
-	Merge   mergeCommand   `cmd:"" help:"Merge the crystals of results files and CrystFEL streams into an MTZ file."`
-	Develop developCommand `cmd:"" help:"Develop raw photos."`
-	Run     runCommand     `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
-	Modules modulesCommand `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
-	Replay  replayCommand  `cmd:"" help:"Play a file of frames as a detector would."`
-	Worker  workerCommand  `cmd:"" help:"Serve this machine's devices to frames, develop and run."`
-	Demo    demoCommand    `cmd:"" help:"Write a synthetic data set, process it, and leave a report."`
-	Devices devicesCommand `cmd:"" help:"List the devices, and say why a back end is unavailable."`
-	Sim     simCommand     `cmd:"" help:"Simulate the actors under faults."`
-	Bench   benchCommand   `cmd:"" help:"Time detector workloads through the actors."`
+	Frames    framesCommand    `cmd:"" help:"Process detector frames from files or a live stream."`
+	Calibrate calibrateCommand `cmd:"" help:"Refine a rough geometry on the rings of a powder, and write a .poni."`
+	Merge     mergeCommand     `cmd:"" help:"Merge the crystals of results files and CrystFEL streams into an MTZ file."`
+	Develop   developCommand   `cmd:"" help:"Develop raw photos."`
+	Run       runCommand       `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
+	Modules   modulesCommand   `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
+	Replay    replayCommand    `cmd:"" help:"Play a file of frames as a detector would."`
+	Worker    workerCommand    `cmd:"" help:"Serve this machine's devices to frames, develop and run."`
+	Demo      demoCommand      `cmd:"" help:"Write a synthetic data set, process it, and leave a report."`
+	Devices   devicesCommand   `cmd:"" help:"List the devices, and say why a back end is unavailable."`
+	Sim       simCommand       `cmd:"" help:"Simulate the actors under faults."`
+	Bench     benchCommand     `cmd:"" help:"Time detector workloads through the actors."`
 
 	Completion completionCommand `cmd:"" help:"Print the set-up of tab completion for a shell."`
 	Version    kong.VersionFlag  `help:"Print the version."`

@@ -1,0 +1,154 @@
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/spell"
+)
+
+// A census compares the rings of a picture with those of a pattern.
+type census struct {
+	// found rings are in both, stray ones in the picture alone, and absent ones in the pattern alone.
+	found, stray, absent int
+}
+
+// beats reports whether it is better in one way, and worse in none.
+func (c census) beats(other census) bool {
+	return c.stray <= other.stray && c.absent <= other.absent && c.stray+c.absent < other.stray+other.absent
+}
+
+// A survey is the innermost rings of a picture, whatever they belong to.
+type survey struct {
+	*cake
+	peaks []peak
+	sums  runningSums
+}
+
+// survey leaves out what is no sharp ring: the halo of the beam stop, broad rings of glue or glass, and faint ones.
+func (f *fit) survey(rings pattern) survey {
+	const most, faint = 16, 0.03
+	s := survey{cake: f.cake, sums: newRunningSums(f.cake.profile(0, sectors, 0, f.cake.bins))}
+	all := f.cake.wholePeaks()
+	slices.SortFunc(all, func(a, b peak) int { return cmp.Compare(a.angle, b.angle) })
+	for i, p := range all {
+		nearest := slices.MinFunc(f.traces, func(a, b trace) int {
+			return cmp.Compare(math.Abs(rings[a.ring]-p.angle), math.Abs(rings[b.ring]-p.angle))
+		})
+		highest := slices.MaxFunc(all[max(i-2, 0):min(i+3, len(all))], func(a, b peak) int { return cmp.Compare(a.height, b.height) })
+		ring, _ := rings.nearest(p.angle)
+		own := math.Abs(p.angle-rings[ring]) < s.tolerance(p)
+		if len(s.peaks) < most && (own || p.angle > 0.7*rings[0] && p.width < 3*nearest.width && p.height > faint*highest.height) {
+			s.peaks = append(s.peaks, p)
+		}
+	}
+	return s
+}
+
+func (s survey) tolerance(p peak) float64 { return p.width/3 + s.step }
+
+// pixelsAt returns how many lie within a pixel or so of an angle.
+func (s survey) pixelsAt(angle float64) float64 {
+	bin := s.binOf(angle)
+	_, count := s.sums.mean(min(max(bin-3, 0), s.bins), min(max(bin+4, 0), s.bins))
+	return count
+}
+
+// count takes a ring for absent only between two that are seen, and where the detector would have shown it.
+func (s survey) count(rings pattern) (c census) {
+	for i, p := range s.peaks {
+		if ring, _ := rings.nearest(p.angle); math.Abs(p.angle-rings[ring]) < s.tolerance(p) {
+			c.found++
+		} else {
+			c.stray++
+		}
+		if i == 0 {
+			continue
+		}
+		before := s.peaks[i-1]
+		for _, angle := range rings {
+			if angle > before.angle+1.5*before.width && angle < p.angle-1.5*p.width &&
+				s.pixelsAt(angle) > min(s.pixelsAt(before.angle), s.pixelsAt(p.angle))/3 {
+				c.absent++
+			}
+		}
+	}
+	return c
+}
+
+// better returns a calibrant that beats a census, at a distance that is at most half as far again or so.
+func (s survey) better(than census, wavelength float64) (name string) {
+	highest := slices.MaxFunc(s.peaks, func(a, b peak) int { return cmp.Compare(a.height, b.height) })
+	for _, other := range calibrants {
+		rings := other.pattern(wavelength)
+		for _, ring := range rings {
+			factor := math.Tan(highest.angle) / math.Tan(ring)
+			if factor > farthest || factor < 1/farthest {
+				continue
+			}
+			moved := make(pattern, len(rings))
+			for i, angle := range rings {
+				moved[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
+			}
+			if c := s.count(moved); c.beats(than) && c.stray == 0 {
+				than, name = c, other.Name
+			}
+		}
+	}
+	return name
+}
+
+// judge returns an error if the rings may not be the calibrant's, and else any doubts.
+func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []string, err error) {
+	const mostStray, mostAbsent, nearShare = 0.35, 0.45, 0.15
+	s := f.survey(rings)
+	c := s.count(rings)
+	if c.found == 0 {
+		return nil, errNoRings
+	}
+	if name := s.better(c, m.given.Beam.Wavelength); name != "" && name != calibrant.Name {
+		return nil, mismatch(fmt.Sprintf("the rings are not those of %s, and look like those of %s", calibrant.Name, name))
+	} else if name != "" || float64(c.stray) > mostStray*float64(c.found+c.stray) || float64(c.absent) > mostAbsent*float64(c.found+c.absent) {
+		return nil, mismatch(fmt.Sprintf("the rings are not those of %s: at best %d match, %d are not its own, and %d of its own are absent",
+			calibrant.Name, c.found, c.stray, c.absent))
+	}
+	place := m.at(f.pose)
+	// So few rings would fit nearly any powder at some distance.
+	if moved := place.pivot.Length()/m.pivot.Length() - 1; len(f.traces) < 3 && math.Abs(moved) > nearShare {
+		return nil, mismatch(fmt.Sprintf("only %s of %s can be fitted, at a distance that is %.0f%% from the given one",
+			spell.Count(len(f.traces), "ring"), calibrant.Name, 100*math.Abs(moved)))
+	}
+	if only := f.traces[0].ring; len(f.traces) == 1 && c.found == 1 && (calibrant.allows != nil || only > 0) {
+		if inner, outer := rings.neighbours(only); max(s.pixelsAt(inner), s.pixelsAt(outer)) > s.pixelsAt(rings[only])/2 {
+			return nil, mismatch(fmt.Sprintf("only one ring is seen, where %s would show more", calibrant.Name))
+		}
+	}
+	if c.stray > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of the first %d rings in the picture are not %s's, and are left out", c.stray, c.found+c.stray, calibrant.Name))
+	}
+	misfit, err := f.misfit(place, rings, calibrant)
+	return append(warnings, misfit...), err
+}
+
+// misfit looks at how far the rings lie off as wholes, and how far their points scatter.
+func (f *fit) misfit(place *placement, rings pattern, calibrant Calibrant) (warnings []string, err error) {
+	var points, offset, scatter, width float64
+	for _, t := range f.traces {
+		mean, rms := t.offsets(place, rings)
+		n := float64(len(t.points))
+		points, scatter = points+n, scatter+n*rms*rms
+		offset += n*mean*mean - 4*(rms*rms-mean*mean) // less twice its standard error
+		width += n * t.width / place.see(t.points[0].x, t.points[0].y).perPixel
+	}
+	offset, scatter, width = math.Sqrt(max(offset, 0)/points), math.Sqrt(scatter/points), width/points
+	switch {
+	case offset > 0.2+width/12 || scatter > 0.5+width/4:
+		return nil, mismatch(fmt.Sprintf("the rings are not those of %s: at best they lie %.2f pixels off", calibrant.Name, scatter))
+	case offset > 0.05+width/100:
+		warnings = append(warnings, fmt.Sprintf("whole rings lie %.2f pixels off, so the errors are too small: "+
+			"the wavelength may be wrong, or the sensor's parallax may matter", offset))
+	}
+	return warnings, nil
+}

@@ -1,0 +1,75 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+)
+
+// A Picture is the sum of some frames, row by row. A pixel that counts nowhere is NaN.
+type Picture struct {
+	Width, Height int
+	Values        []float32
+
+	// Frames is how many were added up.
+	Frames int
+}
+
+var masked = float32(math.NaN())
+
+func isMasked(value float32) bool { return math.IsNaN(float64(value)) }
+
+// clean masks the gaps and hot pixels that no mask has. It returns false if the picture shows nothing.
+func (p *Picture) clean() bool {
+	for y := range p.Height {
+		p.maskGap(y*p.Width, 1, p.Width)
+	}
+	for x := range p.Width {
+		p.maskGap(x, p.Width, p.Height)
+	}
+	grain := p.grain()
+	for y := 1; y < p.Height-1; y++ {
+		for i := y*p.Width + 1; i < (y+1)*p.Width-1; i++ {
+			if p.isHot(i, grain) {
+				p.Values[i] = masked
+			}
+		}
+	}
+	return grain > 0
+}
+
+// maskGap masks a row or column that has nothing above 0.
+func (p *Picture) maskGap(first, stride, length int) {
+	for i := range length {
+		if p.Values[first+i*stride] > 0 {
+			return
+		}
+	}
+	for i := range length {
+		p.Values[first+i*stride] = masked
+	}
+}
+
+// grain returns the usual difference between neighbours that differ, which is one photon in a faint picture.
+func (p *Picture) grain() float32 {
+	const samples = 100_000
+	var steps []float64
+	for i := 1; i < len(p.Values); i += 1 + len(p.Values)/samples {
+		if step := math.Abs(float64(p.Values[i] - p.Values[i-1])); step > 0 {
+			steps = append(steps, step)
+		}
+	}
+	return float32(median(steps))
+}
+
+// isHot reports whether a pixel stands far above all its neighbours but one. The thinnest ring has two that are bright.
+func (p *Picture) isHot(i int, grain float32) bool {
+	const factor = 8
+	v, w := p.Values, p.Width
+	if isMasked(v[i]) || v[i]-v[i-1] < factor*grain && v[i]-v[i+1] < factor*grain {
+		return false
+	}
+	all := [...]float32{v[i-w-1], v[i-w], v[i-w+1], v[i-1], v[i+1], v[i+w-1], v[i+w], v[i+w+1]}
+	round := slices.DeleteFunc(all[:], isMasked)
+	slices.Sort(round)
+	return len(round) > 2 && v[i]-round[0] > factor*(round[len(round)-2]-round[0]+grain)
+}
