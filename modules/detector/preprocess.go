@@ -106,7 +106,7 @@ func (p Preprocess) Plan(step *modules.Step) error {
 			in, step.Index(), mask, step.Output, records, step.Scratch(preprocess.ScratchBytes(&params, step.Target)))
 		return nil
 	}
-	judging, pixels := judgingOf(*later, &params), outputOrScratch(step, frames)
+	judging, pixels := judgingOf(*later, in.Image, frames), outputOrScratch(step, frames)
 	judging.Reserve(recordBytes)
 	result := step.Result(judging.ResultBytes(), func(data []byte) modules.Reading {
 		return readStats(kernels.View[preprocess.Record](data)[:frames], file, onGPU, func(i int) Stats { return judgedStats(judging, data, i) })
@@ -134,9 +134,10 @@ func (p Preprocess) rule(in modules.Image) (params preprocess.Params, later *pix
 	}, nil
 }
 
-// judgingOf returns the launch that applies a rule to what another has decoded.
-func judgingOf(rule pixelrule.Rule, decoding *preprocess.Params) *pixelrule.Params {
-	return &pixelrule.Params{Rule: rule, Pixels: uint32(decoding.Index.Pixels), Stride: uint32(decoding.Stride), Frames: uint32(decoding.Index.Count)}
+// judgingOf returns the launch that applies a rule to so many decoded frames.
+func judgingOf(rule pixelrule.Rule, stored modules.Image, frames int) *pixelrule.Params {
+	stride := preprocessed(stored, 1).FrameStride() / 4
+	return &pixelrule.Params{Rule: rule, Pixels: uint32(stored.Width * stored.Height), Stride: uint32(stride), Frames: uint32(frames)}
 }
 
 // outputOrScratch returns room for so many preprocessed frames, even if only their statistics are wanted.

@@ -35,7 +35,7 @@ func planSum(step *modules.Step, rule preprocess.Params, later *pixelrule.Rule, 
 	resultBytes := summation.RecordBytes + 4*frames
 
 	if in.Sample == messages.Float32 {
-		judging, total, sum := judgingOf(pixelrule.OfSum(), plain), step.Scratch(8*int64(pixels)), outputOrScratch(step, 1)
+		judging, total, sum := judgingOf(pixelrule.OfSum(), in.Image, 1), step.Scratch(8*int64(pixels)), outputOrScratch(step, 1)
 		judging.Reserve(resultBytes)
 		result := step.Result(judging.ResultBytes(), func(data []byte) modules.Reading { return read(data, judgedStats(judging, data, 0)) })
 		planSlices(step, rule, later, mask, func(adding summation.Adding, slice, records modules.Buffer) {
@@ -84,18 +84,17 @@ func planSlices(step *modules.Step, rule preprocess.Params, later *pixelrule.Rul
 	slice, records := step.ScratchImage(sliceImage), step.Scratch(int64(summation.RecordBytes*sliceImage.Frames))
 	scratch, from := step.Scratch(scratchBytes), 0
 	var pieces modules.Buffer
+	if later != nil {
+		pieces = step.Scratch(judgingOf(*later, in.Image, sliceImage.Frames).ResultBytes())
+	}
 	for i, part := range parts {
 		frames := uint32(part.Index.Count)
 		step.Launch(summation.Stage, &summation.Staging{From: uint32(from), Words: uint32(len(part.Index.Words)), Frames: frames}, indexes, index, records)
 		if later == nil {
 			step.Launch(preprocess.Kernel, part, in, index, mask, slice, records, scratch)
 		} else {
-			judging := judgingOf(later.ForAdding(), part)
-			if i == 0 { // no slice is larger
-				pieces = step.Scratch(judging.ResultBytes())
-			}
 			step.Launch(preprocess.Kernel, part, in, index, modules.Buffer{}, slice, records, scratch)
-			step.Launch(pixelrule.Kernel, judging, slice, mask, pieces)
+			step.Launch(pixelrule.Kernel, judgingOf(later.ForAdding(), in.Image, part.Index.Count), slice, mask, pieces)
 		}
 		add(summation.Adding{Pixels: uint32(pixels), Stride: uint32(rule.Stride), Frames: frames, First: uint32(i * sliceImage.Frames)}, slice, records)
 		from += len(part.Index.Words)
