@@ -33,6 +33,9 @@ func BenchmarkAnalysis(b *testing.B) {
 				{Name: "extended", Module: detector.Spots{}},
 				{Name: "profile", Module: detector.Profile{}},
 				{Name: "corrected", Module: detector.Profile{SolidAngle: true}},
+				{Name: "bbox", Module: detector.Profile{SolidAngle: true, Split: detector.SplitBBox, Errors: detector.ErrorsPoisson}},
+				{Name: "clipped", Module: detector.Profile{SolidAngle: true, Clip: 3}},
+				{Name: "cake", Module: detector.Profile{SolidAngle: true, Split: detector.SplitBBox, Cake: 360}},
 				{Name: "regions", Module: detector.Regions{Regions: rings}},
 			} {
 				stem := strings.TrimSuffix(chunk, ".bslz4")

@@ -11,9 +11,8 @@ import (
 
 // As in package rebin.
 const (
-	shareShift = 14
-	shareStep  = 1.0 / (1 << 17)
-	tileBytes  = 128 * 4 // of one row
+	shareStep = 1.0 / math.MaxUint16
+	tileBytes = 128 * 4 // of one row
 )
 
 // The predicates of VCMPPS, which are all false for NaN.
@@ -23,9 +22,9 @@ func main() {
 	ConstraintExpr("!noasm")
 	record("recordCountsAVX2", false)
 	record("recordFloatsAVX2", true)
-	sum("sumAllAVX2", false, false)
-	sum("sumBoundedAVX2", true, false)
-	sum("sumScatterAVX2", true, true)
+	sumPlainly()
+	sumBounded("sumBoundedAVX2", false)
+	sumBounded("sumScatterAVX2", true)
 	Generate()
 }
 
@@ -106,54 +105,91 @@ func record(name string, floats bool) {
 	RET()
 }
 
-// fetch returns the records of eight entries, as their signals, variances, weights and pixels.
-func fetch(entries, records Mem) [4]VecVirtual {
-	var pairs [4]VecVirtual
+// pairOf returns the records of two of eight entries: one of the first four, and that four places on.
+func pairOf(first int, entries, records Mem) VecVirtual {
 	at := func(lane int) Mem {
-		place := GP64()
-		MOVWLZX(entries.Offset(4*lane), place.As32())
-		ANDL(U32(1<<shareShift-1), place.As32())
-		ADDL(place.As32(), place.As32())
-		return records.Idx(place, 8)
+		twicePlace := GP64()
+		MOVWLZX(entries.Offset(4*lane), twicePlace.As32())
+		return records.Idx(twicePlace, 8)
 	}
-	for i := range pairs {
-		pairs[i] = YMM()
-		VMOVUPS(at(i), pairs[i].AsX())
-		VINSERTF128(U8(1), at(i+4), pairs[i], pairs[i])
-	}
-	return transpose(pairs)
+	pair := YMM()
+	VMOVUPS(at(first), pair.AsX())
+	VINSERTF128(U8(1), at(first+4), pair, pair)
+	return pair
 }
 
-func sum(name string, bounded, scatter bool) {
-	TEXT(name, NOSPLIT, "func(groups int, sum *float32, entries *uint32, records, limits *float32)")
-	Pragma("noescape")
-	groups, entries, records := Load(Param("groups"), GP64()), pointer("entries"), pointer("records")
-	var limits Mem
-	if bounded {
-		limits = pointer("limits")
-	}
-	step := everywhere(math.Float32bits(shareStep))
-	var sums [5]VecVirtual
-	for i := range sums {
-		sums[i] = YMM()
-		VXORPS(sums[i], sums[i], sums[i])
-	}
-
-	Label("group")
-	p, c := fetch(entries, records), YMM()
-	signal, variance, weight, pixels := p[0], p[1], p[2], p[3]
+func sharesOf(entries Mem, step VecVirtual) VecVirtual {
+	c := YMM()
 	VMOVDQU(entries, c)
-	VPSRLD(U8(shareShift), c, c)
+	VPSRLD(U8(16), c, c)
 	VCVTDQ2PS(c, c)
 	VMULPS(step, c, c)
+	return c
+}
+
+func zeros(count int) (sums []VecVirtual) {
+	for i := range count {
+		sums = append(sums, YMM())
+		VXORPS(sums[i], sums[i], sums[i])
+	}
+	return sums
+}
+
+func nextEntries(entries Mem, groups Register) {
+	ADDQ(U8(32), entries.Base)
+	DECQ(groups)
+	JNZ(LabelRef("group"))
+}
+
+func addHalves(both VecVirtual) Register {
+	high := XMM()
+	VEXTRACTF128(U8(1), both, high)
+	VADDPS(high, both.AsX(), high)
+	return high
+}
+
+// sumPlainly leaves out the squares. A lane's other four sums then lie in half a register, as a record does.
+func sumPlainly() {
+	TEXT("sumPlainlyAVX2", NOSPLIT, "func(groups int, sum *float32, entries *uint16, records *float32)")
+	Pragma("noescape")
+	groups, entries, records := Load(Param("groups"), GP64()), pointer("entries"), pointer("records")
+	step, sums := everywhere(math.Float32bits(shareStep)), zeros(4)
+
+	Label("group")
+	c := sharesOf(entries, step)
+	squared := of(VMULPS, c, c)
+	both := [2]VecVirtual{of(VUNPCKLPS, c, squared), of(VUNPCKHPS, c, squared)}
+	for i, sum := range sums {
+		factors := YMM() // c, c², c, c
+		VSHUFPS(U8([]int{0b00_00_01_00, 0b10_10_11_10}[i%2]), both[i/2], both[i/2], factors)
+		VADDPS(of(VMULPS, factors, pairOf(i, entries, records)), sum, sum)
+	}
+	nextEntries(entries, groups)
+
+	VMOVUPS(addHalves(of(VADDPS, of(VADDPS, sums[0], sums[1]), of(VADDPS, sums[2], sums[3]))), pointer("sum"))
+	VZEROUPPER()
+	RET()
+}
+
+func sumBounded(name string, scatter bool) {
+	TEXT(name, NOSPLIT, "func(groups int, sum *float32, entries *uint16, records, limits *float32)")
+	Pragma("noescape")
+	groups, entries, records, limits := Load(Param("groups"), GP64()), pointer("entries"), pointer("records"), pointer("limits")
+	step, sums := everywhere(math.Float32bits(shareStep)), zeros(5)
+
+	Label("group")
+	var p [4]VecVirtual
+	for i := range p {
+		p[i] = pairOf(i, entries, records)
+	}
+	p = transpose(p)
+	signal, variance, weight, pixels, c := p[0], p[1], p[2], p[3], sharesOf(entries, step)
 	weighted := func(limit int) VecVirtual {
 		value := YMM()
 		VBROADCASTSS(limits.Offset(4*limit), value)
 		return of(VMULPS, value, weight)
 	}
-	if bounded {
-		VANDPS(of(VANDPS, compare(weighted(0), lessOrEqual, signal), compare(signal, lessOrEqual, weighted(1))), c, c)
-	}
+	VANDPS(of(VANDPS, compare(weighted(0), lessOrEqual, signal), compare(signal, lessOrEqual, weighted(1))), c, c)
 	add := func(i int, a, b VecVirtual) { VADDPS(of(VMULPS, a, b), sums[i], sums[i]) }
 	if add(0, c, signal); scatter {
 		d := of(VMULPS, c, of(VSUBPS, signal, weighted(2)))
@@ -165,20 +201,16 @@ func sum(name string, bounded, scatter bool) {
 	VADDPS(w, sums[2], sums[2])
 	add(3, c, pixels)
 	add(4, w, w)
-	ADDQ(U8(32), entries.Base)
-	DECQ(groups)
-	JNZ(LabelRef("group"))
+	nextEntries(entries, groups)
 
-	out := pointer("sum")
 	inPairs := func(a, b, c, d VecVirtual) Register {
-		ab, cd, high := YMM(), YMM(), XMM()
+		ab, cd := YMM(), YMM()
 		VHADDPS(b, a, ab)
 		VHADDPS(d, c, cd)
 		VHADDPS(cd, ab, ab)
-		VEXTRACTF128(U8(1), ab, high)
-		VADDPS(high, ab.AsX(), high)
-		return high
+		return addHalves(ab)
 	}
+	out := pointer("sum")
 	VMOVUPS(inPairs(sums[0], sums[1], sums[2], sums[3]), out)
 	VMOVSS(inPairs(sums[4], sums[4], sums[4], sums[4]), out.Offset(16))
 	VZEROUPPER()

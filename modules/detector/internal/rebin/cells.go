@@ -30,7 +30,7 @@ func (h *host) sumCells(r round, from, to int) {
 // follow takes up a round's sums. The range only narrows, so a pixel that is left out stays out.
 func (b *bounds) follow(r round, sums Sums[float64], squares, clip float64) {
 	if r&bounded == 0 {
-		b.low, b.high = float32(math.Inf(-1)), float32(math.Inf(1))
+		*b = unbounded
 	}
 	var mean float64
 	if sums.Weight > 0 {

@@ -11,10 +11,10 @@ func recordCountsAVX2(groups int, records *float32, pixels *int32, dark *float32
 func recordFloatsAVX2(groups int, records *float32, pixels *int32, dark *float32, weights *float32, darks float32)
 
 //go:noescape
-func sumAllAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+func sumPlainlyAVX2(groups int, sum *float32, entries *uint16, records *float32)
 
 //go:noescape
-func sumBoundedAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+func sumBoundedAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)
 
 //go:noescape
-func sumScatterAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+func sumScatterAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)

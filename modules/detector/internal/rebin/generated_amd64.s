@@ -133,104 +133,77 @@ group:
 	VZEROUPPER
 	RET
 
-// func sumAllAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+// func sumPlainlyAVX2(groups int, sum *float32, entries *uint16, records *float32)
 // Requires: AVX, AVX2
-TEXT ·sumAllAVX2(SB), NOSPLIT, $0-40
+TEXT ·sumPlainlyAVX2(SB), NOSPLIT, $0-32
 	MOVQ         groups+0(FP), AX
 	MOVQ         entries+16(FP), CX
 	MOVQ         records+24(FP), DX
-	MOVL         $0x37000000, BX
+	MOVL         $0x37800080, BX
 	VMOVD        BX, X0
 	VPBROADCASTD X0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
 
 group:
+	VMOVDQU      (CX), Y5
+	VPSRLD       $0x10, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y5, Y5, Y6
+	VUNPCKLPS    Y6, Y5, Y7
+	VUNPCKHPS    Y6, Y5, Y5
+	VSHUFPS      $0x04, Y7, Y7, Y6
 	MOVWLZX      (CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
-	VMOVUPS      (DX)(BX*8), X6
-	MOVWLZX      16(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
-	VINSERTF128  $0x01, (DX)(BX*8), Y6, Y6
-	MOVWLZX      4(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
-	VMOVUPS      (DX)(BX*8), X7
-	MOVWLZX      20(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
-	VINSERTF128  $0x01, (DX)(BX*8), Y7, Y7
-	MOVWLZX      8(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
 	VMOVUPS      (DX)(BX*8), X8
-	MOVWLZX      24(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
+	MOVWLZX      16(CX), BX
 	VINSERTF128  $0x01, (DX)(BX*8), Y8, Y8
-	MOVWLZX      12(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
+	VMULPS       Y8, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VSHUFPS      $0xae, Y7, Y7, Y6
+	MOVWLZX      4(CX), BX
 	VMOVUPS      (DX)(BX*8), X9
-	MOVWLZX      28(CX), BX
-	ANDL         $0x00003fff, BX
-	ADDL         BX, BX
+	MOVWLZX      20(CX), BX
 	VINSERTF128  $0x01, (DX)(BX*8), Y9, Y9
-	VUNPCKLPS    Y7, Y6, Y10
-	VUNPCKHPS    Y7, Y6, Y6
-	VUNPCKLPS    Y9, Y8, Y7
-	VUNPCKHPS    Y9, Y8, Y8
-	VUNPCKLPD    Y7, Y10, Y9
-	VUNPCKHPD    Y7, Y10, Y10
-	VUNPCKLPD    Y8, Y6, Y7
-	VUNPCKHPD    Y8, Y6, Y6
-	VMOVDQU      (CX), Y11
-	VPSRLD       $0x0e, Y11, Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y0, Y11, Y11
-	VMULPS       Y9, Y11, Y12
-	VADDPS       Y12, Y1, Y1
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y10, Y12, Y10
-	VADDPS       Y10, Y2, Y2
-	VMULPS       Y7, Y11, Y10
-	VADDPS       Y10, Y3, Y3
-	VMULPS       Y6, Y11, Y11
-	VADDPS       Y11, Y4, Y4
-	VMULPS       Y10, Y10, Y10
-	VADDPS       Y10, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VADDPS       Y6, Y2, Y2
+	VSHUFPS      $0x04, Y5, Y5, Y6
+	MOVWLZX      8(CX), BX
+	VMOVUPS      (DX)(BX*8), X10
+	MOVWLZX      24(CX), BX
+	VINSERTF128  $0x01, (DX)(BX*8), Y10, Y10
+	VMULPS       Y10, Y6, Y6
+	VADDPS       Y6, Y3, Y3
+	VSHUFPS      $0xae, Y5, Y5, Y5
+	MOVWLZX      12(CX), BX
+	VMOVUPS      (DX)(BX*8), X11
+	MOVWLZX      28(CX), BX
+	VINSERTF128  $0x01, (DX)(BX*8), Y11, Y11
+	VMULPS       Y11, Y5, Y5
+	VADDPS       Y5, Y4, Y4
 	ADDQ         $0x20, CX
 	DECQ         AX
 	JNZ          group
+	VADDPS       Y2, Y1, Y0
+	VADDPS       Y4, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X1
 	MOVQ         sum+8(FP), AX
-	VHADDPS      Y2, Y1, Y0
-	VHADDPS      Y4, Y3, Y1
-	VHADDPS      Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X1
 	VMOVUPS      X1, (AX)
-	VHADDPS      Y5, Y5, Y0
-	VHADDPS      Y5, Y5, Y1
-	VHADDPS      Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X1
-	VMOVSS       X1, 16(AX)
 	VZEROUPPER
 	RET
 
-// func sumBoundedAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+// func sumBoundedAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)
 // Requires: AVX, AVX2
 TEXT ·sumBoundedAVX2(SB), NOSPLIT, $0-40
 	MOVQ         groups+0(FP), AX
 	MOVQ         entries+16(FP), CX
 	MOVQ         records+24(FP), DX
 	MOVQ         limits+32(FP), BX
-	MOVL         $0x37000000, SI
+	MOVL         $0x37800080, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -241,36 +214,20 @@ TEXT ·sumBoundedAVX2(SB), NOSPLIT, $0-40
 
 group:
 	MOVWLZX      (CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X6
 	MOVWLZX      16(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y6, Y6
 	MOVWLZX      4(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X7
 	MOVWLZX      20(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y7, Y7
 	MOVWLZX      8(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X8
 	MOVWLZX      24(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y8, Y8
 	MOVWLZX      12(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X9
 	MOVWLZX      28(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y9, Y9
 	VUNPCKLPS    Y7, Y6, Y10
 	VUNPCKHPS    Y7, Y6, Y6
@@ -281,7 +238,7 @@ group:
 	VUNPCKLPD    Y8, Y6, Y7
 	VUNPCKHPD    Y8, Y6, Y6
 	VMOVDQU      (CX), Y11
-	VPSRLD       $0x0e, Y11, Y11
+	VPSRLD       $0x10, Y11, Y11
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y0, Y11, Y11
 	VBROADCASTSS (BX), Y12
@@ -322,14 +279,14 @@ group:
 	VZEROUPPER
 	RET
 
-// func sumScatterAVX2(groups int, sum *float32, entries *uint32, records *float32, limits *float32)
+// func sumScatterAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)
 // Requires: AVX, AVX2
 TEXT ·sumScatterAVX2(SB), NOSPLIT, $0-40
 	MOVQ         groups+0(FP), AX
 	MOVQ         entries+16(FP), CX
 	MOVQ         records+24(FP), DX
 	MOVQ         limits+32(FP), BX
-	MOVL         $0x37000000, SI
+	MOVL         $0x37800080, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -340,36 +297,20 @@ TEXT ·sumScatterAVX2(SB), NOSPLIT, $0-40
 
 group:
 	MOVWLZX      (CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X6
 	MOVWLZX      16(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y6, Y6
 	MOVWLZX      4(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X7
 	MOVWLZX      20(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y7, Y7
 	MOVWLZX      8(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X8
 	MOVWLZX      24(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y8, Y8
 	MOVWLZX      12(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VMOVUPS      (DX)(SI*8), X9
 	MOVWLZX      28(CX), SI
-	ANDL         $0x00003fff, SI
-	ADDL         SI, SI
 	VINSERTF128  $0x01, (DX)(SI*8), Y9, Y9
 	VUNPCKLPS    Y7, Y6, Y10
 	VUNPCKHPS    Y7, Y6, Y6
@@ -380,7 +321,7 @@ group:
 	VUNPCKLPD    Y8, Y6, Y7
 	VUNPCKHPD    Y8, Y6, Y6
 	VMOVDQU      (CX), Y10
-	VPSRLD       $0x0e, Y10, Y10
+	VPSRLD       $0x10, Y10, Y10
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y0, Y10, Y10
 	VBROADCASTSS (BX), Y11

@@ -15,13 +15,15 @@ import (
 // Its four numbers come with one load, which costs less than to gather each.
 type record = Sums[float32]
 
-type tileRecords [tileSide * tileSide]record
+type tileRecords [tileWidth * tileHeight]record
 
 var (
 	spareRecords = sync.Pool{New: func() any { return new(tileRecords) }}
 
+	unbounded = bounds{low: float32(math.Inf(-1)), high: float32(math.Inf(1))}
+
 	// These stand for a row of the dark and of the weights.
-	noDark, noWeights = make([]float32, tileSide), slices.Repeat([]float32{1}, tileSide)
+	noDark, noWeights = make([]float32, tileWidth), slices.Repeat([]float32{1}, tileWidth)
 )
 
 // A host runs a launch on the CPU.
@@ -69,11 +71,11 @@ func (h *host) sumTile(r round, records *tileRecords, tile, frame int) {
 		if h.Weighted {
 			weights = h.weights[at:]
 		}
-		row, pixels := records[y*tileSide:][:area.Dx()], h.pixels[frame*h.Stride+at:]
+		row, pixels := records[y*tileWidth:][:area.Dx()], h.pixels[frame*h.Stride+at:]
 		done := recordVectors(row, pixels, dark, weights, float32(h.Darks), h.Floats)
 		recordPixels(row[done:], pixels[done:], dark[done:], weights[done:], float32(h.Darks), h.Floats)
 	}
-	var limits *bounds
+	limits := &unbounded
 	for i := first; i < end; i++ {
 		s := &h.matrix.segments[i]
 		if r&bounded != 0 {
@@ -104,7 +106,7 @@ func recordPixels(row []record, pixels []int32, dark, weights []float32, darks f
 func sumEntries(sum *partial, entries []entry, records *tileRecords, r round, limits *bounds) {
 	var signal, variance, weight, pixels, squares [lanes]float32
 	for i, e := range entries {
-		lane, p, c := i%lanes, &records[e.place()], e.share()
+		lane, p, c := i%lanes, &records[e.twicePlace/2], float32(float32(e.share)*(1.0/wholeShare))
 		if r&bounded != 0 && !(p.Signal >= limits.low*p.Weight && p.Signal <= limits.high*p.Weight) {
 			c = 0
 		}

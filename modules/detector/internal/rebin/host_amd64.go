@@ -26,16 +26,16 @@ func recordVectors(row []record, pixels []int32, dark, weights []float32, darks 
 
 // sumVectors is [sumEntries], or reports false.
 func sumVectors(sum *partial, entries []entry, records *tileRecords, r round, limits *bounds) bool {
-	groups, first, low := len(entries)/lanes, (*uint32)(&entries[0]), (*float32)(unsafe.Pointer(limits))
+	groups, first, low := len(entries)/lanes, &entries[0].twicePlace, (*float32)(unsafe.Pointer(limits))
 	switch {
 	case !hasAVX2:
 		return false
 	case r&scattered != 0:
 		sumScatterAVX2(groups, &sum.Signal, first, &records[0].Signal, low)
-	case r&bounded != 0:
+	case r&(bounded|clipping) != 0:
 		sumBoundedAVX2(groups, &sum.Signal, first, &records[0].Signal, low)
 	default:
-		sumAllAVX2(groups, &sum.Signal, first, &records[0].Signal, low)
+		sumPlainlyAVX2(groups, &sum.Signal, first, &records[0].Signal)
 	}
 	return true
 }

@@ -3,6 +3,7 @@ package rebin
 import (
 	"fmt"
 	"image"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -13,10 +14,10 @@ import (
 
 // These are as in rebin.cu and the assembly.
 const (
-	tileSide   = 128 // so that a tile's records stay in a core's own cache
+	tileWidth  = 128
+	tileHeight = 64 // so that a tile's records stay in a core's own cache
 	lanes      = 8
-	shareShift = 14
-	wholeShare = 1 << 17
+	wholeShare = math.MaxUint16
 )
 
 const (
@@ -27,11 +28,8 @@ const (
 	maxEntries = 1 << 28
 )
 
-// An entry has a pixel's place in its tile in the low bits, and its share above them.
-type entry uint32
-
-func (e entry) place() int     { return int(e % (1 << shareShift)) }
-func (e entry) share() float32 { return float32(e>>shareShift) / wholeShare }
+// An entry has twice a pixel's place in its tile, since an address can take 8 times that but not 16, and its share.
+type entry struct{ twicePlace, share uint16 }
 
 // A segment's entries go up to the next one's, and are padded to whole lanes by shares of 0.
 type segment struct {
@@ -53,13 +51,13 @@ type parts struct {
 }
 
 func (l *Layout) tiles() int {
-	return kernels.GroupsFor(l.width, tileSide) * kernels.GroupsFor(l.height, tileSide)
+	return kernels.GroupsFor(l.width, tileWidth) * kernels.GroupsFor(l.height, tileHeight)
 }
 
 func (l *Layout) tile(number int) image.Rectangle {
-	across := kernels.GroupsFor(l.width, tileSide)
-	x, y := number%across*tileSide, number/across*tileSide
-	return image.Rect(x, y, min(x+tileSide, l.width), min(y+tileSide, l.height))
+	across := kernels.GroupsFor(l.width, tileWidth)
+	x, y := number%across*tileWidth, number/across*tileHeight
+	return image.Rect(x, y, min(x+tileWidth, l.width), min(y+tileHeight, l.height))
 }
 
 // These count words.

@@ -5,9 +5,8 @@
 
 #define GROUP_THREADS 128
 #define LANES 8
-#define TILE_SHIFT 7
-#define SHARE_SHIFT 14
-#define SHARE_STEP (1.0f / (1 << 17))
+#define TILE_WIDTH 128
+#define SHARE_STEP 0x1.0001p-16f  // 1 / 65535
 
 typedef struct {
   double clip;
@@ -42,13 +41,13 @@ KERNEL rebin_segments(GLOBAL const i32 *RESTRICT pixels, GLOBAL const u32 *RESTR
   u32 origin = segment[ORIGIN], to = real ? segment[SEGMENT_WORDS + FROM] : 0;
 #pragma unroll 4
   for (u32 i = segment[FROM] + lane; i < to; i += LANES) {
-    u32 entry = entries[i], place = entry & ((1 << SHARE_SHIFT) - 1);
-    u32 at = origin + (place >> TILE_SHIFT) * a.width + (place & ((1 << TILE_SHIFT) - 1));
+    u32 entry = entries[i], place = (entry & 0xffff) / 2;
+    u32 at = origin + place / TILE_WIDTH * a.width + place % TILE_WIDTH;
     i32 bits = frame[at];
     float x = a.floats ? as_float(bits) : (float)bits, n = a.weighted ? weights[at] : 1.0f;
     float s = a.darks != 0 ? x - a.darks * dark[at] : x;
     bool valid = (a.floats || (u32)bits - 0x7fffffffu > 1) && fabs(s) < INFINITY && n > 0;
-    float v = valid ? (x > 1 ? x : 1.0f) : 0.0f, c = (float)(entry >> SHARE_SHIFT) * SHARE_STEP;
+    float v = valid ? (x > 1 ? x : 1.0f) : 0.0f, c = (float)(entry >> 16) * SHARE_STEP;
     s = valid ? s : 0.0f, n = valid ? n : 0.0f;
     if ((a.round & BOUNDED) && !(s >= low * n && s <= high * n)) c = 0;
     float w = c * n, d = c * (s - mean * n);

@@ -34,7 +34,7 @@ type splitter struct {
 	azimuths bool
 
 	shares       []share
-	above, below [tileSide + 1]point // the corners of a row
+	above, below [tileWidth + 1]point // the corners of a row
 }
 
 func newSplitter(g *Grid) *splitter {
@@ -81,7 +81,7 @@ func (s *splitter) split(tile image.Rectangle) (_ []share, ok bool) {
 			s.nextCorners(panel, area, y+1)
 			for x := range area.Dx() {
 				corners := [4]point{s.above[x], s.above[x+1], s.below[x+1], s.below[x]}
-				place := entry((y-tile.Min.Y)*tileSide + area.Min.X + x - tile.Min.X)
+				place := uint16((y-tile.Min.Y)*tileWidth + area.Min.X + x - tile.Min.X)
 				if s.splitPixel(place, s.pointAt(panel, float64(area.Min.X+x)+0.5, float64(y)+0.5), &corners); len(s.shares) > maxTileShares {
 					return nil, false
 				}
@@ -102,7 +102,7 @@ func (s *splitter) nextCorners(panel *geometry.Rays, area image.Rectangle, y int
 }
 
 // splitPixel finds the box that holds a pixel, and shares it out wherever that meets the range.
-func (s *splitter) splitPixel(place entry, centre point, corners *[4]point) {
+func (s *splitter) splitPixel(place uint16, centre point, corners *[4]point) {
 	low, high, byArea := centre, centre, false
 	if s.Split != Whole {
 		low, high, byArea = s.box(centre, corners)
@@ -181,7 +181,7 @@ func (s *span) partIn(cell int) float64 {
 	return (lesser(s.low+s.width, float64(cell+1)) - greater(s.low, float64(cell))) / s.width
 }
 
-func (s *splitter) shareEvenly(place entry, across, round span) {
+func (s *splitter) shareEvenly(place uint16, across, round span) {
 	for sector := round.first; sector <= round.last; sector++ {
 		for bin, part := across.first, round.partIn(sector); bin <= across.last; bin++ {
 			s.add(place, sector, bin, part*across.partIn(bin))
@@ -189,9 +189,9 @@ func (s *splitter) shareEvenly(place entry, across, round span) {
 	}
 }
 
-func (s *splitter) add(place entry, sector, bin int, part float64) {
-	if steps := entry(lesser(part, 1)*wholeShare + 0.5); part > 0 && steps > 0 {
-		s.shares = append(s.shares, share{uint32(sector*s.Bins + bin), steps<<shareShift | place})
+func (s *splitter) add(place uint16, sector, bin int, part float64) {
+	if steps := uint16(lesser(part, 1)*wholeShare + 0.5); part > 0 && steps > 0 {
+		s.shares = append(s.shares, share{uint32(sector*s.Bins + bin), entry{2 * place, steps}})
 	}
 }
 
@@ -200,7 +200,7 @@ func (s *splitter) add(place entry, sector, bin int, part float64) {
 type strip struct{ width, top float64 }
 
 // shareByArea reports false if the pixel has no area. As in pyFAI, the bins take all of a pixel that reaches past their ends.
-func (s *splitter) shareByArea(place entry, corners *[4]point, turn float64, across, round span) bool {
+func (s *splitter) shareByArea(place uint16, corners *[4]point, turn float64, across, round span) bool {
 	area := func(strips [4]strip) (sum float64) {
 		for _, part := range strips {
 			sum += part.width * (part.top - corners[0].v)
