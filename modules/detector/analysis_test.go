@@ -23,11 +23,23 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// An exposure is int32 frames of one shape.
+// An exposure is int32 frames of one shape, or the bits of floats.
 type exposure struct {
 	width  int
+	floats bool
 	series frame.Series
 	frames [][]int32
+}
+
+func (e exposure) source() *frame.Slice {
+	source := &frame.Slice{Format: frame.Format{Width: e.width, Height: len(e.frames[0]) / e.width, Sample: messages.Int32, Series: e.series}}
+	if e.floats {
+		source.Sample = messages.Float32
+	}
+	for _, pixels := range e.frames {
+		source.Frames = append(source.Frames, kernels.AsBytes(pixels))
+	}
+	return source
 }
 
 func unzipped(t *testing.T, path string) []byte {
@@ -101,11 +113,7 @@ func (b *bench) run(device int, e exposure, module modules.Module) (values []any
 	pipe, err := b.systems[device].Pipeline(b.preprocess, module)
 	check(b, err)
 	defer pipe.Close()
-	source := &frame.Slice{Format: frame.Format{Width: e.width, Height: len(e.frames[0]) / e.width, Sample: messages.Int32, Series: e.series}}
-	for _, pixels := range e.frames {
-		source.Frames = append(source.Frames, kernels.AsBytes(pixels))
-	}
-	for result, err := range pipe.Stream(b.Context(), source) {
+	for result, err := range pipe.Stream(b.Context(), e.source()) {
 		check(b, err)
 		if result.Err != nil {
 			return nil, result.Err

@@ -12,17 +12,8 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/internal/testkit/drivertest"
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules/detector"
 )
-
-func (e exposure) source() *frame.Slice {
-	source := &frame.Slice{Format: frame.Format{Width: e.width, Height: len(e.frames[0]) / e.width, Sample: messages.Int32, Series: e.series}}
-	for _, pixels := range e.frames {
-		source.Frames = append(source.Frames, kernels.AsBytes(pixels))
-	}
-	return source
-}
 
 // outliers returns each frame's lists. It holds them to a plain loop over the pixels, and every device to the CPU.
 func (b *bench) outliers(e exposure, spots detector.Spots) (onCPU []detector.OutlierList) {

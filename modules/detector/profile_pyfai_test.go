@@ -35,6 +35,14 @@ func TestSplitCorrectedAndClippedProfilesAgreeWithPyFAI(t *testing.T) {
 	corrections := detector.Corrections{
 		Dark: mapBy(counts, func(i int) float32 { return float32(i%7) / 64 }), Flat: mapBy(counts, func(i int) float32 { return 0.75 + float32(i%33)/64 }), Monitor: "2.5",
 	}
+	floats := exposure{width: counts.width, floats: true, frames: [][]int32{nil}}
+	for i, count := range counts.frames[0] {
+		value := float32(count)*0.375 - float32(i%3)/32
+		if count < 0 || int64(count) >= counts.series.Limit {
+			value = float32(math.NaN())
+		}
+		floats.frames[0] = append(floats.frames[0], int32(math.Float32bits(value)))
+	}
 	for _, want := range pyFAI.Profiles {
 		calibration, err := poni.ReadFile("testdata/" + want.Poni)
 		check(t, err)
@@ -43,7 +51,7 @@ func TestSplitCorrectedAndClippedProfilesAgreeWithPyFAI(t *testing.T) {
 			module.Corrections = corrections
 		}
 		if want.Floats {
-			continue
+			e = floats
 		}
 		if faults := want.faultsOf(measure[detector.RadialProfile](b, e, module)[0], module); len(faults) > 0 {
 			t.Errorf("%s %v: %d faults, such as %v", want.Poni, want.Settings, len(faults), faults[:min(len(faults), 4)])

@@ -80,6 +80,9 @@ func (j Job) Storage() geometry.Storage {
 func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		p := newProducer(job)
+		if GroupOf(job.Graph) == 0 {
+			p.Source = fewCakes(p.Source, p.Settings)
+		}
 		var holder *holder
 		if job.Settling != nil {
 			holder = newHolder(job.Settling, p.Settings)

@@ -124,6 +124,7 @@ func sharesOf(entries Mem, step VecVirtual) VecVirtual {
 	VPSRLD(U8(16), c, c)
 	VCVTDQ2PS(c, c)
 	VMULPS(step, c, c)
+	VMULPS(c, c, c)
 	return c
 }
 

@@ -152,6 +152,7 @@ group:
 	VPSRLD       $0x10, Y5, Y5
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y0, Y5, Y5
+	VMULPS       Y5, Y5, Y5
 	VMULPS       Y5, Y5, Y6
 	VUNPCKLPS    Y6, Y5, Y7
 	VUNPCKHPS    Y6, Y5, Y5
@@ -241,6 +242,7 @@ group:
 	VPSRLD       $0x10, Y11, Y11
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y0, Y11, Y11
+	VMULPS       Y11, Y11, Y11
 	VBROADCASTSS (BX), Y12
 	VMULPS       Y7, Y12, Y12
 	VCMPPS       $0x12, Y9, Y12, Y12
@@ -324,6 +326,7 @@ group:
 	VPSRLD       $0x10, Y10, Y10
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y0, Y10, Y10
+	VMULPS       Y10, Y10, Y10
 	VBROADCASTSS (BX), Y11
 	VMULPS       Y7, Y11, Y11
 	VCMPPS       $0x12, Y9, Y11, Y11

@@ -106,7 +106,7 @@ func recordPixels(row []record, pixels []int32, dark, weights []float32, darks f
 func sumEntries(sum *partial, entries []entry, records *tileRecords, r round, limits *bounds) {
 	var signal, variance, weight, pixels, squares [lanes]float32
 	for i, e := range entries {
-		lane, p, c := i%lanes, &records[e.twicePlace/2], float32(float32(e.share)*(1.0/wholeShare))
+		lane, p, c := i%lanes, &records[e.twicePlace/2], e.share()
 		if r&bounded != 0 && !(p.Signal >= limits.low*p.Weight && p.Signal <= limits.high*p.Weight) {
 			c = 0
 		}

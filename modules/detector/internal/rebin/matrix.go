@@ -28,8 +28,14 @@ const (
 	maxEntries = 1 << 28
 )
 
-// An entry has twice a pixel's place in its tile, since an address can take 8 times that but not 16, and its share.
-type entry struct{ twicePlace, share uint16 }
+// An entry has twice a pixel's place in its tile, since an address can take 8 times that but not 16.
+// It has the root of its share, which keeps the digits of a hot pixel's small part.
+type entry struct{ twicePlace, root uint16 }
+
+func (e entry) share() float32 {
+	root := float32(e.root) * (1.0 / wholeShare)
+	return root * root
+}
 
 // A segment's entries go up to the next one's, and are padded to whole lanes by shares of 0.
 type segment struct {

@@ -47,7 +47,7 @@ KERNEL rebin_segments(GLOBAL const i32 *RESTRICT pixels, GLOBAL const u32 *RESTR
     float x = a.floats ? as_float(bits) : (float)bits, n = a.weighted ? weights[at] : 1.0f;
     float s = a.darks != 0 ? x - a.darks * dark[at] : x;
     bool valid = (a.floats || (u32)bits - 0x7fffffffu > 1) && fabs(s) < INFINITY && n > 0;
-    float v = valid ? (x > 1 ? x : 1.0f) : 0.0f, c = (float)(entry >> 16) * SHARE_STEP;
+    float v = valid ? (x > 1 ? x : 1.0f) : 0.0f, root = (float)(entry >> 16) * SHARE_STEP, c = root * root;
     s = valid ? s : 0.0f, n = valid ? n : 0.0f;
     if ((a.round & BOUNDED) && !(s >= low * n && s <= high * n)) c = 0;
     float w = c * n, d = c * (s - mean * n);

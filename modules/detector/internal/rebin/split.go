@@ -190,8 +190,8 @@ func (s *splitter) shareEvenly(place uint16, across, round span) {
 }
 
 func (s *splitter) add(place uint16, sector, bin int, part float64) {
-	if steps := uint16(lesser(part, 1)*wholeShare + 0.5); part > 0 && steps > 0 {
-		s.shares = append(s.shares, share{uint32(sector*s.Bins + bin), entry{2 * place, steps}})
+	if root := uint16(math.Sqrt(lesser(greater(part, 0), 1))*wholeShare + 0.5); root > 0 {
+		s.shares = append(s.shares, share{uint32(sector*s.Bins + bin), entry{2 * place, root}})
 	}
 }
 
