@@ -73,7 +73,7 @@ func newJob(graph []modules.Module, items int, files []string) (*job, error) {
 		return nil, err
 	}
 	j := &job{Items: items, Masks: map[int]*masks{}, types: types}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(files))) {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(files, pipefile.FilesOf(graph))))) {
 		if found, err := fileAt(path); err == nil {
 			j.Files = append(j.Files, found)
 		}
@@ -101,9 +101,7 @@ func newJob(graph []modules.Module, items int, files []string) (*job, error) {
 
 // graph returns the job's modules on a worker.
 func (j *job) graph(registry modules.Registry, root string) ([]modules.Module, error) {
-	graph, err := pipefile.ReadAllowing(strings.NewReader(j.Pipeline), "/pipeline", registry, func(path string) error {
-		return formats.Confine(path, root)
-	})
+	graph, err := pipefile.ReadUnder(strings.NewReader(j.Pipeline), "/pipeline", registry, root)
 	if fault, ok := errors.AsType[*pipefile.Error](err); ok {
 		return nil, fmt.Errorf("the pipeline: %w", fault.Err)
 	}

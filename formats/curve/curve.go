@@ -41,6 +41,15 @@ func (c *Curve) UnmarshalText(name []byte) error {
 	return err
 }
 
+// UnmarshalUnder is [ReadUnder] for a setting.
+func (c *Curve) UnmarshalUnder(root, name string) error {
+	read, err := ReadUnder(root, name)
+	if err == nil {
+		*c = *read
+	}
+	return err
+}
+
 // maxMiB is the size of the largest file that is read.
 const maxMiB = 16
 

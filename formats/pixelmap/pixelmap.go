@@ -49,3 +49,12 @@ func (m *Map) UnmarshalText(name []byte) error {
 	}
 	return err
 }
+
+// UnmarshalUnder is [ReadUnder] for a setting.
+func (m *Map) UnmarshalUnder(root, name string) error {
+	read, err := ReadUnder(root, name)
+	if err == nil {
+		*m = *read
+	}
+	return err
+}

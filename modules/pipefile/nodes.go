@@ -23,6 +23,9 @@ type decoder struct {
 	registry modules.Registry
 	folder   string
 	allow    func(path string) error
+
+	// root, if set, confines each [File] in place of allow.
+	root string
 }
 
 func (d decoder) document(document map[string]any) ([]modules.Module, *fault) {

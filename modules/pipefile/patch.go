@@ -20,9 +20,14 @@ func (e *KeyError) Unwrap() error { return e.Err }
 //
 // The error is a [*KeyError], whose text calls the struct by the given name. The reserved keys are skipped.
 func Patch[T any](settings T, name string, table map[string]any, reserved ...string) (T, error) {
+	return PatchUnder("", settings, name, table, reserved...)
+}
+
+// PatchUnder is [Patch], but a setting that is a [File] may name one under a root folder, unless that is "".
+func PatchUnder[T any](root string, settings T, name string, table map[string]any, reserved ...string) (T, error) {
 	patched, target := newLike(settings)
 	target.Set(reflect.Indirect(reflect.ValueOf(settings)))
-	d := decoder{allow: func(string) error { return errors.New("a patch may name no file") }}
+	d := decoder{root: root, allow: func(string) error { return errors.New("a patch may name no file") }}
 	if fault := d.table(target, table, nil, name, reserved); fault != nil {
 		return settings, &KeyError{fault.at, fault.err}
 	}

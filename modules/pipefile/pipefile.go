@@ -23,6 +23,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/modules"
 )
 
@@ -60,6 +61,20 @@ func Read(reader io.Reader, path string, registry modules.Registry) ([]modules.M
 
 // ReadAllowing is [Read] for a text from elsewhere. It asks allow before it looks at any file that a setting names.
 func ReadAllowing(reader io.Reader, path string, registry modules.Registry, allow func(path string) error) ([]modules.Module, error) {
+	return decoder{registry: registry, allow: allow}.read(reader, path)
+}
+
+// ReadUnder is [Read] for a text from elsewhere, whose settings can read nothing outside a root folder, through any kind of link.
+func ReadUnder(reader io.Reader, path string, registry modules.Registry, root string) ([]modules.Module, error) {
+	return decoder{registry: registry, root: root, allow: func(path string) error { return formats.Confine(path, root) }}.read(reader, path)
+}
+
+func (d decoder) read(reader io.Reader, path string) (_ []modules.Module, err error) {
+	if d.folder = filepath.Dir(path); d.root != "" {
+		if d.folder, err = filepath.Abs(d.folder); err != nil {
+			return nil, err
+		}
+	}
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, err
@@ -71,7 +86,7 @@ func ReadAllowing(reader io.Reader, path string, registry modules.Registry, allo
 	if err := toml.Unmarshal(text, &document); err != nil {
 		return nil, syntaxError(path, text, err)
 	}
-	graph, fault := decoder{registry: registry, folder: filepath.Dir(path), allow: allow}.document(document)
+	graph, fault := d.document(document)
 	if fault != nil {
 		return nil, &Error{path, lineOf(text, fault.at), fault.err}
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -96,6 +94,9 @@ func (d decoder) text(target reflect.Value, value any, setting modules.Setting) 
 		}
 		return err
 	}
+	if file, ok := target.Addr().Interface().(File); ok && setting.Path {
+		return d.file(file, text)
+	}
 	if setting.Path {
 		if text, err = d.locate(text); err != nil {
 			return err
@@ -108,20 +109,6 @@ func (d decoder) text(target reflect.Value, value any, setting modules.Setting) 
 		return fmt.Errorf("cannot be read: %w", err)
 	}
 	return nil
-}
-
-// locate returns an absolute path, so that a graph can be written to any other folder.
-func (d decoder) locate(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(d.folder, path)
-	}
-	if err := d.allow(filepath.Clean(path)); err != nil {
-		return "", fmt.Errorf("cannot be read: %w", err)
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", fmt.Errorf("names %s, which is not a file", path)
-	}
-	return filepath.Abs(path)
 }
 
 func scalar(target reflect.Value, value any, setting modules.Setting) error {

@@ -94,11 +94,17 @@ func (p *printer) table(heading string, settings any) {
 }
 
 func (p *printer) setting(name string, value any) {
-	if marshaler, ok := value.(encoding.TextMarshaler); ok {
-		text, err := marshaler.MarshalText()
-		if value = string(text); err != nil {
-			p.err = fmt.Errorf("%s: %w", name, err)
-		}
+	var err error
+	switch own := value.(type) {
+	case File:
+		value, err = absolute(own)
+	case encoding.TextMarshaler:
+		var text []byte
+		text, err = own.MarshalText()
+		value = string(text)
+	}
+	if err != nil {
+		p.err = fmt.Errorf("%s: %w", name, err)
 	}
 	p.line("", name, value)
 }

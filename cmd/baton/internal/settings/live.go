@@ -36,6 +36,7 @@ func (v *Version) JSON() json.RawMessage {
 type Live struct {
 	// runnable returns the part of a graph that can run. No pipeline can take a change in its length.
 	runnable func([]modules.Module) []modules.Module
+	monitors []string // those that the source reads
 	current  atomic.Pointer[Version]
 	latest   atomic.Pointer[messages.Image]
 
@@ -59,7 +60,7 @@ type past struct {
 
 // NewLive makes a set version 0.
 func NewLive(first Set, runnable func([]modules.Module) []modules.Module) *Live {
-	l := &Live{runnable: runnable, inUse: []*Version{{Set: first}}, changed: make(chan struct{})}
+	l := &Live{runnable: runnable, monitors: first.monitorNames(), inUse: []*Version{{Set: first}}, changed: make(chan struct{})}
 	l.current.Store(l.inUse[0])
 	return l
 }
@@ -100,6 +101,9 @@ func (l *Live) Change(patch map[string]any, change func(Set) (Set, error)) (*Ver
 	current := l.Current()
 	set, err := change(current.Set)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkMonitors(current.Set, set, l.monitors, l.latest.Load()); err != nil {
 		return nil, err
 	}
 	next, graph := &Version{set, current.Number + 1}, l.runnable(set.Graph)

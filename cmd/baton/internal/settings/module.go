@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -24,6 +25,9 @@ func moduleTable(module modules.Module, common detector.Geometry) table {
 			own, _ := f.get(module)
 			holder[key] = overridesTable(own)
 		}
+	}
+	if fileFields(module) != nil {
+		t["digest"] = filesDigest(module)
 	}
 	// An index with no group is not one in P1: it may yet find its lattice, and cannot be merged.
 	switch module := module.(type) {
@@ -56,7 +60,7 @@ func withoutEmptyMask(module modules.Module, common detector.Geometry) modules.M
 }
 
 // patchModule returns the module itself if nothing changes.
-func patchModule(module modules.Module, name string, value any, common detector.Geometry) (modules.Module, error) {
+func patchModule(module modules.Module, name string, value any, common detector.Geometry, root string) (modules.Module, error) {
 	shown := moduleTable(module, common)
 	patch, err := patchOf(value, shown)
 	if err != nil {
@@ -68,6 +72,7 @@ func patchModule(module modules.Module, name string, value any, common detector.
 		}
 	}
 	spellCells(module, patch)
+	reread := rereadFiles(module, patch, shown)
 	changes := changesOf(patch, shown)
 	if len(changes) == 0 {
 		return module, nil
@@ -76,14 +81,23 @@ func patchModule(module modules.Module, name string, value any, common detector.
 	if module, err = patchOwnGeometries(module, changes, common); err != nil {
 		return nil, err
 	}
-	patched, err := pipefile.Patch(module, name, changes)
-	if err != nil {
-		return nil, err
+	patched, err := pipefile.PatchUnder(root, module, name, changes)
+	if fault, ok := errors.AsType[*pipefile.KeyError](err); ok {
+		fault.Err = hintAtDigest(fault.Err, slices.Contains(reread, strings.Join(fault.Keys, ".")))
+		return nil, fault
 	}
 	if err := checkFixed(module, patched); err != nil {
 		return nil, err
 	}
 	if err := validate(patched); err != nil {
+		for _, f := range fileFields(module) { // which are not read again for each try
+			file, _ := f.get(patched)
+			holder, key := f.holder(changes)
+			if _, named := holder[key]; named {
+				delete(holder, key)
+				module = f.set(module, file)
+			}
+		}
 		return nil, under(blame(module, changes, changes, err), err)
 	}
 	return withoutEmptyMask(patched, common), nil

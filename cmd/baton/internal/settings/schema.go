@@ -32,6 +32,9 @@ func (s Set) Schema() *huma.Schema {
 		own := modules.Entry{Module: s.module(i)}
 		entry, _ := registry.Find(own.Name())
 		document.Properties[key] = schemaOf(own.Type(), modules.Setting{Help: entry.Help})
+		if fileFields(own.Module) != nil {
+			maps.Copy(document.Properties[key].Properties, propertiesOf(reflect.TypeFor[digestKey]()))
+		}
 	}
 	document.PrecomputeMessages()
 	return document
@@ -39,6 +42,7 @@ func (s Set) Schema() *huma.Schema {
 
 const (
 	cannotChange = "It cannot change during a run."
+	underRoot    = "A patch names a file under the root."
 	ownGeometry  = "It is shown only where it differs from the common geometry, which null gives back."
 )
 
@@ -60,6 +64,10 @@ var notes = map[string]string{
 	"Profile.polarisation_factor": alone("--polarisation", "integrate.polarisation"),
 	"Integrate.polarisation":      alone("--polarisation", "profile.polarisation_factor"),
 	"Spots.ice_width":             "It counts only with ice_rings.",
+
+	"Profile.corrections": alone("Each flag", "regions.corrections"), "Regions.corrections": alone("Each flag", "profile.corrections"),
+	"Corrections.dark": underRoot, "Corrections.flat": underRoot, "Profile.background": underRoot,
+	"Corrections.monitor": "A name must be one that the run started with.",
 
 	"Index.cell":         "As text or as a list. Once there is one, it cannot be set back to none.",
 	"Index.space_group":  "Empty if none is given, and then a known cell is indexed in P1.",

@@ -4,7 +4,7 @@
 //
 //	Hidden()
 //
-// is left out of it, and still follows the geometry, also in a field with a toml tag.
+// is left out of it, and still follows the geometry and the corrections, also in a field with a toml tag.
 package settings
 
 import (
@@ -70,10 +70,11 @@ func (s *Set) apply(patch table, root string) error {
 	common := s.commonGeometry()
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		if i, isNode := nodes[key]; isNode {
-			module, err := patchModule(s.module(i), key, patch[key], common)
+			module, err := patchModule(s.module(i), key, patch[key], common, root)
 			if err != nil {
 				return under(key, err)
 			}
+			s.followCorrections(s.module(i), module)
 			s.setModule(i, module)
 		}
 	}
@@ -117,7 +118,7 @@ func checkKeys(patch table, nodes []string) error {
 func (s Set) nodes() map[string]int {
 	names, nodes := modules.NamesOf(s.Graph), map[string]int{}
 	for i, key := range names {
-		if _, hidden := s.module(i).(interface{ Hidden() }); hidden {
+		if isHidden(s.module(i)) {
 			continue
 		}
 		for slices.Contains(ownKeys, key) || key != names[i] && slices.Contains(names, key) {
@@ -126,6 +127,11 @@ func (s Set) nodes() map[string]int {
 		nodes[key] = i
 	}
 	return nodes
+}
+
+func isHidden(module modules.Module) bool {
+	_, hidden := module.(interface{ Hidden() })
+	return hidden
 }
 
 func (s Set) module(i int) modules.Module { return modules.AsNode(s.Graph[i]).Module }

@@ -28,7 +28,7 @@ func tableOf(settings any) table {
 
 // plain returns nil for what JSON cannot hold.
 func plain(value reflect.Value) any {
-	if value = reflect.Indirect(value); !value.IsValid() {
+	if !reflect.Indirect(value).IsValid() {
 		return nil
 	}
 	if marshaler, ok := value.Interface().(encoding.TextMarshaler); ok {
@@ -37,6 +37,7 @@ func plain(value reflect.Value) any {
 		}
 		return nil
 	}
+	value = reflect.Indirect(value)
 	switch kind := value.Kind(); {
 	case kind == reflect.Struct:
 		return tableOf(value.Interface())
