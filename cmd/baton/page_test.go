@@ -38,6 +38,11 @@ write("scan.h5")
 write("<img src=x onerror=alert(1)>.h5", lambda data: data.id.write_direct_chunk((8, 0, 0), b"no gzip"), absent=(2, 3))
 write("bright.h5", lambda data: data.__setitem__((11, 100, 100), 1000))
 write("hot.h5", lambda data: data.__setitem__((slice(None), 105, 30), 1000))
+with h5py.File(sys.argv[1] + "/floats.h5", "w") as f:
+    frames = np.full((2, 120, 160), -0.002, "f4")
+    frames[:, :, 80:], frames[:, 20:30, 20:30], frames[:, 50:60, 20:30] = 0.0012345, np.nan, 2000
+    f["entry/data/data"] = frames
+    describe(f)
 print("written")
 `
 
@@ -66,6 +71,7 @@ func TestThePage(t *testing.T) {
 		{"states", pageTest.states}, {"narrow, by keyboard", pageTest.keyboard}, {"settings", pageTest.settings}, {"frames", pageTest.frames},
 		{"hot pixels", pageTest.hotPixels}, {"predictions", pageTest.predictions}, {"lost frames", pageTest.lostFrames},
 		{"profiles", pageTest.profiles}, {"sums", pageTest.sums}, {"touch", pageTest.touch},
+		{"waterfall and cake", pageTest.planes}, {"floats", pageTest.floats},
 	} {
 		group.Go(func() error {
 			t.Run(test.name, func(t *testing.T) { test.run(pageTest{t, browser, folder}) })

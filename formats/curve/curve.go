@@ -22,6 +22,8 @@ type Curve struct {
 
 	// X rises. Y is NaN where it is unknown. Error is nil if there is none.
 	X, Y, Error []float64
+
+	root string // what the name is relative to, unless the current folder
 }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -30,6 +32,15 @@ func (c *Curve) MarshalText() ([]byte, error) {
 		return nil, errors.New("a curve that was not read from a file has no name")
 	}
 	return []byte(c.Name), nil
+}
+
+// Path returns its name as an absolute one.
+func (c *Curve) Path() (string, error) {
+	name, err := c.MarshalText()
+	if err != nil {
+		return "", err
+	}
+	return input.Absolute(string(name), c.root)
 }
 
 // UnmarshalText reads the file of that name.
@@ -83,6 +94,6 @@ func read(name, path, root string) (*Curve, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the profile is not usable: %w", err)
 	}
-	c.Name = name
+	c.Name, c.root = name, root
 	return c, nil
 }

@@ -5,13 +5,14 @@ package pixelmap
 import (
 	"errors"
 
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
 
 // A Map has a number for each pixel. One that is not finite is unknown. As text, a Map is the name of its file.
 type Map struct {
-	name          string
+	name, root    string
 	width, height int
 	values        *messages.Table
 }
@@ -39,6 +40,15 @@ func (m *Map) MarshalText() ([]byte, error) {
 		return nil, errors.New("a map that was not read from a file has no name")
 	}
 	return []byte(m.name), nil
+}
+
+// Path returns its name as an absolute one.
+func (m *Map) Path() (string, error) {
+	name, err := m.MarshalText()
+	if err != nil {
+		return "", err
+	}
+	return input.Absolute(string(name), m.root)
 }
 
 // UnmarshalText reads the file of that name.

@@ -23,7 +23,7 @@ func Read(name string) (*Map, error) {
 func ReadUnder(root, name string) (*Map, error) {
 	m, err := decoder.ReadUnder(root, name)
 	if err == nil {
-		m.name = name
+		m.name, m.root = name, root
 	}
 	return m, err
 }

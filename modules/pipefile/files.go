@@ -14,11 +14,13 @@ import (
 // A File is a setting that holds what a file has, and whose text is the name that it was read by. That may be
 // FILE:/path, for a part of the file. Since the file may link to others, only the setting can keep within a folder.
 type File interface {
-	encoding.TextMarshaler
 	encoding.TextUnmarshaler
 
 	// UnmarshalUnder reads a name that is relative to a root folder, and nothing outside that.
 	UnmarshalUnder(root, name string) error
+
+	// Path returns the name as it holds in any folder.
+	Path() (string, error)
 }
 
 // file reads a setting whose name may go on past that of its file.
@@ -67,15 +69,6 @@ func (d decoder) locate(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// absolute returns the name of a file that was read from the current folder, as it holds in any.
-func absolute(file File) (string, error) {
-	name, err := file.MarshalText()
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(string(name))
-}
-
 // FilesOf returns the absolute paths of the files that a graph's settings of type [File] were read from.
 func FilesOf(graph []modules.Module) (paths []string) {
 	for _, module := range graph {
@@ -92,7 +85,7 @@ func appendFiles(paths []string, settings reflect.Value) []string {
 			continue
 		} else if file, ok := field.Interface().(File); !ok {
 			paths = appendFiles(paths, field)
-		} else if path, err := absolute(file); err == nil {
+		} else if path, err := file.Path(); err == nil {
 			if _, err := os.Stat(path); err != nil {
 				path, _ = cutPart(path)
 			}

@@ -97,7 +97,7 @@ func (p *printer) setting(name string, value any) {
 	var err error
 	switch own := value.(type) {
 	case File:
-		value, err = absolute(own)
+		value, err = own.Path()
 	case encoding.TextMarshaler:
 		var text []byte
 		text, err = own.MarshalText()

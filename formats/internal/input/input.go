@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math/bits"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -45,6 +46,14 @@ func missing(name string, err error) error {
 		return nil
 	}
 	return blame(messages.ErrMissing, name, err)
+}
+
+// Absolute returns the path of a name that is relative to a root, or with none to the current folder.
+func Absolute(name, root string) (string, error) {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(root, name)
+	}
+	return filepath.Abs(name)
 }
 
 // SplitPath parts FILE:/path, or FILE::/path as silx spells it, unless a file has the whole name.

@@ -146,11 +146,22 @@ class Service:
         """Returns a frame's status, spots, predictions, rings, profile and regions."""
         return dict(self.request("GET", f"/frames/{frame:d}", series=series))
 
-    def pixels(self, frame: int, series: int | None = None, *, bin: int = 1) -> NDArray[np.int32]:
-        """Returns a preprocessed frame, or the greatest of each bin by bin pixels. See BAD and SATURATED."""
-        with self._exchange("GET", f"/frames/{frame:d}/pixels", None, {"series": series, "bin": bin}) as (response, _):
+    def pixels(self, frame: int, series: int | None = None, *, bin: int = 1) -> NDArray[Any]:
+        """Returns a preprocessed frame, or the greatest of each bin by bin pixels.
+
+        It is int32, for which see BAD and SATURATED. A frame of floats is float32, with NaN and infinity for those.
+        """
+        return self._values(f"/frames/{frame:d}/pixels", series=series, bin=bin)
+
+    def cake(self, frame: int, series: int | None = None, *, errors: bool = False) -> NDArray[np.float32]:
+        """Returns a frame's intensities, or their errors, with a row for each sector. An empty cell is NaN."""
+        return self._values(f"/frames/{frame:d}/cake", series=series, errors=str(errors).lower())
+
+    def _values(self, path: str, **query: object) -> NDArray[Any]:
+        with self._exchange("GET", path, None, query) as (response, _):
             shape = int(response.headers["Baton-Height"]), int(response.headers["Baton-Width"])
-            return np.frombuffer(response.read(), "<i4").reshape(shape).astype(np.int32)
+            kind = np.dtype(np.float32 if response.headers["Baton-Type"] == "float32" else np.int32)
+            return np.frombuffer(response.read(), kind.newbyteorder("<")).reshape(shape).astype(kind)
 
     def request(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
         """Returns the JSON of any route, whose path follows /api/v1."""

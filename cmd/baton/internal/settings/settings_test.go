@@ -56,7 +56,8 @@ var samples = map[string]any{
 	"algorithm": "dispersion", "unit": "2theta", "cell": "50,60,70,90,90,90", "space_group": "P422", "radii": []any{2.0, 3.0, 5.0},
 	"shapes": []any{"ring:3,4"}, "regions": []any{"a=box:0,0,5,5"}, "material": "Si", "detector": "eiger", "frames": "/data", "photons": "/energy",
 	"goniometer": []any{table{"name": "omega", "angle": 5.0, "scanned": true, "direction": table{"x": 1.0, "y": 0.0, "z": 0.0}}},
-	"panels":     []any{table{"width": 2.0, "height": 2.0}},
+	"split":      "bbox", "errors": "poisson", "monitor": "exposure", "dark": "map.npy", "flat": "map.npy", "background": "water.xy",
+	"panels": []any{table{"width": 2.0, "height": 2.0}},
 }
 
 func eachSetting(members []modules.Setting, path []modules.Setting, visit func([]modules.Setting)) {
@@ -81,7 +82,9 @@ func fieldOf(module modules.Module, path []modules.Setting) reflect.Value {
 }
 
 func TestEverySettingCanBeSetAndRestored(t *testing.T) {
-	s, schema := everything(), everything().Schema()
+	s, schema, root := everything(), everything().Schema(), t.TempDir()
+	write(t, root, "map.npy", npy(1, 2))
+	write(t, root, "water.xy", "0 1\n1 2\n")
 	for _, entry := range detector.Registry().With(crystal.Registry().Entries...).Entries {
 		node := slices.Index(modules.NamesOf(s.Graph), entry.Name())
 		eachSetting(modules.SettingsOf(entry.Type()), nil, func(path []modules.Setting) {
@@ -106,7 +109,7 @@ func TestEverySettingCanBeSetAndRestored(t *testing.T) {
 			} else if value == nil {
 				value = 0.015625
 			}
-			changed, err := s.Patch(nested(value), "")
+			changed, err := s.Patch(nested(value), root)
 			if err != nil || faultsOf(schema, nested(value)) != nil {
 				t.Fatalf("%s: %v, %v", name, err, faultsOf(schema, nested(value)))
 			}
@@ -242,7 +245,7 @@ func TestTheSchemaHasTheTags(t *testing.T) {
 	}
 	for text, fits := range map[string]bool{
 		`{}`: true, `{"spots":null,"profile":{"unit":null},"index":{"cell":[1,2,3,4,5,6]}}`: true,
-		`{"spot":{}}`: false, `{"spots":{"hits":1}}`: false, `{"profile":{"unit":"d"}}`: false, `{"index":{"cell":[1]}}`: false,
+		`{"spot":{}}`: false, `{"spots":{"hits":1}}`: false, `{"profile":{"unit":"s"}}`: false, `{"index":{"cell":[1]}}`: false,
 	} {
 		if faults := faultsOf(schema, decode(t, text)); (faults == nil) != fits {
 			t.Errorf("%s: %v", text, faults)
