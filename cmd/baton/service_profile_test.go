@@ -70,7 +70,7 @@ func TestCorrectionsChangeWithinTheRoot(t *testing.T) {
 func TestADarkGoesThroughAPipelineFileAndToWorkers(t *testing.T) {
 	t.Chdir(t.TempDir())
 	inPython(t, darksScript)
-	const flags = " --unit r --bins 2 --distance 100 --pixel-size 100 --beam 32,32 --split bbox --monitor 0.5 --background root/water.xy --dark "
+	const flags = " --unit r --bins 2 --distance 100mm --pixel-size 100um --beam 32,32 --split bbox --monitor 0.5 --background root/water.xy --dark "
 	expect := func(run *launch) {
 		t.Helper()
 		expectEqual(t, "the intensities", asJSON(run.ends(exitDone).lines()[0]["profile"].(map[string]any)["mean"]), "[-1,-1]")

@@ -23,7 +23,8 @@ type Curve struct {
 	// X rises. Y is NaN where it is unknown. Error is nil if there is none.
 	X, Y, Error []float64
 
-	root string // what the name is relative to, unless the current folder
+	// Root is the folder that Name is relative to, unless that is the current one.
+	Root string
 }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -40,7 +41,7 @@ func (c *Curve) Path() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return input.Absolute(string(name), c.root)
+	return input.Absolute(string(name), c.Root)
 }
 
 // UnmarshalText reads the file of that name.
@@ -94,6 +95,6 @@ func read(name, path, root string) (*Curve, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the profile is not usable: %w", err)
 	}
-	c.Name, c.root = name, root
+	c.Name, c.Root = name, root
 	return c, nil
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"image"
@@ -115,8 +116,8 @@ func (p *plane) scale() axis {
 		positive := sample[slices.IndexFunc(sample, func(value float64) bool { return value > 0 }):]
 		scale.low = positive[len(positive)/50]
 	}
-	if scale.high <= scale.low {
-		scale.high = scale.low + max(math.Abs(scale.low), 1)
+	if scale.high-scale.low <= 1e-5*math.Abs(scale.low) { // else it would show rounding
+		scale.high = scale.low + cmp.Or(math.Abs(scale.low), 1)
 	}
 	return scale
 }
