@@ -167,7 +167,7 @@ func BenchmarkOutliers(b *testing.B) {
 				pipe, err := system.Pipeline(detector.Preprocess{}, detector.Spots{}, detector.Outliers{})
 				check(b, err)
 				defer pipe.Close()
-				e, micros := exposure{side, frame.Series{Limit: 60000}, slices.Repeat([][]int32{pixels}, b.N)}, map[string][]float64{}
+				e, micros := exposure{width: side, series: frame.Series{Limit: 60000}, frames: slices.Repeat([][]int32{pixels}, b.N)}, map[string][]float64{}
 				for result, err := range pipe.Stream(b.Context(), e.source(), baton.WithWindow(1)) {
 					check(b, errors.Join(err, result.Err))
 					for i, unit := range []string{"µs/strong", "µs/join", "µs/frame"} {
