@@ -27,11 +27,14 @@ func (k *Keeper) read(result *baton.Result, f *kept.Frame) error {
 	}
 	switch sum := result.Reduced > 0 && result.Err == nil; {
 	case sum:
-		if f.Series, f.Sample = k.described[f.Origin.Channel].ofSum, messages.Int32; f.Why == "" || result.Batch == nil {
+		if f.Sample != messages.Float32 {
+			f.Sample = messages.Int32
+		}
+		if f.Series = k.described[f.Origin.Channel].ofSum; f.Why == "" || result.Batch == nil {
 			return nil
 		}
 		if lent.Bytes == nil || lent.Image.Sample != f.Sample || len(lent.Bytes) != 4*f.Width*f.Height {
-			return errors.New("a sum needs the keeper's StreamOptions, and a picture of int32")
+			return errors.New("a sum needs the keeper's StreamOptions, and a preprocessed picture")
 		}
 		f.Chunk = k.reader.encode(lent.Bytes, f.Sample)
 	case result.Batch == nil || f.Why == "":
@@ -94,6 +97,7 @@ func damageOf(f *kept.Frame) error {
 type description struct {
 	said          frame.Series
 	width, height int
+	sample        messages.Sample
 	own, ofSum    *frame.Series
 }
 
@@ -104,8 +108,8 @@ func (k *Keeper) describe(f *kept.Frame, result *baton.Result, frames messages.I
 		return
 	}
 	d := k.described[meta.Series.Channel]
-	if d.own == nil || d.said != *meta.Series || d.width != frames.Width || d.height != frames.Height {
-		d = description{said: *meta.Series, width: frames.Width, height: frames.Height, own: meta.Series}
+	if d.own == nil || d.sample != frames.Sample || d.said != *meta.Series || d.width != frames.Width || d.height != frames.Height {
+		d = description{said: *meta.Series, width: frames.Width, height: frames.Height, sample: frames.Sample, own: meta.Series}
 		if k.options.DescribeResult != nil && frames.Width > 0 {
 			asked := result.Detach()
 			asked.Input = frames
@@ -113,7 +117,7 @@ func (k *Keeper) describe(f *kept.Frame, result *baton.Result, frames messages.I
 				d.own = own
 			}
 		}
-		d.ofSum = seriesOfSum(*d.own)
+		d.ofSum = seriesOfSum(*d.own, frames.Sample)
 		k.described[meta.Series.Channel] = d
 	}
 	s := d.own
@@ -125,10 +129,13 @@ func (k *Keeper) describe(f *kept.Frame, result *baton.Result, frames messages.I
 }
 
 // seriesOfSum gives the limits of preprocessed pixels.
-func seriesOfSum(series frame.Series) *frame.Series {
-	if series.Limit, series.StrictLimit = preprocess.Saturated, true; series.Underload != 0 {
+func seriesOfSum(series frame.Series, stored messages.Sample) *frame.Series {
+	if stored == messages.Float32 {
+		series.Limit, series.StrictLimit, series.Underload = 0, false, 0
+	} else if series.Limit, series.StrictLimit = preprocess.Saturated, true; series.Underload != 0 || series.Dummy.Set {
 		series.Underload = preprocess.Bad + 1
 	}
+	series.Dummy = frame.Dummy{}
 	return &series
 }
 

@@ -17,6 +17,7 @@ type origin struct {
 	LimitFrom, Unplaced          string
 	Limit, Underload             int64
 	MaskNegative                 bool
+	Dummy                        frame.Dummy
 	Wavelength, Distance         float64
 	PixelX, PixelY, BeamX, BeamY float64
 	Setup                        []byte
@@ -44,7 +45,7 @@ func (p packer) originOf(r *baton.Result, m *frame.Meta) (_ *origin, err error) 
 	}
 	return &origin{
 		File: m.File, Series: s.Name, Channel: s.Channel, MaskFrom: s.MaskFrom, MaskReplaces: s.MaskReplaces,
-		LimitFrom: s.LimitFrom, Unplaced: s.Unplaced, Limit: s.Limit, Underload: s.Underload, MaskNegative: s.MaskNegative,
+		LimitFrom: s.LimitFrom, Unplaced: s.Unplaced, Limit: s.Limit, Underload: s.Underload, MaskNegative: s.MaskNegative, Dummy: s.Dummy,
 		Wavelength: g.Wavelength, Distance: g.Distance, PixelX: g.PixelX, PixelY: g.PixelY, BeamX: g.BeamX, BeamY: g.BeamY,
 		Setup: p.setups.encoded, Shots: shots, Place: m.Place.After(r.Index),
 	}, nil
@@ -61,7 +62,7 @@ func (u unpacker) metaOf(o *origin) (*frame.Meta, error) {
 	o.Place.File = u.paths.local(o.Place.File)
 	return &frame.Meta{File: u.paths.local(o.File), Place: o.Place, Shots: o.Shots, Series: &frame.Series{
 		Name: u.paths.local(o.Series), Channel: o.Channel, MaskFrom: o.MaskFrom, MaskReplaces: o.MaskReplaces,
-		LimitFrom: o.LimitFrom, Unplaced: u.paths.local(o.Unplaced), Limit: o.Limit, Underload: o.Underload, MaskNegative: o.MaskNegative,
+		LimitFrom: o.LimitFrom, Unplaced: u.paths.local(o.Unplaced), Limit: o.Limit, Underload: o.Underload, MaskNegative: o.MaskNegative, Dummy: o.Dummy,
 		Geometry: frame.Geometry{Wavelength: o.Wavelength, Distance: o.Distance, PixelX: o.PixelX, PixelY: o.PixelY, BeamX: o.BeamX, BeamY: o.BeamY},
 		Setup:    u.setups.setup,
 	}}, nil

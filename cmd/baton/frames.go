@@ -55,7 +55,7 @@ func (c *framesCommand) Run(env *environment) error {
 	if c.NoSpots && (needsSpots || analysis.Spots != nil || analysis.Index != nil) {
 		return usagef("--no-spots contradicts the flags of spots, indexing, hits and hot pixels")
 	} else if needsSpots || !c.NoSpots && (analysis.Report || c.centres()) {
-		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{})
+		analysis.Spots = cmp.Or(analysis.Spots, &detector.Spots{SkipFloats: !needsSpots && analysis.Index == nil})
 	}
 	graph, err := analysis.Graph()
 	if err != nil {
@@ -74,7 +74,7 @@ func (c *framesCommand) centres() bool {
 
 // wanted returns the analysis that the flags ask for.
 func (c *framesCommand) wanted(env *environment) (frames.Analysis, error) {
-	if c.ProfileOut != nil {
+	if c.ProfileOut != nil || c.Corrections != (correctionFlags{}) && c.Region == nil {
 		c.ProfileFlags.Profile = true
 	}
 	if slices.ContainsFunc(c.ProfileOut, profiles.Name.NeedsErrors) {
@@ -241,7 +241,7 @@ func (f *frameFlags) process(env *environment, system *baton.System, place placi
 	}
 	// A stream that is forwarded or kept goes on, since its frames have no other copy.
 	spare := input.Stream != nil && (f.Forward != "" || f.Keep != "")
-	if err := cmp.Or(f.spareInputs(f.read(job, input)), input.Vet(env.ctx, job.Graph, spare, console.Notify)); err != nil {
+	if err := cmp.Or(f.spareInputs(f.read(job, input)), input.Vet(env.ctx, &job, spare, console.Notify)); err != nil {
 		return errors.Join(refusing(err), input.Close())
 	}
 	settling := frames.NewSettling(job.Graph, console.Notify)

@@ -13,6 +13,9 @@ import (
 // readDummy returns what stands for no data in float frames: by their attributes, as pyFAI or netCDF
 // names them, or by the EDF header that Lima and silx keep beside them.
 func (m *master) readDummy() frame.Dummy {
+	if kept := m.readKeptDummy(); kept.Set {
+		return kept
+	}
 	if m.sample != messages.Float32 {
 		return frame.Dummy{}
 	}

@@ -81,6 +81,16 @@ func (m *master) readKeptLimit(series *frame.Series) {
 	}
 }
 
+func (m *master) readKeptDummy() (dummy frame.Dummy) {
+	if m.kept {
+		_, value := m.value(m.detector + "/dummy_value")
+		_, tolerance := m.value(m.detector + "/dummy_tolerance")
+		dummy.Value, dummy.Set = value.Number()
+		dummy.Tolerance, _ = tolerance.Number()
+	}
+	return dummy
+}
+
 // readKeptTimes takes each frame's own, since NXmx's count from the first frame, which may have none or be the latest.
 func (m *master) readKeptTimes() {
 	s := &m.experiment.shots

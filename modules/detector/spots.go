@@ -40,6 +40,10 @@ type Spots struct {
 	Checksum bool `toml:"checksum" help:"Compute the CRC-32 of the strong pixels."`
 
 	Geometry Geometry `toml:"geometry" help:"Overrides the geometry of the file or stream."`
+
+	// SkipFloats gives frames of floats no result, where they would fail with [ErrFloats]. No module can
+	// then take its lists.
+	SkipFloats bool `toml:"-"`
 }
 
 // A Spot is a group of strong pixels that share edges.

@@ -89,6 +89,11 @@ func (strongPixels) Traits() modules.Traits { return modules.Traits{Reusable: tr
 
 func (m strongPixels) Output(inputs []modules.Image) (modules.Image, error) {
 	frames, err := counted(inputs)
+	if errors.Is(err, ErrFloats) && m.Settings.SkipFloats {
+		frames = inputs[0]
+		frames.Packed = strong.ListBytes(frames.Frames, 0)
+		return frames, nil
+	}
 	if err != nil {
 		return modules.Image{}, err
 	}
@@ -104,6 +109,9 @@ func (m strongPixels) Output(inputs []modules.Image) (modules.Image, error) {
 
 func (m strongPixels) Plan(step *modules.Step) error {
 	s, in := m.Settings, step.Inputs[0]
+	if in.Sample == messages.Float32 {
+		return nil
+	}
 	layout, err := s.layoutOf(in.Image)
 	if err != nil {
 		return err
@@ -164,6 +172,9 @@ func (joinedSpots) Output([]modules.Image) (modules.Image, error) { return modul
 
 func (m joinedSpots) Plan(step *modules.Step) error {
 	s, list := m.Settings, step.Inputs[0]
+	if list.Sample == messages.Float32 {
+		return nil
+	}
 	layout, err := s.layoutOf(list.Image)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func crystFELGeometry(f Format, setup *geometry.Setup, peaks bool) string {
 	const widest = 2_000_000_000
 	ceiling := int64(1)<<(8*f.Sample.Bytes()) - 1
 	least, floored := f.floor()
-	if f.Sample.Signed() {
+	if !f.unsigned() {
 		if ceiling /= 2; !floored {
 			least = -ceiling
 		}

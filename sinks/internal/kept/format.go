@@ -40,6 +40,7 @@ func (l layout) errorMarker() any {
 	return map[messages.Sample]any{
 		messages.Uint8: uint8(math.MaxUint8), messages.Uint16: uint16(math.MaxUint16), messages.Uint32: uint32(math.MaxUint32),
 		messages.Int8: int8(math.MinInt8), messages.Int16: int16(math.MinInt16), messages.Int32: int32(math.MinInt32),
+		messages.Float32: float32(math.NaN()),
 	}[l.sample]
 }
 
@@ -56,7 +57,7 @@ func (f Format) admits(other Format) bool {
 		q.Beam.Wavelength, h.Wavelength = p.Beam.Wavelength, g.Wavelength
 	}
 	return a.Mask.Equal(b.Mask) && a.Uncovered.Equal(b.Uncovered) && a.Limit == b.Limit && a.StrictLimit == b.StrictLimit && a.MaskNegative == b.MaskNegative && a.Underload == b.Underload &&
-		(g == h || p.Panels != nil) && p.Beam == q.Beam && p.Sensor == q.Sensor && slices.Equal(p.Panels, q.Panels) && slices.Equal(p.Goniometer, q.Goniometer)
+		a.Dummy == b.Dummy && (g == h || p.Panels != nil) && p.Beam == q.Beam && p.Sensor == q.Sensor && slices.Equal(p.Panels, q.Panels) && slices.Equal(p.Goniometer, q.Goniometer)
 }
 
 // setup joins what the series' Setup and its plain Geometry say. It has no panels if they are unknown.

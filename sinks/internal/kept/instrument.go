@@ -9,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels/geometry"
+	"github.com/pixelbaton/baton/messages"
 )
 
 const (
@@ -70,7 +71,7 @@ func (m *master) describeNames(names frame.Names) {
 func (m *master) describePixels() {
 	w, series, sample := m.writer, m.format.Series, m.format.Sample
 	bits := int32(8 * sample.Bytes())
-	if w.Value(detector+"/bit_depth_image", bits); !sample.Signed() {
+	if w.Value(detector+"/bit_depth_image", bits); m.format.unsigned() {
 		w.Value(detector+"/bit_depth_readout", bits) // by which DIALS knows the error marker
 	}
 	// Other programs take a pixel at the saturation_value for valid.
@@ -83,6 +84,10 @@ func (m *master) describePixels() {
 	if floor, ok := m.format.floor(); ok {
 		w.Value(detector+"/underload_value", floor)
 	}
+	if dummy := series.Dummy; dummy.Set {
+		w.Value(detector+"/dummy_value", dummy.Value)
+		w.Value(detector+"/dummy_tolerance", dummy.Tolerance)
+	}
 	if mask := m.format.mask(); mask != nil {
 		flags, packed := make([]uint32, m.format.Width*m.format.Height), mask.Table().Bytes()
 		for i := range flags {
@@ -92,9 +97,11 @@ func (m *master) describePixels() {
 	}
 }
 
+func (f Format) unsigned() bool { return !f.Sample.Signed() && f.Sample != messages.Float32 }
+
 // floor returns the least valid pixel, if any is too low.
 func (f Format) floor() (least int64, ok bool) {
-	if f.Series.MaskNegative || !f.Sample.Signed() {
+	if f.Series.MaskNegative || f.unsigned() {
 		return max(f.Series.Underload, 0), true
 	}
 	return f.Series.Underload, f.Series.Underload != 0

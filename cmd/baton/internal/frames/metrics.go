@@ -41,8 +41,11 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	send(counter, "overloaded_frames_total", "Frames with a saturated pixel.", float64(c.saturated), nil)
 	send(counter, "decode_seconds_total", "Time that devices spent decoding.", c.decoding.Seconds(), nil)
 	if stats := c.latestStats; c.hasStats {
-		send(gauge, "last_counts", "Sum of the valid pixels of the last frame.", float64(stats.Sum), nil)
-		send(gauge, "last_peak_ratio", "Greatest valid pixel of the last frame, over the saturation limit.", float64(stats.Max)/float64(c.latest.Limit), nil)
+		_, greatest, sum := stats.Figures()
+		send(gauge, "last_counts", "Sum of the valid pixels of the last frame.", sum, nil)
+		if limit := c.latest.Limit; limit != 0 {
+			send(gauge, "last_peak_ratio", "Greatest valid pixel of the last frame, over the saturation limit.", greatest/float64(limit), nil)
+		}
 	}
 	if c.skipped != nil {
 		s := c.skipped()

@@ -44,7 +44,7 @@ func (t *treatment) originOf(input messages.Image, meta *frame.Meta) Origin {
 	if limit := t.Preprocess.Saturation; limit > 0 {
 		origin.Limit, origin.LimitFrom = limit, cmp.Or(t.limitFrom, "the pipeline")
 	}
-	if ceiling := int64(detector.Limit(input.Sample, 0)); origin.Limit == 0 || origin.Limit > ceiling {
+	if ceiling := int64(detector.Limit(input.Sample, 0)); input.Sample != messages.Float32 && (origin.Limit == 0 || origin.Limit > ceiling) {
 		origin.Limit, origin.LimitFrom = ceiling, "the pixel type"
 	}
 	return origin
@@ -72,6 +72,11 @@ func (t *treatment) maskFrom(series *frame.Series) string {
 		parts = append(parts, "negative pixels")
 	case series.Underload != 0:
 		parts = append(parts, fmt.Sprintf("pixels below %d", series.Underload))
+	}
+	if dummy := series.Dummy; dummy.Set && dummy.Tolerance == 0 {
+		parts = append(parts, fmt.Sprintf("the dummy value %g", dummy.Value))
+	} else if dummy.Set {
+		parts = append(parts, fmt.Sprintf("the dummy value %g ± %.3g", dummy.Value, dummy.Tolerance))
 	}
 	return strings.TrimPrefix(strings.Join(parts, ", and "), ", and ")
 }

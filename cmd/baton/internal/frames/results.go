@@ -86,7 +86,7 @@ func (f *resultsFile) nextPart() error {
 	for part := len(f.later) + 2; ; part++ {
 		path := fmt.Sprintf("%s_part%d%s", strings.TrimSuffix(f.path, extension), part, extension)
 		if _, err := os.Lstat(path); err != nil {
-			f.outputs.Console.Notify(fmt.Sprintf("the results go on in %s from frame %d, since the settings have changed a profile's axis or the regions", path, f.current.Frame))
+			f.outputs.Console.Notify(fmt.Sprintf("the results go on in %s from frame %d, since a profile's axis, the regions or the pixels' type have changed", path, f.current.Frame))
 			f.later = append(f.later, path)
 			return cmp.Or(f.create(path), full.Close())
 		}

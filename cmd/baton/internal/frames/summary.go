@@ -33,7 +33,12 @@ func (o Origin) format() string {
 
 func (o Origin) mask() string { return cmp.Or(o.MaskFrom, "none") }
 
-func (o Origin) limit() string { return fmt.Sprintf("%d, from %s", o.Limit, o.LimitFrom) }
+func (o Origin) limit() string {
+	if o.Limit == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("%d, from %s", o.Limit, o.LimitFrom)
+}
 
 func (c *census) list() string {
 	if c.others > 0 {

@@ -160,10 +160,13 @@ func (t *tally) addOrigin(origin *Origin) {
 
 func (t *tally) addPixels(r *Record, stats *detector.Stats) {
 	t.saturated += min(stats.Saturated, 1)
-	if least := int(stats.Min); !r.Origin.Floored && (least == -r.frames() || least == -2*r.frames()) {
+	if least, _, _ := stats.Figures(); !r.Origin.Floored && (least == -float64(r.frames()) || least == -2*float64(r.frames())) {
 		t.gapLike++
 	} else if least < 0 {
 		t.belowGaps++
+	}
+	if stats.Float { // whose errors mark no overload
+		return
 	}
 	markers := t.markers[r.Origin.Channel]
 	if markers == nil {

@@ -1,10 +1,12 @@
 package frames
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
@@ -23,11 +25,17 @@ func (r Refusal) Unwrap() error { return r.error }
 // vettedFrames is how many of the first frames must show a sweep, or all if there are fewer.
 const vettedFrames = 3
 
-// A vetter looks at what the first frames say of themselves, before any is indexed.
+// A vetter looks at what the first frames say of themselves, before any is analysed.
 type vetter struct {
+	graph []modules.Module
+
+	// suits says whether frames can be indexed. It is nil if none are to be.
 	suits      func(modules.Image) error
 	integrates bool
 	notify     func(string)
+
+	// spotless says that frames of floats have been seen to go without spots.
+	tried, spotless bool
 
 	placed bool
 	frames int
@@ -35,20 +43,22 @@ type vetter struct {
 	shots  []frame.Shot
 }
 
-// newVetter returns nil for a graph that does not index.
+// newVetter returns nil for a graph that needs none.
 func newVetter(graph []modules.Module, notify func(string)) *vetter {
 	if sweep, _ := find[crystal.Sweep](graph); sweep.Index != nil {
-		return &vetter{frames: vettedFrames, notify: notify, suits: func(frames modules.Image) error {
+		return &vetter{graph: graph, frames: vettedFrames, notify: notify, suits: func(frames modules.Image) error {
 			_, err := sweep.Output([]modules.Image{frames})
 			return err
 		}}
 	}
 	index, indexes := find[crystal.Index](graph)
-	if !indexes {
+	if !indexes && triedFirst(graph) {
+		return &vetter{graph: graph, placed: true, frames: vettedFrames, notify: notify}
+	} else if !indexes {
 		return nil
 	}
 	_, integrates := find[crystal.Integrate](graph)
-	return &vetter{integrates: integrates, notify: notify, suits: func(frames modules.Image) error {
+	return &vetter{graph: graph, integrates: integrates, notify: notify, suits: func(frames modules.Image) error {
 		if _, err := index.Geometry.SetupOf(frames); err != nil {
 			return fmt.Errorf("cannot index: %w", err)
 		}
@@ -56,10 +66,11 @@ func newVetter(graph []modules.Module, notify func(string)) *vetter {
 	}}
 }
 
-// Vet returns a [Refusal] if files cannot be indexed or integrated as the graph would. Frames that are
-// still to come are vetted as they are read, and with spare they then get only a notice.
-func (in *Input) Vet(ctx context.Context, graph []modules.Module, spare bool, notify func(string)) error {
-	v := newVetter(graph, notify)
+// Vet returns a [Refusal] if files cannot be analysed as the job's graph would, and takes from that the spots
+// that floats go without. Frames that are still to come are vetted as they are read, and with spare they then
+// get only a notice.
+func (in *Input) Vet(ctx context.Context, job *Job, spare bool, notify func(string)) error {
+	v := newVetter(job.Graph, notify)
 	if v == nil {
 		return nil
 	}
@@ -82,6 +93,9 @@ func (in *Input) Vet(ctx context.Context, graph []modules.Module, spare bool, no
 			return err
 		}
 	}
+	if v.spotless {
+		job.Graph = slices.DeleteFunc(slices.Clone(job.Graph), skipsFloats)
+	}
 	return nil
 }
 
@@ -93,26 +107,36 @@ func (in *Input) Again() (*series.Source, error) {
 func (v *vetter) watching(source formats.Source, spare bool) formats.Source {
 	return sourceFunc(func(ctx context.Context, pixels int) (*messages.Batch, error) {
 		batch, err := source.Next(ctx, pixels)
-		if err != nil || v.done() {
+		if err != nil {
 			return batch, err
 		}
 		if err = v.see(batch); err != nil && !spare {
 			giveBack(batch)
 			return nil, err
 		} else if err != nil {
-			v.placed, v.frames = true, vettedFrames
+			v.tried, v.placed, v.frames = true, true, vettedFrames
 			v.notify(err.Error())
 		}
 		return batch, nil
 	})
 }
 
-func (v *vetter) done() bool { return v.placed && v.frames >= vettedFrames }
+func (v *vetter) done() bool { return v.tried && v.placed && v.frames >= vettedFrames }
 
 func (v *vetter) see(batch *messages.Batch) error {
 	meta, _ := batch.Image.Meta.(*frame.Meta)
 	if batch.Err != nil || meta == nil || meta.Series == nil {
 		return nil
+	}
+	if !v.tried {
+		if err := try(v.graph, batch.Image); err != nil {
+			return Refusal{fmt.Errorf("%s: %w", cmp.Or(meta.File, "series "+meta.Series.Name), err)}
+		}
+		v.tried = true
+	}
+	if !v.spotless && batch.Image.Sample == messages.Float32 && slices.ContainsFunc(v.graph, skipsFloats) {
+		v.spotless = true
+		v.notify("the frames hold floats, so no spots are sought in them")
 	}
 	// A shot with no wavelength says nothing of the others.
 	if own := meta.Series; !v.placed && (own.Setup == nil || own.Setup.Beam.Nominal == 0 || own.Geometry.Wavelength != 0) {

@@ -9,6 +9,7 @@ package overload
 
 import (
 	"image"
+	"math"
 	"slices"
 	"time"
 
@@ -79,27 +80,31 @@ func (w *Watch) Add(f Frame) {
 	}
 	summed := int64(max(f.Result.Reduced, 1))
 	// Of a sum's pixel, only its mean over the frames is known.
-	peakOf := func(value int32) peak {
-		return peak{value: int64(value) / summed, limit: f.Limit, frame: f.Result.Frame}
+	peakOf := func(value float64) peak {
+		if value /= float64(summed); !stats.Float {
+			value = math.Trunc(value)
+		}
+		return peak{value: value, limit: f.Limit, frame: f.Result.Frame}
 	}
+	_, greatest, _ := stats.Figures()
 	s := stretch{
 		span:     span{from: w.frames, to: w.frames + 1, first: f.Result.Frame, last: f.Result.Frame + int(summed) - 1, began: f.Time, ended: f.Time},
-		unlisted: stats.Saturated, rest: peakOf(stats.Max),
+		unlisted: stats.Saturated, rest: peakOf(greatest),
 	}
 	w.frames, w.judged = w.frames+1, nil
 	if list, ok := baton.Value[detector.OutlierList](f.Result); ok {
 		w.sought, w.near = true, w.near[:0]
 		for _, pixel := range list.Greatest {
-			if peak := peakOf(pixel.Value); peak.isNear() {
+			if peak := peakOf(float64(pixel.Value)); peak.isNear() {
 				w.near = append(w.near, nearPixel{pixel.Index, peak})
 			}
 		}
-		s.saturated, s.near, s.unlisted, s.rest = list.Saturated, w.near, stats.Saturated-len(list.Saturated), peakOf(list.Rest)
+		s.saturated, s.near, s.unlisted, s.rest = list.Saturated, w.near, stats.Saturated-len(list.Saturated), peakOf(float64(list.Rest))
 		if spots, _ := baton.Value[detector.SpotList](f.Result); len(list.Strong) > 0 || spots.Strong == 0 {
 			w.census.add(list.Strong, &s, stats.Masked)
 		}
 	}
-	if stats.Saturated > 0 || peakOf(stats.Max).isNear() {
+	if stats.Saturated > 0 || peakOf(greatest).isNear() {
 		w.keep(&s)
 	}
 }
