@@ -88,8 +88,8 @@ func (s *NeXus) arrange(c *catalogue) {
 	s.catalogue, s.frames, s.series, s.settled = c, newSheet(&c.frames, ""), newSheet(&c.series, "results/"), false
 }
 
-// Takes reports whether the file has a place for a result. It has none once new settings change a profile's bins
-// or range, the regions' names, or a result's type, dimensions or unit, or once its pictures or regions change between
+// Takes reports whether the file has a place for a result. It has none once new settings change a profile's bins,
+// range, errors or cake, the regions' names, or a result's type, dimensions or unit, or once its pictures or regions change between
 // integers and floats. Add would then fail, and a new file can take the result.
 // Takes changes nothing, and is quick while the settings stay.
 func (s *NeXus) Takes(result *baton.Result) bool {

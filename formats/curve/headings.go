@@ -42,9 +42,10 @@ var (
 	// otherAxis matches pyFAI's and Fit2D's axes that no profile has.
 	otherAxis = pattern(`^(d\*2|log(10)?\((1\+)?q|arcsinh\(q|chi (deg|rad)|azimuth|r(adial distance)? \(?pixels?)`)
 
-	intensityName = pattern(`^(i|y|int|intensity|counts|mean)\b`)
-	errorName     = pattern(`^(e|di|dy|sig|sigma|esd|err|errors?|std|sem|uncertainty)\b|\b(err|errors?|sigma)\b`)
-	otherName     = pattern(`^(dq|dx|count|pixels|index)\b`)
+	intensityName  = pattern(`^(i|y|int|intensity|counts|mean)\b`)
+	laterIntensity = pattern(`\s(i|y|int|intensity|counts)\b`)
+	errorName      = pattern(`^(e|di|dy|sig|sigma|esd|err|errors?|std|sem|uncertainty)\b|\b(err|errors?|sigma)\b`)
+	otherName      = pattern(`^(dq|dx|count|pixels|index)\b`)
 
 	// strayUnit is one that stands apart from its name in a heading that spaces part.
 	strayUnit = pattern(`\s+([(\[])`)
@@ -53,6 +54,8 @@ var (
 func axisOf(heading string) int {
 	return slices.IndexFunc(axes, func(a axis) bool { return a.name.MatchString(heading) })
 }
+
+func isAxis(heading string) bool { return axisOf(heading) >= 0 || otherAxis.MatchString(heading) }
 
 // headings returns the columns' names in a line.
 func headings(line string) []string {
@@ -67,18 +70,35 @@ func headings(line string) []string {
 	return names
 }
 
+// names gives each column its heading, with any unit from a line below that. Only the header's last two
+// lines count, since the others may hold any text.
+func (t *table) names() []string {
+	header := slices.Concat([]string{"", ""}, t.header[max(len(t.header)-2, 0):])
+	line := header[len(header)-1]
+	above, last := headings(header[len(header)-2]), headings(line)
+	switch {
+	case len(last) == t.columns && len(above) == t.columns && slices.ContainsFunc(above, isAxis) && !slices.ContainsFunc(last, isAxis):
+		for i := range above {
+			above[i] += " " + last[i]
+		}
+		return above
+	case len(last) == t.columns && (strings.ContainsAny(line, ",;\t") || slices.ContainsFunc(last, intensityName.MatchString)):
+		return last
+	}
+	// The line starts with the axis, and may name nothing else, as in a .chi.
+	names := make([]string, t.columns)
+	if first := laterIntensity.Split(plain(line), 2)[0]; isAxis(first) {
+		names[0] = first
+	}
+	return names
+}
+
 // roles says which columns are the axis, the intensity and the error. Those that have no heading come in that order.
-func (t *table) roles() (x, y, e int) {
+func (t *table) roles(names []string) (x, y, e int) {
 	var free []int
 	for i := range min(t.columns, 64) {
 		if t.column(i) != nil {
 			free = append(free, i)
-		}
-	}
-	names := make([]string, t.columns)
-	if len(t.header) > 0 {
-		if last := headings(t.header[len(t.header)-1]); len(last) == t.columns {
-			names = last
 		}
 	}
 	take := func(is func(name string) bool) int {
@@ -93,7 +113,7 @@ func (t *table) roles() (x, y, e int) {
 	if names[0] == "" && names[1] != "" && len(free) > 2 && free[0] == 0 { // the index that pandas writes
 		free = free[1:]
 	}
-	x, e, y = take(func(name string) bool { return axisOf(name) >= 0 }), take(errorName.MatchString), take(intensityName.MatchString)
+	x, e, y = take(isAxis), take(errorName.MatchString), take(intensityName.MatchString)
 	for _, role := range []*int{&x, &y, &e} {
 		if *role < 0 {
 			*role = take(func(name string) bool { return role != &e || !otherName.MatchString(name) })
@@ -102,36 +122,16 @@ func (t *table) roles() (x, y, e int) {
 	return x, y, e
 }
 
-// unitOf reads the heading of the axis, which may have its unit on a line below. Other lines may hold
-// any text, such as a file's name, and are left alone.
-func unitOf(header []string, column int) (name string, factor float64, err error) {
-	var below string
-	for _, line := range slices.Backward(header[max(len(header)-2, 0):]) {
-		names := headings(line)
-		if len(names) == 0 {
-			continue
-		}
-		heading := names[0]
-		if column > 0 && column < len(names) {
-			heading = names[column]
-		} else if !strings.ContainsAny(line, ",;\t") && !slices.ContainsFunc(names, intensityName.MatchString) {
-			heading = plain(line) // it names the axis alone, as in a .chi
-		}
-		if otherAxis.MatchString(heading) {
-			return "", 0, fmt.Errorf("its axis is %.40q, and not q, 2θ, d or r", heading)
-		}
-		if i := axisOf(heading); i >= 0 {
-			rest := axes[i].name.ReplaceAllString(heading, "") + " " + below
-			if j := slices.IndexFunc(axes[i].units, func(u unit) bool { return u.spelling.MatchString(rest) }); j >= 0 {
-				return axes[i].units[j].name, axes[i].units[j].factor, nil
-			}
-			break
-		}
-		if below = heading; !unitAlone.MatchString(below) {
-			break
+// unitOf reads the heading of the axis.
+func unitOf(heading string) (name string, factor float64, err error) {
+	if otherAxis.MatchString(heading) {
+		return "", 0, fmt.Errorf("its axis is %.40q, and not q, 2θ, d or r", heading)
+	}
+	if i := axisOf(heading); i >= 0 {
+		rest := axes[i].name.ReplaceAllString(heading, "")
+		if j := slices.IndexFunc(axes[i].units, func(u unit) bool { return u.spelling.MatchString(rest) }); j >= 0 {
+			return axes[i].units[j].name, axes[i].units[j].factor, nil
 		}
 	}
 	return "", 1, nil
 }
-
-var unitAlone = pattern(`^[(\[]?(1/)?(a|nm|mm|deg|rad|ang)`)

@@ -25,7 +25,7 @@ type table struct {
 	point, comma int
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\u00a0", " ", "\u2212", "-")
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\u00a0", " ", "\u202f", " ", "\u2212", "-")
 
 func parse(text string, format Format) (*Curve, error) {
 	if strings.ContainsRune(text, 0) {
@@ -71,7 +71,8 @@ func isComment(line string) bool {
 
 // fill takes one block of rows. Text may follow it, as in the files of ATSAS.
 func (t *table) fill(lines []string, first int) error {
-	footer := 0
+	var above []string // the header's last line
+	aboveAt, footer := 0, 0
 	for i := first; i < len(lines); i++ {
 		line, begun := lines[i], len(t.lines) > 0
 		var row []string
@@ -85,10 +86,12 @@ func (t *table) fill(lines []string, first int) error {
 			return fmt.Errorf("line %d is not a row of numbers: %.60q", footer, lines[footer-1])
 		case isRow && len(t.values) != len(t.lines)*t.columns:
 			return fmt.Errorf("line %d has %d columns, and line %d has %d", i+1, len(row), t.lines[0], t.columns)
+		case isRow && !begun && len(above) == len(row) && looksLikeRow(above):
+			return fmt.Errorf("line %d is not a row of numbers: %.60q", aboveAt+1, lines[aboveAt])
 		case isRow:
-		case !begun && !looksLikeRow(row):
-			t.header = append(t.header, line)
-		case startsWithNumber(row) && (!begun || footer == 0):
+		case !begun:
+			t.header, above, aboveAt = append(t.header, line), row, i
+		case startsWithNumber(row) && footer == 0:
 			return fmt.Errorf("line %d is not a row of numbers: %.60q", i+1, line)
 		case row != nil:
 			footer = cmp.Or(footer, i+1)
@@ -100,9 +103,17 @@ func (t *table) fill(lines []string, first int) error {
 	return nil
 }
 
-// looksLikeRow tells a first row with a fault from a title that starts with a number.
+// looksLikeRow tells a first row with a fault from a title that has a number.
 func looksLikeRow(row []string) bool {
-	return len(row) > 2 && startsWithNumber(row) && startsWithNumber(row[1:]) && len(row) <= 4
+	numbers := 0
+	for i, cell := range row {
+		if _, mark, ok := number(cell); ok && i == 0 && mark != 0 {
+			return true
+		} else if ok && cell != "" {
+			numbers++
+		}
+	}
+	return 2*numbers > len(row)
 }
 
 func startsWithNumber(row []string) bool {
@@ -114,16 +125,18 @@ func startsWithNumber(row []string) bool {
 	return ok && !math.IsNaN(value)
 }
 
-// add reports false, and changes nothing, unless the cells are two or more numbers.
+// add reports false, and changes nothing, unless the cells are two or more numbers. Text may follow the third.
 func (t *table) add(row []string, line int) bool {
 	if len(row) < 2 || !startsWithNumber(row) {
 		return false
 	}
 	next := *t
-	for _, cell := range row {
+	for i, cell := range row {
 		value, mark, ok := number(cell)
-		if !ok {
+		if !ok && i < 3 {
 			return false
+		} else if !ok {
+			value, mark = math.NaN(), 0
 		}
 		if next.values = append(next.values, value); mark == '.' {
 			next.point = cmp.Or(next.point, line)
@@ -165,6 +178,7 @@ func cells(line string) []string {
 
 var (
 	fortran = strings.NewReplacer("D", "e", "d", "e")
+	spaced  = regexp.MustCompile(`^[-+]?\d{1,3}( \d{3})+([.,]\d+)?$`)
 	grouped = regexp.MustCompile(`^[-+]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d+$`)
 )
 
@@ -178,7 +192,9 @@ func number(cell string) (value float64, mark byte, ok bool) {
 		if slices.Contains([]string{"", "-nan", "na", "n/a", "#n/a"}, strings.ToLower(cell)) {
 			return math.NaN(), 0, true
 		}
-		if grouped.MatchString(cell) {
+		if spaced.MatchString(cell) {
+			cell = strings.ReplaceAll(cell, " ", "")
+		} else if grouped.MatchString(cell) {
 			cell = strings.ReplaceAll(cell, map[byte]string{'.': ",", ',': "."}[mark], "")
 		}
 		value, err = strconv.ParseFloat(fortran.Replace(strings.Replace(cell, ",", ".", 1)), 64)
@@ -208,15 +224,16 @@ func (t *table) curve() (*Curve, error) {
 	if len(t.lines) < 2 {
 		return nil, errors.New("it has fewer than two rows of an axis and an intensity")
 	}
-	x, y, e := t.roles()
-	unit, factor, err := unitOf(t.header, x)
+	names := t.names()
+	x, y, e := t.roles(names)
+	if x < 0 || y < 0 {
+		return nil, errors.New("it has no axis, or no intensity")
+	}
+	unit, factor, err := unitOf(names[x])
 	if err != nil {
 		return nil, err
 	}
 	c := &Curve{Unit: unit, X: t.column(x), Y: t.column(y), Error: t.column(e)}
-	if c.X == nil || c.Y == nil {
-		return nil, errors.New("it has no axis, or no intensity")
-	}
 	falls := c.X[1] < c.X[0]
 	for i := range c.X {
 		switch c.X[i] *= factor; {

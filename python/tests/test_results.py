@@ -68,6 +68,20 @@ def test_data_frames_keep_whole_numbers(results):
     assert results.data_frame("regions")["a.max"].dropna().tolist() == [1, 500, 500, 500, 1]
 
 
+def test_errors_and_cakes(small, tmp_path):
+    files = [tmp_path / "mean.xye", tmp_path / "{frame}.xy"]
+    flags = {"unit": "r", "range": (1, 2), "bins": 2, "azimuth": (0, 90), "cake": 3, "profile_out": files}
+    baton.frames(small, out=tmp_path / "out.h5", device="cpu", **flags, **GEOMETRY).wait()
+    results = baton.load(tmp_path / "out.h5")
+    profile, cake = results["profile"], results["cake"]
+    assert_allclose(profile["errors"][0], profile["count"][0] ** -0.5)
+    assert_allclose(results.data_frame("profile").columns, [1.25, 1.75])
+    assert_allclose(cake["azimuth"], [15, 45, 75])
+    assert_array_equal(cake["mean"][[0, 2]], [np.ones((3, 2)), np.full((3, 2), NAN)])
+    assert_array_equal(results.cake(-2)["errors"], cake["errors"][4])
+    assert_allclose(np.loadtxt(tmp_path / "0.xy"), [[1.25, 1], [1.75, 1]])
+
+
 def test_nodes_that_ran_on_some_frames(tmp_path):
     (tmp_path / "nodes.toml").write_text("""version = 1
 [[node]]

@@ -57,7 +57,8 @@ func (t *Treatment) describe() {
 		add("tilt_degree", math.Atan2(math.Hypot(normal.X, normal.Y), math.Abs(normal.Z))*180/math.Pi)
 	}
 	add("mask", cmp.Or(t.Mask, "none"))
-	s.Geometry.Setup = nil // which may have hundreds of panels
+	// Of the overrides, only these say more. A Setup may have hundreds of panels.
+	s.Geometry = detector.Geometry{Rot1: s.Geometry.Rot1, Rot2: s.Geometry.Rot2, Rot3: s.Geometry.Rot3, Poni: s.Geometry.Poni}
 	listSettings(reflect.ValueOf(s), "", add)
 	for _, parameter := range d.Parameters {
 		if number, ok := parameter.Value.(float64); ok {

@@ -120,9 +120,3 @@ func (m *mean) write(path string, format curve.Format, c *curve.Curve, title str
 	}
 	return outfile.WriteWhole(path, text)
 }
-
-func (m *mean) discard() {
-	if m.stack != nil {
-		m.stack.Discard()
-	}
-}

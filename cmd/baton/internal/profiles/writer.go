@@ -31,7 +31,7 @@ type Series struct {
 	Live bool
 }
 
-// A Writer makes the files of some names. After its first failure it writes no more.
+// A Writer makes the files of some names. A failure to write one costs no other.
 type Writer struct {
 	outputs []*output
 	paths   paths
@@ -99,9 +99,7 @@ func (w *Writer) Add(f Frame) error {
 		w.firstChannel = &f.Channel
 	}
 	for _, o := range w.outputs {
-		if w.err() == nil {
-			w.fail(w.add(o, f))
-		}
+		w.fail(w.add(o, f))
 	}
 	return w.err()
 }
@@ -169,10 +167,6 @@ func (w *Writer) finish(o *output, partial bool) {
 }
 
 func (w *Writer) write(o *output, m *mean, partial bool) {
-	if w.err() != nil {
-		m.discard()
-		return
-	}
 	for write := range m.files(o.name, partial) {
 		w.writes.Go(func() error {
 			w.fail(write())

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
+)
+
+// rings has three frames of 10, 20 and 60 counts in every pixel, and a damaged one as frame 2.
+const rings = `
+with h5py.File("in.h5", "w") as f:
+    data = f.create_dataset("entry/data/data", (4, 32, 32), np.uint16, chunks=(1, 32, 32), compression="gzip")
+    for i, counts in (0, 10), (1, 20), (3, 60):
+        data[i] = counts
+    data.id.write_direct_chunk((2, 0, 0), b"this is not gzip")
+`
+
+func profiling(t *testing.T, input string, flags ...string) *launch {
+	const usual = "--device cpu --wavelength 1 --distance 100mm --pixel-size 1mm --beam 16,16 --unit 2theta --range 0:20 --bins 4"
+	return launchBaton(t, append(strings.Fields("frames "+input+" "+usual), flags...)...)
+}
+
+func TestProfilesAreWrittenByExtension(t *testing.T) {
+	filetest.Fixtures(t, rings)
+	profiling(t, "in.h5", "--profile-out", "m.XYE", "--profile-out", "m.chi", "--profile-out", "m.h5", "--profile-out", "new/p_{frame:02}.dat").
+		ends(exitFailed, "m.XYE, the mean of 3 frames", "3 files, from new/p_00.dat to new/p_03.dat")
+	filetest.Python(t, ".", `
+import os
+from numpy.testing import assert_allclose
+y, x = np.mgrid[:32, :32] - 15.5
+pixels = np.histogram(np.degrees(np.arctan(np.hypot(x, y) / 100)), 4, (0, 20))[0]
+pixels = np.where(pixels, pixels, np.nan)
+def want(counts, frames): return np.c_[[2.5, 7.5, 12.5, 17.5], counts * pixels / pixels, np.sqrt(counts / frames / pixels)]
+assert_allclose(np.loadtxt("m.XYE"), want(30, 3), 1e-7)
+assert_allclose(np.loadtxt("m.chi", skiprows=4), want(30, 3)[:, :2], 1e-7)
+assert_allclose(np.loadtxt("new/p_03.dat"), want(60, 1), 1e-7)
+assert sorted(os.listdir("new")) == ["p_00.dat", "p_01.dat", "p_03.dat"]
+text = open("m.XYE").read()
+assert "frames: 3 (0-1, 3)\n" in text and "# distance_m: 0.1\n" in text and "# errors: poisson\n" in text, text
+e = h5py.File("m.h5")["entry"]
+assert_allclose(np.c_[e["data/radial_axis"], e["data/I"][0], e["data/I_errors"][0]], want(30, 3), 1e-7)
+assert list(e["frames/I"][:, 0]) == [10, 20, 60] and list(e["frames/frame"]) == [0, 1, 3]
+`)
+}
+
+func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {
+	filetest.Fixtures(t, rings+`np.savetxt("b.xy", [[0, 1], [20, 1]])`)
+	for flags, want := range map[string]string{
+		"p.txt": ".xy, .xye, .chi or .dat", "in.h5": "is an input", "b.xy --background b.xy": "is an input", "p.xye --errors none": "needs errors",
+		"{sector}.xy": "needs --cake", "p.h5 --unit r": "q or 2θ", "p.xy --profile-out p.xy": "name one file",
+	} {
+		profiling(t, "in.h5", strings.Fields("--profile-out "+flags)...).ends(exitUsage, want)
+	}
+	profiling(t, "in.h5", "--profile-out", "b.xy/p.xy").ends(exitFailed, "cannot write b.xy/p.xy")
+	if left, _ := os.ReadDir("."); len(left) != 2 {
+		t.Errorf("the folder has %v", left)
+	}
+}
+
+func TestAStreamsMeansAreWrittenAsItsSeriesEnd(t *testing.T) {
+	filetest.Fixtures(t, rings)
+	replay := launchBaton(t, "replay", "in.h5", "--bind", "0", "--count", "2", "--series", "2")
+	live := profiling(t, replay.after("playing on "), "--profile-out", "p.xy")
+	live.await("the second mean", func() bool { _, err := os.Stat("p_2.xy"); return err == nil })
+	live.interrupt()
+	live.ends(exitInterrupted, "2 files, from p.xy to p_2.xy")
+	expectInFile(t, "p.xy", "input: series 1", "frames: 2 (0-1)\n", "1.50000000e+01")
+	expectInFile(t, "p_2.xy", "input: series 2", "frames: 2 (0-1)\n")
+}
+
+func TestAnInterruptionLeavesAPartialMean(t *testing.T) {
+	filetest.Fixtures(t, `h5py.File("in.h5", "w")["entry/data/data"] = np.ones((1, 32, 32), np.uint16)`)
+	replay := launchBaton(t, "replay", "in.h5", "--bind", "0", "--count", "100000", "--rate", "50")
+	live := profiling(t, replay.after("playing on "), "--profile-out", "p.xy", "--profile-out", "{frame}.xy")
+	live.await("a frame", func() bool { _, err := os.Stat("1.xy"); return err == nil })
+	live.interrupt()
+	live.ends(exitInterrupted, "which is partial")
+	replay.interrupt()
+	expectInFile(t, "p.xy", "; partial")
+}
