@@ -27,7 +27,7 @@ func evenExposure(counts ...int32) exposure {
 	return e
 }
 
-func valid(value int32) bool { return value != detector.BadPixel && value != detector.SaturatedPixel }
+func isValid(value int32) bool { return value != detector.BadPixel && value != detector.SaturatedPixel }
 
 func TestSplittingLosesNoCountOnAnyPanel(t *testing.T) {
 	b := newBench(t)
@@ -35,7 +35,7 @@ func TestSplittingLosesNoCountOnAnyPanel(t *testing.T) {
 	e.frames = e.frames[:2]
 	var counts, pixels float64
 	for i, value := range e.frames[1] {
-		if across, _ := position(float64(i%e.width)+0.5, float64(i/e.width)+0.5); valid(value) && !math.IsNaN(across) {
+		if across, _ := position(float64(i%e.width)+0.5, float64(i/e.width)+0.5); isValid(value) && !math.IsNaN(across) {
 			value %= 1000
 			e.frames[1][i], counts, pixels = value, counts+float64(value), pixels+1
 		}
@@ -69,7 +69,7 @@ func TestASectorMayCrossTheCutOfTheCircle(t *testing.T) {
 		for i, value := range e.frames[1] {
 			x, y := float64(i%e.width)+0.5-squareOn.BeamX, float64(i/e.width)+0.5-squareOn.BeamY
 			past := math.Mod(math.Atan2(y, x)*180/math.Pi+360-150, 360)
-			if bin := int(math.Hypot(x, y) / 10); past < 50 && bin < 10 && valid(value) {
+			if bin := int(math.Hypot(x, y) / 10); past < 50 && bin < 10 && isValid(value) {
 				cell := &want[int(past/10)][bin]
 				cell.sum, cell.variance, cell.count = cell.sum+float64(value), cell.variance+max(float64(value), 1), cell.count+1
 			}
