@@ -6,17 +6,17 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// planes goes by the frames' backgrounds, of 2 + i counts. The bins' middles are at 2, 4, 8, 16 and 32 mm.
+// planes goes by the frames' backgrounds, of 2 + i counts. The bins' middles are at 1, 2, 4, 8, 16 and 32 mm.
 func (p pageTest) planes() {
 	saved := filepath.Join(p.TempDir(), "planes.html")
 	run, url := p.serve(p.file("<img src=x onerror=alert(1)>.h5"),
-		"--no-spots --unit r --bins 5 --range 1.41421356:45.254834 --log-bins --errors poisson --cake 4 --monitor 1000 --report "+saved)
+		"--no-spots --unit r --bins 6 --range 0.70710678:45.254834 --log-bins --errors poisson --cake 4 --monitor 1000 --report "+saved)
 	run.after("still serving")
 	page := openTab(p.T, p.browser, url, 400)
 	at := func(column, row, rows float64) (float64, float64) {
-		return 48 + 100*(column+0.5), 270 - 260*(row+0.5)/rows
+		return 48 + 500*(column+0.5)/6, 270 - 260*(row+0.5)/rows
 	}
-	x, y := at(1, 7, 12)
+	x, y := at(2, 7, 12)
 	page.clickAt("#waterfall-plot", x, y)
 	page.showsFrame(7)
 	page.shows("#frame-cake", "of frame 7")
@@ -24,10 +24,10 @@ func (p pageTest) planes() {
 	page.shows("#waterfall output", "frame 7 · r 4 mm · intensity 0.009")
 	x, y = at(0, 3, 12)
 	page.pointAt("#waterfall-plot", x, y)
-	page.shows("#waterfall output", "frame 3 · r 2 mm · lost")
+	page.shows("#waterfall output", "frame 3 · r 1 mm · lost")
 	x, y = at(0, 2, 4)
 	page.pointAt("#cake-plot", x, y)
-	page.shows("#cake output", "χ 0° to 90° · r 2 mm · intensity 0.0078889") // 71 counts in nine frames
+	page.shows("#cake output", "χ 0° to 90° · r 1 mm · intensity 0.0078889") // 71 counts in nine frames
 	pointAtBeam(page)
 	page.shows(ownProfile, "0.009000 ± 0.000")
 	page.until(`$("#log-intensity").checked`)
@@ -57,7 +57,8 @@ func (p pageTest) planes() {
 
 func (p pageTest) floats() {
 	page := p.openFinished(p.file("floats.h5"), "--no-spots")
-	page.showsFrame(0)
+	page.showsFrame(1)
+	page.shows("#figures", "1.4234 counts")
 	for _, pixel := range []struct {
 		x, y float64
 		text string

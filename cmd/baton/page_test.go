@@ -41,6 +41,7 @@ write("hot.h5", lambda data: data.__setitem__((slice(None), 105, 30), 1000))
 with h5py.File(sys.argv[1] + "/floats.h5", "w") as f:
     frames = np.full((2, 120, 160), -0.002, "f4")
     frames[:, :, 80:], frames[:, 20:30, 20:30], frames[:, 50:60, 20:30] = 0.0012345, np.nan, 2000
+    frames[1, 0, 159] += 8.1322
     f["entry/data/data"] = frames
     describe(f)
 print("written")

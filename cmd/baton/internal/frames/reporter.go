@@ -81,9 +81,10 @@ func (r *reporter) add(record *Record) error {
 		return err
 	}
 	stats, _ := baton.Value[detector.Stats](record.Result)
+	_, _, counts := stats.Figures()
 	frame := report.Frame{
 		Series: origin.Series, Number: record.Frame, SeriesID: record.SeriesID, Summed: record.Reduced,
-		Lost: record.Err != nil, Figures: figures, Counts: stats.Sum,
+		Lost: record.Err != nil, Figures: figures, Counts: counts,
 	}
 	found, searched := baton.Value[detector.SpotList](record.Result)
 	if searched {

@@ -3,6 +3,7 @@ package frames
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"sync"
@@ -131,7 +132,8 @@ func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) 
 	if sample.Lost {
 		s.addLoss(r)
 	} else {
-		own := report.RankOf(nil, s.tally.latestStats.Sum)
+		_, _, counts := s.tally.latestStats.Figures()
+		own := report.RankOf(nil, counts)
 		if found, searched := baton.Value[detector.SpotList](r.Result); searched {
 			own, sample.Hit = report.RankOf(&found, 0), found.Hit
 		}
@@ -139,7 +141,7 @@ func (s *seriesTally) add(r *Record, now time.Time, described bool) (best bool) 
 			s.best, s.BestFrame = own, new(r.Frame)
 		}
 		if own.Searched == s.best.Searched {
-			sample.Score = own.Score
+			sample.Score = int64(math.Round(min(max(own.Score, -1<<62), 1<<62)))
 		}
 	}
 	if s.scan != nil {

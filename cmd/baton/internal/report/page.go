@@ -154,12 +154,16 @@ func (s *series) figures() []figure {
 		return []figure{frames}
 	}
 	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String(), Opens: s.bestFrame()}
-	return slices.Concat([]figure{frames}, s.search.figures(s.unit()), s.indexing.figures(), []figure{meanFigure("Counts", s.unit(), s.counts.all), best})
+	counts := meanFigure("Counts", s.unit(), s.counts.all)
+	if size := math.Abs(s.counts.all.mean()); s.fractions && size < 1e4 || size >= 1e30 {
+		counts.Value = brief(s.counts.all.mean())
+	}
+	return slices.Concat([]figure{frames}, s.search.figures(s.unit()), s.indexing.figures(), []figure{counts, best})
 }
 
 func (s *series) charts() []chart {
 	if s.analysed() == 0 || s.counts.added == 1 {
 		return nil
 	}
-	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: true})})
+	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: !s.fractions, anyScale: s.fractions})})
 }

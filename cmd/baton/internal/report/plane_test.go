@@ -150,6 +150,14 @@ func TestAPictureOfFloatsHasContrast(t *testing.T) {
 	}
 }
 
+func TestCountsOfFloatsKeepTheirDigits(t *testing.T) {
+	r := New(Options{})
+	for number, counts := range []float64{-0.001, 0.004, 0.003} {
+		r.Add(Frame{Number: number, Counts: counts})
+	}
+	expectAll(t, pageOf(t, r), "<dd>0.002</dd>", "<dd>1</dd>", "0.004 counts", ">-0.001</text>")
+}
+
 func BenchmarkProfiles(b *testing.B) {
 	noise := func(count int) (values []float64) {
 		random := rand.New(rand.NewPCG(1, 2))

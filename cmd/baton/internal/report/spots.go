@@ -11,13 +11,13 @@ import (
 // A Rank is what makes a frame the best: its spots if they were looked for, else its counts.
 type Rank struct {
 	Searched bool
-	Score    int64
+	Score    float64
 }
 
 // RankOf takes nil for a frame that was not searched.
-func RankOf(found *detector.SpotList, counts int64) Rank {
+func RankOf(found *detector.SpotList, counts float64) Rank {
 	if found != nil {
-		return Rank{true, int64(len(found.Spots))}
+		return Rank{true, float64(len(found.Spots))}
 	}
 	return Rank{Score: counts}
 }
@@ -47,9 +47,9 @@ func meritOf(frame *Frame) merit {
 
 func (m merit) String() string {
 	if m.Searched {
-		return spell.Count(m.Score, "spot")
+		return spell.Count(int(m.Score), "spot")
 	}
-	return spell.Number(m.Score) + " counts"
+	return brief(m.Score) + " counts"
 }
 
 func (m merit) caption() string {

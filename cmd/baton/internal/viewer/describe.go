@@ -50,7 +50,9 @@ func Describe(result *baton.Result, setup *geometry.Setup) Frame {
 	}
 	sums, _ := baton.Value[detector.RegionSums](result)
 	for _, sum := range sums {
-		frame.Regions = append(frame.Regions, Region{Name: sum.Region.Label(), Sum: sum.Sum, Paths: outline(sum.Region, setup, size)})
+		if total, _ := sum.Figures(); finite(total) {
+			frame.Regions = append(frame.Regions, Region{Name: sum.Region.Label(), Sum: total, Paths: outline(sum.Region, setup, size)})
+		}
 	}
 	return frame
 }

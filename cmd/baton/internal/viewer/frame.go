@@ -82,7 +82,7 @@ type Cake struct {
 // A Region is one that is measured.
 type Region struct {
 	Name  string         `json:"name"`
-	Sum   int64          `json:"sum"`
+	Sum   float64        `json:"sum" doc:"With its corrections."`
 	Paths [][][2]float64 `json:"paths" doc:"Its outline."`
 }
 
