@@ -30,7 +30,7 @@ func (p Pool) Stream(ctx context.Context, files *series.Source, graph ...modules
 		if options.Follow != 0 {
 			return nil, errors.New("workers cannot follow files that are still arriving")
 		}
-		frames := &framesJob{Mask: packMask(options.Mask), MaskFrom: options.MaskFrom, Storage: options.Storage}
+		frames := &framesJob{Mask: packMask(options.Mask), MaskFrom: options.MaskFrom, Storage: options.Storage, Monitors: options.Monitors}
 		frames.First, frames.End = files.Bounds()
 		layout, err := layoutOf(files, graph)
 		if err != nil {
@@ -61,6 +61,7 @@ type framesJob struct {
 	Mask       *mask
 	MaskFrom   string
 	Storage    geometry.Storage
+	Monitors   *[]string
 	Keep       Keep
 }
 
@@ -98,7 +99,9 @@ func (j *framesJob) task(ctx context.Context, p *part, graph []modules.Module) (
 	if err != nil {
 		return nil, err
 	}
-	files, err := series.Open(ctx, j.Names, series.Options{First: j.First, End: j.End, Mask: mask, MaskFrom: j.MaskFrom, Storage: j.Storage, Root: p.root})
+	files, err := series.Open(ctx, j.Names, series.Options{
+		First: j.First, End: j.End, Mask: mask, MaskFrom: j.MaskFrom, Storage: j.Storage, Monitors: j.Monitors, Root: p.root,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -173,6 +173,9 @@ func (f *frameFlags) follow() time.Duration {
 
 func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, console *frames.Console) (*frames.Input, error) {
 	if frames.IsStream(inputs[0]) {
+		if err := frames.CheckStreamMonitors(job.Graph); err != nil {
+			return nil, usagef("%w", err)
+		}
 		options := stream.Options{
 			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog),
 			Group: frames.GroupOf(job.Graph), Notify: console.Notify,
@@ -184,6 +187,7 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 	}
 	return frames.OpenFiles(ctx, inputs, series.Options{
 		First: f.Frames.first, End: f.Frames.end, Follow: f.follow(), Mask: job.Mask(), MaskFrom: job.MaskFrom, Storage: job.Storage(),
+		Monitors: new(frames.MonitorsOf(job.Graph)),
 	})
 }
 

@@ -40,6 +40,7 @@ type description struct {
 	moduleDims []int
 
 	experiment experiment
+	monitors   []monitor
 
 	channels []channel
 	warnings []string
@@ -96,6 +97,9 @@ func describe(name string, options Options) (*description, error) {
 		return nil, err
 	}
 	if err := m.readChannels(); err != nil {
+		return nil, err
+	}
+	if err := m.readMonitors(); err != nil {
 		return nil, err
 	}
 	m.files = m.tree.Files()

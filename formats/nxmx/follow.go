@@ -15,17 +15,21 @@ func (d *Dataset) await(ctx context.Context) (next located, err error) {
 	}
 	ended := func() bool { return d.frame >= d.rangeEnd(d.stack) }
 	ready := func() bool {
-		if ended() {
+		if next.plan.Release(); ended() {
 			return !d.mayGrow()
 		}
 		d.overwritten = d.checkMaster()
 		next = d.locate(d.frame)
-		return next.err == nil || !mayMend(next.err)
+		if next.err == nil {
+			return !d.awaitsMonitors()
+		}
+		return !mayMend(next.err)
 	}
 	d.reader.Patient = d.options.Follow > 0 && !d.gaveUp
 	found := ready()
 	if !found && d.reader.Patient {
 		if found, err = input.Wait(ctx, d.options.Follow, func() bool { d.refresh(); return ready() }); err != nil {
+			next.plan.Release()
 			return next, err
 		}
 		if !found { // a writer's last frame has no later one to show that it is whole

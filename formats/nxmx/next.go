@@ -36,7 +36,7 @@ func (d *Dataset) Next(ctx context.Context, pixels int) (*messages.Batch, error)
 		Sample: first.sample, Channels: 1, Width: d.width, Height: d.height, Region: image.Rect(0, 0, d.width, d.height),
 		Frames: count, Packed: int64(b.size), Meta: &b.meta,
 	}
-	b.meta.Shots = d.experiment.of(d.experiment.skipped+d.frame, count)
+	b.meta.Shots = d.withMonitors(d.experiment.of(d.experiment.skipped+d.frame, count), count)
 	b.meta.Place.Originals = d.experiment.originalsOf(d.frame, count)
 	b.meta.Index.Reset(count, d.width*d.height, first.sample.Bytes())
 	if first.err == nil {
@@ -64,6 +64,9 @@ func (d *Dataset) batchFrames(pixels int, lost error) int {
 // gather adds the first frame to a batch, and up to a limit those after it that are like it.
 func (d *Dataset) gather(b *batch, first located, limit int) (count int) {
 	limit = min(limit, d.rangeEnd(d.stack)-d.frame)
+	if ready := d.monitored(); ready > 0 {
+		limit = min(limit, ready)
+	}
 	if first.err == nil {
 		b.slots = make([]slot, 0, limit)
 		b.add(first.plan)

@@ -30,6 +30,10 @@ type Options struct {
 	// Storage is that of a geometry which replaces the file's.
 	Storage geometry.Storage
 
+	// Monitors, if set, lists the data sets whose values each frame's [frame.Shot] should have: each a path, or
+	// a name that only one has. It is a pointer so that Options can be compared.
+	Monitors *[]string
+
 	// Follow is how long to wait for a frame that is not there yet. After a wait in vain, frames
 	// are missing at once until one is found again.
 	Follow time.Duration
@@ -52,6 +56,9 @@ type Dataset struct {
 
 	// experiment is replaced while following kept frames.
 	experiment *experiment
+
+	// readings are the monitors as they were last read.
+	readings []monitor
 
 	// The next frame to announce.
 	frame, channel int
@@ -105,7 +112,7 @@ func (d *description) open(first, end int) (*Dataset, error) {
 		return nil, fmt.Errorf("%s has %d frames, counted from 0, so none from %d on", d.path, d.initial.frames(), first)
 	}
 	return &Dataset{
-		description: d, first: first, end: end, frame: first, stack: d.initial, experiment: &d.experiment,
+		description: d, first: first, end: end, frame: first, stack: d.initial, experiment: &d.experiment, readings: d.monitors,
 		reader: h5data.Reader{Root: d.options.Root, Watch: d.watch}, current: d.Channels(), coverage: make([]h5data.Coverage, len(d.channels)),
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels/geometry"
 )
 
@@ -153,12 +154,20 @@ func (m *master) incrementOf(axis *step) float64 {
 func (m *master) readTimes() {
 	s, specific := &m.experiment.shots, m.detector+"/detectorSpecific/"
 	seconds := func(path string) perFrame {
-		if values, unit := m.numbers(path); len(values) > 0 && secondsOf(unit) != 0 {
-			return values.scaled(secondsOf(unit))
+		if values, unit := m.numbers(path); len(values) > 0 && input.Seconds(unit) != 0 {
+			return values.scaled(input.Seconds(unit))
 		}
 		return nil
 	}
-	s.exposures = seconds(m.detector + "/count_time")
+	// NeXus's name, and then those of Lima, BLISS and areaDetector.
+	for _, path := range []string{
+		m.detector + "/count_time", m.detector + "/acquisition/exposure_time", m.detector + "/acq_parameters/acq_expo_time",
+		m.detector + "/NDAttributes/AcquireTime", m.instrument + "/NDAttributes/AcquireTime",
+	} {
+		if s.exposures == nil {
+			s.exposures = seconds(path)
+		}
+	}
 	began := cmp.Or(m.text(m.entry+"/start_time"), m.text(specific+"data_collection_date"))
 	for _, path := range []string{m.detector + "/start_time", m.entry + "/data/start_time"} {
 		if offsets := seconds(path); s.offsets == nil && len(offsets) >= m.framesTaken() && offsets != nil {

@@ -112,10 +112,3 @@ func degreesOf(unit string) float64 {
 		"deg": 1, "degree": 1, "°": 1, "rad": 180 / math.Pi, "radian": 180 / math.Pi, "mrad": 0.18 / math.Pi,
 	}[strings.TrimSuffix(strings.ToLower(unit), "s")]
 }
-
-// secondsOf returns the size of a unit of time, or 0 if it is none. No unit is the second.
-func secondsOf(unit string) float64 {
-	return map[string]float64{
-		"": 1, "s": 1, "sec": 1, "second": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9,
-	}[strings.ToLower(unit)]
-}

@@ -23,8 +23,13 @@ func readHDF5(l pixelfile.Limits, name, inside string) (*Map, error) {
 	frames, err := nxmx.Open(context.Background(), m.name, nxmx.Options{Root: l.Root})
 	if err == nil {
 		defer func() { _ = frames.Close() }() // which cannot fail
+		m.files = frames.Files()
 		err = m.addFrames(frames)
 	} else if array := onlyArray(l.Root, name, inside); array != nil {
+		m.files = []string{name, array.File}
+		for _, source := range array.Sources() {
+			m.files = append(m.files, source.Candidates()...)
+		}
 		err = m.addArray(array)
 	} else if !errors.Is(err, messages.ErrMissing) && !errors.Is(err, messages.ErrDamaged) && !errors.Is(err, errors.ErrUnsupported) {
 		err = fmt.Errorf("not usable: %w", err)

@@ -13,6 +13,7 @@ import (
 type mean struct {
 	limits pixelfile.Limits
 	name   string
+	files  []string
 
 	width, height, frames int
 	sums                  []float64
@@ -69,5 +70,7 @@ func (m *mean) result() *Map {
 			values[i] = float32(math.NaN())
 		}
 	}
-	return New(m.width, m.height, values)
+	result := New(m.width, m.height, values)
+	result.files = m.files
+	return result
 }

@@ -4,6 +4,7 @@ package pixelmap
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels"
@@ -13,6 +14,7 @@ import (
 // A Map has a number for each pixel. One that is not finite is unknown. As text, a Map is the name of its file.
 type Map struct {
 	name, root    string
+	files         []string
 	width, height int
 	values        *messages.Table
 }
@@ -27,6 +29,9 @@ func New(width, height int, values []float32) *Map {
 
 // Name returns what the map was read from, or "".
 func (m *Map) Name() string { return m.name }
+
+// Files lists the files that the map was read from, of which an HDF5 master has several.
+func (m *Map) Files() []string { return slices.Clone(m.files) }
 
 // Size returns the number of columns and rows.
 func (m *Map) Size() (width, height int) { return m.width, m.height }

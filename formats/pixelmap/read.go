@@ -33,7 +33,7 @@ var decoder = pixelfile.Decoder[*Map]{
 }
 
 func readNPY(l pixelfile.Limits, a *pixelfile.NPY) (*Map, error) {
-	m := mean{limits: l, name: a.Name}
+	m := mean{limits: l, name: a.Name, files: []string{a.Name}}
 	if err := m.admit(a.Planes, a.Width, a.Height, a.Element); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func readImages(l pixelfile.Limits, name string) (*Map, error) {
 		return nil, err
 	}
 	defer file.Close()
-	m := mean{limits: l, name: name}
+	m := mean{limits: l, name: name, files: []string{name}}
 	for page := range file.Pages(imagefile.Page{}) {
 		if err := m.addPage(file, page); err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
@@ -78,6 +79,7 @@ for dtype, value in dict(u2=65535, i4=-2**31, u8=2**64 - 1, f4=np.inf, f8=1e300,
     np.save(dtype, marked(dtype, value))
     hdf5(dtype + ".h5", {"data": marked(dtype, value)})
 edf("integer.edf", marked("i2", -9), "SignedShort", "Dummy = -10 ;\nDDummy = 1 ;")
+edf("float.edf", marked("f4", -10.05), "FloatValue", "Dummy = -10 ;")
 edf("gaps.edf", marked("i4", -1), "SignedInteger", "detector = PILATUS 1M ;")
 hdf5("part", {"data": s[:, :, :6]})
 with h5py.File("virtual.h5", "w") as f:
@@ -87,6 +89,13 @@ with h5py.File("virtual.h5", "w") as f:
 `)
 	names, _ := filepath.Glob("*.[nhe]*")
 	compare(t, "want", names...)
+}
+
+func TestAMapKnowsItsFiles(t *testing.T) {
+	filetest.Fixtures(t, `run("dark", [1, 1]).close()`)
+	if m, err := Read("dark_master.h5"); err != nil || !slices.Equal(m.Files(), []string{"dark_1.h5", "dark_2.h5", "dark_master.h5"}) {
+		t.Error(m.Files(), err)
+	}
 }
 
 func TestRefusalsNameTheFile(t *testing.T) {

@@ -60,7 +60,7 @@ func (in *inputs) openImages(ctx context.Context, files []string, last bool) (*i
 	}
 	first, file, err := m.firstReadable(ctx, files)
 	if err == nil {
-		if refusal := cmp.Or(ctx.Err(), m.checkMask(first, file)); refusal != nil {
+		if refusal := cmp.Or(ctx.Err(), m.checkMask(first, file), m.checkMonitors(first, file)); refusal != nil {
 			return nil, refusal
 		}
 	}
@@ -71,7 +71,7 @@ func (in *inputs) openImages(ctx context.Context, files []string, last bool) (*i
 	return m, err
 }
 
-func (m *images) firstReadable(ctx context.Context, files []string) (found *imagefile.Header, file string, first error) {
+func (m *images) firstReadable(ctx context.Context, files []string) (found *imagefile.Image, file string, first error) {
 	_, stopped := input.Wait(ctx, m.options.Follow, func() (final bool) {
 		first, final = nil, true
 		for _, file = range files {
@@ -134,7 +134,7 @@ func (m *images) stampOf(file string) imagefile.Stamp {
 	return imagefile.StampOf(info)
 }
 
-func (m *images) checkMask(h *imagefile.Header, file string) error {
+func (m *images) checkMask(h *imagefile.Image, file string) error {
 	if m.options.Mask == nil {
 		return nil
 	}
@@ -158,11 +158,12 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 		batch.Err = p.remains(fmt.Errorf("%w: %w", messages.ErrDamaged, err))
 		return batch, nil
 	}
-	if meta.Series = m.seriesOf(h); !p.several {
+	if meta.Series = m.seriesOf(&h.Header); !p.several {
 		meta.InputBytes = p.stamp.Size
 	}
-	if input.KnownShot(h.Shot) {
-		meta.Shots = []frame.Shot{h.Shot}
+	shot := h.Shot
+	if shot.Monitors = h.Monitors(m.options.monitors()); input.KnownShot(shot) || m.options.monitors() != nil {
+		meta.Shots = []frame.Shot{shot}
 	}
 	pixels, pixelBytes := h.Width*h.Height, h.SampleBytes()
 	meta.Index.Reset(1, pixels, pixelBytes)
@@ -171,7 +172,7 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	batch.Image.Width, batch.Image.Height, batch.Image.Region = h.Width, h.Height, image.Rect(0, 0, h.Width, h.Height)
 	reader := m.reader
 	batch.Fill = func(buffer []byte) []error {
-		if err := reader.decode(buffer[:pixels*pixelBytes], p, h); err != nil {
+		if err := reader.decode(buffer[:pixels*pixelBytes], p, &h.Header); err != nil {
 			return []error{p.remains(err)}
 		}
 		var index preprocess.Index
@@ -184,7 +185,7 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 }
 
 // await returns the next header or why that frame is lost, and waits for it if the run is followed.
-func (m *images) await(ctx context.Context) (h *imagefile.Header, lost, err error) {
+func (m *images) await(ctx context.Context) (h *imagefile.Image, lost, err error) {
 	if m.end != 0 && m.next >= m.end {
 		return nil, nil, io.EOF
 	}

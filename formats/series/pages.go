@@ -129,9 +129,9 @@ func (r *pageReader) read(p page, use func(*imagefile.File, *imagefile.Image) er
 }
 
 // header reads a page's header. When following, it also makes sure that the file is whole.
-func (r *pageReader) header(p page) (header *imagefile.Header, err error) {
+func (r *pageReader) header(p page) (header *imagefile.Image, err error) {
 	err = r.read(p, func(file *imagefile.File, found *imagefile.Image) error {
-		header = &found.Header
+		header = found
 		if _, err := found.Sample(); err != nil {
 			return input.Unsupported(p.file, err)
 		}

@@ -52,19 +52,19 @@ func isLoss(err error) bool {
 
 type dataset struct{ *nxmx.Dataset }
 
-func (in *inputs) openDataset(ctx context.Context, name string, follow time.Duration) (*nxmx.Dataset, error) {
+func (in *inputs) openDataset(ctx context.Context, name string, follow time.Duration, monitors *[]string) (*nxmx.Dataset, error) {
 	o := in.options
-	return nxmx.Open(ctx, name, nxmx.Options{Mask: o.Mask, MaskFrom: o.MaskFrom, Storage: o.Storage, Follow: follow, Root: o.Root})
+	return nxmx.Open(ctx, name, nxmx.Options{Mask: o.Mask, MaskFrom: o.MaskFrom, Storage: o.Storage, Monitors: monitors, Follow: follow, Root: o.Root})
 }
 
-// addDataset opens a file, unless it is open already and not to be followed.
+// addDataset opens a file, unless it is open already and neither followed nor monitored.
 func (in *inputs) addDataset(ctx context.Context, name string, opened *nxmx.Dataset, last bool) (_ dataset, err error) {
 	var follow time.Duration
 	if last {
 		follow = in.options.Follow
 	}
-	if opened == nil || follow > 0 {
-		if opened, err = in.openDataset(ctx, name, follow); err != nil {
+	if opened == nil || follow > 0 || in.options.monitors() != nil {
+		if opened, err = in.openDataset(ctx, name, follow, in.options.Monitors); err != nil {
 			return dataset{}, err
 		}
 	}

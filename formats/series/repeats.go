@@ -25,7 +25,7 @@ func (in *inputs) dropRepeats(ctx context.Context, given []string) map[string]*n
 			if opened[name] != nil || !accept(name) {
 				continue
 			}
-			if d, err := in.openDataset(ctx, name, 0); err == nil {
+			if d, err := in.openDataset(ctx, name, 0, nil); err == nil { // only those that stay need the monitors
 				opened[name], names, datasets = d, append(names, name), append(datasets, d)
 			}
 		}

@@ -34,6 +34,11 @@ type Options struct {
 	// Storage is that of a geometry which replaces the files'. It counts for HDF5 files.
 	Storage geometry.Storage
 
+	// Monitors, if set, lists the readings that each frame's [frame.Shot] should have: data sets of HDF5 files, or
+	// header keys of the others. An input that lacks one from the start is refused. It is a pointer so that
+	// Options can be compared.
+	Monitors *[]string
+
 	// Follow is how long to wait for a frame that is not there yet, in the last input.
 	Follow time.Duration
 

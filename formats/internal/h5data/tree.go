@@ -243,6 +243,18 @@ func (n Node) id() objectID {
 	return objectID{outfile.IDOf(n.file.info), header}
 }
 
+// Is reports whether two nodes are one object.
+func (n Node) Is(other Node) bool { return n.id() == other.id() }
+
+// HasWriter reports whether a writer holds the node's file, or never closed it.
+func (n Node) HasWriter() bool { return n.file.super.Writing }
+
+// MayGrow reports whether the node is a data set that a writer could extend.
+func (n Node) MayGrow() bool {
+	d, err := n.file.dataset(n.Path)
+	return err == nil && !slices.Equal(d.Dims, d.MaxDims)
+}
+
 // Names lists a group, sorted. A data set has no names.
 func (n Node) Names() (names []string, err error) {
 	group, err := n.file.IsGroup(n.Path)
@@ -284,39 +296,4 @@ func (n Node) Value() (hdf5.Value, error) {
 		return hdf5.Value{}, n.file.fault(fmt.Errorf("%s: %w", n.Path, err))
 	}
 	return value, nil
-}
-
-// Search returns the arrays under a node that a test accepts, and the error of the first data set
-// that has an array's dimensions and cannot be read, or of a link that dangles. It gives up after
-// a few thousand names.
-func (n Node) Search(accept func(*Array) bool) (found []*Array, first error) {
-	const maxVisits = 4096
-	seen, queue := map[Ref]bool{}, []Node{n}
-	entered := map[objectID]bool{n.id(): true} // hard links may form a loop
-	for visits := 0; len(queue) > 0; queue = queue[1:] {
-		names, err := queue[0].Names()
-		first = cmp.Or(first, err)
-		for _, name := range names {
-			if visits++; visits > maxVisits {
-				return found, first
-			}
-			child, err := queue[0].Find(name)
-			if first = cmp.Or(first, err); err != nil || seen[child.Ref()] {
-				continue
-			}
-			if seen[child.Ref()] = true; child.IsGroup() {
-				if id := child.id(); !entered[id] {
-					queue, entered[id] = append(queue, child), true
-				}
-				continue
-			}
-			array, err := child.Array()
-			if err == nil && accept(array) {
-				found = append(found, array)
-			} else if !errors.Is(err, errFewDimensions) {
-				first = cmp.Or(first, err)
-			}
-		}
-	}
-	return found, first
 }

@@ -96,6 +96,7 @@ func (image *Image) parseCBF(content io.ReaderAt) error {
 		c = readCIF(header + tail)
 	}
 
+	image.texts, image.cif = []string{header}, c
 	detector := c.first("_diffrn_detector")
 	names := []string{strings.TrimLeft(p["detector"], ": \t"), detector.text("type")}
 	// Floats have been processed, so they may be negative unless the header names the detector.

@@ -72,6 +72,7 @@ func (image *Image) parseEDF(content io.ReaderAt, page Page) error {
 		k[name] = cmp.Or(k[name], value)
 	}
 	image.Series.MaskNegative = image.readPilatus(text).dectris() || image.first.maskNegative || input.HeaderMarksGapsNegative(text)
+	image.keys, image.texts = k, []string{text}
 	image.describeEDF(k)
 	err = image.locateEDF(k, start, page.Index)
 	image.setFloatDummy(input.SAXSDummy(k["dummy"], k["ddummy"]))
@@ -109,8 +110,8 @@ func (image *Image) locateEDF(k keys, start int64, index int) error {
 
 func (image *Image) setEDFLayout(k keys) error {
 	const maxCount = 1 << 28
-	k["dim_2"], k["dim_3"] = cmp.Or(k["dim_2"], "1"), cmp.Or(k["dim_3"], "1")
-	shape, err := k.counts("Dim_1", "Dim_2", "Dim_3")
+	dims := keys{"dim_1": k["dim_1"], "dim_2": cmp.Or(k["dim_2"], "1"), "dim_3": cmp.Or(k["dim_3"], "1")}
+	shape, err := dims.counts("Dim_1", "Dim_2", "Dim_3")
 	switch {
 	case k["edf_binaryfilename"] != "":
 		return unsupported("it is an EDF header whose pixels are in another file, %.200s", k["edf_binaryfilename"])

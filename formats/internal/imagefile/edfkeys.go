@@ -21,11 +21,7 @@ func (image *Image) describeEDF(k keys) {
 	} else {
 		shot.Start = cmp.Or(parseTime(k["time"]), parseTime(k["date"]), shot.Start)
 	}
-	for _, name := range [...]string{"exposuretime", "exposure_time", "count_time", "acq_expo_time"} {
-		if value, unit := k.quantity(name); unit == "" || strings.HasPrefix(unit, "s") {
-			shot.Exposure = cmp.Or(shot.Exposure, seconds(value))
-		}
-	}
+	image.takeExposure(k)
 	if names, positions := strings.Fields(k["motor_mne"]), strings.Fields(k["motor_pos"]); len(names) == len(positions) {
 		for i, name := range names {
 			if position, ok := input.ParseNumber(positions[i]); ok {

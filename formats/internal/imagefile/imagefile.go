@@ -85,6 +85,11 @@ type Image struct {
 	end    int64
 	decode func(dst []byte, content io.ReaderAt) error
 	dummy  dummy
+
+	// Monitors are looked for in the header's keys, and in its free texts.
+	keys  keys
+	cif   cif
+	texts []string
 }
 
 // parse returns an image even with an error, since that may still lead to the next.

@@ -63,6 +63,7 @@ func (image *Image) parseSMV(content io.ReaderAt) error {
 	image.setLimit("CCD_IMAGE_SATURATION", k["ccd_image_saturation"])
 	image.setLimit("SATURATED_VALUE", k["saturated_value"])
 	image.setFloatDummy(input.SAXSDummy(k["dummy"], k["ddummy"]))
+	image.keys = k
 	image.readSMVShot(k)
 	image.placeSMV(k)
 	return nil
@@ -72,6 +73,7 @@ func (h *Header) readSMVShot(k keys) {
 	// d*TREK's ROTATION is the start, end, increment and time.
 	h.Shot.Start = parseTime(cmp.Or(k["date"], k["dtrek_date_time"]))
 	h.Shot.Exposure = seconds(cmp.Or(k["time"], k.word("rotation", 3)))
+	h.takeExposure(k)
 	axis := strings.ToLower(cmp.Or(k["axis"], k["osc_axis"], k["rotation_axis_name"]))
 	if _, own := input.ParseNumber(k["phi"]); axis == "" && own && number(k["phi"]) == number(k["osc_start"]) {
 		axis = "phi"

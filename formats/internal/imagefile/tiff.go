@@ -140,26 +140,25 @@ func (d *directory) text(tag uint64) string {
 	return string(bytes.TrimRight(data, "\x00"))
 }
 
-// marksGapsNegative looks for the detector's name in every tag of text, since areaDetector has private ones.
-func (d *directory) marksGapsNegative() bool {
+// texts returns every tag of text, since areaDetector has private ones.
+func (d *directory) texts() (texts []string) {
 	const ascii = 2
 	scratch, left := *d, uint64(maxTagBytes) // a broken tag that is not needed spoils nothing
 	for _, tag := range slices.Sorted(maps.Keys(d.entries)) {
 		entry := d.entries[tag]
 		if size := d.uint(entry[2 : 2+d.word]); d.uint(entry[:2]) == ascii && size <= left {
-			if scratch.err, left = nil, left-size; input.HeaderMarksGapsNegative(scratch.text(tag)) {
-				return true
-			}
+			scratch.err, left = nil, left-size
+			texts = append(texts, scratch.text(tag))
 		}
 	}
-	return false
+	return texts
 }
 
 func (image *Image) parseTIFF(content io.ReaderAt, head []byte, page Page) error {
 	const signed, float = 2, 3
 	d := readDirectory(content, head, page.Offset)
-	image.TIFF, image.next = true, d.next
-	image.Series.MaskNegative = image.readPilatus(d.text(tagDescription)).dectris() || d.marksGapsNegative()
+	image.TIFF, image.next, image.texts = true, d.next, d.texts()
+	image.Series.MaskNegative = image.readPilatus(d.text(tagDescription)).dectris() || slices.ContainsFunc(image.texts, input.HeaderMarksGapsNegative)
 	if image.first == nil {
 		image.first = &firstPage{maskNegative: image.Series.MaskNegative}
 	}
@@ -181,8 +180,9 @@ func (image *Image) parseTIFF(content io.ReaderAt, head []byte, page Page) error
 	if image.Float && bits < 16 {
 		return unsupported("it is a TIFF file whose floats have %d bits", bits)
 	}
-	if image.Float {
-		k := readKeys(d.text(tagDescription)) // fabio writes a header there
+	if image.Float || image.Shot.Exposure == 0 {
+		k := image.allKeys() // fabio and areaDetector write headers as text
+		image.takeExposure(k)
 		image.setFloatDummy(cmp.Or(input.SAXSDummy(k["dummy"], k["ddummy"]), input.ExactDummy(strings.TrimSpace(d.text(tagNoData)))))
 	}
 	t, err := d.tiling(&image.Header, int(bits))

@@ -24,9 +24,11 @@ func length(value, unit string, want float64) float64 {
 	return math.Abs(number(value)) * (input.Metres(unit) / want)
 }
 
-func seconds(text string) time.Duration {
+func seconds(text string) time.Duration { return duration(number(text)) }
+
+func duration(value float64) time.Duration {
 	const longest = 1e9
-	if value := number(text); value > 0 && value < longest {
+	if value > 0 && value < longest {
 		return time.Duration(math.Round(value * 1e9))
 	}
 	return 0

@@ -30,3 +30,10 @@ func Metres(unit string) float64 {
 	}
 	return 0
 }
+
+// Seconds returns the length of a unit of time, or 0 if it is none. No unit is the second.
+func Seconds(unit string) float64 {
+	return map[string]float64{
+		"": 1, "s": 1, "sec": 1, "second": 1, "seconds": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9,
+	}[strings.ToLower(unit)]
+}

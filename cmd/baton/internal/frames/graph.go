@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/overload"
 	"github.com/pixelbaton/baton/formats/frame"
-	"github.com/pixelbaton/baton/formats/pixelmap"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
@@ -143,25 +141,6 @@ func CrystalsOf(graph []modules.Module) (index *crystal.Index, integrate *crysta
 		integrate = &found
 	}
 	return index, integrate
-}
-
-// CorrectionFiles lists those that a graph's darks, flats and backgrounds were read from.
-func CorrectionFiles(graph []modules.Module) (files []string) {
-	for _, module := range graph {
-		profile, _ := find[detector.Profile]([]modules.Module{module})
-		regions, _ := find[detector.Regions]([]modules.Module{module})
-		if profile.Background != nil {
-			files = append(files, profile.Background.Name)
-		}
-		c := cmp.Or(profile.Corrections, regions.Corrections)
-		for _, picture := range []*pixelmap.Map{c.Dark, c.Flat} {
-			if picture != nil {
-				file, _, _ := strings.Cut(picture.Name(), ":/") // which may name a data set
-				files = append(files, picture.Name(), strings.TrimSuffix(file, ":"))
-			}
-		}
-	}
-	return files
 }
 
 // WithOutliers returns a graph in which hot pixels can be found. ok is false if it finds no spots.
