@@ -74,9 +74,9 @@ func (t *treatment) maskFrom(series *frame.Series) string {
 		parts = append(parts, fmt.Sprintf("pixels below %d", series.Underload))
 	}
 	if dummy := series.Dummy; dummy.Set && dummy.Tolerance == 0 {
-		parts = append(parts, fmt.Sprintf("the dummy value %g", dummy.Value))
+		parts = append(parts, fmt.Sprintf("the dummy value %.8g", dummy.Value))
 	} else if dummy.Set {
-		parts = append(parts, fmt.Sprintf("the dummy value %g ± %.3g", dummy.Value, dummy.Tolerance))
+		parts = append(parts, fmt.Sprintf("the dummy value %.8g ± %.3g", dummy.Value, dummy.Tolerance))
 	}
 	return strings.TrimPrefix(strings.Join(parts, ", and "), ", and ")
 }

@@ -3,10 +3,12 @@ package frames
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/shard"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/workers"
 )
 
@@ -31,11 +33,25 @@ func (in *Input) Narrow(share shard.Share, graph []modules.Module) (bool, error)
 	return true, whole.Close()
 }
 
+// sendable returns a graph without what a pipeline file cannot hold. Floats that follow integers then fail if it finds spots.
+func sendable(graph []modules.Module) []modules.Module {
+	graph = slices.Clone(graph)
+	for i, module := range graph {
+		node := modules.AsNode(module)
+		if spots, _ := node.Module.(detector.Spots); spots.SkipFloats {
+			spots.SkipFloats = false
+			node.Module = spots
+			graph[i] = node
+		}
+	}
+	return graph
+}
+
 // ProduceOn is [Produce] by a pool of workers, for a source of files. Its settings cannot change.
 func ProduceOn(ctx context.Context, pool workers.Pool, job Job) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		p := newProducer(job)
-		for result, err := range pool.Stream(ctx, job.Source.(*series.Source), runnable(job.Graph)...) {
+		for result, err := range pool.Stream(ctx, job.Source.(*series.Source), sendable(runnable(job.Graph))...) {
 			if err != nil {
 				yield(nil, err)
 				return

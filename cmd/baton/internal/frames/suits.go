@@ -44,7 +44,7 @@ func try(graph []modules.Module, frames messages.Image) error {
 	}
 	switch _, _, err = connected.Binder(image.Rectangle{}, nil).Bind(&messages.Batch{Image: frames}, nil); {
 	case errors.Is(err, detector.ErrFloats):
-		return fmt.Errorf("%w; hits, hot pixels and indexing need spots, and so does --keep without --keep-frames all", err)
+		return fmt.Errorf("%w, and spots need whole counts: so do hits, hot pixels, indexing, and --keep without --keep-frames all", detector.ErrFloats)
 	case errors.Is(err, detector.ErrNoGeometry):
 		return nil
 	}
