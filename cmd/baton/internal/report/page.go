@@ -155,7 +155,7 @@ func (s *series) figures() []figure {
 	}
 	best := figure{Name: "Best frame", Value: fmt.Sprint(s.best.number), Note: s.best.String(), Opens: s.bestFrame()}
 	counts := meanFigure("Counts", s.unit(), s.counts.all)
-	if size := math.Abs(s.counts.all.mean()); s.fractions && size < 1e4 || size >= 1e30 {
+	if size := math.Abs(s.counts.all.mean()); s.counts.fractions && size < 1e4 || size >= 1e30 {
 		counts.Value = brief(s.counts.all.mean())
 	}
 	return slices.Concat([]figure{frames}, s.search.figures(s.unit()), s.indexing.figures(), []figure{counts, best})
@@ -165,5 +165,5 @@ func (s *series) charts() []chart {
 	if s.analysed() == 0 || s.counts.added == 1 {
 		return nil
 	}
-	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: !s.fractions, anyScale: s.fractions})})
+	return slices.Concat(s.search.charts(), s.indexing.charts(), []chart{s.counts.chart("counts", "Counts", style{wholeY: true})})
 }

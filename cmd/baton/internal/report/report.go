@@ -4,7 +4,6 @@ package report
 
 import (
 	"context"
-	"math"
 	"sync"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/centring"
@@ -77,7 +76,6 @@ type series struct {
 	frames, lost int
 	summed       int // the most frames in one sum, or 0
 	last         int
-	fractions    bool // not all counts are whole
 
 	// best means nothing while every frame is lost.
 	best merit
@@ -124,7 +122,6 @@ func (r *Report) Add(frame Frame) (claim Claim, best bool) {
 	s.name, s.id, s.last = frame.Series, frame.SeriesID, frame.Number
 	s.frames, s.summed = s.frames+frame.span(), max(s.summed, frame.Summed)
 	s.counts.add(&frame, frame.Counts)
-	s.fractions = s.fractions || frame.Counts != math.Round(frame.Counts)
 	s.search.add(&frame, frame.Spots)
 	s.indexing.add(&frame, frame.Indexing)
 	s.results.add(&frame)

@@ -55,6 +55,8 @@ type timeline struct {
 	span    int  // the most frames that one value stands for
 	shift   uint // a bucket holds 1<<shift values
 	buckets []bucket
+
+	fractions bool // some values are not whole, as the counts of floats
 }
 
 // maxDrawn keeps sums and axes finite.
@@ -64,7 +66,7 @@ const maxDrawn = 1e290
 func (t *timeline) add(frame *Frame, value float64) {
 	b := bucket{first: frame.Number, last: frame.Number + frame.span() - 1, peak: frame.Number, lost: frame.Lost}
 	if !frame.Lost && math.Abs(value) < maxDrawn {
-		b.spread = single(value)
+		b.spread, t.fractions = single(value), t.fractions || value != math.Round(value)
 	}
 	if t.added>>t.shift == maxBuckets {
 		t.halve()
@@ -113,6 +115,9 @@ func (t *timeline) points(reach int) []point {
 // chart draws the quantity against the frame.
 func (t *timeline) chart(name, title string, how style) chart {
 	c := chart{Name: name, Title: title}
+	if t.fractions {
+		how.wholeY, how.anyScale = false, true
+	}
 	if how.spread = t.shift > 0; how.spread {
 		c.Note = fmt.Sprintf("mean and range of every %s frames", spell.Number(t.span<<t.shift))
 	} else if t.span > 1 {

@@ -33,9 +33,22 @@ function position(_, x) {
 /** Three decimals, which is all that the library writes, are too few for small intensities. @param {unknown} _ @param {(number | null)[]} ticks */
 const labels = (_, ticks) => ticks.map((tick) => (tick == null ? "" : d3.format(tick && Math.abs(tick) < 1e-3 ? "~e" : "~g")(tick)));
 
+/** Gives decades, and 2 and 5 times them if they are few. @param {unknown} _ @param {unknown} _axis @param {number} min @param {number} max */
+function logTicks(_, _axis, min, max) {
+  if (!(max >= 10 * min)) return d3.ticks(min, max, 5);
+  const [first, last] = [Math.floor(Math.log10(min)), Math.ceil(Math.log10(max))];
+  const multiples = max > 500 * min ? [1] : [1, 2, 5];
+  const powers = d3.range(first, last + 1, Math.floor((last - first) / 7) + 1);
+  return powers
+    .flatMap((power) => multiples.map((multiple) => Number(`${multiple}e${power}`)))
+    .filter((tick) => tick >= min && tick <= max);
+}
+
 function newPlot() {
   const rule = { stroke: colour("--rule"), width: 1 };
   const axis = { stroke: colour("--faint"), grid: rule, ticks: rule, font: "11px system-ui, sans-serif", values: labels };
+  /** @type {import("uplot").Axis} */
+  const log = { splits: logTicks, filter: (_, ticks) => ticks };
   const bound = { class: "bound", width: 0, points: { show: false } };
   /** @type {import("uplot").Options} */
   const options = {
@@ -43,7 +56,10 @@ function newPlot() {
     height,
     scales: { x: { time: false, ...(scales.logX && { distr: 3, range: (_, min, max) => [min, max] }) }, y: { distr: scales.logY ? 3 : 1 } },
     cursor: { y: false },
-    axes: [{ ...axis, size: 30, grid: { show: false } }, axis],
+    axes: [
+      { ...axis, size: 30, grid: { show: false }, ...(scales.logX && log) },
+      { ...axis, ...(scales.logY && log) },
+    ],
     series: [
       { label: axisNames[scales.unit] ?? scales.unit, value: position },
       { label: "mean of all", stroke: colour("--faint"), width: 1.5, value: digits },
