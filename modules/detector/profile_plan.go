@@ -63,7 +63,8 @@ func (p Profile) Plan(step *modules.Step) error {
 	weights, dark := step.Table(p.weights(grid)), mapOf(step, p.Corrections.Dark)
 	launch := func(params *rebin.Params, matrix *messages.Table) {
 		if params != nil {
-			step.Launch(rebin.Kernel, params, frames, step.Table(matrix), weights, dark, step.Scratch(params.PartialBytes()), step.Scratch(params.BoundsBytes()), result)
+			step.Launch(rebin.Kernel, params, frames, step.Table(matrix), weights, dark,
+				step.Scratch(params.PartialBytes()), step.Scratch(params.BoundsBytes()), step.Scratch(params.StartsBytes()), result)
 		}
 	}
 	launch(plan.shared, table)
@@ -116,14 +117,14 @@ func (p Profile) weights(grid *rebin.Grid) *messages.Table {
 }
 
 func (p Profile) rebinning(grid rebin.Grid, sectors int, frames modules.Image) (*rebin.Params, *messages.Table, error) {
-	grid.Sectors = sectors
+	grid.Sectors, grid.InOrder = sectors, p.Errors == ErrorsAzimuthal || p.Clip != 0 && p.Errors != ErrorsPoisson
 	matrix, err := grid.Matrix()
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot make a profile: %w", err)
 	}
 	params := &rebin.Params{
 		Layout: matrix.Layout, Frames: frames.Frames, Stride: int(frames.FrameStride() / 4), Floats: frames.Sample == messages.Float32,
-		Weighted: p.weighs(), Scatter: p.Errors == ErrorsAzimuthal, Clip: p.Clip, ClipByScatter: p.Errors != ErrorsPoisson,
+		Weighted: p.weighs(), Scatter: p.Errors == ErrorsAzimuthal, Clip: p.Clip,
 	}
 	if p.Corrections.Dark != nil {
 		params.Darks = summedIn(frames)

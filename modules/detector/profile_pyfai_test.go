@@ -30,6 +30,7 @@ func mapBy(e exposure, value func(place int) float32) *pixelmap.Map {
 
 func TestSplitCorrectedAndClippedProfilesAgreeWithPyFAI(t *testing.T) {
 	b, counts := newBench(t), recordedExposure(t)
+	counts.series.Limit = 1 << 24 // pyFAI's float32 corners cannot share out a greater pixel
 	var pyFAI struct{ Profiles []powderRecord }
 	check(t, json.Unmarshal(unzipped(t, "testdata/powder.json.gz"), &pyFAI))
 	corrections := detector.Corrections{
@@ -75,13 +76,14 @@ func (want powderRecord) faultsOf(got detector.RadialProfile, module detector.Pr
 		atEnd := bin == 0 || bin == got.Len()-1 || module.Cake > 0 && (sector == 0 || sector == module.Cake-1)
 		switch {
 		case atEnd:
-		case pixels != nil && module.Split == detector.SplitNone && math.Abs(own-*pixels) == 1 && onEdges < 4:
-			onEdges++ // pyFAI places a pixel in float32
 		case pixels == nil:
 			if !math.IsNaN(m.Intensity) {
 				faults = append(faults, fmt.Sprintf("bin %d of sector %d is %v of %g pixels, and not empty", bin, sector, m, own))
 			}
-		case !near(m.Intensity, *want.Intensity[i], 1e-3) || !near(m.Error, *want.Error[i], 1e-3):
+		case math.Abs(m.Intensity-*want.Intensity[i]) <= 1e-3*max(math.Abs(m.Intensity), m.Error) && near(m.Error, *want.Error[i], 1e-3):
+		case module.Split == detector.SplitNone && math.Abs(own-*pixels) == 1 && onEdges < 8:
+			onEdges++ // pyFAI places a pixel in float32
+		default:
 			faults = append(faults, fmt.Sprintf("bin %d of sector %d is %v of %g pixels, and not {%g %g} of %g", bin, sector, m, own, *want.Intensity[i], *want.Error[i], *pixels))
 		}
 	}

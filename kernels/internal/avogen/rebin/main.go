@@ -23,8 +23,7 @@ func main() {
 	record("recordCountsAVX2", false)
 	record("recordFloatsAVX2", true)
 	sumPlainly()
-	sumBounded("sumBoundedAVX2", false)
-	sumBounded("sumScatterAVX2", true)
+	sumBounded()
 	Generate()
 }
 
@@ -172,8 +171,8 @@ func sumPlainly() {
 	RET()
 }
 
-func sumBounded(name string, scatter bool) {
-	TEXT(name, NOSPLIT, "func(groups int, sum *float32, entries *uint16, records, limits *float32)")
+func sumBounded() {
+	TEXT("sumBoundedAVX2", NOSPLIT, "func(groups int, sum *float32, entries *uint16, records, limits *float32)")
 	Pragma("noescape")
 	groups, entries, records, limits := Load(Param("groups"), GP64()), pointer("entries"), pointer("records"), pointer("limits")
 	step, sums := everywhere(math.Float32bits(shareStep)), zeros(5)
@@ -192,12 +191,8 @@ func sumBounded(name string, scatter bool) {
 	}
 	VANDPS(of(VANDPS, compare(weighted(0), lessOrEqual, signal), compare(signal, lessOrEqual, weighted(1))), c, c)
 	add := func(i int, a, b VecVirtual) { VADDPS(of(VMULPS, a, b), sums[i], sums[i]) }
-	if add(0, c, signal); scatter {
-		d := of(VMULPS, c, of(VSUBPS, signal, weighted(2)))
-		add(1, d, d)
-	} else {
-		add(1, of(VMULPS, c, c), variance)
-	}
+	add(0, c, signal)
+	add(1, of(VMULPS, c, c), variance)
 	w := of(VMULPS, c, weight)
 	VADDPS(w, sums[2], sums[2])
 	add(3, c, pixels)

@@ -12,13 +12,18 @@ func (h *host) sumCells(r round, from, to int) {
 		frame, cell := i/h.cells, i%h.cells
 		var sums Sums[float64]
 		var squares float64
-		for _, p := range h.partials[frame*h.segments:][h.matrix.slots[cell]:h.matrix.slots[cell+1]] {
+		for slot := frame*h.segments + int(h.matrix.slots[cell]); slot < frame*h.segments+int(h.matrix.slots[cell+1]); slot++ {
+			if r&starting != 0 {
+				h.starts[slot] = start{sums.Signal, sums.Weight}
+			}
+			p := &h.partials[slot]
 			sums.Signal, sums.Variance = sums.Signal+float64(p.Signal), sums.Variance+float64(p.Variance)
 			sums.Weight, sums.Pixels, squares = sums.Weight+float64(p.Weight), sums.Pixels+float64(p.Pixels), squares+float64(p.squares)
 		}
 		switch {
-		case r&final == 0:
-			h.bounds[i].follow(r, sums, squares, h.Clip)
+		case r&starting != 0:
+		case r&clipping != 0:
+			h.bounds[i].narrow(r, sums, squares, h.Clip)
 		case h.Narrow:
 			kernels.View[Sums[float32]](h.result)[i] = Sums[float32]{float32(sums.Signal), float32(sums.Variance), float32(sums.Weight), float32(sums.Pixels)}
 		default:
@@ -27,19 +32,16 @@ func (h *host) sumCells(r round, from, to int) {
 	}
 }
 
-// follow takes up a round's sums. The range only narrows, so a pixel that is left out stays out.
-func (b *bounds) follow(r round, sums Sums[float64], squares, clip float64) {
+// narrow never widens, so a pixel that is left out stays out.
+func (b *bounds) narrow(r round, sums Sums[float64], squares, clip float64) {
 	if r&bounded == 0 {
 		*b = unbounded
 	}
-	var mean float64
-	if sums.Weight > 0 {
-		mean = sums.Signal / sums.Weight
-	}
-	if b.mean = float32(mean); r&clipping == 0 || !(squares > 0) {
+	if !(squares > 0) {
 		return
 	}
 	const rootOfTwoPi = 2.5066282746310002
+	mean := sums.Signal / sums.Weight
 	// Without this slack, rounding could leave out pixels that all equal the mean.
 	slack := float64(1e-6 * math.Abs(mean))
 	chauvenet := 2 * logOf(max(sums.Pixels, 3)/rootOfTwoPi)

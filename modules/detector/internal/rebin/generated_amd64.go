@@ -15,6 +15,3 @@ func sumPlainlyAVX2(groups int, sum *float32, entries *uint16, records *float32)
 
 //go:noescape
 func sumBoundedAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)
-
-//go:noescape
-func sumScatterAVX2(groups int, sum *float32, entries *uint16, records *float32, limits *float32)

@@ -98,14 +98,18 @@ type Grid struct {
 	Sectors  int
 
 	Split Split
+
+	// InOrder keeps each cell's pixels in the order of the frame, as their scatter needs.
+	InOrder bool
 }
 
 func (g *Grid) cells() int { return g.Bins * max(g.Sectors, 1) }
 
 func (g *Grid) identity() []byte {
+	one := map[bool]float64{true: 1}
 	numbers := [...]float64{
 		float64(g.Width), float64(g.Height), float64(g.Axis.Quantity), g.Axis.Scale, g.Min, g.Max, float64(g.Bins),
-		g.From, g.To, float64(g.Sectors), float64(g.Split), map[bool]float64{true: 1}[g.Log],
+		g.From, g.To, float64(g.Sectors), float64(g.Split), one[g.Log], one[g.InOrder],
 	}
 	return append(append([]byte("rebin"), kernels.BytesOf(&numbers)...), kernels.AsBytes(g.Setup.Rays(g.Parallax))...)
 }

@@ -34,6 +34,7 @@ type host struct {
 	weights, dark []float32
 	partials      []partial
 	bounds        []bounds
+	starts        []start
 	result        []byte
 }
 
@@ -42,7 +43,8 @@ func runOnHost(call kernels.Call) error {
 	h := &host{
 		Params: p, matrix: p.view(b[bufferMatrix]), pixels: kernels.View[int32](b[bufferPixels]),
 		weights: kernels.View[float32](b[bufferWeights]), dark: kernels.View[float32](b[bufferDark]),
-		partials: kernels.View[partial](b[bufferPartials]), bounds: kernels.View[bounds](b[bufferBounds]), result: b[bufferResult][p.ResultFrom:],
+		partials: kernels.View[partial](b[bufferPartials]), bounds: kernels.View[bounds](b[bufferBounds]),
+		starts: kernels.View[start](b[bufferStarts]), result: b[bufferResult][p.ResultFrom:],
 	}
 	for _, r := range p.rounds() {
 		call.Parallel(p.tiles()*p.Frames, func(from, to int) {
@@ -62,18 +64,17 @@ func (h *host) sumTile(r round, records *tileRecords, tile, frame int) {
 	if first == end {
 		return
 	}
-	area := h.tile(tile)
-	for y := range area.Dy() {
-		at, dark, weights := (area.Min.Y+y)*h.width+area.Min.X, noDark, noWeights
+	for row := range h.rows(tile) {
+		dark, weights := noDark, noWeights
 		if h.Darks != 0 {
-			dark = h.dark[at:]
+			dark = h.dark[row.from:]
 		}
 		if h.Weighted {
-			weights = h.weights[at:]
+			weights = h.weights[row.from:]
 		}
-		row, pixels := records[y*tileWidth:][:area.Dx()], h.pixels[frame*h.Stride+at:]
-		done := recordVectors(row, pixels, dark, weights, float32(h.Darks), h.Floats)
-		recordPixels(row[done:], pixels[done:], dark[done:], weights[done:], float32(h.Darks), h.Floats)
+		to, pixels := records[row.place:][:row.to-row.from], h.pixels[frame*h.Stride+row.from:]
+		done := recordVectors(to, pixels, dark, weights, float32(h.Darks), h.Floats)
+		recordPixels(to[done:], pixels[done:], dark[done:], weights[done:], float32(h.Darks), h.Floats)
 	}
 	limits := &unbounded
 	for i := first; i < end; i++ {
@@ -81,9 +82,11 @@ func (h *host) sumTile(r round, records *tileRecords, tile, frame int) {
 		if r&bounded != 0 {
 			limits = &h.bounds[frame*h.cells+int(s.cell)]
 		}
-		entries, sum := h.matrix.entries[s.from:h.matrix.segments[i+1].from], &h.partials[frame*h.segments+int(s.slot)]
-		if !sumVectors(sum, entries, records, r, limits) {
-			sumEntries(sum, entries, records, r, limits)
+		entries, slot := h.matrix.entries[s.from:h.matrix.segments[i+1].from], frame*h.segments+int(s.slot)
+		if sum := &h.partials[slot]; r&scattered != 0 {
+			sum.Variance = scatterOf(entries, records, *limits, h.starts[slot])
+		} else if !sumVectors(sum, entries, records, limits, h.Clip != 0) {
+			sumEntries(sum, entries, records, *limits)
 		}
 	}
 }
@@ -102,27 +105,39 @@ func recordPixels(row []record, pixels []int32, dark, weights []float32, darks f
 	}
 }
 
+func (b bounds) hold(p *record) bool {
+	return p.Signal >= b.low*p.Weight && p.Signal <= b.high*p.Weight
+}
+
 // sumEntries converts each product, so that no compiler fuses it with the sum.
-func sumEntries(sum *partial, entries []entry, records *tileRecords, r round, limits *bounds) {
+func sumEntries(sum *partial, entries []entry, records *tileRecords, limits bounds) {
 	var signal, variance, weight, pixels, squares [lanes]float32
 	for i, e := range entries {
-		lane, p, c := i%lanes, &records[e.twicePlace/2], e.share()
-		if r&bounded != 0 && !(p.Signal >= limits.low*p.Weight && p.Signal <= limits.high*p.Weight) {
-			c = 0
-		}
-		if r&scattered != 0 {
-			d := c * (p.Signal - float32(limits.mean*p.Weight))
-			variance[lane] += float32(d * d)
-		} else {
+		if lane, p, c := i%lanes, &records[e.twicePlace/2], e.share(); limits.hold(p) {
+			w := float32(c * p.Weight)
+			signal[lane] += float32(c * p.Signal)
 			variance[lane] += float32(c * c * p.Variance)
+			weight[lane] += w
+			pixels[lane] += float32(c * p.Pixels)
+			squares[lane] += float32(w * w)
 		}
-		w := float32(c * p.Weight)
-		signal[lane] += float32(c * p.Signal)
-		weight[lane] += w
-		pixels[lane] += float32(c * p.Pixels)
-		squares[lane] += float32(w * w)
 	}
 	*sum = partial{record{inPairs(&signal), inPairs(&variance), inPairs(&weight), inPairs(&pixels)}, inPairs(&squares)}
+}
+
+// scatterOf has both means of a pixel's variance over one denominator.
+func scatterOf(entries []entry, records *tileRecords, limits bounds, sums start) float32 {
+	var variance float64
+	for _, e := range entries {
+		if p, c := &records[e.twicePlace/2], e.share(); limits.hold(p) {
+			s, w := float64(c*p.Signal), float64(c*p.Weight)
+			if apart := float64(w*sums.signal) - float64(s*sums.weight); sums.weight > 0 {
+				variance += apart * apart / (sums.weight * (sums.weight + w))
+			}
+			sums = start{sums.signal + s, sums.weight + w}
+		}
+	}
+	return float32(variance)
 }
 
 func inPairs(l *[lanes]float32) float32 {

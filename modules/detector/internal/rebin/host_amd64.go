@@ -2,11 +2,7 @@
 
 package rebin
 
-import (
-	"unsafe"
-
-	"github.com/pixelbaton/baton/internal/isa"
-)
+import "github.com/pixelbaton/baton/internal/isa"
 
 var hasAVX2 = isa.Best() >= isa.AVX2
 
@@ -24,18 +20,14 @@ func recordVectors(row []record, pixels []int32, dark, weights []float32, darks 
 	return groups * lanes
 }
 
-// sumVectors is [sumEntries], or reports false.
-func sumVectors(sum *partial, entries []entry, records *tileRecords, r round, limits *bounds) bool {
-	groups, first, low := len(entries)/lanes, &entries[0].twicePlace, (*float32)(unsafe.Pointer(limits))
+// sumVectors is [sumEntries], or reports false. Only clipping needs the limits and the squares.
+func sumVectors(sum *partial, entries []entry, records *tileRecords, limits *bounds, clips bool) bool {
 	switch {
 	case !hasAVX2:
-		return false
-	case r&scattered != 0:
-		sumScatterAVX2(groups, &sum.Signal, first, &records[0].Signal, low)
-	case r&(bounded|clipping) != 0:
-		sumBoundedAVX2(groups, &sum.Signal, first, &records[0].Signal, low)
+	case clips:
+		sumBoundedAVX2(len(entries)/lanes, &sum.Signal, &entries[0].twicePlace, &records[0].Signal, &limits.low)
 	default:
-		sumPlainlyAVX2(groups, &sum.Signal, first, &records[0].Signal)
+		sumPlainlyAVX2(len(entries)/lanes, &sum.Signal, &entries[0].twicePlace, &records[0].Signal)
 	}
-	return true
+	return hasAVX2
 }

@@ -4,4 +4,4 @@ package rebin
 
 func recordVectors([]record, []int32, []float32, []float32, float32, bool) int { return 0 }
 
-func sumVectors(*partial, []entry, *tileRecords, round, *bounds) bool { return false }
+func sumVectors(*partial, []entry, *tileRecords, *bounds, bool) bool { return false }

@@ -2,7 +2,7 @@ package rebin
 
 import (
 	"fmt"
-	"image"
+	"iter"
 	"math"
 	"runtime"
 	"slices"
@@ -46,7 +46,12 @@ type segment struct {
 }
 
 // A Layout gives the sizes of a matrix's parts.
-type Layout struct{ width, height, cells, segments, entries int }
+type Layout struct {
+	width, height, cells, segments, entries int
+
+	// inOrder makes each tile of pixels that follow one another in the frame, which gives shorter segments.
+	inOrder bool
+}
 
 // parts are those of a matrix, in their order. Each but the entries has one element more, for where the last ends.
 type parts struct {
@@ -56,14 +61,35 @@ type parts struct {
 	entries  []entry
 }
 
-func (l *Layout) tiles() int {
-	return kernels.GroupsFor(l.width, tileWidth) * kernels.GroupsFor(l.height, tileHeight)
+// pitch returns the distance between a tile's rows in the frame.
+func (l *Layout) pitch() int {
+	if l.inOrder {
+		return tileWidth
+	}
+	return l.width
 }
 
-func (l *Layout) tile(number int) image.Rectangle {
-	across := kernels.GroupsFor(l.width, tileWidth)
-	x, y := number%across*tileWidth, number/across*tileHeight
-	return image.Rect(x, y, min(x+tileWidth, l.width), min(y+tileHeight, l.height))
+func (l *Layout) across() int { return kernels.GroupsFor(l.pitch(), tileWidth) }
+func (l *Layout) tiles() int {
+	return l.across() * kernels.GroupsFor(l.width*l.height, l.pitch()*tileHeight)
+}
+
+func (l *Layout) origin(tile int) int {
+	return tile/l.across()*l.pitch()*tileHeight + tile%l.across()*tileWidth
+}
+
+// A row of a tile has the frame's pixels from one up to another. place is that of the first in the tile.
+type row struct{ place, from, to int }
+
+func (l *Layout) rows(tile int) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		pixels, length := l.width*l.height, min(tileWidth, l.pitch()-tile%l.across()*tileWidth)
+		for y, from := 0, l.origin(tile); y < tileHeight && from < pixels; y, from = y+1, from+l.pitch() {
+			if !yield(row{y * tileWidth, from, min(from+length, pixels)}) {
+				return
+			}
+		}
+	}
 }
 
 // These count words.
@@ -91,7 +117,7 @@ type sortedTile struct {
 
 // build computes the matrix. It uses every core, since a live stream's first frames wait for it.
 func (g *Grid) build() (Layout, []byte, error) {
-	l := Layout{width: g.Width, height: g.Height, cells: g.cells()}
+	l := Layout{width: g.Width, height: g.Height, cells: g.cells(), inOrder: g.InOrder}
 	tiles := make([]sortedTile, l.tiles())
 	var taken, entries atomic.Int64
 	var workers sync.WaitGroup
@@ -99,13 +125,12 @@ func (g *Grid) build() (Layout, []byte, error) {
 		workers.Go(func() {
 			s, counts := newSplitter(g), make([]uint32, l.cells)
 			for i := int(taken.Add(1) - 1); i < len(tiles) && entries.Load() <= maxEntries; i = int(taken.Add(1) - 1) {
-				area := l.tile(i)
-				shares, ok := s.split(area)
+				shares, ok := s.split(l.rows(i))
 				if !ok {
 					entries.Add(maxEntries + 1)
 					return
 				}
-				tiles[i] = sortByCell(shares, counts, uint32(area.Min.Y*l.width+area.Min.X))
+				tiles[i] = sortByCell(shares, counts, uint32(l.origin(i)))
 				entries.Add(int64(len(tiles[i].entries)))
 			}
 		})

@@ -11,51 +11,63 @@
 typedef struct {
   double clip;
   i64 result_from;
-  i32 width, stride, segments, cells, slots_from, entries_from, floats, weighted, narrow, round;
+  i32 pitch, stride, segments, cells, slots_from, entries_from, floats, weighted, narrow, round;
   float darks;
   i32 unused;
 } Arguments;
 
-enum { BOUNDED = 1, SCATTERED = 2, CLIPPING = 4, FINAL = 8 };
+enum { BOUNDED = 1, STARTING = 2, SCATTERED = 4, CLIPPING = 8, FINAL = 16 };
 
-// The words of a segment, the floats of a partial, and those of a cell's bounds.
+// The words of a segment, and the floats of a partial.
 enum { FROM, ORIGIN, CELL, SLOT, SEGMENT_WORDS };
 enum { SIGNAL, VARIANCE, WEIGHT, PIXELS, SQUARES, PARTIAL_FLOATS };
-enum { LOW, HIGH, MEAN, BOUNDS_FLOATS };
 
-KERNEL rebin_segments(GLOBAL const i32 *RESTRICT pixels, GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRICT weights,
-                      GLOBAL const float *RESTRICT dark, GLOBAL float *RESTRICT partials, GLOBAL const float *RESTRICT bounds, Arguments a) {
+#define FRAME_PARAMS \
+  GLOBAL const i32 *RESTRICT pixels, GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRICT weights, GLOBAL const float *RESTRICT dark
+
+typedef struct {
+  float low, high;
+} Bounds;
+
+typedef struct {
+  double signal, weight;
+} Start;
+
+// A pixel's share is 0 unless it counts.
+typedef struct {
+  float share, signal, variance, weight;
+} Part;
+
+FUNCTION Bounds bounds_of(GLOBAL const Bounds *bounds, u32 cell, Arguments a) {
+  Bounds own = {-INFINITY, INFINITY};
+  if (a.round & BOUNDED) own = bounds[(u64)GROUP_Y * a.cells + cell];
+  return own;
+}
+
+FUNCTION Part part_of(FRAME_PARAMS, u32 origin, u32 i, Bounds limits, Arguments a) {
+  u32 entry = matrix[a.entries_from + i], place = (entry & 0xffff) / 2, at = origin + place / TILE_WIDTH * a.pitch + place % TILE_WIDTH;
+  i32 bits = pixels[(u64)GROUP_Y * a.stride + at];
+  float x = a.floats ? as_float(bits) : (float)bits, n = a.weighted ? weights[at] : 1.0f;
+  float s = a.darks != 0 ? x - a.darks * dark[at] : x, root = (float)(entry >> 16) * SHARE_STEP;
+  bool counts = (a.floats || (u32)bits - 0x7fffffffu > 1) && fabs(s) < INFINITY && n > 0 && s >= limits.low * n && s <= limits.high * n;
+  Part part = {counts ? root * root : 0.0f, counts ? s : 0.0f, counts && x > 1 ? x : 1.0f, counts ? n : 0.0f};
+  return part;
+}
+
+KERNEL rebin_segments(FRAME_PARAMS, GLOBAL float *RESTRICT partials, GLOBAL const Bounds *RESTRICT bounds, Arguments a) {
   SHARED float lanes[PARTIAL_FLOATS][GROUP_THREADS + 1];
   int number = GLOBAL_X / LANES, lane = THREAD_X % LANES;
   bool real = number < a.segments;
   GLOBAL const u32 *segment = matrix + SEGMENT_WORDS * min(number, a.segments - 1);
-  GLOBAL const u32 *entries = matrix + a.entries_from;
-  GLOBAL const i32 *frame = pixels + (u64)GROUP_Y * a.stride;
-  float low = 0, high = 0, mean = 0;
-  if (a.round & BOUNDED) {
-    GLOBAL const float *own = bounds + BOUNDS_FLOATS * ((u64)GROUP_Y * a.cells + segment[CELL]);
-    low = own[LOW], high = own[HIGH], mean = own[MEAN];
-  }
+  Bounds limits = bounds_of(bounds, segment[CELL], a);
 
   float signal = 0, variance = 0, weight = 0, count = 0, squares = 0;
   u32 origin = segment[ORIGIN], to = real ? segment[SEGMENT_WORDS + FROM] : 0;
 #pragma unroll 4
   for (u32 i = segment[FROM] + lane; i < to; i += LANES) {
-    u32 entry = entries[i], place = (entry & 0xffff) / 2;
-    u32 at = origin + place / TILE_WIDTH * a.width + place % TILE_WIDTH;
-    i32 bits = frame[at];
-    float x = a.floats ? as_float(bits) : (float)bits, n = a.weighted ? weights[at] : 1.0f;
-    float s = a.darks != 0 ? x - a.darks * dark[at] : x;
-    bool valid = (a.floats || (u32)bits - 0x7fffffffu > 1) && fabs(s) < INFINITY && n > 0;
-    float v = valid ? (x > 1 ? x : 1.0f) : 0.0f, root = (float)(entry >> 16) * SHARE_STEP, c = root * root;
-    s = valid ? s : 0.0f, n = valid ? n : 0.0f;
-    if ((a.round & BOUNDED) && !(s >= low * n && s <= high * n)) c = 0;
-    float w = c * n, d = c * (s - mean * n);
-    signal += c * s;
-    variance += a.round & SCATTERED ? d * d : c * c * v;
-    weight += w;
-    count += valid ? c : 0.0f;
-    squares += w * w;
+    Part p = part_of(pixels, matrix, weights, dark, origin, i, limits, a);
+    float w = p.share * p.weight;
+    signal += p.share * p.signal, variance += p.share * p.share * p.variance, weight += w, count += p.share, squares += w * w;
   }
   lanes[SIGNAL][THREAD_X] = signal, lanes[VARIANCE][THREAD_X] = variance, lanes[WEIGHT][THREAD_X] = weight;
   lanes[PIXELS][THREAD_X] = count, lanes[SQUARES][THREAD_X] = squares;
@@ -68,6 +80,25 @@ KERNEL rebin_segments(GLOBAL const i32 *RESTRICT pixels, GLOBAL const u32 *RESTR
   }
 }
 
+// A thread takes a whole segment.
+KERNEL rebin_scatter(FRAME_PARAMS, GLOBAL float *RESTRICT partials, GLOBAL const Bounds *RESTRICT bounds, GLOBAL const Start *RESTRICT starts,
+                     Arguments a) {
+  if (GLOBAL_X >= a.segments) return;
+  GLOBAL const u32 *segment = matrix + SEGMENT_WORDS * GLOBAL_X;
+  Bounds limits = bounds_of(bounds, segment[CELL], a);
+  u64 slot = (u64)GROUP_Y * a.segments + segment[SLOT];
+  Start sums = starts[slot];
+  double variance = 0;
+#pragma unroll 4
+  for (u32 i = segment[FROM]; i < segment[SEGMENT_WORDS + FROM]; i++) {
+    Part p = part_of(pixels, matrix, weights, dark, segment[ORIGIN], i, limits, a);
+    double s = p.share * p.signal, w = p.share * p.weight, apart = w * sums.signal - s * sums.weight;
+    if (sums.weight > 0) variance += apart * apart / (sums.weight * (sums.weight + w));
+    sums.signal += s, sums.weight += w;
+  }
+  partials[PARTIAL_FLOATS * slot + VARIANCE] = (float)variance;
+}
+
 // As logOf in cells.go.
 FUNCTION double log_of(double x) {
   double whole = 0;
@@ -77,16 +108,16 @@ FUNCTION double log_of(double x) {
   return whole + series * z;
 }
 
-KERNEL rebin_cells(GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRICT partials, GLOBAL float *RESTRICT bounds,
-                   GLOBAL u8 *RESTRICT result, Arguments a) {
+KERNEL rebin_cells(GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRICT partials, GLOBAL Bounds *RESTRICT bounds,
+                   GLOBAL Start *RESTRICT starts, GLOBAL u8 *RESTRICT result, Arguments a) {
   if (GLOBAL_X >= a.cells) return;
   GLOBAL const u32 *slots = matrix + a.slots_from + GLOBAL_X;
   double sums[PARTIAL_FLOATS] = {0, 0, 0, 0, 0};
 #pragma unroll 4
-  for (u32 slot = slots[0]; slot < slots[1]; slot++) {
-    GLOBAL const float *partial = partials + PARTIAL_FLOATS * ((u64)GROUP_Y * a.segments + slot);
+  for (u64 slot = (u64)GROUP_Y * a.segments + slots[0]; slot < (u64)GROUP_Y * a.segments + slots[1]; slot++) {
+    if (a.round & STARTING) starts[slot].signal = sums[SIGNAL], starts[slot].weight = sums[WEIGHT];
 #pragma unroll
-    for (int i = 0; i < PARTIAL_FLOATS; i++) sums[i] += partial[i];
+    for (int i = 0; i < PARTIAL_FLOATS; i++) sums[i] += partials[PARTIAL_FLOATS * slot + i];
   }
 
   u64 cell = (u64)GROUP_Y * a.cells + GLOBAL_X;
@@ -96,17 +127,15 @@ KERNEL rebin_cells(GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRI
       if (a.narrow) ((GLOBAL float *)(result + a.result_from))[SQUARES * cell + i] = (float)sums[i];
       else ((GLOBAL double *)(result + a.result_from))[SQUARES * cell + i] = sums[i];
     }
-    return;
   }
+  if (!(a.round & CLIPPING)) return;
 
-  GLOBAL float *own = bounds + BOUNDS_FLOATS * cell;
-  float low = a.round & BOUNDED ? own[LOW] : -INFINITY, high = a.round & BOUNDED ? own[HIGH] : INFINITY;
-  double mean = sums[WEIGHT] > 0 ? sums[SIGNAL] / sums[WEIGHT] : 0;
-  if ((a.round & CLIPPING) && sums[SQUARES] > 0) {
-    double chauvenet = 2 * log_of((sums[PIXELS] > 3 ? sums[PIXELS] : 3) / 2.5066282746310002);
+  Bounds own = bounds_of(bounds, GLOBAL_X, a);
+  if (sums[SQUARES] > 0) {
+    double mean = sums[SIGNAL] / sums[WEIGHT], chauvenet = 2 * log_of((sums[PIXELS] > 3 ? sums[PIXELS] : 3) / 2.5066282746310002);
     double reach = sqrt((chauvenet > a.clip * a.clip ? chauvenet : a.clip * a.clip) * sums[VARIANCE] / sums[SQUARES]) + 1e-6 * fabs(mean);
-    if ((float)(mean - reach) > low) low = (float)(mean - reach);
-    if ((float)(mean + reach) < high) high = (float)(mean + reach);
+    if ((float)(mean - reach) > own.low) own.low = (float)(mean - reach);
+    if ((float)(mean + reach) < own.high) own.high = (float)(mean + reach);
   }
-  own[LOW] = low, own[HIGH] = high, own[MEAN] = (float)mean;
+  bounds[cell] = own;
 }

@@ -2,6 +2,7 @@ package rebin
 
 import (
 	"image"
+	"iter"
 	"math"
 
 	"github.com/pixelbaton/baton/kernels/geometry"
@@ -33,8 +34,12 @@ type splitter struct {
 	turns    []float64
 	azimuths bool
 
-	shares       []share
-	above, below [tileWidth + 1]point // the corners of a row
+	shares []share
+
+	// These are the corners of the latest run of pixels, half of which the run below it shares.
+	above, below [tileWidth + 1]point
+	lastPanel    *geometry.Rays
+	lastRun      image.Rectangle
 }
 
 func newSplitter(g *Grid) *splitter {
@@ -69,20 +74,14 @@ func (s *splitter) pointAt(panel *geometry.Rays, x, y float64) (p point) {
 }
 
 // split returns the shares of a tile, which last until the next call. ok is false if there are too many.
-func (s *splitter) split(tile image.Rectangle) (_ []share, ok bool) {
+func (s *splitter) split(tile iter.Seq[row]) (_ []share, ok bool) {
 	s.shares = s.shares[:0]
-	for i := range s.panels {
-		panel := &s.panels[i]
-		area := tile.Intersect(panel.Bounds())
-		for y := area.Min.Y; y < area.Max.Y; y++ {
-			if y == area.Min.Y {
-				s.nextCorners(panel, area, y)
-			}
-			s.nextCorners(panel, area, y+1)
-			for x := range area.Dx() {
-				corners := [4]point{s.above[x], s.above[x+1], s.below[x+1], s.below[x]}
-				place := uint16((y-tile.Min.Y)*tileWidth + area.Min.X + x - tile.Min.X)
-				if s.splitPixel(place, s.pointAt(panel, float64(area.Min.X+x)+0.5, float64(y)+0.5), &corners); len(s.shares) > maxTileShares {
+	for r := range tile {
+		for at := r.from; at < r.to; at += s.Width - at%s.Width {
+			x, y := at%s.Width, at/s.Width
+			for i := range s.panels {
+				run := image.Rect(x, y, min(x+r.to-at, s.Width), y+1).Intersect(s.panels[i].Bounds())
+				if !run.Empty() && !s.splitRun(&s.panels[i], run, r.place+at-r.from+run.Min.X-x) {
 					return nil, false
 				}
 			}
@@ -91,13 +90,26 @@ func (s *splitter) split(tile image.Rectangle) (_ []share, ok bool) {
 	return s.shares, true
 }
 
-func (s *splitter) nextCorners(panel *geometry.Rays, area image.Rectangle, y int) {
-	if s.Split == Whole {
-		return
+// splitRun takes some pixels of one row of a panel, and the place of the first in its tile.
+func (s *splitter) splitRun(panel *geometry.Rays, run image.Rectangle, place int) bool {
+	if s.Split != Whole {
+		if panel != s.lastPanel || run != s.lastRun.Add(image.Pt(0, 1)) {
+			s.nextCorners(panel, run, run.Min.Y)
+		}
+		s.nextCorners(panel, run, run.Max.Y)
+		s.lastPanel, s.lastRun = panel, run
 	}
+	for x := 0; x < run.Dx() && len(s.shares) <= maxTileShares; x++ {
+		corners := [4]point{s.above[x], s.above[x+1], s.below[x+1], s.below[x]}
+		s.splitPixel(uint16(place+x), s.pointAt(panel, float64(run.Min.X+x)+0.5, float64(run.Min.Y)+0.5), &corners)
+	}
+	return len(s.shares) <= maxTileShares
+}
+
+func (s *splitter) nextCorners(panel *geometry.Rays, run image.Rectangle, y int) {
 	s.above = s.below
-	for x := range area.Dx() + 1 {
-		s.below[x] = s.pointAt(panel, float64(area.Min.X+x), float64(y))
+	for x := range run.Dx() + 1 {
+		s.below[x] = s.pointAt(panel, float64(run.Min.X+x), float64(y))
 	}
 }
 
