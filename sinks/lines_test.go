@@ -122,3 +122,18 @@ func TestAMistakenDeclarationIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestSumsOfIntegersStayExactAndFractionsWidenTheTable(t *testing.T) {
+	graph := []modules.Module{detector.Preprocess{}}
+	whole := resultOf(0, of("preprocess", detector.Stats{Valid: 9, Min: -3, Max: 2e9, Sum: 1<<53 + 1}))
+	float := resultOf(1, of("preprocess", detector.Stats{Valid: 9, Float: true, FloatMin: -0.125, FloatMax: 7, FloatSum: 12.3456789}))
+	expectLines(t, sinks.LineOptions{}, graph, []*baton.Result{float, whole}, map[sinks.Format]string{
+		sinks.JSON: `{"frame":1,"status":"ok","device":"cpu","masked":0,"error":0,"saturated":0,"min":-0.125,"max":7,"sum":12.3456789}
+{"frame":0,"status":"ok","device":"cpu","masked":0,"error":0,"saturated":0,"min":-3,"max":2000000000,"sum":9007199254740993}
+`,
+		sinks.Table: `  frame  status   device      masked     error  saturated            min            max            sum
+      1  ok       cpu              0         0          0         -0.125              7       12.34568
+      0  ok       cpu              0         0          0             -3     2000000000  9007199254740993
+`,
+	})
+}

@@ -13,16 +13,15 @@ const flagFinds = "--hot-pixels finds them"
 
 // A peak is a valid pixel's value in a frame.
 type peak struct {
-	value float64
-	limit int64
-	frame int
+	value, limit int64
+	frame        int
 }
 
 func (p peak) share() float64 {
 	if p.limit <= 0 {
 		return 0
 	}
-	return p.value / float64(p.limit)
+	return float64(p.value) / float64(p.limit)
 }
 
 func (p peak) isNear() bool { return p.share() >= nearLimit }
@@ -77,7 +76,7 @@ func (t Total) advice(unit string) string {
 		return fmt.Sprintf("overload: up to %s saturated, in %s; attenuate by at least %.0f× and look again, since their true counts are unknown",
 			spell.Count(t.most, "pixel"), spell.Count(t.Overloaded, unit), 1/safeShare)
 	case p.isNear():
-		return fmt.Sprintf("near overload: a pixel of frame %d has %.10g counts, %.0f%% of the limit of %d; attenuate by %.1f× to bring it to %.0f%%",
+		return fmt.Sprintf("near overload: a pixel of frame %d has %d counts, %.0f%% of the limit of %d; attenuate by %.1f× to bring it to %.0f%%",
 			p.frame, p.value, 100*p.share(), p.limit, p.share()/safeShare, 100*safeShare)
 	}
 	return ""

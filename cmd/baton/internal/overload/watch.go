@@ -9,7 +9,6 @@ package overload
 
 import (
 	"image"
-	"math"
 	"slices"
 	"time"
 
@@ -78,13 +77,13 @@ func (w *Watch) Add(f Frame) {
 		w.settle(0)
 		w.census = census{size: f.Size}
 	}
+	if stats.Float && f.Limit < 100 {
+		f.Limit = 0 // a peak is in whole counts, which cannot tell how near such a limit it is
+	}
 	summed := int64(max(f.Result.Reduced, 1))
 	// Of a sum's pixel, only its mean over the frames is known.
 	peakOf := func(value float64) peak {
-		if value /= float64(summed); !stats.Float {
-			value = math.Trunc(value)
-		}
-		return peak{value: value, limit: f.Limit, frame: f.Result.Frame}
+		return peak{value: int64(min(max(value, -1<<62), 1<<62)) / summed, limit: f.Limit, frame: f.Result.Frame}
 	}
 	_, greatest, _ := stats.Figures()
 	s := stretch{
