@@ -77,8 +77,10 @@ func (c *framesCommand) wanted(env *environment) (frames.Analysis, error) {
 	if c.ProfileOut != nil || c.Corrections != (correctionFlags{}) && c.Region == nil {
 		c.ProfileFlags.Profile = true
 	}
-	if slices.ContainsFunc(c.ProfileOut, profiles.Name.NeedsErrors) {
-		c.ProfileFlags.Errors = cmp.Or(c.ProfileFlags.Errors, "poisson")
+	if profile := &c.ProfileFlags; profile.Errors == "" && slices.ContainsFunc(c.ProfileOut, profiles.Name.NeedsErrors) {
+		if profile.Errors = detector.ErrorsPoisson; profile.Clip != 0 {
+			profile.Errors = detector.ErrorsHybrid // which clips the same pixels as a run with no errors
+		}
 	}
 	analysis, err := c.analysis(env, c.Inputs)
 	if err == nil {

@@ -45,6 +45,10 @@ assert list(e["frames/I"][:, 0]) == [10, 20, 60] and list(e["frames/frame"]) == 
 `)
 }
 
+func TestTheErrorsOfAnXYELeaveTheClippingAlone(t *testing.T) {
+	expectPrinted(t, "frames --print-pipeline --profile-out p.xye --clip 3", "\nerrors = \"hybrid\"")
+}
+
 func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {
 	filetest.Fixtures(t, rings+`np.savetxt("b.xy", [[0, 1], [20, 1]])`)
 	for flags, want := range map[string]string{
