@@ -66,7 +66,10 @@ func (p RadialProfile) SumsOf(bin int) Sums[float64] {
 	if p.Sums != nil {
 		return p.Sums[bin]
 	}
-	b := p.Bins[bin]
+	return sumsOf(p.Bins[bin])
+}
+
+func sumsOf(b Bin) Sums[float64] {
 	return Sums[float64]{Signal: float64(b.Sum), Weight: b.Weight(), Pixels: float64(b.Count)}
 }
 
@@ -141,8 +144,12 @@ func (m *ProfileMean) Add(p RadialProfile) bool {
 		m.axes, m.sums, m.cake = p, make([]Sums[float64], p.Len()), make([]Sums[float64], len(p.Cake))
 		m.axes.Bins, m.axes.Sums, m.axes.Cake = nil, nil, nil
 	}
-	for i := range m.sums {
-		m.sums[i].add(p.SumsOf(i))
+	// SumsOf would copy the profile for each bin.
+	for i := range p.Sums {
+		m.sums[i].add(p.Sums[i])
+	}
+	for i := range p.Bins {
+		m.sums[i].add(sumsOf(p.Bins[i]))
 	}
 	for i, cell := range p.Cake {
 		m.cake[i].add(convertSums[float64](cell))
@@ -152,7 +159,10 @@ func (m *ProfileMean) Add(p RadialProfile) bool {
 }
 
 func (s *Sums[T]) add(other Sums[T]) {
-	*s = Sums[T]{s.Signal + other.Signal, s.Variance + other.Variance, s.Weight + other.Weight, s.Pixels + other.Pixels}
+	s.Signal += other.Signal
+	s.Variance += other.Variance
+	s.Weight += other.Weight
+	s.Pixels += other.Pixels
 }
 
 // Profile returns the mean so far, which later frames leave as it is.

@@ -3,7 +3,6 @@ package frames
 import (
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
@@ -25,8 +24,6 @@ func (o *Outputs) admits(old, next settings.Set) error {
 		return errors.New("the cell cannot be given once files run without one: start again with --cell")
 	case next.MaskFrom == "" && old.MaskFrom != "" && o.Files != nil && o.Files.Options().Mask != nil:
 		return errors.New("the mask cannot be the files' own, since --mask kept that from being read")
-	case slices.ContainsFunc(MonitorsOf(next.Graph), func(name string) bool { return !o.readsMonitor(name) }):
-		return errors.New("the monitor can only become exposure, a number, or one that the files were opened for: start again with --monitor")
 	case o.Format != sinks.CSV:
 		return nil
 	}

@@ -55,10 +55,6 @@ func CheckStreamMonitors(graph []modules.Module) error {
 	return nil
 }
 
-func (o *Outputs) readsMonitor(name string) bool {
-	return o.Files != nil && o.Files.Options().Monitors != nil && slices.Contains(*o.Files.Options().Monitors, name)
-}
-
 // CorrectionFiles lists the files of a graph's darks, flats and backgrounds.
 func CorrectionFiles(graph []modules.Module) (files []string) {
 	for _, c := range correctionsOf(graph) {
