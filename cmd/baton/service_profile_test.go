@@ -40,7 +40,7 @@ func TestCorrectionsChangeWithinTheRoot(t *testing.T) {
 	next := func() *viewer.Profile {
 		number++
 		detector.image(number, spotted(0))
-		c.awaitLines(number + 1)
+		c.await("the frame", func() bool { return len(fetch[viewer.Recent](c, "/frames").Frames) > number })
 		return fetch[viewer.Frame](c, "/frames/"+asJSON(number)).Profile
 	}
 	expectEqual(t, "the intensity", *next().Mean[0], 0.75)

@@ -144,7 +144,7 @@ func TestAPictureOfFloatsHasContrast(t *testing.T) {
 		}
 		pixels[1], pixels[2] = float32(math.NaN()), float32(math.Inf(1))
 		got := shade(viewer.FloatImage(pixels, image.Pt(70, 10))).Pix
-		if got, want := fmt.Sprint(got[:3], got[699]), "[0 32 33] 12"; got != want { // 31 / 2.5
+		if got, want := fmt.Sprint(got[0], got[1], got[2], got[699]), "0 32 33 12"; got != want { // 31 / 2.5
 			t.Errorf("at a scale of %g the shades are %s, want %s", scale, got, want)
 		}
 	}
