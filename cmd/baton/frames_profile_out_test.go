@@ -46,7 +46,7 @@ assert list(e["frames/I"][:, 0]) == [10, 20, 60] and list(e["frames/frame"]) == 
 }
 
 func TestTheErrorsOfAnXYELeaveTheClippingAlone(t *testing.T) {
-	expectPrinted(t, "frames --print-pipeline --profile-out p.xye --clip 3", "\nerrors = \"hybrid\"")
+	expectPrinted(t, "frames --print-pipeline --profile-out p.xye --clip 3", "\nerrors = 'hybrid'")
 }
 
 func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {
