@@ -117,8 +117,10 @@ func appendPlain(text []byte, field *schema.Field, value reflect.Value) []byte {
 	return strconv.AppendBool(text, value.Bool())
 }
 
+func isInteger(value float64) bool { return math.Abs(value) < 1<<63 && value == math.Trunc(value) }
+
 func appendFloat(text []byte, field *schema.Field, value float64) []byte {
-	if field.Whole && math.Abs(value) < 1<<63 && value == math.Trunc(value) {
+	if field.Whole && isInteger(value) {
 		return strconv.AppendInt(text, int64(value), 10)
 	}
 	return strconv.AppendFloat(text, value, 'g', field.Digits, field.Bits)

@@ -135,3 +135,28 @@ func TestAPictureThatWasNotAskedForCannotBeKept(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The file is written after 1,024 rows, so that the fraction finds integers both there and waiting.
+func TestALaterNodeHasIntegersUntilItGivesAFraction(t *testing.T) {
+	box := detector.Regions{Regions: []detector.Region{detector.Box(0, 0, 1, 1)}}
+	sums := func(sum detector.RegionSum) detector.RegionSums {
+		sum.Region = box.Regions[0]
+		return detector.RegionSums{sum}
+	}
+	var results []*baton.Result
+	for i := range 1100 {
+		changing := detector.RegionSum{Sum: int64(i), Count: int64(i % 2), Max: 3}
+		if i == 1050 {
+			changing = detector.RegionSum{Count: 1, Float: true, FloatSum: 0.5, FloatMax: 0.25}
+		}
+		results = append(results, resultOf(i, of("regions2", sums(detector.RegionSum{Sum: 1<<53 + 1})), of("regions3", sums(changing))))
+	}
+	check(t, write(file(t, sinks.NeXusOptions{}, box, box, box), results...))
+	expectFile(t, `
+whole = entry["results/regions2/regions"]
+assert whole["sum"].dtype == whole["max"].dtype == "i8" and int(whole["sum"][7]) == 2**53 + 1 and whole["max"][7] == -2**63
+sums, greatest = np.arange(1100.0), np.tile([nan, 3], 550)
+sums[1050], greatest[1050] = 0.5, 0.25
+holds("results/regions3/regions", sum=sums, max=greatest)
+assert entry["results/regions3/regions/sum"].attrs["units"] == "counts"`)
+}

@@ -69,7 +69,7 @@ func newSheet(v *inventory, within string) *sheet {
 
 func valueOf(group string, path schema.Path) nexus.Value {
 	field := path.Last()
-	return nexus.Value{Path: group + path.Name("/"), Unit: field.Unit, Help: field.Help, Dims: field.Dims}
+	return nexus.Value{Path: group + path.Name("/"), Unit: field.Unit, Help: field.Help, Dims: field.Dims, Whole: field.Whole}
 }
 
 // fixedParts returns a row that has each part of the fixed layout which an entry fills.
@@ -142,10 +142,9 @@ func fillerOf(entry int, path schema.Path) valueFiller {
 	case schema.Uint:
 		f.cells = newCells(reflect.Value.Uint)
 	case schema.Float:
-		f.cells = newCells(func(value reflect.Value) float64 {
-			number, _ := schema.Number(value)
-			return number
-		})
+		if f.cells = newCells(reflect.Value.Float); path.Last().Whole {
+			f.cells = &wholeCells{}
+		}
 	case schema.Text:
 		f.cells = newCells(reflect.Value.String)
 	default:
@@ -155,6 +154,33 @@ func fillerOf(entry int, path schema.Path) valueFiller {
 		})
 	}
 	return f
+}
+
+// wholeCells gives integers, unless an element is none.
+type wholeCells struct {
+	integers  []int64
+	floats    []float64
+	fractions bool
+}
+
+func (c *wholeCells) add(element reflect.Value) {
+	integer, float := nexus.Blank[int64](), nexus.Blank[float64]()
+	switch {
+	case element.CanInt():
+		integer, float = element.Int(), float64(element.Int())
+	case element.CanFloat():
+		float = element.Float()
+		integer, c.fractions = int64(float), c.fractions || !isInteger(float)
+	}
+	c.integers, c.floats = append(c.integers, integer), append(c.floats, float)
+}
+
+func (c *wholeCells) take() any {
+	taken := *c
+	if *c = (wholeCells{integers: c.integers[:0], floats: c.floats[:0]}); taken.fractions {
+		return taken.floats
+	}
+	return taken.integers
 }
 
 type typedCells[T nexus.Element] struct {

@@ -31,6 +31,9 @@ func newDataSet(value Value) (dataSet, error) {
 		}
 	}
 	f := form{unit: value.Unit, help: value.Help, dims: slices.Clone(value.Dims), size: size}
+	if value.Whole {
+		return &wholeSet{typedSet[int64]{form: f}, typedSet[float64]{form: f}}, nil
+	}
 	switch value.Data.(type) {
 	case []float64:
 		return &typedSet[float64]{form: f}, nil

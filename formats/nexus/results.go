@@ -26,6 +26,9 @@ type Value struct {
 	// Data is a []float64, []int64, []uint64, []int8 or []string, and is empty if there is no value.
 	// What is unknown is [Blank].
 	Data any
+
+	// Whole lets Data be a []int64 in one row and a []float64 in another. With the first of those, all rows become floats.
+	Whole bool
 }
 
 // A List is any number of records. Its group has a row for each, and the data sets PATH.first and

@@ -21,7 +21,7 @@ func (t *Table) AsFloats(path string) *Table {
 	}
 	t.writeOpen()
 	w.tables = slices.DeleteFunc(w.tables, func(other *Table) bool { return other == t })
-	shape.Element = float64(blank.Int())
+	shape.Element = floatOf(blank.Int())
 	floats := w.Table(path, shape)
 	if w.err != nil {
 		return floats
@@ -43,12 +43,20 @@ func (t *Table) AsFloats(path string) *Table {
 	return floats
 }
 
+// floatOf takes the least int64 for an unknown number.
+func floatOf(integer int64) float64 {
+	if integer == math.MinInt64 {
+		return math.NaN()
+	}
+	return float64(integer)
+}
+
 func floatsOf(integers []byte, size int) []byte {
 	floats := make([]byte, 0, len(integers)/size*8)
 	for word := range slices.Chunk(integers, size) {
 		value := float64(int32(le.Uint32(word)))
 		if size == 8 {
-			value = float64(int64(le.Uint64(word)))
+			value = floatOf(int64(le.Uint64(word)))
 		}
 		floats = le.AppendUint64(floats, math.Float64bits(value))
 	}
