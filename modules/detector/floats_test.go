@@ -200,11 +200,13 @@ func TestFloatFramesFollowThePixelRule(t *testing.T) {
 	}
 }
 
-func TestFloatSumsBeyondFloat32(t *testing.T) {
-	pixels := slices.Repeat([]float32{1}, floatWidth*floatHeight)
+// So many frames are added in two slices. Adding them as float32 would give 30.00008.
+func TestALongSumOfFloatsIsRoundedOnce(t *testing.T) {
+	const frames = 300
+	pixels := slices.Repeat([]float32{0.1}, floatWidth*floatHeight)
 	pixels[8], pixels[9] = 3e38, -3e38
-	got := newBench(t).outcomes(sliceOf(messages.Float32, frame.Series{}, false, [][]float32{pixels, pixels}), detector.Preprocess{Sum: 2})
-	expect(t, got[0], true, func(i int) (float64, verdict) { return 2, map[int]verdict{8: saturated, 9: faulty}[i] })
+	got := newBench(t).outcomes(sliceOf(messages.Float32, frame.Series{}, false, slices.Repeat([][]float32{pixels}, frames)), detector.Preprocess{Sum: frames})
+	expect(t, got[0], true, func(i int) (float64, verdict) { return 30, map[int]verdict{8: saturated, 9: faulty}[i] })
 }
 
 func TestDamagedFloatFramesFailAlone(t *testing.T) {
