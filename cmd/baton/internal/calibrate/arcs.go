@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // fullWidth is a Gaussian's at half its height, in standard deviations.
@@ -22,72 +24,110 @@ type bump struct {
 // reach returns how far from a ring its background is taken.
 func (c *cake) reach(sigma float64) float64 { return 3.5*sigma + 3*c.step }
 
+// The terms of a bump's linear fit. Those of the rings beside it follow.
+const slopeTerm, heightTerm, shiftTerm, widthTerm = 0, 1, 2, 3
+
 // fitBump fits a ring in some sectors, and its width too if that is free. The rings beside it are fitted with it,
 // so that their tails do not pull it.
 func (c *cake) fitBump(first, joined int, rings pattern, ring int, sigma float64, free bool) (b bump, ok bool) {
-	const level, slope, height, shift, widening, mostBeside = 0, 1, 2, 3, 4, 6
+	const mostSteps, mostBeside, mostGrowth, still = 8, 6, 0.3, 0.05
 	b.sigma = sigma
-	for range 8 {
+	own := widthTerm
+	if free {
+		own++
+	}
+	for range mostSteps {
 		centre, reach := rings[ring]+b.shift, c.reach(b.sigma)
 		from, _ := slices.BinarySearch(rings, rings[ring]-reach-2*b.sigma)
 		to, _ := slices.BinarySearch(rings, rings[ring]+reach+2*b.sigma)
 		if to-from-1 > mostBeside {
 			return b, false
 		}
-		own := widening
-		if free {
-			own++
-		}
-		fit, terms := newSquares(own+to-from-1), make([]float64, 0, own+mostBeside)
-		var all cell
-		var sides [2]float64
-		for _, bin := range c.profile(first, joined, c.binOf(centre-reach), c.binOf(centre+reach)+1) {
-			if bin.count == 0 {
-				continue
-			}
-			angle := bin.angles / bin.count
+		fitted := c.fitWindow(first, joined, centre, reach, own+to-from-1, func(terms []float64, angle float64) {
 			t := (angle - centre) / b.sigma
 			gaussian := math.Exp(-t * t / 2)
-			terms = append(terms[:0], 1, t, gaussian, t*gaussian, t*t*gaussian)[:own]
+			terms = append(terms[:0], []float64{t, gaussian, t * gaussian, t * t * gaussian}[:own]...)
 			for other := from; other < to; other++ {
 				if other != ring {
 					terms = append(terms, math.Exp(-square((angle-rings[other]-b.shift)/b.sigma)/2))
 				}
 			}
-			fit.add(terms, bin.sum/bin.count, bin.count)
-			all.add(bin)
-			if t < -1.5 {
-				sides[0] += bin.count
-			} else if t > 1.5 {
-				sides[1] += bin.count
-			}
-		}
-		if min(sides[0], sides[1]) < max(sides[0], sides[1], 6)/3 || all.count < float64(2*len(fit.right)) {
-			return b, false // a gap or an edge hides one side
-		}
-		values, covariance := fit.solve()
-		if values == nil || !(values[height] > 0) {
+		})
+		if fitted == nil || !(fitted.values[heightTerm] > 0) {
 			return b, false
 		}
-		left := all.squares
-		for i, value := range values {
-			left -= value * fit.right[i]
-		}
-		variance := max(left, 1e-12*all.squares) / (all.count - float64(len(values)))
-		move, growth := min(max(values[shift]/values[height], -1), 1), 0.0
-		b.shift, b.shiftError = b.shift+move*b.sigma, b.sigma*math.Sqrt(variance*covariance.At(shift, shift))/values[height]
-		b.strength, b.azimuth = values[height]/math.Sqrt(variance*covariance.At(height, height)), all.azimuths/all.count
+		height := fitted.values[heightTerm]
+		move, growth := min(max(fitted.values[shiftTerm]/height, -1), 1), 0.0
+		b.shift, b.shiftError = b.shift+move*b.sigma, b.sigma*fitted.errors[shiftTerm]/height
+		b.strength, b.azimuth = height/fitted.errors[heightTerm], fitted.azimuth
 		if free {
-			growth = min(max(values[widening]/values[height], -0.3), 0.3)
+			growth = min(max(fitted.values[widthTerm]/height, -mostGrowth), mostGrowth)
 			b.sigma = max(b.sigma*(1+growth), 0.8*c.step)
 		}
 		if math.Abs(b.shift) > 2*b.sigma+3*c.step {
 			return b, false
-		} else if math.Abs(move) < 0.05 && math.Abs(growth) < 0.05 {
+		} else if math.Abs(move) < still && math.Abs(growth) < still {
 			break
 		}
 	}
 	return b, true
+}
+
+// A windowFit has the factor of each term, its standard error, and the mean azimuth of the pixels.
+type windowFit struct {
+	values, errors []float64
+	azimuth        float64
+}
+
+// fitWindow fits the pixels within reach of an angle with so many terms, which termsAt fills in. It returns nil
+// if a gap or an edge hides one side.
+func (c *cake) fitWindow(first, joined int, centre, reach float64, unknowns int, termsAt func(terms []float64, angle float64)) *windowFit {
+	from := max(c.binOf(centre-reach), 0)
+	profile := c.profile(first, joined, from, c.binOf(centre+reach)+1)
+	fit, terms := newSquares(unknowns), make([]float64, len(profile)*unknowns)
+	var all cell
+	var inner, outer float64
+	for i, bin := range profile {
+		if bin.count == 0 {
+			continue
+		}
+		angle, row := bin.angles/bin.count, terms[i*unknowns:][:unknowns]
+		termsAt(row, angle)
+		fit.add(row, bin.sum/bin.count, bin.count)
+		if all.add(bin); angle < centre-reach/3 {
+			inner += bin.count
+		} else if angle > centre+reach/3 {
+			outer += bin.count
+		}
+	}
+	if min(inner, outer) < max(inner, outer, 6)/3 {
+		return nil
+	}
+	// Taking out each sector's means gives it a level of its own, as the background may change round the ring.
+	left, freedom, means := all.squares, all.count-float64(unknowns), make([]float64, unknowns)
+	for sector := first; sector < first+joined; sector++ {
+		var own cell
+		clear(means)
+		for i, bin := range c.cells[sector*c.bins+from:][:len(profile)] {
+			own.add(bin)
+			floats.AddScaled(means, bin.count, terms[i*unknowns:][:unknowns])
+		}
+		if own.count > 0 {
+			floats.Scale(1/own.count, means)
+			fit.add(means, own.sum/own.count, -own.count)
+			left, freedom = left-own.sum*own.sum/own.count, freedom-1
+		}
+	}
+	values, covariance := fit.solve()
+	if values == nil || freedom < float64(unknowns) {
+		return nil
+	}
+	fitted := &windowFit{values, make([]float64, unknowns), all.azimuths / all.count}
+	variance := max(left-floats.Dot(values, fit.right), 1e-12*all.squares) / freedom
+	for i := range values {
+		fitted.errors[i] = math.Sqrt(variance * covariance.At(i, i))
+	}
+	return fitted
 }
 
 // A trace is a ring's number in the pattern, and a point for each arc in which it was seen.
@@ -97,12 +137,6 @@ type trace struct {
 
 	// width is the full width at half the height, in radians.
 	width float64
-}
-
-// wholePeaks returns the peaks of all sectors together.
-func (c *cake) wholePeaks() []peak {
-	const weakest = 6
-	return c.peaksOf(c.profile(0, sectors, 0, c.bins), weakest)
 }
 
 // traces finds the rings that are where the cake's pose puts them, and clear of each other.

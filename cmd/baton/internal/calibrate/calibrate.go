@@ -74,7 +74,7 @@ func (m *mount) attempt(ctx context.Context, picture *Picture, crossings []cross
 			calibrant.Name, 1e3*m.at(best.pose).Distance(), 1e3*m.at(rival.pose).Distance()))
 	}
 	result := m.result(f, rough, calibrant, rings)
-	if sigma := result.Errors; !(sigma.Distance < vaguestDistance*result.After.Distance) || max(sigma.BeamX, sigma.BeamY) > vaguestBeam && m.pivot.X == 0 {
+	if sigma := result.Errors; !(sigma.Distance < vaguestDistance*result.After.Distance) || max(sigma.BeamX, sigma.BeamY) > vaguestBeam && m.atBeam {
 		return nil, mismatch(fmt.Sprintf("the rings are too few, short or faint: they fix the beam only to %.1f pixels and the distance to %.2f%%",
 			max(sigma.BeamX, sigma.BeamY), 100*sigma.Distance/result.After.Distance))
 	}

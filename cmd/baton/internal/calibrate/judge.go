@@ -15,9 +15,9 @@ type census struct {
 	found, stray, absent int
 }
 
-// beats reports whether it is better in one way, and worse in none.
+// beats takes a stray ring for worse than an absent one, which may only be faint.
 func (c census) beats(other census) bool {
-	return c.stray <= other.stray && c.absent <= other.absent && c.stray+c.absent < other.stray+other.absent
+	return c.stray <= other.stray && 3*c.stray+c.absent < 3*other.stray+other.absent
 }
 
 // A survey is the innermost rings of a picture, whatever they belong to.
@@ -78,7 +78,7 @@ func (s survey) count(rings pattern) (c census) {
 	return c
 }
 
-// better returns a calibrant that beats a census, at a distance that is at most half as far again or so.
+// better returns a calibrant that beats a census, at any distance that the search would try.
 func (s survey) better(than census, wavelength float64) (name string) {
 	highest := slices.MaxFunc(s.peaks, func(a, b peak) int { return cmp.Compare(a.height, b.height) })
 	for _, other := range calibrants {
@@ -92,7 +92,7 @@ func (s survey) better(than census, wavelength float64) (name string) {
 			for i, angle := range rings {
 				moved[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
 			}
-			if c := s.count(moved); c.beats(than) && c.stray == 0 {
+			if c := s.count(moved); c.beats(than) && 4*c.stray < c.found {
 				than, name = c, other.Name
 			}
 		}

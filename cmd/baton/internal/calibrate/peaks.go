@@ -36,60 +36,100 @@ func (s runningSums) mean(from, to int) (mean, count float64) {
 	return (s[to].sum - s[from].sum) / count, count
 }
 
-// rise compares a window with the one on each side. The noise is the scatter within the bins, so it needs no
-// gain, and one bright pixel is no stronger than its own scatter.
-func (s runningSums) rise(start, window int) (height, strength float64) {
-	const fewest, rounding = 3, 1e-4
-	inner, innerCount := s.mean(start-window, start)
-	middle, count := s.mean(start, start+window)
-	outer, outerCount := s.mean(start+window, start+2*window)
-	height = middle - (inner+outer)/2
-	first, last := s[start-window], s[start+2*window]
-	// The edge of a shadow is above one side alone.
-	if min(innerCount, count, outerCount, last.freedom-first.freedom) < fewest || middle-max(inner, outer) <= height/4 || height <= 0 {
-		return 0, 0
-	}
-	variance := (last.scatter-first.scatter)/(last.freedom-first.freedom) + square(rounding*middle)
-	return height, height / math.Sqrt(variance*(1/count+(1/innerCount+1/outerCount)/4))
+// A rise is of a window of bins over the one on each side.
+type rise struct {
+	start, window    int
+	height, strength float64
 }
 
-// peaksOf returns those of at least a strength, highest first. Each has the window in which it is highest.
-func (c *cake) peaksOf(profile []cell, weakest float64) (peaks []peak) {
-	type rise struct {
-		start, window    int
-		height, strength float64
+// over returns a profile's rise in the window over each side, and its weight, which is 0 if a part has no pixel.
+func (r rise) over(s runningSums) (inner, outer, level, weight float64) {
+	inner, innerCount := s.mean(r.start-r.window, r.start)
+	level, count := s.mean(r.start, r.start+r.window)
+	outer, outerCount := s.mean(r.start+r.window, r.start+2*r.window)
+	if innerCount == 0 || count == 0 || outerCount == 0 {
+		return 0, 0, 0, 0
+	}
+	return level - inner, level - outer, level, 1 / (1/count + (1/innerCount+1/outerCount)/4)
+}
+
+// measure gives each profile a background of its own. The noise is the scatter within the bins, so it needs no
+// gain, and one bright pixel is no stronger than its own scatter.
+func (r *rise) measure(profiles []runningSums) {
+	const fewest, rounding = 3, 1e-4
+	var inner, outer, level, weights, scatter, freedom float64
+	for _, s := range profiles {
+		if in, out, here, weight := r.over(s); weight > 0 {
+			first, last := &s[r.start-r.window], &s[r.start+2*r.window]
+			inner, outer, level, weights = inner+weight*in, outer+weight*out, level+weight*here, weights+weight
+			scatter, freedom = scatter+last.scatter-first.scatter, freedom+last.freedom-first.freedom
+		}
+	}
+	// The edge of a shadow is above one side alone.
+	if freedom >= fewest && min(inner, outer) > max(inner+outer, 0)/8 {
+		r.height = (inner + outer) / 2 / weights
+		r.strength = r.height / math.Sqrt((scatter/freedom+square(rounding*level/weights))/weights)
+	}
+}
+
+// peaksOf returns those of at least a strength in some profiles together, highest first. Each has the window
+// in which it is highest.
+func (c *cake) peaksOf(profiles [][]cell, weakest float64) (peaks []peak) {
+	sums, taken := make([]runningSums, len(profiles)), make([]bool, len(profiles[0]))
+	for i, profile := range profiles {
+		sums[i] = newRunningSums(profile)
 	}
 	var rises []rise
-	sums := newRunningSums(profile)
 	for _, window := range windows {
 		var before, here rise
-		for start := window; start+2*window <= len(profile); start += 1 + window/8 {
+		for start := window; start+2*window <= len(taken); start += 1 + window/8 {
 			next := rise{start: start, window: window}
-			next.height, next.strength = sums.rise(start, window)
-			if here.strength >= weakest && here.height >= before.height && here.height > next.height {
+			if next.measure(sums); here.strength >= weakest && here.height >= before.height && here.height > next.height {
 				rises = append(rises, here)
 			}
 			before, here = here, next
 		}
 	}
 	slices.SortStableFunc(rises, func(a, b rise) int { return cmp.Compare(b.height, a.height) })
-	taken := make([]bool, len(profile))
 	for _, r := range rises {
-		if slices.Contains(taken[r.start:][:r.window], true) {
-			continue
+		if !slices.Contains(taken[r.start:][:r.window], true) {
+			copy(taken[r.start-1:], slices.Repeat([]bool{true}, r.window+2))
+			angle, azimuth := r.centre(profiles, sums)
+			peaks = append(peaks, peak{angle, azimuth, float64(r.window) * c.step, r.height, r.strength})
 		}
-		middle, _ := sums.mean(r.start, r.start+r.window)
-		var weights, angle, azimuth float64
-		for i := r.start - 1; i <= r.start+r.window; i++ {
-			if bin := profile[i]; bin.count > 0 {
-				weight := max(bin.sum/bin.count-middle+0.7*r.height, 0)
-				weights, angle, azimuth = weights+weight, angle+weight*bin.angles/bin.count, azimuth+weight*bin.azimuths/bin.count
-			}
-			taken[i] = true
-		}
-		peaks = append(peaks, peak{angle / weights, azimuth / weights, float64(r.window) * c.step, r.height, r.strength})
 	}
 	return peaks
+}
+
+// centre returns the centroid of a rise's upper part.
+func (r rise) centre(profiles [][]cell, sums []runningSums) (angle, azimuth float64) {
+	upper := make([]cell, r.window+2)
+	for i, profile := range profiles {
+		inner, outer, level, weight := r.over(sums[i])
+		for j, bin := range profile[r.start-1:][:len(upper)] {
+			if bin.sum -= bin.count * (level - (inner+outer)/2 + 0.3*r.height); weight > 0 {
+				upper[j].add(bin)
+			}
+		}
+	}
+	var weights float64
+	for _, bin := range upper {
+		if bin.count > 0 {
+			weight := max(bin.sum/bin.count, r.height/1000)
+			weights, angle, azimuth = weights+weight, angle+weight*bin.angles/bin.count, azimuth+weight*bin.azimuths/bin.count
+		}
+	}
+	return angle / weights, azimuth / weights
+}
+
+// wholePeaks returns the peaks of all sectors together.
+func (c *cake) wholePeaks() []peak {
+	const weakest, joined = 6, 4
+	var profiles [][]cell
+	for first := 0; first < sectors; first += joined {
+		profiles = append(profiles, c.profile(first, joined, 0, c.bins))
+	}
+	return c.peaksOf(profiles, weakest)
 }
 
 // A crossing is a peak of one sector. Its rank there is 0 for the highest.
@@ -107,7 +147,7 @@ func (c *cake) crossings(arc float64) (all []crossing) {
 			end--
 		}
 		for first := 0; first < sectors; first += joined {
-			for rank, p := range c.peaksOf(c.profile(first, joined, 0, end+2*slices.Max(windows)), weakest) {
+			for rank, p := range c.peaksOf([][]cell{c.profile(first, joined, 0, end+2*slices.Max(windows))}, weakest) {
 				if found, ok := c.pointAt(p.angle, p.azimuth, p.width/6); ok && c.joinedFor(p.angle, arc, mostJoined) == joined {
 					found.sigma = max(found.sigma, 0.5)
 					all = append(all, crossing{found, rank})

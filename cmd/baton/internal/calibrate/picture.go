@@ -20,12 +20,6 @@ func isMasked(value float32) bool { return math.IsNaN(float64(value)) }
 
 // clean masks the gaps and hot pixels that no mask has. It returns false if the picture shows nothing.
 func (p *Picture) clean() bool {
-	for y := range p.Height {
-		p.maskGap(y*p.Width, 1, p.Width)
-	}
-	for x := range p.Width {
-		p.maskGap(x, p.Width, p.Height)
-	}
 	grain := p.grain()
 	for y := 1; y < p.Height-1; y++ {
 		for i := y*p.Width + 1; i < (y+1)*p.Width-1; i++ {
@@ -34,7 +28,13 @@ func (p *Picture) clean() bool {
 			}
 		}
 	}
-	return grain > 0
+	for y := range p.Height {
+		p.maskGap(y*p.Width, 1, p.Width)
+	}
+	for x := range p.Width {
+		p.maskGap(x, p.Width, p.Height)
+	}
+	return p.grain() > 0
 }
 
 // maskGap masks a row or column that has nothing above 0.

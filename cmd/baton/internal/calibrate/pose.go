@@ -20,7 +20,8 @@ type mount struct {
 	parallax geometry.Parallax
 
 	// pivot is the point that tilts leave in place: the direct beam, unless that grazes the detector or misses its plane.
-	pivot geometry.Vector
+	pivot  geometry.Vector
+	atBeam bool
 
 	// pixel is a pixel's side in metres, and distance that of the pivot in pixels.
 	pixel, distance float64
@@ -31,7 +32,7 @@ func newMount(given *geometry.Setup, parallax geometry.Parallax) *mount {
 	m := &mount{given: *given, parallax: parallax, pixel: min(panel.Fast.Length(), panel.Slow.Length())}
 	m.pivot = panel.At(float64(panel.Column)+float64(panel.Width)/2, float64(panel.Row)+float64(panel.Height)/2)
 	if x, y, ok := panel.Meets(geometry.Vector{Z: 1}); ok && panel.Normal().Z > 0.5 {
-		m.pivot = panel.At(x, y)
+		m.pivot, m.atBeam = panel.At(x, y), true
 	}
 	m.distance = m.pivot.Length() / m.pixel
 	return m
