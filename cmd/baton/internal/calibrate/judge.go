@@ -27,9 +27,9 @@ type survey struct {
 	sums  runningSums
 }
 
-// survey leaves out what is no sharp ring: the halo of the beam stop, broad rings of glue or glass, and faint ones.
+// survey leaves out what is no sharp ring: the halo of the beam stop, broad rings of glue or glass, faint ones and spots.
 func (f *fit) survey(rings pattern) survey {
-	const most, faint = 16, 0.03
+	const most, faint, leastSpread = 16, 0.03, 0.55
 	s := survey{cake: f.cake, sums: newRunningSums(f.cake.profile(0, sectors, 0, f.cake.bins))}
 	all := f.cake.wholePeaks()
 	slices.SortFunc(all, func(a, b peak) int { return cmp.Compare(a.angle, b.angle) })
@@ -40,7 +40,8 @@ func (f *fit) survey(rings pattern) survey {
 		highest := slices.MaxFunc(all[max(i-2, 0):min(i+3, len(all))], func(a, b peak) int { return cmp.Compare(a.height, b.height) })
 		ring, _ := rings.nearest(p.angle)
 		own := math.Abs(p.angle-rings[ring]) < s.tolerance(p)
-		if len(s.peaks) < most && (own || p.angle > 0.7*rings[0] && p.width < 3*nearest.width && p.height > faint*highest.height) {
+		sharp := p.angle > 0.7*rings[0] && p.width < 3*nearest.width && p.height > faint*highest.height && p.spread > leastSpread
+		if len(s.peaks) < most && (own || sharp) {
 			s.peaks = append(s.peaks, p)
 		}
 	}

@@ -12,6 +12,9 @@ type peak struct {
 
 	// height is over the sides, and strength is that in standard errors.
 	height, strength float64
+
+	// spread is the share of its pixels that are in profiles which show it.
+	spread float64
 }
 
 // windows are the widths in bins at which peaks are looked for.
@@ -95,10 +98,21 @@ func (c *cake) peaksOf(profiles [][]cell, weakest float64) (peaks []peak) {
 		if !slices.Contains(taken[r.start:][:r.window], true) {
 			copy(taken[r.start-1:], slices.Repeat([]bool{true}, r.window+2))
 			angle, azimuth := r.centre(profiles, sums)
-			peaks = append(peaks, peak{angle, azimuth, float64(r.window) * c.step, r.height, r.strength})
+			peaks = append(peaks, peak{angle, azimuth, float64(r.window) * c.step, r.height, r.strength, r.spread(sums)})
 		}
 	}
 	return peaks
+}
+
+func (r rise) spread(profiles []runningSums) float64 {
+	var shown, all float64
+	for _, s := range profiles {
+		inner, outer, _, weight := r.over(s)
+		if all += weight; min(inner, outer) > r.height/20 {
+			shown += weight
+		}
+	}
+	return shown / all
 }
 
 // centre returns the centroid of a rise's upper part.

@@ -21,11 +21,9 @@ func isMasked(value float32) bool { return math.IsNaN(float64(value)) }
 // clean masks the gaps and hot pixels that no mask has. It returns false if the picture shows nothing.
 func (p *Picture) clean() bool {
 	grain := p.grain()
-	for y := 1; y < p.Height-1; y++ {
-		for i := y*p.Width + 1; i < (y+1)*p.Width-1; i++ {
-			if p.isHot(i, grain) {
-				p.Values[i] = masked
-			}
+	for i := range p.Values {
+		if p.isHot(i, grain) {
+			p.Values[i] = masked
 		}
 	}
 	for y := range p.Height {
@@ -64,12 +62,18 @@ func (p *Picture) grain() float32 {
 // isHot reports whether a pixel stands far above all its neighbours but one. The thinnest ring has two that are bright.
 func (p *Picture) isHot(i int, grain float32) bool {
 	const factor = 8
-	v, w := p.Values, p.Width
-	if isMasked(v[i]) || v[i]-v[i-1] < factor*grain && v[i]-v[i+1] < factor*grain {
+	value := p.Values[i]
+	if isMasked(value) || value-p.Values[max(i-1, 0)] < factor*grain && value-p.Values[min(i+1, len(p.Values)-1)] < factor*grain {
 		return false
 	}
-	all := [...]float32{v[i-w-1], v[i-w], v[i-w+1], v[i-1], v[i+1], v[i+w-1], v[i+w], v[i+w+1]}
-	round := slices.DeleteFunc(all[:], isMasked)
+	round, column, row := make([]float32, 0, 8), i%p.Width, i/p.Width
+	for y := max(row-1, 0); y < min(row+2, p.Height); y++ {
+		for x := max(column-1, 0); x < min(column+2, p.Width); x++ {
+			if at := y*p.Width + x; at != i && !isMasked(p.Values[at]) {
+				round = append(round, p.Values[at])
+			}
+		}
+	}
 	slices.Sort(round)
-	return len(round) > 2 && v[i]-round[0] > factor*(round[len(round)-2]-round[0]+grain)
+	return len(round) > 1 && value-round[0] > factor*(round[len(round)-2]-round[0]+grain)
 }
