@@ -161,8 +161,9 @@ func (c *cake) traces(rings pattern) (traces []trace) {
 		if whole, ok = c.fitBump(0, sectors, rings, ring, whole.sigma, false); !ok || whole.strength < weakestRing {
 			continue
 		}
-		joined := c.joinedFor(angle, shortestArc, sectors/8)
-		for joined < sectors/8 && whole.strength*math.Sqrt(float64(joined)/sectors) < goodArc {
+		covered := c.covered(angle)
+		joined := c.joinedFor(angle, shortestArc, covered/fewestPoints)
+		for 2*joined <= covered/fewestPoints && whole.strength*math.Sqrt(float64(joined)/float64(covered)) < goodArc {
 			joined *= 2
 		}
 		t := trace{ring: ring, width: fullWidth * whole.sigma}

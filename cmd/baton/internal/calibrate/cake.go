@@ -102,13 +102,24 @@ func (c *cake) profile(first, joined, from, to int) []cell {
 	return profile
 }
 
-// joinedFor returns how many sectors make an arc of about so many pixels at an angle, or else most.
+// joinedFor returns how many sectors make an arc of about so many pixels at an angle, up to a limit.
 func (c *cake) joinedFor(angle, pixels float64, most int) (joined int) {
 	length := math.Sin(angle) * c.span / sectors * c.pivot.Length() / c.pixel
-	for joined = 1; joined < most && float64(joined)*length < pixels; {
+	for joined = 1; 2*joined <= most && float64(joined)*length < pixels; {
 		joined *= 2
 	}
 	return joined
+}
+
+// covered returns how many sectors have pixels near an angle.
+func (c *cake) covered(angle float64) (count int) {
+	const near = 4
+	for sector := range sectors {
+		if slices.ContainsFunc(c.profile(sector, 1, c.binOf(angle)-near, c.binOf(angle)+near), func(bin cell) bool { return bin.count > 0 }) {
+			count++
+		}
+	}
+	return count
 }
 
 // pointAt takes an azimuth from the first sector's start, and an error in radians.

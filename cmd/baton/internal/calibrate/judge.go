@@ -93,7 +93,7 @@ func (s survey) better(than census, wavelength float64) (name string) {
 			for i, angle := range rings {
 				moved[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
 			}
-			if c := s.count(moved); c.beats(than) && 4*c.stray < c.found {
+			if c := s.count(moved); c.beats(than) && 4*c.stray < c.found && c.absent < c.found {
 				than, name = c, other.Name
 			}
 		}
@@ -103,7 +103,7 @@ func (s survey) better(than census, wavelength float64) (name string) {
 
 // judge returns an error if the rings may not be the calibrant's, and else any doubts.
 func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []string, err error) {
-	const mostStray, mostAbsent, nearShare = 0.35, 0.45, 0.15
+	const mostStray, mostAbsent, nearPercent = 0.35, 0.45, 15
 	s := f.survey(rings)
 	c := s.count(rings)
 	if c.found == 0 {
@@ -116,10 +116,12 @@ func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []st
 			calibrant.Name, c.found, c.stray, c.absent))
 	}
 	place := m.at(f.pose)
-	// So few rings would fit nearly any powder at some distance.
-	if moved := place.pivot.Length()/m.pivot.Length() - 1; len(f.traces) < 3 && math.Abs(moved) > nearShare {
+	// One or two rings would fit nearly any powder at some distance, and all would fit one with the same lattice.
+	if moved := 100 * math.Abs(place.pivot.Length()/m.pivot.Length()-1); moved > nearPercent && len(f.traces) < 3 {
 		return nil, mismatch(fmt.Sprintf("only %s of %s can be fitted, at a distance that is %.0f%% from the given one",
-			spell.Count(len(f.traces), "ring"), calibrant.Name, 100*math.Abs(moved)))
+			spell.Count(len(f.traces), "ring"), calibrant.Name, moved))
+	} else if moved > nearPercent {
+		warnings = append(warnings, fmt.Sprintf("the distance is %.0f%% from the given one: a wrong wavelength, pixel size or calibrant would do that too", moved))
 	}
 	if only := f.traces[0].ring; len(f.traces) == 1 && c.found == 1 && (calibrant.allows != nil || only > 0) {
 		if inner, outer := rings.neighbours(only); max(s.pixelsAt(inner), s.pixelsAt(outer)) > s.pixelsAt(rings[only])/2 {
