@@ -13,12 +13,13 @@ import (
 type census struct {
 	// found rings are in both, stray ones in the picture alone, and absent ones in the pattern alone.
 	found, stray, absent int
+
+	// extinct ones are absent between two so strong that a faint ring would have shown.
+	extinct int
 }
 
-// beats takes a stray ring for worse than an absent one, which may only be faint.
-func (c census) beats(other census) bool {
-	return c.stray <= other.stray && 3*c.stray+c.absent < 3*other.stray+other.absent
-}
+// faults takes a ring that is merely absent lightly, since it may be faint.
+func (c census) faults() int { return 3*c.stray + c.absent + 2*c.extinct }
 
 // A survey is the innermost rings of a picture, whatever they belong to.
 type survey struct {
@@ -59,6 +60,7 @@ func (s survey) pixelsAt(angle float64) float64 {
 
 // count takes a ring for absent only between two that are seen, and where the detector would have shown it.
 func (s survey) count(rings pattern) (c census) {
+	const strong = 60
 	for i, p := range s.peaks {
 		if ring, _ := rings.nearest(p.angle); math.Abs(p.angle-rings[ring]) < s.tolerance(p) {
 			c.found++
@@ -72,14 +74,16 @@ func (s survey) count(rings pattern) (c census) {
 		for _, angle := range rings {
 			if angle > before.angle+1.5*before.width && angle < p.angle-1.5*p.width &&
 				s.pixelsAt(angle) > min(s.pixelsAt(before.angle), s.pixelsAt(p.angle))/3 {
-				c.absent++
+				if c.absent++; min(before.strength, p.strength) > strong {
+					c.extinct++
+				}
 			}
 		}
 	}
 	return c
 }
 
-// better returns a calibrant that beats a census, at any distance that the search would try.
+// better returns a calibrant with fewer faults than a census, at any distance that the search would try.
 func (s survey) better(than census, wavelength float64) (name string) {
 	highest := slices.MaxFunc(s.peaks, func(a, b peak) int { return cmp.Compare(a.height, b.height) })
 	for _, other := range calibrants {
@@ -93,7 +97,7 @@ func (s survey) better(than census, wavelength float64) (name string) {
 			for i, angle := range rings {
 				moved[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
 			}
-			if c := s.count(moved); c.beats(than) && 4*c.stray < c.found && c.absent < c.found {
+			if c := s.count(moved); c.faults() < than.faults() && c.stray <= than.stray && 4*c.stray < c.found && c.absent < c.found {
 				than, name = c, other.Name
 			}
 		}

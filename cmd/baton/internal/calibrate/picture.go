@@ -35,10 +35,10 @@ func (p *Picture) clean() bool {
 	return p.grain() > 0
 }
 
-// maskGap masks a row or column that has nothing above 0.
+// maskGap masks a row or column that holds only what detectors put in their gaps.
 func (p *Picture) maskGap(first, stride, length int) {
 	for i := range length {
-		if p.Values[first+i*stride] > 0 {
+		if value := p.Values[first+i*stride]; value != 0 && value != -1 && value != -2 && !isMasked(value) {
 			return
 		}
 	}
