@@ -9,6 +9,7 @@ import (
 
 // Format returns the text of a .poni file for frames of a size, which a flipped axis is counted from. The calibration
 // must give the pixel size. The file has the oldest version that can hold it, so that most releases of pyFAI read it.
+// For the same reason it has the sensor only with parallax.
 func Format(c Calibration, width, height int) ([]byte, error) {
 	type sensor struct {
 		Material  string  `json:"material"`
@@ -28,11 +29,8 @@ func Format(c Calibration, width, height int) ([]byte, error) {
 	if c.Flip1 || c.Flip2 || c.Parallax {
 		version, config.Orientation = "2.1", c.orientation()
 	}
-	if c.Sensor.Material != "" {
-		config.Sensor = &sensor{c.Sensor.Formula(), c.Sensor.Thickness}
-	}
 	if c.Parallax {
-		version = "3"
+		version, config.Sensor = "3", &sensor{c.Sensor.Formula(), c.Sensor.Thickness}
 	}
 	detector, err := json.Marshal(config)
 	if err != nil {

@@ -30,16 +30,18 @@ const slopeTerm, heightTerm, shiftTerm, widthTerm = 0, 1, 2, 3
 // fitBump fits a ring in some sectors, and its width too if that is free. The rings beside it are fitted with it,
 // so that their tails do not pull it.
 func (c *cake) fitBump(first, joined int, rings pattern, ring int, sigma float64, free bool) (b bump, ok bool) {
-	const mostSteps, mostBeside, mostGrowth, still = 8, 6, 0.3, 0.05
+	const mostSteps, mostBeside, tail, mostGrowth, still = 8, 8, 3.3, 0.3, 0.05
 	b.sigma = sigma
 	own := widthTerm
+	// The rings beside it widen with it, each by its share of its height.
+	var shares map[int]float64
 	if free {
-		own++
+		own, shares = own+1, map[int]float64{}
 	}
 	for range mostSteps {
 		centre, reach := rings[ring]+b.shift, c.reach(b.sigma)
-		from, _ := slices.BinarySearch(rings, rings[ring]-reach-2*b.sigma)
-		to, _ := slices.BinarySearch(rings, rings[ring]+reach+2*b.sigma)
+		from, _ := slices.BinarySearch(rings, rings[ring]-reach-tail*b.sigma)
+		to, _ := slices.BinarySearch(rings, rings[ring]+reach+tail*b.sigma)
 		if to-from-1 > mostBeside {
 			return b, false
 		}
@@ -48,8 +50,12 @@ func (c *cake) fitBump(first, joined int, rings pattern, ring int, sigma float64
 			gaussian := math.Exp(-t * t / 2)
 			terms = append(terms[:0], []float64{t, gaussian, t * gaussian, t * t * gaussian}[:own]...)
 			for other := from; other < to; other++ {
-				if other != ring {
-					terms = append(terms, math.Exp(-square((angle-rings[other]-b.shift)/b.sigma)/2))
+				if other == ring {
+					continue
+				}
+				squared := square((angle - rings[other] - b.shift) / b.sigma)
+				if terms = append(terms, math.Exp(-squared/2)); free {
+					terms[widthTerm] += shares[other] * squared * math.Exp(-squared/2)
 				}
 			}
 		})
@@ -63,10 +69,16 @@ func (c *cake) fitBump(first, joined int, rings pattern, ring int, sigma float64
 		if free {
 			growth = min(max(fitted.values[widthTerm]/height, -mostGrowth), mostGrowth)
 			b.sigma = max(b.sigma*(1+growth), 0.8*c.step)
+			beside := fitted.values[own:]
+			for other := from; other < to; other++ {
+				if other != ring {
+					shares[other], beside = max(beside[0]/height, 0), beside[1:]
+				}
+			}
 		}
 		if math.Abs(b.shift) > 2*b.sigma+3*c.step {
 			return b, false
-		} else if math.Abs(move) < still && math.Abs(growth) < still {
+		} else if math.Abs(move) < still && math.Abs(growth) < still/5 {
 			break
 		}
 	}

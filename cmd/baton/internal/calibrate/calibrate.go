@@ -21,7 +21,7 @@ func (m mismatch) Error() string {
 	return string(m) + "; check the calibrant, the wavelength, the pixel size, the distance and the beam"
 }
 
-const errNoRings = mismatch("no rings are found round the given beam")
+const errNoRings = mismatch("no rings of the calibrant are found round the given beam")
 
 // Calibrate refines a rough calibration, which must give the wavelength and the pixel size. It masks the picture's
 // hot pixels and empty rows. It returns an error rather than a geometry that it doubts.
@@ -63,7 +63,7 @@ func (m *mount) attempt(ctx context.Context, picture *Picture, crossings []cross
 	}
 	f, err := m.refine(ctx, picture, best.pose, rings)
 	if f == nil {
-		return nil, cmp.Or[error](err, mismatch("no rings of "+calibrant.Name+" are found round the given beam"))
+		return nil, cmp.Or[error](err, errNoRings)
 	}
 	warnings, err := m.judge(f, calibrant, rings)
 	if err != nil {

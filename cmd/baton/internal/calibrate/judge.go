@@ -16,10 +16,17 @@ type census struct {
 
 	// extinct ones are absent between two so strong that a faint ring would have shown.
 	extinct int
+
+	// crowded ones are found where the pattern is so dense that any peak would be.
+	crowded int
 }
 
 // faults takes a ring that is merely absent lightly, since it may be faint.
 func (c census) faults() int { return 3*c.stray + c.absent + 2*c.extinct }
+
+func (c census) convinces() bool {
+	return 4*c.stray < c.found && c.absent < c.found && 2*c.crowded < c.found
+}
 
 // A survey is the innermost rings of a picture, whatever they belong to.
 type survey struct {
@@ -62,10 +69,10 @@ func (s survey) pixelsAt(angle float64) float64 {
 func (s survey) count(rings pattern) (c census) {
 	const strong = 60
 	for i, p := range s.peaks {
-		if ring, _ := rings.nearest(p.angle); math.Abs(p.angle-rings[ring]) < s.tolerance(p) {
-			c.found++
-		} else {
+		if ring, next := rings.nearest(p.angle); math.Abs(p.angle-rings[ring]) >= s.tolerance(p) {
 			c.stray++
+		} else if c.found++; next < 4*s.tolerance(p) {
+			c.crowded++
 		}
 		if i == 0 {
 			continue
@@ -85,24 +92,31 @@ func (s survey) count(rings pattern) (c census) {
 
 // better returns a calibrant with fewer faults than a census, at any distance that the search would try.
 func (s survey) better(than census, wavelength float64) (name string) {
-	highest := slices.MaxFunc(s.peaks, func(a, b peak) int { return cmp.Compare(a.height, b.height) })
+	const anchors = 3 // inner peaks, as any one may be a blend or a stray
 	for _, other := range calibrants {
 		rings := other.pattern(wavelength)
-		for _, ring := range rings {
-			factor := math.Tan(highest.angle) / math.Tan(ring)
-			if factor > farthest || factor < 1/farthest {
-				continue
-			}
-			moved := make(pattern, len(rings))
-			for i, angle := range rings {
-				moved[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
-			}
-			if c := s.count(moved); c.faults() < than.faults() && c.stray <= than.stray && 4*c.stray < c.found && c.absent < c.found {
-				than, name = c, other.Name
+		for _, anchor := range s.peaks[:min(anchors, len(s.peaks))] {
+			for _, ring := range rings {
+				factor := math.Tan(anchor.angle) / math.Tan(ring)
+				if factor > farthest || factor < 1/farthest {
+					continue
+				}
+				if c := s.count(rings.seenAt(factor)); c.faults() < than.faults() && c.stray <= than.stray && c.convinces() {
+					than, name = c, other.Name
+				}
 			}
 		}
 	}
 	return name
+}
+
+// seenAt returns the angles that rings would seem to have on a detector that is so many times as far as is thought.
+func (p pattern) seenAt(factor float64) pattern {
+	seen := make(pattern, len(p))
+	for i, angle := range p {
+		seen[i] = math.Atan2(factor*math.Sin(angle), math.Cos(angle))
+	}
+	return seen
 }
 
 // judge returns an error if the rings may not be the calibrant's, and else any doubts.
@@ -133,7 +147,8 @@ func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []st
 		}
 	}
 	if c.stray > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d of the first %d rings in the picture are not %s's, and are left out", c.stray, c.found+c.stray, calibrant.Name))
+		warnings = append(warnings, fmt.Sprintf("the fit leaves out %s that %s does not have, of the picture's first %d",
+			spell.Count(c.stray, "ring"), calibrant.Name, c.found+c.stray))
 	}
 	misfit, err := f.misfit(place, rings, calibrant)
 	return append(warnings, misfit...), err

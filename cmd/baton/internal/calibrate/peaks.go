@@ -18,7 +18,7 @@ type peak struct {
 }
 
 // windows are the widths in bins at which peaks are looked for.
-var windows = []int{3, 4, 6, 9, 13, 20, 30, 45, 68}
+var windows = []int{3, 4, 6, 9, 13, 20, 30, 45, 68, 100, 150}
 
 // runningSums give the sum over any bins of a profile.
 type runningSums []running
