@@ -29,7 +29,7 @@ func primitive(_, _, _ int) bool   { return true }
 func faceCentred(h, k, l int) bool { return h%2 == k%2 && k%2 == l%2 }
 func diamond(h, k, l int) bool     { return faceCentred(h, k, l) && (h+k+l)%4 != 2 }
 
-// The cells are those of NIST's SRM 674b, 660c and 640c. Silver behenate's period is from Huang et al. (1993).
+// The cells are those of NIST's SRM 674b, 660c and 640c. They and silver behenate's period are also pyFAI's.
 var calibrants = []Calibrant{
 	{"CeO2", []string{"ceo2", "ceria", "ceriumoxide", "ceriumdioxide", "srm674b"}, 5.411651, faceCentred},
 	{"LaB6", []string{"lab6", "lanthanumhexaboride", "srm660c", "lab6srm660c"}, 4.156826, primitive},

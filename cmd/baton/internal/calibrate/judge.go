@@ -24,6 +24,14 @@ type census struct {
 // faults takes a ring that is merely absent lightly, since it may be faint.
 func (c census) faults() int { return 3*c.stray + c.absent + 2*c.extinct }
 
+// contradicts allows for a few rings of a window or an impurity, where enough others are found.
+func (c census) contradicts() bool {
+	const mostStray, mostAbsent = 0.35, 0.45
+	return c.stray > 0 && c.found < 3 ||
+		float64(c.stray) > mostStray*float64(c.found+c.stray) || float64(c.absent) > mostAbsent*float64(c.found+c.absent)
+}
+
+// convinces is what it takes to name another calibrant.
 func (c census) convinces() bool {
 	return 4*c.stray < c.found && c.absent < c.found && 2*c.crowded < c.found
 }
@@ -121,7 +129,7 @@ func (p pattern) seenAt(factor float64) pattern {
 
 // judge returns an error if the rings may not be the calibrant's, and else any doubts.
 func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []string, err error) {
-	const mostStray, mostAbsent, nearPercent = 0.35, 0.45, 15
+	const nearPercent = 15
 	s := f.survey(rings)
 	c := s.count(rings)
 	if c.found == 0 {
@@ -129,7 +137,7 @@ func (m *mount) judge(f *fit, calibrant Calibrant, rings pattern) (warnings []st
 	}
 	if name := s.better(c, m.given.Beam.Wavelength); name != "" && name != calibrant.Name {
 		return nil, mismatch(fmt.Sprintf("the rings are not those of %s, and look like those of %s", calibrant.Name, name))
-	} else if name != "" || float64(c.stray) > mostStray*float64(c.found+c.stray) || float64(c.absent) > mostAbsent*float64(c.found+c.absent) {
+	} else if name != "" || c.contradicts() {
 		return nil, mismatch(fmt.Sprintf("the rings are not those of %s: at best %d match, %d are not its own, and %d of its own are absent",
 			calibrant.Name, c.found, c.stray, c.absent))
 	}

@@ -66,7 +66,7 @@ func (s scene) picture(t *testing.T, seed uint64) *Picture {
 		x, y := float64(i%s.side)+0.5, float64(i/s.side)+0.5
 		angle, mean := twoTheta(c, x, y), height/20
 		for ring := sort.SearchFloat64s(angles, angle-5*sigma); ring < len(angles) && angles[ring] < angle+5*sigma; ring++ {
-			value := heights[ring] * math.Exp(-math.Pow((angle-angles[ring])/sigma, 2)/2)
+			value := heights[ring] * math.Exp(-square((angle-angles[ring])/sigma)/2)
 			if s.grainy {
 				value *= grains[(int((math.Atan2(y-s.beamY, x-s.beamX)+math.Pi)*47)+71*ring)%len(grains)]
 			}
