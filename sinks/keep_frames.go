@@ -131,7 +131,7 @@ func (k *Keeper) describe(f *kept.Frame, result *baton.Result, frames messages.I
 // seriesOfSum gives the limits of preprocessed pixels.
 func seriesOfSum(series frame.Series, stored messages.Sample) *frame.Series {
 	if stored == messages.Float32 {
-		series.Limit, series.StrictLimit, series.Underload = 0, false, 0
+		series.Limit, series.StrictLimit, series.Underload, series.MaskNegative = 0, false, 0, false
 	} else if series.Limit, series.StrictLimit = preprocess.Saturated, true; series.Underload != 0 || series.Dummy.Set {
 		series.Underload = preprocess.Bad + 1
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -60,6 +61,21 @@ func TestKeptFloatFramesGiveTheSameResults(t *testing.T) {
 	framesLine(t, "s_master.h5 --out r.h5 --out-frames all").ends(exitDone)
 	inPython(t, floatFrames+`
 np.testing.assert_array_equal(h5py.File("r.h5")[DATA][0], clean.sum(0, "f8").astype("f4"), strict=True)`)
+}
+
+func TestFloatsOfAnEigerLoseOnlyTheirGaps(t *testing.T) {
+	keepFixtures(t, `
+floats = np.full((2, 37, 45), -0.5, "f4")
+floats[:, 0], floats[:, 1, 0] = -1, -2
+with h5py.File("f.h5", "w") as file:
+    direct(file, floats).attrs["Model"] = "EIGER2 4M"`)
+	for flags, sum := range map[string]float64{"--keep k_master.h5": -0.5, "--sum 2 --keep s_master.h5": -1} {
+		framesLine(t, "f.h5 --keep-frames all "+flags).ends(exitDone, "pixels of -1 or -2")
+		run := framesLine(t, flags[len(flags)-len("k_master.h5"):]).ends(exitDone)
+		if want := fmt.Sprintf(`"sum":%g,`, sum*(36*45-1)); !strings.Contains(strings.ReplaceAll(run.stdout.String(), "}", ","), want) {
+			t.Errorf("%s kept %s, want %s", flags, &run.stdout, want)
+		}
+	}
 }
 
 func TestWhatFramesCannotGiveIsRefusedOnce(t *testing.T) {

@@ -44,7 +44,8 @@ type Series struct {
 	// StrictLimit says that the input's format, too, calls a pixel at the Limit saturated. Most call it valid.
 	StrictLimit bool
 
-	// MaskNegative counts negative pixels as masked, and Underload, unless it is 0, those below it.
+	// MaskNegative counts negative pixels as masked. Failing that, or if it is above 0, Underload counts those below it,
+	// unless it is 0. Floats may have had a background subtracted, so of them MaskNegative takes only −1 and −2, the marks of gaps.
 	MaskNegative bool
 	Underload    int64
 

@@ -44,7 +44,7 @@ func (m *mean) add(values []byte, element input.Element, series *frame.Series) {
 	}
 	for i := range m.sums {
 		value := valueOf(values[i*element.Bytes:], element)
-		if isNoData(value, series) || uncovered != nil && uncovered[i/8]>>(i%8)&1 != 0 {
+		if isNoData(value, element.Float, series) || uncovered != nil && uncovered[i/8]>>(i%8)&1 != 0 {
 			value = math.NaN()
 		}
 		m.sums[i] += value
@@ -58,9 +58,15 @@ func valueOf(data []byte, element input.Element) float64 {
 	return element.Number(data)
 }
 
-func isNoData(value float64, s *frame.Series) bool {
-	return s.MaskNegative && value < 0 || s.Underload != 0 && value < float64(s.Underload) ||
-		s.Dummy.Set && math.Abs(float64(float32(value)-float32(s.Dummy.Value))) <= s.Dummy.Tolerance
+// isNoData reports whether a series masks a value.
+func isNoData(value float64, float bool, s *frame.Series) bool {
+	switch {
+	case s.Dummy.Set && math.Abs(float64(float32(value)-float32(s.Dummy.Value))) <= s.Dummy.Tolerance:
+		return true
+	case s.MaskNegative && s.Underload <= 0:
+		return value < 0 && (!float || value == -1 || value == -2)
+	}
+	return s.Underload != 0 && value < float64(s.Underload)
 }
 
 func (m *mean) result() *Map {

@@ -91,6 +91,15 @@ with h5py.File("virtual.h5", "w") as f:
 	compare(t, "want", names...)
 }
 
+func TestFloatsOfAPilatusMayBeNegative(t *testing.T) {
+	filetest.Fixtures(t, writers+`
+dark = np.arange(-20, 15, dtype="f4").reshape(5, 7) / 4
+edf("dark.edf", [dark], "FloatValue", "detector = PILATUS 1M ;")
+expect("want", np.where(np.isin(dark, [-1, -2]), np.float32(np.nan), dark))
+`)
+	compare(t, "want", "dark.edf")
+}
+
 func TestAMapKnowsItsFiles(t *testing.T) {
 	filetest.Fixtures(t, `run("dark", [1, 1]).close()`)
 	if m, err := Read("dark_master.h5"); err != nil || !slices.Equal(m.Files(), []string{"dark_1.h5", "dark_2.h5", "dark_master.h5"}) {

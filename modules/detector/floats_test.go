@@ -29,7 +29,7 @@ func wildFloats(frames int) [][]float32 {
 	random := rand.New(rand.NewPCG(3, 4))
 	special := []float32{
 		nan32, math.Float32frombits(0x7fffffff), math.Float32frombits(0xffc00001), inf32, -inf32, math.Float32frombits(1 << 31), 0, 1e-42,
-		-1.1, -1.25, 5000, math.Nextafter32(5000, 0), -3, 3e9,
+		-1.1, -1.25, 5000, math.Nextafter32(5000, 0), -3, 3e9, -1, -2, -1.5,
 	}
 	all := make([][]float32, frames)
 	for i := range all {
@@ -163,7 +163,8 @@ func TestFloatFramesFollowThePixelRule(t *testing.T) {
 		"no rule":   {frame.Series{}, inf32, func(float32) bool { return false }},
 		"dummy":     {frame.Series{Dummy: frame.Dummy{Set: true, Value: -1.1}, Limit: 5000}, 5000, func(v float32) bool { return v == -1.1 }},
 		"tolerance": {frame.Series{Dummy: frame.Dummy{Set: true, Value: -1, Tolerance: 0.25}, Mask: everySeventh()}, inf32, func(v float32) bool { return v >= -1.25 && v <= -0.75 }},
-		"negative":  {frame.Series{MaskNegative: true, Limit: 1 << 40}, inf32, func(v float32) bool { return v < 0 }},
+		"negative":  {frame.Series{MaskNegative: true, Limit: 1 << 40}, inf32, func(v float32) bool { return v == -1 || v == -2 }},
+		"positive":  {frame.Series{MaskNegative: true, Underload: 2}, inf32, func(v float32) bool { return v < 2 }},
 		"underload": {frame.Series{Underload: -3, Mask: everySeventh()}, inf32, func(v float32) bool { return v < -3 }},
 	} {
 		judge := func(frame, i int) (float64, verdict) {

@@ -99,7 +99,7 @@ func (image *Image) parseCBF(content io.ReaderAt) error {
 	image.texts, image.cif = []string{header}, c
 	detector := c.first("_diffrn_detector")
 	names := []string{strings.TrimLeft(p["detector"], ": \t"), detector.text("type")}
-	// Floats have been processed, so they may be negative unless the header names the detector.
+	// Floats have been processed, so they have marks of gaps only if the header names the detector.
 	likely := !image.Float || input.MarksGapsNegative(strings.Join(names, " "))
 	image.Series.MaskNegative = likely && !namesAnother(names) || input.MarksGapsNegative(detector.text("id")+" "+detector.text("details"))
 	image.Series.Names.Detector = strings.TrimSpace(cmp.Or(names...))

@@ -35,7 +35,7 @@ func (t *treatment) originOf(input messages.Image, meta *frame.Meta) Origin {
 	origin := Origin{
 		Channel: series.Channel, File: cmp.Or(meta.File, series.Name), Size: image.Pt(input.Width, input.Height), Sample: input.Sample,
 		Geometry: series.Geometry, Setup: series.Setup, Unplaced: series.Unplaced,
-		MaskFrom: t.maskFrom(series), Floored: series.MaskNegative || series.Underload != 0, Limit: series.Limit, LimitFrom: series.LimitFrom,
+		MaskFrom: t.maskFrom(series, input.Sample), Floored: series.MaskNegative || series.Underload != 0, Limit: series.Limit, LimitFrom: series.LimitFrom,
 		Overrides: t.Geometry,
 	}
 	if t.live {
@@ -51,7 +51,7 @@ func (t *treatment) originOf(input messages.Image, meta *frame.Meta) Origin {
 }
 
 // maskFrom lists all that is masked.
-func (t *treatment) maskFrom(series *frame.Series) string {
+func (t *treatment) maskFrom(series *frame.Series, sample messages.Sample) string {
 	parts, replaced := []string{series.MaskFrom}, series.MaskReplaces
 	if own := t.Preprocess.Mask; own != nil {
 		if parts[0] = cmp.Or(t.maskFile, "the pipeline"); t.live || replaced == "" && t.Version > 0 && !own.Equal(series.Mask) {
@@ -68,6 +68,8 @@ func (t *treatment) maskFrom(series *frame.Series) string {
 		}
 	}
 	switch {
+	case series.MaskNegative && series.Underload <= 0 && sample == messages.Float32:
+		parts = append(parts, "pixels of -1 or -2")
 	case series.MaskNegative && series.Underload <= 0:
 		parts = append(parts, "negative pixels")
 	case series.Underload != 0:

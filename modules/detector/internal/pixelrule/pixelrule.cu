@@ -9,7 +9,7 @@ enum { FLOAT, UNSIGNED, SIGNED };
 
 typedef struct {
     double dummy_low, dummy_high, floor, least, most, limit, marker, top;
-    u32 kind, masked, bad, saturated;
+    u32 kind, gaps, masked, bad, saturated, unused;
     u32 pixels, stride, frames, skip;
 } Params;
 
@@ -35,7 +35,7 @@ KERNEL judge(GLOBAL u32 *RESTRICT frames, GLOBAL const u8 *RESTRICT mask, GLOBAL
 #pragma unroll 4
     for (u32 i = first + THREAD_X; i < end; i += LANES) {
         const double value = value_of(words[i], &p);
-        const bool masked = mask && (mask[i / 8] >> i % 8 & 1);
+        const bool masked = (mask && (mask[i / 8] >> i % 8 & 1)) || (p.gaps && (value == -1 || value == -2));
         if (masked || (value >= p.dummy_low && value <= p.dummy_high) || (value < p.floor && value >= -MAX_FLOAT32)) {
             words[i] = p.masked, own.masked++;
         } else if (!(value >= p.least && value <= p.most)) {

@@ -113,12 +113,12 @@ func (r *Rule) judge(words []uint32, mask []byte) Piece {
 	var sums [lanes]float64
 	piece := emptyPiece
 	least, greatest := piece.Min, piece.Max
-	// Most pixels lie from low up to high, where all but a dummy value are valid.
+	// Most pixels lie from low up to high, where all but a dummy value and gaps are valid.
 	low, high := max(r.floor, r.least), min(r.limit, math.Nextafter(r.most, math.Inf(1)))
 	for i, word := range words {
 		value, masked := r.value(word), len(mask) > 0 && mask[i>>3]>>(i&7)&1 != 0
 		switch {
-		case masked || value <= r.dummyHigh && value >= r.dummyLow:
+		case masked || value <= r.dummyHigh && value >= r.dummyLow || r.gaps != 0 && (value == -1 || value == -2):
 			words[i] = r.masked
 			piece.Masked++
 		case value >= low && value < high:

@@ -22,7 +22,7 @@ const (
 	minusInfinity = 0xff800000
 )
 
-// A Rule sorts pixels, in this order. One under the mask, from dummyLow to dummyHigh, or finite and below
+// A Rule sorts pixels, in this order. One under the mask, from dummyLow to dummyHigh, in a gap, or finite and below
 // the floor is masked. One that is not from least to most is an error. One at or above the limit is saturated.
 type Rule struct {
 	dummyLow, dummyHigh, floor, least, most, limit float64
@@ -30,8 +30,11 @@ type Rule struct {
 	// marker and top are what a signed word stands for if it is bad, or saturated.
 	marker, top float64
 
-	// The rest of the words replace pixels that are not valid.
-	kind, masked, bad, saturated uint32
+	// gaps is 1 if −1 and −2 mark those.
+	kind, gaps uint32
+
+	// These words replace pixels that are not valid.
+	masked, bad, saturated, _ uint32
 }
 
 // Decoding returns the settings with which the preprocessing kernel, given no mask, loses nothing of a pixel.
@@ -57,11 +60,13 @@ func Of(sample messages.Sample, series *frame.Series, limit int64) Rule {
 	if limit != 0 {
 		r.limit = float64(limit)
 	}
-	if series.Underload != 0 {
+	switch {
+	case !series.MaskNegative && series.Underload != 0, series.Underload > 0:
 		r.floor = float64(series.Underload)
-	}
-	if series.MaskNegative {
-		r.floor = max(r.floor, 0)
+	case series.MaskNegative && sample == messages.Float32:
+		r.gaps = 1
+	case series.MaskNegative:
+		r.floor = 0
 	}
 	if dummy := series.Dummy; dummy.Set {
 		r.dummyLow, r.dummyHigh = dummy.Value-math.Abs(dummy.Tolerance), dummy.Value+math.Abs(dummy.Tolerance)
