@@ -65,7 +65,13 @@ func (p Preprocess) Output(inputs []modules.Image) (modules.Image, error) {
 	case p.StatsOnly:
 		return modules.Image{}, nil
 	case p.Sum > 0:
-		return preprocessed(in, 1), nil
+		sum := preprocessed(in, 1)
+		if in.Frames > 1 && meta.Joined == 0 { // the source gave the whole group as one batch
+			sum.Meta = &frame.Meta{
+				Series: meta.Series, File: meta.File, Place: meta.Place, Arrived: meta.Arrived, Shots: meta.Shots, Joined: in.Frames, InputBytes: meta.InputBytes,
+			}
+		}
+		return sum, nil
 	}
 	return preprocessed(in, in.Frames), nil
 }

@@ -1,6 +1,7 @@
 package detector_test
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/pixelmap"
 	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -170,6 +172,33 @@ func TestEachFrameIsDividedByItsOwnMonitor(t *testing.T) {
 				t.Errorf("%+v in sums of %d: %v, want %v", c.corrections, c.sum, got, c.want)
 			}
 		}
+	}
+}
+
+// inOneBatch gives all its frames at once, however few are asked for.
+type inOneBatch struct{ withShots }
+
+func (s inOneBatch) Next(ctx context.Context, _ int) (*messages.Batch, error) {
+	return s.withShots.Next(ctx, math.MaxInt)
+}
+
+func TestASumThatComesInOneBatchGetsEachFramesCorrections(t *testing.T) {
+	b, e := newBench(t), evenExposure(12, 22, 32)
+	c := detector.Corrections{Monitor: "exposure", Dark: mapBy(e, func(int) float32 { return 2 })}
+	pipe, err := b.systems[0].Pipeline(detector.Preprocess{Sum: 3}, detector.Profile{Bins: 1, Corrections: c},
+		modules.Node{Name: "regions", Inputs: []string{"preprocess"}, Module: detector.Regions{Regions: []detector.Region{detector.Box(0, 0, 1, 1)}, Corrections: c}})
+	check(t, err)
+	defer pipe.Close()
+	var got []float64
+	shots := []frame.Shot{{Exposure: time.Second}, {Exposure: 2 * time.Second}, {Exposure: 3 * time.Second}}
+	for result, err := range pipe.Stream(t.Context(), inOneBatch{withShots{e.source(), shots}}) {
+		check(t, cmp.Or(err, result.Err))
+		profile, _ := baton.Value[detector.RadialProfile](result)
+		regions, _ := baton.Value[detector.RegionSums](result)
+		got = append(got, profile.At(0).Intensity, regions[0].FloatSum)
+	}
+	if !slices.Equal(got, []float64{10, 10}) {
+		t.Errorf("the profile and the region have %v, want (66 − 3 × 2) / 6", got)
 	}
 }
 
