@@ -50,11 +50,15 @@ func (p Profile) backgroundOf(profile RadialProfile) ([]Measurement, error) {
 	all, factor, scale, covered := make([]Measurement, p.bins()), p.backgroundFactor(), cmp.Or(p.Scale, 1), false
 	for bin := range all {
 		x, m := profile.centre(bin, len(all))/factor, Measurement{math.NaN(), math.NaN()}
-		switch i, _ := slices.BinarySearch(b.X, x*(1-samePlace)); {
-		case i == len(b.X):
-		case b.X[i] <= x*(1+samePlace):
-			m = point(i)
-		case i > 0:
+		i, _ := slices.BinarySearch(b.X, x)
+		nearest := i
+		if i == len(b.X) || i > 0 && x-b.X[i-1] < b.X[i]-x {
+			nearest--
+		}
+		switch {
+		case math.Abs(b.X[nearest]-x) <= x*samePlace:
+			m = point(nearest)
+		case i > 0 && i < len(b.X):
 			below, above, t := point(i-1), point(i), (x-b.X[i-1])/(b.X[i]-b.X[i-1])
 			m = Measurement{below.Intensity + t*(above.Intensity-below.Intensity), below.Error + t*(above.Error-below.Error)}
 		}

@@ -227,6 +227,19 @@ func TestABackgroundIsSubtractedAndItsErrorDoesNotAverageOut(t *testing.T) {
 	}
 }
 
+func TestAFineBackgroundIsTakenAtItsOwnPoints(t *testing.T) {
+	b, background := newBench(t), &curve.Curve{}
+	for i := range 1000 { // these lie closer than a file's rounding may move them
+		background.X, background.Y = append(background.X, 1+(float64(i)+0.5)*1e-6), append(background.Y, float64(i))
+	}
+	got := measure[detector.RadialProfile](b, evenExposure(8), detector.Profile{Min: 1, Max: 1.001, Background: background})[0]
+	for bin, m := range got.Background {
+		if m.Intensity != float64(bin) {
+			t.Fatalf("bin %d has the background of point %g", bin, m.Intensity)
+		}
+	}
+}
+
 func TestDefaultRangesCoverTheDetector(t *testing.T) {
 	b, e := newBench(t), evenExposure(1)
 	corner := math.Hypot(211-squareOn.BeamX, 150-squareOn.BeamY)
