@@ -24,8 +24,10 @@ const (
 	// maxSegment bounds what float32 loses in a sum, and the longest work of a GPU's thread.
 	maxSegment = 64 * lanes
 
-	// maxEntries makes a table of 1 GiB.
-	maxEntries = 1 << 28
+	// maxWords bounds the entries and segments of a table, at 1 GiB.
+	maxWords = 1 << 28
+
+	segmentWords = 4
 )
 
 // An entry has twice a pixel's place in its tile, since an address can take 8 times that but not 16.
@@ -93,7 +95,7 @@ func (l *Layout) rows(tile int) iter.Seq[row] {
 }
 
 // These count words.
-func (l *Layout) slotsFrom() int { return 4 * (l.segments + 1) }
+func (l *Layout) slotsFrom() int { return segmentWords * (l.segments + 1) }
 func (l *Layout) tilesFrom() int { return l.slotsFrom() + l.cells + 1 }
 func (l *Layout) entriesFrom() int {
 	return kernels.GroupsFor(l.tilesFrom()+l.tiles()+1, lanes) * lanes
@@ -119,24 +121,24 @@ type sortedTile struct {
 func (g *Grid) build() (Layout, []byte, error) {
 	l := Layout{width: g.Width, height: g.Height, cells: g.cells(), inOrder: g.InOrder}
 	tiles := make([]sortedTile, l.tiles())
-	var taken, entries atomic.Int64
+	var taken, words atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(tiles)) {
 		workers.Go(func() {
 			s, counts := newSplitter(g), make([]uint32, l.cells)
-			for i := int(taken.Add(1) - 1); i < len(tiles) && entries.Load() <= maxEntries; i = int(taken.Add(1) - 1) {
+			for i := int(taken.Add(1) - 1); i < len(tiles) && words.Load() <= maxWords; i = int(taken.Add(1) - 1) {
 				shares, ok := s.split(l.rows(i))
 				if !ok {
-					entries.Add(maxEntries + 1)
+					words.Add(maxWords + 1)
 					return
 				}
 				tiles[i] = sortByCell(shares, counts, uint32(l.origin(i)))
-				entries.Add(int64(len(tiles[i].entries)))
+				words.Add(int64(len(tiles[i].entries) + segmentWords*len(tiles[i].segments)))
 			}
 		})
 	}
-	if workers.Wait(); entries.Load() > maxEntries {
-		return l, nil, fmt.Errorf("the pixels fall into too many parts for a table of %d GiB: take fewer bins or sectors", 4*maxEntries>>30)
+	if workers.Wait(); words.Load() > maxWords {
+		return l, nil, fmt.Errorf("the pixels fall into too many parts for a table of %d GiB: take fewer bins or sectors", 4*maxWords>>30)
 	}
 	data := l.join(tiles)
 	return l, data, nil
