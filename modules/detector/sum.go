@@ -39,7 +39,7 @@ func planSum(step *modules.Step, rule preprocess.Params, later *pixelrule.Rule, 
 		judging.Reserve(resultBytes)
 		result := step.Result(judging.ResultBytes(), func(data []byte) modules.Reading { return read(data, judgedStats(judging, data, 0)) })
 		planSlices(step, rule, later, mask, func(adding summation.Adding, slice, records modules.Buffer) {
-			step.Launch(pixelrule.Add, new(pixelrule.Adding(adding)), slice, total, sum)
+			step.Launch(pixelrule.Add, new(adding), slice, total, sum)
 			adding.Pixels = 0 // so that it only notes the frames that did not decode
 			step.Launch(summation.Add, &adding, slice, records, total, result)
 		})

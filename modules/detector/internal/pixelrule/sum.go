@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/summation"
 )
 
 // ForAdding returns the rule for frames that are to be added up. It marks masked floats as −Inf, so that
@@ -24,22 +25,19 @@ func OfSum() Rule {
 	}
 }
 
-// Adding describes Frames frames that are Stride pixels apart, from frame First of the sum on.
-type Adding struct{ Pixels, Stride, Frames, First uint32 }
-
-// Add takes frames of floats, a total of float64 that it adds them to in order, and a frame for that total as
-// float32. A pixel of that is masked if it is in any frame, else an error if it is in any or falls below float32,
-// and else saturated if it is in any or rises above float32.
+// Add is [summation.Add] for floats. It takes frames, a total of float64 that it adds them to in order, and a frame
+// for that total as float32. A pixel of that is masked if it is in any frame, else an error if it is in any or falls
+// below float32, and else saturated if it is in any or rises above float32.
 var Add = &kernels.Kernel{
 	Name: "add_floats", Program: program, Go: addOnHost,
 	Passes: func(params any, _ kernels.Target) []kernels.Pass {
-		p := params.(*Adding)
+		p := params.(*summation.Adding)
 		return []kernels.Pass{{Entry: "add_floats", Groups: [3]int{kernels.GroupsFor(int(p.Pixels), lanes)}, Threads: [3]int{lanes}, Params: kernels.BytesOf(p)}}
 	},
 }
 
 func addOnHost(call kernels.Call) error {
-	p := call.Params.(*Adding)
+	p := call.Params.(*summation.Adding)
 	frames, total, narrow := kernels.View[float32](call.Buffers[0]), kernels.View[float64](call.Buffers[1]), kernels.View[float32](call.Buffers[2])
 	call.Parallel(int(p.Pixels), func(from, to int) {
 		sums := total[from:to]
