@@ -23,8 +23,8 @@ type Curve struct {
 	// X rises. Y is NaN where it is unknown. Error is nil if there is none.
 	X, Y, Error []float64
 
-	// Root is the folder that Name is relative to, unless that is the current one.
-	Root string
+	// root is the folder that Name is relative to, unless that is the current one.
+	root string
 }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -41,7 +41,7 @@ func (c *Curve) Path() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return input.Absolute(string(name), c.Root)
+	return filepath.Abs(input.PathOf(string(name), c.root))
 }
 
 // UnmarshalText reads the file of that name.
@@ -53,11 +53,15 @@ func (c *Curve) UnmarshalText(name []byte) error {
 	return err
 }
 
-// UnmarshalUnder is [ReadUnder] for a setting.
+// UnmarshalUnder reads a name from elsewhere, which is relative to a root folder. It reads nothing
+// outside that folder, through any kind of link.
 func (c *Curve) UnmarshalUnder(root, name string) error {
-	read, err := ReadUnder(root, name)
+	found, err := read(name, input.PathOf(name, root), filepath.Clean(root))
+	if errors.Is(err, messages.ErrMissing) { // the cause would tell what lies outside
+		return fmt.Errorf("the profile is %w: %s is not to be found in a file under %s", messages.ErrMissing, name, root)
+	}
 	if err == nil {
-		*c = *read
+		*c = *found
 	}
 	return err
 }
@@ -70,20 +74,6 @@ const maxMiB = 16
 // and CSV. A falling axis is reversed.
 func Read(name string) (*Curve, error) { return read(name, name, "") }
 
-// ReadUnder is [Read] for a name from elsewhere, which is relative to a root folder. It reads nothing
-// outside that folder, through any kind of link.
-func ReadUnder(root, name string) (*Curve, error) {
-	path := filepath.Clean(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
-	}
-	c, err := read(name, path, filepath.Clean(root))
-	if errors.Is(err, messages.ErrMissing) { // the cause would tell what lies outside
-		return nil, fmt.Errorf("the profile is %w: %s is not to be found in a file under %s", messages.ErrMissing, name, root)
-	}
-	return c, err
-}
-
 func read(name, path, root string) (*Curve, error) {
 	file, _, err := input.Open(path, root) // which refuses a pipe, and what lies outside the root
 	if err != nil {
@@ -95,6 +85,6 @@ func read(name, path, root string) (*Curve, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the profile is not usable: %w", err)
 	}
-	c.Name, c.Root = name, root
+	c.Name, c.root = name, root
 	return c, nil
 }

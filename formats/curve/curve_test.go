@@ -18,7 +18,7 @@ import (
 
 var (
 	axisOfAll, intensities, sigmas = []float64{0.5, 1.5, 2.5}, []float64{10, -20.25, 3e5}, []float64{1, 2, 3}
-	alike                          = cmp.Options{cmpopts.EquateNaNs(), cmpopts.EquateApprox(1e-12, 0), cmpopts.IgnoreFields(Curve{}, "Name")}
+	alike                          = cmp.Options{cmpopts.EquateNaNs(), cmpopts.EquateApprox(1e-12, 0), cmpopts.IgnoreFields(Curve{}, "Name", "root")}
 )
 
 func saved(t *testing.T, name, text string) string {
@@ -105,10 +105,11 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestReadUnderStaysInItsRoot(t *testing.T) {
+func TestARootConfines(t *testing.T) {
 	inside, outside := saved(t, "in.xy", "1 2\n2 3\n"), saved(t, "out.xy", "1 2\n2 3\n")
 	root := filepath.Dir(inside)
-	if c, err := ReadUnder(root, "in.xy"); err != nil || c.Name != "in.xy" {
+	var c Curve
+	if err := c.UnmarshalUnder(root, "in.xy"); err != nil || c.Name != "in.xy" {
 		t.Fatal(c, err)
 	}
 	if err := os.Symlink(outside, filepath.Join(root, "link.xy")); err != nil {
@@ -116,7 +117,7 @@ func TestReadUnderStaysInItsRoot(t *testing.T) {
 	}
 	relative, _ := filepath.Rel(root, outside)
 	for _, name := range []string{outside, relative, "link.xy", "absent.xy"} {
-		if _, err := ReadUnder(root, name); !errors.Is(err, messages.ErrMissing) {
+		if err := c.UnmarshalUnder(root, name); !errors.Is(err, messages.ErrMissing) {
 			t.Errorf("%s gives %v", name, err)
 		}
 	}

@@ -4,6 +4,7 @@ package pixelmap
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
@@ -53,7 +54,7 @@ func (m *Map) Path() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return input.Absolute(string(name), m.root)
+	return filepath.Abs(input.PathOf(string(name), m.root))
 }
 
 // UnmarshalText reads the file of that name.
@@ -65,11 +66,13 @@ func (m *Map) UnmarshalText(name []byte) error {
 	return err
 }
 
-// UnmarshalUnder is [ReadUnder] for a setting.
+// UnmarshalUnder reads a name from elsewhere, which is relative to a root folder. It reads nothing
+// outside that folder, through any kind of link, and no file whose values take over 256 MiB.
 func (m *Map) UnmarshalUnder(root, name string) error {
-	read, err := ReadUnder(root, name)
+	read, err := decoder.ReadUnder(root, name)
 	if err == nil {
 		*m = *read
+		m.name, m.root = name, root
 	}
 	return err
 }

@@ -18,16 +18,6 @@ func Read(name string) (*Map, error) {
 	return m, err
 }
 
-// ReadUnder is [Read] for a name from elsewhere, which is relative to a root folder. It reads nothing
-// outside that folder, through any kind of link, and no file whose values take over 256 MiB.
-func ReadUnder(root, name string) (*Map, error) {
-	m, err := decoder.ReadUnder(root, name)
-	if err == nil {
-		m.name, m.root = name, root
-	}
-	return m, err
-}
-
 var decoder = pixelfile.Decoder[*Map]{
 	What: "dark or flat", Kinds: "a .npy, HDF5, TIFF, EDF, CBF or SMV file", NPY: readNPY, Images: readImages, HDF5: readHDF5,
 }

@@ -143,13 +143,13 @@ with h5py.File("root/link.h5", "w") as f:
     f[DATA] = h5py.ExternalLink("../outside.h5", DATA)
 np.lib.format.open_memmap("root/huge.npy", "w+", "u1", (9000, 9000))
 `)
-	if m, err := ReadUnder("root", "inside.npy"); err != nil || m.Name() != "inside.npy" {
+	var m Map
+	if err := m.UnmarshalUnder("root", "inside.npy"); err != nil || m.Name() != "inside.npy" {
 		t.Error(m, err)
 	}
 	for name, cause := range map[string]string{
 		"../outside.npy": "under root", "link.npy": "under root", "link.h5": "under root", "link.h5:/entry/data/data": "under root", "huge.npy": "over 256 MiB",
 	} {
-		_, err := ReadUnder("root", name)
-		filetest.Mentions(t, err, name, cause)
+		filetest.Mentions(t, m.UnmarshalUnder("root", name), name, cause)
 	}
 }

@@ -48,12 +48,12 @@ func missing(name string, err error) error {
 	return blame(messages.ErrMissing, name, err)
 }
 
-// Absolute returns the path of a name that is relative to a root, or with none to the current folder.
-func Absolute(name, root string) (string, error) {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(root, name)
+// PathOf returns the clean path of a name that is absolute, or relative to a root.
+func PathOf(name, root string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
 	}
-	return filepath.Abs(name)
+	return filepath.Join(root, name)
 }
 
 // SplitPath parts FILE:/path, or FILE::/path as silx spells it, unless a file has the whole name.

@@ -51,11 +51,7 @@ func (d Decoder[T]) Read(name string) (T, error) {
 // ReadUnder is Read for a name from elsewhere, which is relative to a root folder. It reads nothing
 // outside that folder, through any kind of link, and no values that take over 256 MiB.
 func (d Decoder[T]) ReadUnder(root, name string) (T, error) {
-	path := filepath.Clean(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(root, path)
-	}
-	read, err := d.read(Limits{Root: filepath.Clean(root), maxBytes: 256 << 20}, path)
+	read, err := d.read(Limits{Root: filepath.Clean(root), maxBytes: 256 << 20}, input.PathOf(name, root))
 	switch {
 	case errors.Is(err, messages.ErrMissing): // the cause would tell what lies outside
 		err = fmt.Errorf("the %s is %w: %s, or something that it links to, is not to be found in a file under %s", d.What, messages.ErrMissing, name, root)
