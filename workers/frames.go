@@ -12,6 +12,7 @@ import (
 	"github.com/pixelbaton/baton/actors/cluster"
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/series"
+	"github.com/pixelbaton/baton/internal/cakes"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -135,7 +136,7 @@ func (j *framesJob) stream(ctx context.Context, p *part, graph []modules.Module,
 		sink, options = keeper, keeper.StreamOptions()
 	}
 	defer func() { err = cmp.Or(sink.Close(), err) }()
-	for computed, err := range p.pipeline.Stream(ctx, source, options...) {
+	for computed, err := range p.pipeline.Stream(ctx, cakes.Few(source, func() []modules.Module { return graph }), options...) {
 		if err == nil {
 			err = sink.Add(computed)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/settings"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/cakes"
 	"github.com/pixelbaton/baton/internal/gather"
 	"github.com/pixelbaton/baton/kernels/geometry"
 	"github.com/pixelbaton/baton/modules"
@@ -81,7 +82,7 @@ func Produce(ctx context.Context, system *baton.System, job Job) iter.Seq2[*Reco
 	return func(yield func(*Record, error) bool) {
 		p := newProducer(job)
 		if GroupOf(job.Graph) == 0 {
-			p.Source = fewCakes(p.Source, p.Settings)
+			p.Source = cakes.Few(p.Source, func() []modules.Module { return p.Settings.Current().Graph })
 		}
 		var holder *holder
 		if job.Settling != nil {
