@@ -37,3 +37,17 @@ np.save("dark", np.ones((5, 7)))
 	launchBaton(t, append(region, freeLoopbackAddress(t), "--monitor", "i0")...).ends(2, "a stream has no monitor i0")
 	launchBaton(t, append(region, "a.h5", "--dark", "dark.npy", "--summary", "dark.npy")...).ends(2, "--summary", "dark.npy")
 }
+
+func TestAFirstFrameWithoutBeamCostsNoOther(t *testing.T) {
+	filetest.Fixtures(t, `
+with h5py.File("a.h5", "w") as f:
+    f[DATA], f["entry/zero"], f["entry/unread"] = np.ones((4, 32, 32), "u2"), [0, 1, 1, 1], [np.nan, 1, 1, 1]
+`)
+	_, workers := startWorkers(t, 1)
+	profiling(t, "a.h5", "--profile-out", "p.xy", "--monitor", "zero").ends(exitFailed, "the monitor zero is 0", "the mean of 3 frames")
+	profiling(t, "a.h5", "--profile-out", "p.xy", "--monitor", "unread", "--sum", "2").ends(exitFailed, "is NaN", "the mean of 2 frames")
+	batonLine(t, "frames a.h5 --region box:0,0,1,1 --monitor zero "+workers).ends(exitFailed, "3 ok, 1 failed")
+	if said := profiling(t, "a.h5", "--json", "--monitor", "exposure").ends(exitFailed, "exposure is not known"); said.stdout.String() != "" {
+		t.Errorf("a file with no exposure gave %s", &said.stdout)
+	}
+}

@@ -147,7 +147,8 @@ func (c *consumer) distribute(records iter.Seq2[*Record, error]) error {
 // shape. A stream's next series may be different, and so may the next file's format or the next shot.
 func failsAll(r *Record) bool {
 	droppedShot := r.Origin.Setup != nil && r.Origin.Setup.Beam.Nominal != 0 && r.Origin.Geometry.Wavelength == 0
-	return r.Status == sinks.Failed && r.Origin.Series == "" && !strings.HasPrefix(r.Cause, "unsupported:") && !droppedShot
+	noBeam := strings.HasPrefix(r.Cause, "the monitor ") && strings.Contains(r.Cause, "must be above 0")
+	return r.Status == sinks.Failed && r.Origin.Series == "" && !strings.HasPrefix(r.Cause, "unsupported:") && !droppedShot && !noBeam
 }
 
 // discardAll closes the outputs of a run that gave no record.
