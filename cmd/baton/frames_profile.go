@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -22,9 +23,21 @@ type profileFlags struct {
 	Clip         positive   `placeholder:"SIGMAS" help:"Leave out pixels that lie so far from their bin's mean, such as Bragg spots."`
 	Azimuth      *sector    `placeholder:"A:B" help:"Only this sector, in degrees of pyFAI's χ."`
 	Cake         aboveZero  `placeholder:"SECTORS" help:"Also make the profile of each of so many equal sectors, such as 360."`
-	Background   string     `placeholder:"FILE" help:"Subtract this profile: .xy, .xye, .chi or .dat."`
+	Background   string     `filled:"" placeholder:"FILE" help:"Subtract this profile: .xy, .xye, .chi or .dat."`
 	Transmission positive   `placeholder:"X" help:"Divide by the sample's transmission, before the background is subtracted."`
 	Scale        positive   `placeholder:"X" help:"Multiply by this last, as for an absolute scale."`
+}
+
+// pyFAINames has ours for pyFAI's, in lower case.
+var pyFAINames = map[string]string{
+	"q_a^-1": detector.UnitQ, "q_nm^-1": detector.UnitQNm, "2th_deg": detector.UnitTwoTheta, "2th": detector.UnitTwoTheta,
+	"d_a": detector.UnitD, "r_mm": detector.UnitR, "no": "none",
+}
+
+// spelled gives a unit, a splitting or an error model as a profile names it.
+func spelled(name string) string {
+	name = strings.ToLower(name)
+	return cmp.Or(pyFAINames[name], name)
 }
 
 func (f profileFlags) module() (*detector.Profile, error) {
@@ -32,7 +45,7 @@ func (f profileFlags) module() (*detector.Profile, error) {
 		return nil, nil
 	}
 	profile := &detector.Profile{
-		Bins: int(f.Bins), Unit: f.Unit, Log: f.LogBins, SolidAngle: f.SolidAngle, Split: strings.ToLower(f.Split), Errors: strings.ToLower(f.Errors), Clip: float64(f.Clip),
+		Bins: int(f.Bins), Unit: spelled(f.Unit), Log: f.LogBins, SolidAngle: f.SolidAngle, Split: spelled(f.Split), Errors: spelled(f.Errors), Clip: float64(f.Clip),
 		Cake: int(f.Cake), Transmission: float64(f.Transmission), Scale: float64(f.Scale),
 	}
 	if f.Range != nil {
@@ -46,7 +59,9 @@ func (f profileFlags) module() (*detector.Profile, error) {
 	}
 	if f.Background != "" {
 		profile.Background = &curve.Curve{}
-		return profile, profile.Background.UnmarshalText([]byte(f.Background))
+		if err := profile.Background.UnmarshalText([]byte(f.Background)); err != nil {
+			return nil, fmt.Errorf("--background: %w", err)
+		}
 	}
 	return profile, nil
 }
@@ -62,9 +77,9 @@ func (s *sector) UnmarshalText(text []byte) error {
 }
 
 type correctionFlags struct {
-	Dark    string `placeholder:"FILE" help:"Subtract this dark frame, for profiles and regions."`
-	Flat    string `placeholder:"FILE" help:"Divide by this flat field."`
-	Monitor string `placeholder:"NAME|NUMBER" help:"Divide each frame by a data set or header key of the input, by exposure, which is its time in seconds, or by a number."`
+	Dark    string `filled:"" placeholder:"FILE" help:"Subtract this dark frame. This group corrects profiles and regions, and not spots. Without --region it implies --profile."`
+	Flat    string `filled:"" placeholder:"FILE" help:"Divide by this flat field."`
+	Monitor string `filled:"" placeholder:"NAME|NUMBER" help:"Divide each frame by a number, or by its value in a data set or header key of the input. The name exposure stands for its time in seconds."`
 }
 
 func (f correctionFlags) corrections() (c detector.Corrections, err error) {

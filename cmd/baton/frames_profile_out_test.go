@@ -49,6 +49,20 @@ func TestTheErrorsOfAnXYELeaveTheClippingAlone(t *testing.T) {
 	expectPrinted(t, "frames --print-pipeline --profile-out p.xye --clip 3", "\nerrors = 'hybrid'")
 }
 
+func TestAProfilesFlagsAreTakenAsPeopleTypeThem(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--unit 2th_deg": "unit = '2theta'", "--unit q_nm^-1": "unit = 'q_nm'", "--unit q_A^-1": "unit = 'q'", "--unit R": "unit = 'r'", "--split no": "split = 'none'",
+		"--azimuth -30:-.5": "azimuth_min = -30.0\nazimuth_max = -0.5", "--polarisation -.5": "polarisation_factor = -0.5", "--profile --beam -5,3": "beam_x = -5.0",
+	} {
+		expectPrinted(t, "frames --print-pipeline "+flags, "\n"+want)
+	}
+	for _, flag := range []string{"--dark", "--flat", "--monitor", "--background"} {
+		launchBaton(t, "frames", "--print-pipeline", flag, "").ends(exitUsage, flag+": the value is empty")
+	}
+	batonLine(t, "frames in.h5 --out --json").ends(exitUsage, "--out")
+	batonLine(t, "frames -- --in -1.h5").ends(exitFailed, "--in:")
+}
+
 func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {
 	filetest.Fixtures(t, rings+`np.savetxt("b.xy", [[0, 1], [20, 1]])`)
 	for flags, want := range map[string]string{

@@ -91,7 +91,7 @@ func run(env *environment, args []string) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(slices.Clone(args[min(len(args), 1):]), "--help")
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(joinNegative(args))
 	switch {
 	case helped:
 		return exitDone

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -14,12 +15,35 @@ import (
 )
 
 // keepBytes takes the place of kong's reading of text, which spoils a file's name that is not UTF-8.
+// A flag with the tag filled may not be empty.
 func keepBytes(ctx *kong.DecodeContext, target reflect.Value) error {
 	token, err := ctx.Scan.PopValue("string")
-	if err == nil {
-		target.SetString(token.String())
+	if err != nil {
+		return err
 	}
-	return err
+	if token.String() == "" && ctx.Value.Tag.Has("filled") { // as a script's unset variable is
+		return errors.New("the value is empty")
+	}
+	target.SetString(token.String())
+	return nil
+}
+
+var negative = regexp.MustCompile(`^-\.?\d`)
+
+// joinNegative joins a flag to a value such as -30:30, which kong would take for short flags.
+func joinNegative(args []string) (joined []string) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if arg == "--" {
+			return append(joined, args[i:]...)
+		}
+		if strings.HasPrefix(arg, "--") && !strings.Contains(arg, "=") && i+1 < len(args) && negative.MatchString(args[i+1]) {
+			i++
+			arg += "=" + args[i]
+		}
+		joined = append(joined, arg)
+	}
+	return joined
 }
 
 // A byteSize is a flag such as 64MiB or 2GB.
