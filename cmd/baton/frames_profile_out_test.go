@@ -25,7 +25,7 @@ func profiling(t *testing.T, input string, flags ...string) *launch {
 func TestProfilesAreWrittenByExtension(t *testing.T) {
 	filetest.Fixtures(t, rings)
 	profiling(t, "in.h5", "--profile-out", "m.XYE", "--profile-out", "m.chi", "--profile-out", "m.h5", "--profile-out", "new/p_{frame:02}.dat").
-		ends(exitFailed, "m.XYE, the mean of 3 frames", "3 files, from new/p_00.dat to new/p_03.dat")
+		ends(exitFailed, "m.XYE, the mean of 3 frames, with nan in 1 of 4 bins", "3 files, from new/p_00.dat to new/p_03.dat")
 	filetest.Python(t, ".", `
 import os
 from numpy.testing import assert_allclose
@@ -61,6 +61,36 @@ func TestAProfilesFlagsAreTakenAsPeopleTypeThem(t *testing.T) {
 	}
 	batonLine(t, "frames in.h5 --out --json").ends(exitUsage, "--out")
 	batonLine(t, "frames -- --in -1.h5").ends(exitFailed, "--in:")
+}
+
+func TestDoubtfulProfilesGetAWarning(t *testing.T) {
+	filetest.Fixtures(t, `
+with h5py.File("in.h5", "w") as f:
+    f[DATA], f["entry/dark"] = np.full((2, 32, 32), 9, "u2"), np.ones((32, 32))
+h5py.File("ones.h5", "w")[DATA] = np.ones((1, 32, 32), "u2")
+np.save("zeros", np.zeros((32, 32)))
+np.savetxt("bare.dat", [[0, 1, 1], [20, 1, 1]])
+np.savetxt("exact.dat", [[0, 1], [20, 1]], header="2th_deg I")
+np.savetxt("whole.dat", [[0, 1, 1], [20, 1, 1]], header="2th_deg I sigma")
+`)
+	for flags, want := range map[string]string{
+		"--background whole.dat --transmission 1 --dark in.h5:/entry/dark --flat ones.h5": "",
+
+		"--background bare.dat":    "bare.dat names no unit, so its axis, from 0 to 20, is taken to be the profile's, 2θ in degrees",
+		"--background exact.dat":   "exact.dat has no errors",
+		"--transmission 80":        "the transmission is 80",
+		"--flat zeros.npy":         "every bin of every profile is empty",
+		"--add-mask box:0,0,32,32": "every bin of every profile is empty",
+		"ones.h5 --dark ./ones.h5": "ones.h5 is the dark, and is read as frames too",
+		"ones.h5 --flat ones.h5":   "ones.h5 is the flat",
+	} {
+		said := profiling(t, "in.h5 "+flags, "--profile-out", "p.xye").ends(exitDone, want).stderr.String()
+		if strings.Count(said, "warning") != min(len(want), 1) {
+			t.Errorf("%s gave:\n%s", flags, said)
+		}
+	}
+	_, workers := startWorkers(t, 1)
+	batonLine(t, "frames in.h5 --wavelength 1 --distance 0.1 --pixel-size 1mm --beam 9,9 --json --background bare.dat "+workers).ends(exitDone, "bare.dat names no unit")
 }
 
 func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {

@@ -122,6 +122,7 @@ func (t *tally) warnings(overload string) []string {
 	warnings = append(warnings, t.index.warnings()...)
 	warnings = append(warnings, t.merge.warnings()...)
 	warnings = append(warnings, t.doubts.warnings()...)
+	warnings = append(warnings, t.profileDoubts.warnings()...)
 	if t.gapLike > 0 && t.belowGaps == 0 {
 		warnings = append(warnings, fmt.Sprintf("negative pixels look like gaps, since the least is -1 or -2 in %s: they count as valid, so give --add-mask if they are gaps",
 			spell.Count(t.gapLike, t.unit)))

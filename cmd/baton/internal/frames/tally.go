@@ -100,6 +100,7 @@ type tally struct {
 	markers                map[string]*extent // by channel, in the current series
 	varying                extent
 	doubts                 doubts
+	profileDoubts          profileDoubts
 }
 
 func newTally(o *Outputs) *tally {
@@ -142,6 +143,7 @@ func (t *tally) add(r *Record, now time.Time) {
 	t.search.add(r)
 	t.index.add(r)
 	t.doubts.add(r)
+	t.profileDoubts.add(r)
 }
 
 func (t *tally) addOrigin(origin *Origin) {

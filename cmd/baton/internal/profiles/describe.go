@@ -56,7 +56,7 @@ func (t *Treatment) describe() {
 		normal := setup.Central().Normal()
 		add("tilt_degree", math.Atan2(math.Hypot(normal.X, normal.Y), math.Abs(normal.Z))*180/math.Pi)
 	}
-	add("mask", cmp.Or(t.Mask, "none"))
+	add("mask", cmp.Or(strings.ReplaceAll(t.Mask, " ± ", " +/- "), "none")) // text files are ASCII
 	// Of the overrides, only these say more. A Setup may have hundreds of panels.
 	s.Geometry = detector.Geometry{Rot1: s.Geometry.Rot1, Rot2: s.Geometry.Rot2, Rot3: s.Geometry.Rot3, Poni: s.Geometry.Poni}
 	listSettings(reflect.ValueOf(s), "", add)

@@ -3,6 +3,7 @@ package profiles
 import (
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/pixelbaton/baton/formats/curve"
@@ -67,6 +68,17 @@ func (m *mean) curve(p detector.RadialProfile, at func(bin int) detector.Measure
 		}
 	}
 	return c
+}
+
+// unknownBins counts those that have no intensity.
+func (m *mean) unknownBins() (count int) {
+	p := m.sums.Profile()
+	for bin := range m.axis {
+		if math.IsNaN(p.At(bin).Intensity) {
+			count++
+		}
+	}
+	return count
 }
 
 // title says whose profile it is.

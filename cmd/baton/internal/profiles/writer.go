@@ -177,6 +177,11 @@ func (w *Writer) write(o *output, m *mean, partial bool) {
 	if o.latest = "the mean of " + spell.Count(m.frames.count, "frame"); partial {
 		o.latest += ", which is partial"
 	}
+	if o.files == 1 && !o.name.has(sectorField) { // only a lone file is described
+		if unknown := m.unknownBins(); unknown > 0 {
+			o.latest += fmt.Sprintf(", with nan in %s of %s", spell.Number(unknown), spell.Count(len(m.axis), "bin"))
+		}
+	}
 }
 
 // End writes the means that are open, and waits for every file. partial says that more frames were to come.
