@@ -23,7 +23,7 @@ type profileFlags struct {
 	Clip         positive   `placeholder:"SIGMAS" help:"Leave out pixels that lie so far from their bin's mean, such as Bragg spots."`
 	Azimuth      *sector    `placeholder:"A:B" help:"Only this sector, in degrees of pyFAI's χ."`
 	Cake         aboveZero  `placeholder:"SECTORS" help:"Also make the profile of each of so many equal sectors, such as 360."`
-	Background   string     `filled:"" placeholder:"FILE" help:"Subtract this profile: .xy, .xye, .chi or .dat."`
+	Background   string     `single:"" placeholder:"FILE" help:"Subtract this profile: .xy, .xye, .chi or .dat."`
 	Transmission positive   `placeholder:"X" help:"Divide by the sample's transmission, before the background is subtracted."`
 	Scale        positive   `placeholder:"X" help:"Multiply by this last, as for an absolute scale."`
 }
@@ -77,9 +77,9 @@ func (s *sector) UnmarshalText(text []byte) error {
 }
 
 type correctionFlags struct {
-	Dark    string `filled:"" placeholder:"FILE" help:"Subtract this dark frame. This group corrects profiles and regions, and not spots. Without --region it implies --profile."`
-	Flat    string `filled:"" placeholder:"FILE" help:"Divide by this flat field."`
-	Monitor string `filled:"" placeholder:"NAME|NUMBER" help:"Divide each frame by a number, or by its value in a data set or header key of the input. The name exposure stands for its time in seconds."`
+	Dark    string `single:"" placeholder:"FILE" help:"Subtract this dark frame. This group corrects profiles and regions, and not spots. Without --region it implies --profile."`
+	Flat    string `single:"" placeholder:"FILE" help:"Divide by this flat field."`
+	Monitor string `single:"" placeholder:"NAME|NUMBER" help:"Divide each frame by a number, or by its value in a data set or header key of the input. The name exposure stands for its time in seconds."`
 }
 
 func (f correctionFlags) corrections() (c detector.Corrections, err error) {

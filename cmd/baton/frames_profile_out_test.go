@@ -58,6 +58,7 @@ func TestAProfilesFlagsAreTakenAsPeopleTypeThem(t *testing.T) {
 	}
 	for _, flag := range []string{"--dark", "--flat", "--monitor", "--background"} {
 		launchBaton(t, "frames", "--print-pipeline", flag, "").ends(exitUsage, flag+": the value is empty")
+		launchBaton(t, "frames", "--print-pipeline", flag, "a", flag, "b").ends(exitUsage, flag+": it takes one value, and has both a and b")
 	}
 	batonLine(t, "frames in.h5 --out --json").ends(exitUsage, "--out")
 	batonLine(t, "frames -- --in -1.h5").ends(exitFailed, "--in:")

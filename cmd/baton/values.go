@@ -15,14 +15,16 @@ import (
 )
 
 // keepBytes takes the place of kong's reading of text, which spoils a file's name that is not UTF-8.
-// A flag with the tag filled may not be empty.
+// A flag with the tag single may be neither empty nor repeated.
 func keepBytes(ctx *kong.DecodeContext, target reflect.Value) error {
 	token, err := ctx.Scan.PopValue("string")
 	if err != nil {
 		return err
 	}
-	if token.String() == "" && ctx.Value.Tag.Has("filled") { // as a script's unset variable is
+	if single := ctx.Value.Tag.Has("single"); single && token.String() == "" { // as a script's unset variable is
 		return errors.New("the value is empty")
+	} else if single && target.String() != "" {
+		return fmt.Errorf("it takes one value, and has both %s and %s", target, token)
 	}
 	target.SetString(token.String())
 	return nil
