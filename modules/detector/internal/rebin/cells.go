@@ -12,11 +12,12 @@ func (h *host) sumCells(r round, from, to int) {
 		frame, cell := i/h.cells, i%h.cells
 		var sums Sums[float64]
 		var squares float64
-		for slot := frame*h.segments + int(h.matrix.slots[cell]); slot < frame*h.segments+int(h.matrix.slots[cell+1]); slot++ {
+		for _, member := range h.matrix.members[h.matrix.cells[cell]:h.matrix.cells[cell+1]] {
+			at := frame*h.segments + int(member)
 			if r&starting != 0 {
-				h.starts[slot] = start{sums.Signal, sums.Weight}
+				h.starts[at] = start{sums.Signal, sums.Weight}
 			}
-			p := &h.partials[slot]
+			p := &h.partials[at]
 			sums.Signal, sums.Variance = sums.Signal+float64(p.Signal), sums.Variance+float64(p.Variance)
 			sums.Weight, sums.Pixels, squares = sums.Weight+float64(p.Weight), sums.Pixels+float64(p.Pixels), squares+float64(p.squares)
 		}

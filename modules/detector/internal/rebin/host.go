@@ -82,9 +82,9 @@ func (h *host) sumTile(r round, records *tileRecords, tile, frame int) {
 		if r&bounded != 0 {
 			limits = &h.bounds[frame*h.cells+int(s.cell)]
 		}
-		entries, slot := h.matrix.entries[s.from:h.matrix.segments[i+1].from], frame*h.segments+int(s.slot)
-		if sum := &h.partials[slot]; r&scattered != 0 {
-			sum.Variance = scatterOf(entries, records, *limits, h.starts[slot])
+		entries, at := h.matrix.entries[s.from:h.matrix.segments[i+1].from], frame*h.segments+int(i)
+		if sum := &h.partials[at]; r&scattered != 0 {
+			sum.Variance = scatterOf(entries, records, *limits, h.starts[at])
 		} else if !sumVectors(sum, entries, records, limits, h.Clip != 0) {
 			sumEntries(sum, entries, records, *limits)
 		}

@@ -27,7 +27,7 @@ const (
 	// maxWords bounds the entries and segments of a table, at 1 GiB.
 	maxWords = 1 << 28
 
-	segmentWords = 4
+	segmentWords = 3
 )
 
 // An entry has twice a pixel's place in its tile, since an address can take 8 times that but not 16.
@@ -44,7 +44,6 @@ type segment struct {
 	from   uint32
 	origin uint32 // the first pixel of its tile
 	cell   uint32
-	slot   uint32 // where its sums go, which is beside the others of its cell
 }
 
 // A Layout gives the sizes of a matrix's parts.
@@ -55,10 +54,11 @@ type Layout struct {
 	inOrder bool
 }
 
-// parts are those of a matrix, in their order. Each but the entries has one element more, for where the last ends.
+// parts are those of a matrix, in their order. Each but the members and entries has one element more, for where the last ends.
 type parts struct {
 	segments []segment
-	slots    []uint32 // each cell's first
+	members  []uint32 // each cell's segments in turn
+	cells    []uint32 // each cell's first member
 	tiles    []uint32 // each tile's first segment
 	entries  []entry
 }
@@ -95,8 +95,9 @@ func (l *Layout) rows(tile int) iter.Seq[row] {
 }
 
 // These count words.
-func (l *Layout) slotsFrom() int { return segmentWords * (l.segments + 1) }
-func (l *Layout) tilesFrom() int { return l.slotsFrom() + l.cells + 1 }
+func (l *Layout) membersFrom() int { return segmentWords * (l.segments + 1) }
+func (l *Layout) cellsFrom() int   { return l.membersFrom() + l.segments }
+func (l *Layout) tilesFrom() int   { return l.cellsFrom() + l.cells + 1 }
 func (l *Layout) entriesFrom() int {
 	return kernels.GroupsFor(l.tilesFrom()+l.tiles()+1, lanes) * lanes
 }
@@ -106,12 +107,12 @@ func (l *Layout) bytes() int64 { return 4 * int64(l.entriesFrom()+l.entries) }
 func (l *Layout) view(data []byte) parts {
 	words := kernels.View[uint32](data)
 	return parts{
-		segments: kernels.View[segment](data)[:l.segments+1], slots: words[l.slotsFrom():l.tilesFrom()],
+		segments: kernels.View[segment](data)[:l.segments+1], members: words[l.membersFrom():l.cellsFrom()], cells: words[l.cellsFrom():l.tilesFrom()],
 		tiles: words[l.tilesFrom():][:l.tiles()+1], entries: kernels.View[entry](data)[l.entriesFrom():][:l.entries],
 	}
 }
 
-// A sortedTile holds a tile's part of a matrix. Its segments count from its own first entry, and have no slots yet.
+// A sortedTile holds a tile's part of a matrix. Its segments count from its own first entry.
 type sortedTile struct {
 	segments []segment
 	entries  []entry
@@ -133,7 +134,7 @@ func (g *Grid) build() (Layout, []byte, error) {
 					return
 				}
 				tiles[i] = sortByCell(shares, counts, uint32(l.origin(i)))
-				words.Add(int64(len(tiles[i].entries) + segmentWords*len(tiles[i].segments)))
+				words.Add(int64(len(tiles[i].entries) + (segmentWords+1)*len(tiles[i].segments)))
 			}
 		})
 	}
@@ -184,8 +185,8 @@ func (l *Layout) join(tiles []sortedTile) []byte {
 	m, from := l.view(data), uint32(0)
 	for i, t := range tiles {
 		for j, s := range t.segments {
-			s.from, s.slot = from+s.from, m.slots[s.cell+1]
-			m.slots[s.cell+1]++
+			s.from += from
+			m.cells[s.cell+1]++
 			m.segments[int(m.tiles[i])+j] = s
 		}
 		from += uint32(copy(m.entries[from:], t.entries))
@@ -193,10 +194,12 @@ func (l *Layout) join(tiles []sortedTile) []byte {
 	}
 	m.segments[l.segments].from = from
 	for cell := range l.cells {
-		m.slots[cell+1] += m.slots[cell]
+		m.cells[cell+1] += m.cells[cell]
 	}
-	for i := range m.segments[:l.segments] {
-		m.segments[i].slot += m.slots[m.segments[i].cell]
+	next := slices.Clone(m.cells)
+	for i, s := range m.segments[:l.segments] {
+		m.members[next[s.cell]] = uint32(i)
+		next[s.cell]++
 	}
 	return data
 }

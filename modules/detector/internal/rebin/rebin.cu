@@ -11,7 +11,7 @@
 typedef struct {
   double clip;
   i64 result_from;
-  i32 pitch, stride, segments, cells, slots_from, entries_from, floats, weighted, narrow, round;
+  i32 pitch, stride, segments, cells, members_from, entries_from, floats, weighted, narrow, round;
   float darks;
   i32 unused;
 } Arguments;
@@ -19,7 +19,7 @@ typedef struct {
 enum { BOUNDED = 1, STARTING = 2, SCATTERED = 4, CLIPPING = 8, FINAL = 16 };
 
 // The words of a segment, and the floats of a partial.
-enum { FROM, ORIGIN, CELL, SLOT, SEGMENT_WORDS };
+enum { FROM, ORIGIN, CELL, SEGMENT_WORDS };
 enum { SIGNAL, VARIANCE, WEIGHT, PIXELS, SQUARES, PARTIAL_FLOATS };
 
 #define FRAME_PARAMS \
@@ -75,7 +75,7 @@ KERNEL rebin_segments(FRAME_PARAMS, GLOBAL float *RESTRICT partials, GLOBAL cons
 
   if (real && lane < PARTIAL_FLOATS) {
     LOCAL const float *l = &lanes[lane][THREAD_X - lane];
-    partials[PARTIAL_FLOATS * ((u64)GROUP_Y * a.segments + segment[SLOT]) + lane] =
+    partials[PARTIAL_FLOATS * ((u64)GROUP_Y * a.segments + number) + lane] =
         ((l[0] + l[1]) + (l[2] + l[3])) + ((l[4] + l[5]) + (l[6] + l[7]));
   }
 }
@@ -86,8 +86,8 @@ KERNEL rebin_scatter(FRAME_PARAMS, GLOBAL float *RESTRICT partials, GLOBAL const
   if (GLOBAL_X >= a.segments) return;
   GLOBAL const u32 *segment = matrix + SEGMENT_WORDS * GLOBAL_X;
   Bounds limits = bounds_of(bounds, segment[CELL], a);
-  u64 slot = (u64)GROUP_Y * a.segments + segment[SLOT];
-  Start sums = starts[slot];
+  u64 at = (u64)GROUP_Y * a.segments + GLOBAL_X;
+  Start sums = starts[at];
   double variance = 0;
 #pragma unroll 4
   for (u32 i = segment[FROM]; i < segment[SEGMENT_WORDS + FROM]; i++) {
@@ -96,7 +96,7 @@ KERNEL rebin_scatter(FRAME_PARAMS, GLOBAL float *RESTRICT partials, GLOBAL const
     if (sums.weight > 0) variance += apart * apart / (sums.weight * (sums.weight + w));
     sums.signal += s, sums.weight += w;
   }
-  partials[PARTIAL_FLOATS * slot + VARIANCE] = (float)variance;
+  partials[PARTIAL_FLOATS * at + VARIANCE] = (float)variance;
 }
 
 // As logOf in cells.go.
@@ -111,13 +111,14 @@ FUNCTION double log_of(double x) {
 KERNEL rebin_cells(GLOBAL const u32 *RESTRICT matrix, GLOBAL const float *RESTRICT partials, GLOBAL Bounds *RESTRICT bounds,
                    GLOBAL Start *RESTRICT starts, GLOBAL u8 *RESTRICT result, Arguments a) {
   if (GLOBAL_X >= a.cells) return;
-  GLOBAL const u32 *slots = matrix + a.slots_from + GLOBAL_X;
+  GLOBAL const u32 *members = matrix + a.members_from, *first = members + a.segments + GLOBAL_X;
   double sums[PARTIAL_FLOATS] = {0, 0, 0, 0, 0};
 #pragma unroll 4
-  for (u64 slot = (u64)GROUP_Y * a.segments + slots[0]; slot < (u64)GROUP_Y * a.segments + slots[1]; slot++) {
-    if (a.round & STARTING) starts[slot].signal = sums[SIGNAL], starts[slot].weight = sums[WEIGHT];
+  for (u32 member = first[0]; member < first[1]; member++) {
+    u64 at = (u64)GROUP_Y * a.segments + members[member];
+    if (a.round & STARTING) starts[at].signal = sums[SIGNAL], starts[at].weight = sums[WEIGHT];
 #pragma unroll
-    for (int i = 0; i < PARTIAL_FLOATS; i++) sums[i] += partials[PARTIAL_FLOATS * slot + i];
+    for (int i = 0; i < PARTIAL_FLOATS; i++) sums[i] += partials[PARTIAL_FLOATS * at + i];
   }
 
   u64 cell = (u64)GROUP_Y * a.cells + GLOBAL_X;

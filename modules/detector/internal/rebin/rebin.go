@@ -139,7 +139,7 @@ type arguments struct {
 	clip                           float64
 	resultFrom                     int64
 	pitch, stride, segments, cells int32
-	slotsFrom, entriesFrom         int32
+	membersFrom, entriesFrom       int32
 	floats, weighted, narrow       int32
 	round                          round
 	darks                          float32
@@ -155,7 +155,7 @@ func passes(params any, _ kernels.Target) (all []kernels.Pass) {
 	for _, r := range p.rounds() {
 		a := kernels.BytesOf(&arguments{
 			clip: p.Clip, resultFrom: p.ResultFrom, pitch: int32(p.pitch()), stride: int32(p.Stride), segments: int32(p.segments), cells: int32(p.cells),
-			slotsFrom: int32(p.slotsFrom()), entriesFrom: int32(p.entriesFrom()),
+			membersFrom: int32(p.membersFrom()), entriesFrom: int32(p.entriesFrom()),
 			floats: one[p.Floats], weighted: one[p.Weighted], narrow: one[p.Narrow], round: r, darks: float32(p.Darks),
 		})
 		pass := func(entry string, threads int, buffers ...int) kernels.Pass {
