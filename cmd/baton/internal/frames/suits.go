@@ -14,12 +14,12 @@ import (
 // triedFirst reports whether a graph may have to be refused for what its first frames are.
 func triedFirst(graph []modules.Module) bool {
 	_, spots := find[detector.Spots](graph)
-	return spots || slices.ContainsFunc(graph, reduces)
+	return spots || slices.ContainsFunc(graph, exceedsPlainSums)
 }
 
-// reduces reports whether a module does more than sum counts in bins or regions. One that does no more fails
+// exceedsPlainSums reports whether a module does more than sum counts in bins or regions. One that does no more fails
 // each frame that it does not suit, and gives the others their results.
-func reduces(module modules.Module) bool {
+func exceedsPlainSums(module modules.Module) bool {
 	switch m := modules.AsNode(module).Module.(type) {
 	case detector.Regions:
 		return m.Corrections != detector.Corrections{}
@@ -32,10 +32,10 @@ func reduces(module modules.Module) bool {
 	return false
 }
 
-// try returns why a graph cannot run on frames of floats, or cannot reduce frames. A lack of geometry is
+// try returns why a graph cannot run on frames of floats, or with settings beyond plain sums. A lack of geometry is
 // left to each frame, since the next may have one.
 func try(graph []modules.Module, frames messages.Image) error {
-	if frames.Sample != messages.Float32 && !slices.ContainsFunc(graph, reduces) {
+	if frames.Sample != messages.Float32 && !slices.ContainsFunc(graph, exceedsPlainSums) {
 		return nil
 	}
 	connected, err := modules.NewGraph(1, runnable(graph)...)

@@ -110,7 +110,7 @@ func (n Name) Check(profile *detector.Profile, live bool) (err error) {
 	switch {
 	case profile == nil:
 		err = errors.New("it needs a pipeline with a profile node")
-	case n.NeedsErrors() && cmp.Or(profile.Errors, "none") == "none":
+	case n.NeedsErrors() && cmp.Or(profile.Errors, detector.ErrorsNone) == detector.ErrorsNone:
 		err = errors.New(`a .xye needs errors: give --errors poisson, or errors = "poisson" in a pipeline file`)
 	case n.has(sectorField) && n.format == "":
 		err = errors.New("NXazint1d holds no sectors: name a text file, or let --out store the cake")
