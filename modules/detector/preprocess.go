@@ -94,6 +94,9 @@ func (p Preprocess) Plan(step *modules.Step) error {
 		return err
 	}
 	params, later := p.rule(in.Image)
+	if size := params.Index.PixelBytes; in.Sample == messages.Float32 && size != 0 && size != 4 {
+		return fmt.Errorf("the frames are said to hold floats, and their pixels have %d bytes", size)
+	}
 	meta, mask := in.Meta.(*frame.Meta), step.Table(table)
 	if p.Sum > 0 {
 		planSum(step, params, later, mask)

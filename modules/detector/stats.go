@@ -28,6 +28,20 @@ func (s Stats) Figures() (least, greatest, sum float64) {
 	return float64(s.Min), float64(s.Max), float64(s.Sum)
 }
 
+// Format prints the counts, and those three figures that the pixels' type has.
+func (s Stats) Format(to fmt.State, verb rune) {
+	var shown any = printedStats[int64]{s.Masked, s.Error, s.Saturated, s.Valid, int64(s.Min), int64(s.Max), s.Sum}
+	if s.Float {
+		shown = printedStats[float64]{s.Masked, s.Error, s.Saturated, s.Valid, s.FloatMin, s.FloatMax, s.FloatSum}
+	}
+	_, _ = fmt.Fprintf(to, fmt.FormatString(to, verb), shown) // the caller's own printing reports a failure
+}
+
+type printedStats[T int64 | float64] struct {
+	Masked, Error, Saturated, Valid int
+	Min, Max, Sum                   T
+}
+
 // readStats gives each frame its statistics, unless its record says that it did not decode.
 func readStats(records []preprocess.Record, file string, onGPU bool, stats func(frame int) Stats) modules.Reading {
 	values := make([]any, len(records))
