@@ -108,22 +108,7 @@ with silx.io.open("results.h5") as f:
 func TestTheStoredFormatIsStillWrittenAndRead(t *testing.T) {
 	stored, _ := filepath.Abs("testdata/format-1.h5.gz")
 	writeSample(t)
-	filetest.Python(t, ".", fmt.Sprintf("stored = %q", stored)+`
-import gzip
-with open("old.h5", "wb") as f:
-    f.write(gzip.open(stored).read())
-with h5py.File("old.h5") as old, h5py.File("results.h5") as new:
-    names = ["/"]
-    old.visit(names.append)
-    assert len(names) > 70
-    for name in names:
-        for key, value in old[name].attrs.items():
-            np.testing.assert_array_equal(new[name].attrs[key], value, f"{name}@{key}")
-        if isinstance(old[name], h5py.Dataset):
-            assert (new[name].dtype, new[name].shape) == (old[name].dtype, old[name].shape), name
-            if not name.endswith("_time"):
-                np.testing.assert_array_equal(new[name][()], old[name][()], name)
-`)
+	filetest.Python(t, ".", fmt.Sprintf(`keeps("results.h5", %q, more_than=70, changing="_time")`, stored))
 	if got := images(t, "old.h5"); len(got) != 2 || !slices.Equal(got[1], []int32{9, 0, 0, 0, 0, 8}) {
 		t.Errorf("its images are %v", got)
 	}

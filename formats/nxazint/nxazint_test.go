@@ -62,21 +62,7 @@ func TestTheStoredFormatIsStillWritten(t *testing.T) {
 	stored, _ := filepath.Abs("testdata/format-1.h5.gz")
 	t.Chdir(t.TempDir())
 	writeSample(t)
-	filetest.Python(t, ".", fmt.Sprintf("stored = %q", stored)+`
-import gzip
-with open("old.h5", "wb") as f:
-    f.write(gzip.open(stored).read())
-with h5py.File("old.h5") as old, h5py.File("p.h5") as new:
-    names = ["/"]
-    old.visit(names.append)
-    assert len(names) > 30
-    for name in names:
-        for key, value in old[name].attrs.items():
-            np.testing.assert_array_equal(new[name].attrs[key], value, f"{name}@{key}")
-        if isinstance(old[name], h5py.Dataset) and not name.endswith(("date", "version")):
-            assert new[name].dtype == old[name].dtype, name
-            np.testing.assert_array_equal(new[name][()], old[name][()], name)
-`)
+	filetest.Python(t, ".", fmt.Sprintf(`keeps("p.h5", %q, more_than=30, changing=("date", "version"))`, stored))
 }
 
 func TestOnlyEarlierProfilesAreReplaced(t *testing.T) {

@@ -125,15 +125,15 @@ func (c Corrections) monitorOf(meta *frame.Meta, shot int) (float64, error) {
 	} else if shot < len(meta.Shots) {
 		value, known = meta.Shots[shot].Monitor(c.Monitor)
 	}
+	if known && usable(value) != 0 {
+		return value, nil
+	}
 	of := "this frame"
 	if meta.File != "" {
 		of += " of " + meta.File
 	}
-	switch {
-	case !known:
+	if !known {
 		return 0, fmt.Errorf("the monitor %s is not known for %s", c.Monitor, of)
-	case usable(value) == 0:
-		return 0, fmt.Errorf("the monitor %s is %g for %s, and must be above 0", c.Monitor, value, of)
 	}
-	return value, nil
+	return 0, fmt.Errorf("the monitor %s is %g for %s, and must be above 0", c.Monitor, value, of)
 }

@@ -16,7 +16,6 @@ import (
 // Bins of whole counts go to the kernel that sums them exactly, and is faster.
 type profilePlan struct {
 	blank    RadialProfile
-	bins     int
 	divisors []divisor
 
 	// factor turns a weight into that of the scaled intensity.
@@ -34,7 +33,7 @@ func (p Profile) Plan(step *modules.Step) error {
 	if err != nil {
 		return err
 	}
-	plan := &profilePlan{blank: blank, bins: grid.Bins, divisors: p.Corrections.divisors(step), factor: cmp.Or(p.Transmission, 1) / cmp.Or(p.Scale, 1)}
+	plan := &profilePlan{blank: blank, divisors: p.Corrections.divisors(step), factor: cmp.Or(p.Transmission, 1) / cmp.Or(p.Scale, 1)}
 	var table, cakeTable *messages.Table
 	if p.sumsExactly(frames.Image) {
 		plan.exact = &radial.Params{Binning: p.binning(grid), Frames: frames.Frames, Stride: int(frames.FrameStride() / 4)}
@@ -150,9 +149,8 @@ func (plan *profilePlan) profileOf(data []byte, frame int, factor float64) Radia
 	case factor == 1:
 		profile.Bins = shareOf(kernels.View[Bin](data[:plan.cakeFrom]), frame, frames)
 	default:
-		whole := RadialProfile{Bins: shareOf(kernels.View[Bin](data[:plan.cakeFrom]), frame, frames)}
-		for bin := range whole.Bins {
-			profile.Sums = append(profile.Sums, whole.SumsOf(bin))
+		for _, bin := range shareOf(kernels.View[Bin](data[:plan.cakeFrom]), frame, frames) {
+			profile.Sums = append(profile.Sums, sumsOf(bin))
 		}
 		weighed(profile.Sums, factor)
 	}

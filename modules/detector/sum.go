@@ -29,9 +29,6 @@ func planSum(step *modules.Step, rule preprocess.Params, later *pixelrule.Rule, 
 		badBlock := cmp.Or(kernels.View[uint32](data[summation.RecordBytes:])[:frames]...)
 		return readStats([]preprocess.Record{{BadBlock: badBlock}}, file, onGPU, func(int) Stats { return stats })
 	}
-	plain := &preprocess.Params{Index: &preprocess.Index{}, Stride: rule.Stride, Signed: true, Limit: math.MaxInt32, MaskNegative: rule.MaskNegative}
-	plain.Index.Reset(1, pixels, 4)
-	plain.Index.SetPlain(0, 0)
 	resultBytes := summation.RecordBytes + 4*frames
 
 	if in.Sample == messages.Float32 {
@@ -54,9 +51,12 @@ func planSum(step *modules.Step, rule preprocess.Params, later *pixelrule.Rule, 
 	planSlices(step, rule, later, mask, func(adding summation.Adding, slice, records modules.Buffer) {
 		step.Launch(summation.Add, &adding, slice, records, total, result)
 	})
+	plain := &preprocess.Params{Index: &preprocess.Index{}, Stride: rule.Stride, Signed: true, Limit: math.MaxInt32, MaskNegative: rule.MaskNegative}
 	if rule.Underload != 0 || later != nil {
 		plain.Underload = preprocess.Bad + 1 // bad pixels then count as masked
 	}
+	plain.Index.Reset(1, pixels, 4)
+	plain.Index.SetPlain(0, 0)
 	step.Launch(preprocess.Kernel, plain, total, step.Constant(plain.Index.Bytes()), mask, step.Output, result, modules.Buffer{})
 }
 

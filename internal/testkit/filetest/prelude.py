@@ -1,5 +1,6 @@
 """What every fixture's script may use. The encoders rest on the system's liblz4, libzstd and libblosc."""
 import ctypes
+import gzip
 import os
 import struct
 import sys
@@ -21,6 +22,23 @@ def counts(shape, dtype="u2"):
 
 def expect(name, array):
     np.ascontiguousarray(array, array.dtype.newbyteorder("<")).tofile(name + ".raw")
+
+
+def keeps(written, stored, more_than, changing):
+    """Check that a file has all of a stored one, which is left as old.h5. Names that end in changing may have other values."""
+    with gzip.open(stored) as packed, open("old.h5", "wb") as unpacked:
+        unpacked.write(packed.read())
+    with h5py.File("old.h5") as old, h5py.File(written) as new:
+        names = ["/"]
+        old.visit(names.append)
+        assert len(names) > more_than
+        for name in names:
+            for key, value in old[name].attrs.items():
+                np.testing.assert_array_equal(new[name].attrs[key], value, f"{name}@{key}")
+            if isinstance(old[name], h5py.Dataset):
+                assert (new[name].dtype, new[name].shape) == (old[name].dtype, old[name].shape), name
+                if not name.endswith(changing):
+                    np.testing.assert_array_equal(new[name][()], old[name][()], name)
 
 
 def pause():

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"image"
@@ -13,6 +12,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/pixelbaton/baton/cmd/baton/internal/report"
 )
 
 //go:embed page.html
@@ -42,11 +43,10 @@ type drawnRing struct {
 func (r *Result) Page(title string) ([]byte, error) {
 	p := page{Result: r, Title: title, Headline: r.headline(), Changes: r.changes(), RingTable: r.ringTable(), Limit: r.chartLimit()}
 	reduced, factor := r.picture.shaded()
-	var encoded, text bytes.Buffer
-	if err := png.Encode(&encoded, reduced); err != nil {
+	var err error
+	if p.Image, err = report.DataURL(reduced, png.DefaultCompression); err != nil {
 		return nil, err
 	}
-	p.Image = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes())) //nolint:gosec // base64 holds no markup
 	p.Size, p.Covered = image.Pt(r.picture.Width, r.picture.Height), reduced.Rect.Size().Mul(factor)
 	for i, ring := range r.Rings {
 		var dots strings.Builder
@@ -55,6 +55,7 @@ func (r *Result) Page(title string) ([]byte, error) {
 		}
 		p.Drawn = append(p.Drawn, drawnRing{ring, 220 + 170*i/max(len(r.Rings)-1, 1), r.path(ring.TwoTheta * degree), dots.String()})
 	}
+	var text bytes.Buffer
 	parsed, err := template.New("").Parse(pageText)
 	if err == nil {
 		err = parsed.Execute(&text, p)

@@ -9,16 +9,6 @@ import (
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
-// findAll returns a graph's modules of a type.
-func findAll[T modules.Module](graph []modules.Module) (all []T) {
-	for i := range graph {
-		if found, ok := find[T](graph[i : i+1]); ok {
-			all = append(all, found)
-		}
-	}
-	return all
-}
-
 func profilesOf(graph []modules.Module) []detector.Profile {
 	all := findAll[detector.Profile](graph)
 	for _, hidden := range findAll[profileIfPlaced](graph) {

@@ -121,15 +121,23 @@ func ignoreNoGeometry(err error) error {
 
 // find returns a graph's first module of a type.
 func find[T modules.Module](graph []modules.Module) (found T, ok bool) {
+	if all := findAll[T](graph); all != nil {
+		return all[0], true
+	}
+	return found, false
+}
+
+// findAll returns a graph's modules of a type.
+func findAll[T modules.Module](graph []modules.Module) (all []T) {
 	for _, module := range graph {
 		switch module := any(modules.AsNode(module).Module).(type) {
 		case T:
-			return module, true
+			all = append(all, module)
 		case *T:
-			return *module, true
+			all = append(all, *module)
 		}
 	}
-	return found, false
+	return all
 }
 
 // CrystalsOf returns a graph's first modules that index and that integrate. Either may be nil.

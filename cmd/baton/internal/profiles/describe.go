@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/nxazint"
 	"github.com/pixelbaton/baton/kernels/geometry"
+	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 )
 
@@ -70,16 +71,15 @@ func (t *Treatment) describe() {
 
 // listSettings gives those that are set or have a default, by their names in a pipeline file.
 func listSettings(settings reflect.Value, prefix string, add func(name string, value any)) {
-	for field, value := range settings.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-		usual := field.Tag.Get("default")
-		if name == "" || name == "-" || value.IsZero() && usual == "" {
+	for _, setting := range modules.SettingsOf(settings.Type()) {
+		name, usual, value := setting.Name, setting.Default, settings.FieldByIndex(setting.Field.Index)
+		if value.IsZero() && usual == "" {
 			continue
 		}
 		number, notNumber := strconv.ParseFloat(usual, 64)
 		switch file, isFile := value.Interface().(encoding.TextMarshaler); {
 		case value.IsZero() && notNumber == nil:
-			add(prefix+name, reflect.ValueOf(number).Convert(field.Type).Interface())
+			add(prefix+name, reflect.ValueOf(number).Convert(value.Type()).Interface())
 		case value.IsZero():
 			add(prefix+name, usual)
 		case isFile:

@@ -68,6 +68,6 @@ func heatOf(m *centring.Map) (h heat, err error) {
 			picture.Pix[at] = heatShade((float64(score) - h.scores.least) / max(h.scores.greatest-h.scores.least, 1))
 		}
 	}
-	h.image, err = dataURL(picture, png.DefaultCompression)
+	h.image, err = DataURL(picture, png.DefaultCompression)
 	return h, err
 }

@@ -65,7 +65,7 @@ func NewPicture(frame viewer.Image, spots []detector.Spot, setup *geometry.Setup
 		view.Rings = append(view.Rings, ring{Path: lines(r.Paths), Label: compact(r.Resolution) + " Å", X: r.Label[0], Y: r.Label[1]})
 	}
 	var err error
-	view.Image, err = dataURL(shade(reduced), png.DefaultCompression)
+	view.Image, err = DataURL(shade(reduced), png.DefaultCompression)
 	return &Picture{view: view}, err
 }
 
@@ -148,7 +148,8 @@ func (p *Picture) captioned() *pictureView {
 	return &view
 }
 
-func dataURL(picture image.Image, level png.CompressionLevel) (template.URL, error) {
+// DataURL returns a picture as a PNG that a page holds within itself.
+func DataURL(picture image.Image, level png.CompressionLevel) (template.URL, error) {
 	var encoded bytes.Buffer
 	err := (&png.Encoder{CompressionLevel: level}).Encode(&encoded, picture)
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes())), err //nolint:gosec // base64 holds no markup

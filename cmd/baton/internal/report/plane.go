@@ -91,7 +91,7 @@ func (p *plane) view() (*planeView, error) {
 	}
 	var err error
 	v.Lost = lost.String()
-	v.Image, err = dataURL(picture, png.BestSpeed) // noise packs little, however long it takes
+	v.Image, err = DataURL(picture, png.BestSpeed) // noise packs little, however long it takes
 	return v, err
 }
 
