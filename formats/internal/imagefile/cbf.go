@@ -41,7 +41,7 @@ func cbfText(content io.ReaderAt) (string, error) {
 		return -1
 	})
 	if encoding != "" {
-		err = unsupported("it is an imgCIF file with the encoding %.40s, and only binary ones (CBF) can be read", encoding)
+		err = input.Limitation("it is an imgCIF file with the encoding %.40s, and only binary ones (CBF) can be read", encoding)
 	}
 	return text, err
 }
@@ -53,7 +53,7 @@ func cbfTail(content io.ReaderAt, end int64) (string, error) {
 	n, _ := content.ReadAt(*tail, end) // the pixels may be whole with nothing after them
 	_, text, _ := bytes.Cut((*tail)[:n], []byte(binarySection+"--"))
 	if bytes.Contains(text, []byte(binarySection)) {
-		return "", unsupported("it is a CBF file of several arrays")
+		return "", input.Limitation("it is a CBF file of several arrays")
 	}
 	return string(text), nil
 }
@@ -131,16 +131,16 @@ func cbfCompression(mime string) string {
 func (image *Image) locateCBF(c cif, mime string, start int64) error {
 	fields, compression := mimeFields(mime), cbfCompression(mime)
 	if compression != "byte_offset" && compression != "none" {
-		return unsupported("it is a CBF file with %.40s compression; byte offset and none can be read", compression)
+		return input.Limitation("it is a CBF file with %.40s compression; byte offset and none can be read", compression)
 	}
 	if strings.EqualFold(fields["x-binary-element-byte-order"], "BIG_ENDIAN") {
-		return unsupported("it is a big-endian CBF file")
+		return input.Limitation("it is a big-endian CBF file")
 	}
 	if err := image.setType(cmp.Or(fields["x-binary-element-type"], "signed 32-bit integer"), cbfTypes); err != nil {
 		return err
 	}
 	if image.Bytes == 8 && compression != "none" {
-		return unsupported("it is a CBF file of 64-bit floats with byte offset compression")
+		return input.Limitation("it is a CBF file of 64-bit floats with byte offset compression")
 	}
 	size, err := image.setCBFShape(c, fields)
 	if err != nil {
@@ -169,7 +169,7 @@ func (image *Image) locateCBF(c cif, mime string, start int64) error {
 func (h *Header) setCBFShape(c cif, fields keys) (size int64, err error) {
 	const fast, slow = "X-Binary-Size-Fastest-Dimension", "X-Binary-Size-Second-Dimension"
 	if number(fields["x-binary-size-third-dimension"]) > 1 {
-		return 0, unsupported("it is a CBF file whose array has three dimensions")
+		return 0, input.Limitation("it is a CBF file whose array has three dimensions")
 	}
 	if fields[strings.ToLower(fast)] == "" { // older files give the shape only in imgCIF
 		fields[strings.ToLower(fast)] = c.where("_array_structure_list", "precedence", "1").text("dimension")

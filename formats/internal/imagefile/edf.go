@@ -114,11 +114,11 @@ func (image *Image) setEDFLayout(k keys) error {
 	shape, err := dims.counts("Dim_1", "Dim_2", "Dim_3")
 	switch {
 	case k["edf_binaryfilename"] != "":
-		return unsupported("it is an EDF header whose pixels are in another file, %.200s", k["edf_binaryfilename"])
+		return input.Limitation("it is an EDF header whose pixels are in another file, %.200s", k["edf_binaryfilename"])
 	case number(k["dim_4"]) > 1:
-		return unsupported("it is an EDF file of more than three dimensions")
+		return input.Limitation("it is an EDF file of more than three dimensions")
 	case number(k["datavalueoffset"]) != 0:
-		return unsupported("it is an EDF file with a DataValueOffset")
+		return input.Limitation("it is an EDF file with a DataValueOffset")
 	case err != nil:
 		return err
 	case k["datatype"] == "":
@@ -156,10 +156,10 @@ func bunzip(stored io.Reader) (io.Reader, error) { return bzip2.NewReader(stored
 func (image *Image) compressedAt(start, size int64, compression string, bigEndian bool) error {
 	open := edfCompressions[strings.TrimSuffix(strings.ToLower(compression), "compression")]
 	if open == nil {
-		return unsupported("it is an EDF file with the compression %.40q; gzip, zlib, bzip2 and none can be read", compression)
+		return input.Limitation("it is an EDF file with the compression %.40q; gzip, zlib, bzip2 and none can be read", compression)
 	}
 	if image.count > 1 {
-		return unsupported("it is an EDF file with a compressed block of three dimensions")
+		return input.Limitation("it is an EDF file with a compressed block of three dimensions")
 	}
 	image.end = start + size
 	image.decode = func(dst []byte, content io.ReaderAt) error {
@@ -171,7 +171,7 @@ func (image *Image) compressedAt(start, size int64, compression string, bigEndia
 			return err
 		}
 		if bigEndian {
-			swapBytes(dst, image.Bytes)
+			image.Swap(dst)
 		}
 		_, err = io.Copy(io.Discard, io.LimitReader(stream, maxHeader)) // on to the checksum
 		return err

@@ -97,16 +97,7 @@ func (f *File) fault(err error) error {
 	if errors.Is(err, errUnknown) {
 		err = foreignName(f.name, err)
 	}
-	if _, sound := errors.AsType[limitation](err); sound {
-		return input.Unsupported(f.name, err)
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errCutShort
-	}
-	if err == nil {
-		return nil
-	}
-	return input.Damaged(f.name, err)
+	return input.Fault(f.name, err)
 }
 
 // Pages lists a page and all after it, also those that cannot be read.
@@ -135,7 +126,7 @@ func (f *File) HasSeveral(first *Image) bool { return first.count > 1 || first.h
 func (f *File) Image(page Page) (*Image, error) {
 	image, err := parse(f.content, page)
 	if err == nil && f.unpacker == nil && image.end > f.stamp.Size {
-		err = fmt.Errorf("%w, at %d of %d bytes", errCutShort, f.stamp.Size, image.end)
+		err = fmt.Errorf("%w, at %d of %d bytes", input.ErrCutShort, f.stamp.Size, image.end)
 	}
 	if err != nil {
 		return nil, f.fault(err)

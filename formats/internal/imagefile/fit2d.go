@@ -17,7 +17,7 @@ func isFit2DMask(head []byte) bool {
 func (image *Image) parseFit2DMask(head []byte) error {
 	const start = 1024
 	if len(head) < 24 {
-		return errCutShort
+		return input.ErrCutShort
 	}
 	if err := image.setShape(uint64(binary.LittleEndian.Uint32(head[16:])), uint64(binary.LittleEndian.Uint32(head[20:]))); err != nil {
 		return err

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/formats/internal/tiff"
 )
 
 // headBytes is how much of a file says which format it has.
@@ -63,7 +66,7 @@ var foreignFormats = []foreignFormat{
 }
 
 func (f foreignFormat) refusal() error {
-	return unsupported("it is %s, which Baton does not read", f.name)
+	return input.Limitation("it is %s, which Baton does not read", f.name)
 }
 
 // Known reports whether a file's content is of a format that this package reads or names.
@@ -71,7 +74,7 @@ func Known(content io.ReaderAt) bool {
 	head := make([]byte, headBytes)
 	n, _ := content.ReadAt(head, 0)
 	head = head[:n]
-	return isTIFF(head) || isCBF(head) || isEDF(head) || bytes.HasPrefix(head, bzip2Magic) || !errors.Is(foreignContent(head), errUnknown)
+	return tiff.Is(head) || isCBF(head) || isEDF(head) || bytes.HasPrefix(head, bzip2Magic) || !errors.Is(foreignContent(head), errUnknown)
 }
 
 // errZeros is the start of a file that its writer has sized and not yet filled.
@@ -101,7 +104,7 @@ func foreignName(name string, unknown error) error {
 	if IsImageName(name) && (Extension(name) != ".img" || errors.Is(unknown, errZeros)) {
 		return unknown
 	}
-	return unsupported("it is in no format that Baton knows")
+	return input.Limitation("it is in no format that Baton knows")
 }
 
 func formatNamed(name string) *foreignFormat {

@@ -10,20 +10,13 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/formats/internal/tiff"
 )
 
 // maxHeader bounds a header of text.
 const maxHeader = 1 << 20
 
-var (
-	errCutShort = errors.New("the file is cut short")
-	errUnknown  = errors.New("it is no CBF, TIFF, EDF or SMV file")
-)
-
-// A limitation is why a file that may be sound is not read. Any other error means damage.
-type limitation struct{ error }
-
-func unsupported(format string, args ...any) error { return limitation{fmt.Errorf(format, args...)} }
+var errUnknown = errors.New("it is no CBF, TIFF, EDF or SMV file")
 
 // A Header describes an image.
 type Header struct {
@@ -98,7 +91,7 @@ func parse(content io.ReaderAt, page Page) (*Image, error) {
 	head := make([]byte, headBytes)
 	n, err := content.ReadAt(head, 0)
 	switch head = head[:n]; {
-	case isTIFF(head):
+	case tiff.Is(head):
 		return image, image.parseTIFF(content, head, page)
 	case isCBF(head):
 		return image, image.parseCBF(content)

@@ -55,7 +55,7 @@ type pixelType struct {
 func (h *Header) setType(name string, types map[string]pixelType) error {
 	t, known := types[strings.ToLower(name)]
 	if !known {
-		return unsupported("the pixels are of type %.40q, and only %s can be processed", name, input.Samples)
+		return input.Limitation("the pixels are of type %.40q, and only %s can be processed", name, input.Samples)
 	}
 	h.Bytes, h.Signed, h.Float = t.bytes, t.kind == 'i', t.kind == 'f'
 	return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"math"
-	"math/bits"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/kernels"
@@ -18,24 +17,13 @@ func (image *Image) storedAt(start int64, bigEndian bool) {
 			return err
 		}
 		if bigEndian {
-			swapBytes(dst, image.Bytes)
+			image.Swap(dst)
 		}
 		return nil
 	}
 }
 
-func swapBytes(pixels []byte, pixelBytes int) {
-	switch pixelBytes {
-	case 2:
-		replaceEach(pixels, bits.ReverseBytes16)
-	case 4:
-		replaceEach(pixels, bits.ReverseBytes32)
-	case 8:
-		replaceEach(pixels, bits.ReverseBytes64)
-	}
-}
-
-func replaceEach[T uint8 | uint16 | uint32 | uint64](data []byte, replace func(T) T) {
+func replaceEach[T uint8 | uint16 | uint32](data []byte, replace func(T) T) {
 	pixels := kernels.View[T](data)
 	for i, pixel := range pixels {
 		pixels[i] = replace(pixel)

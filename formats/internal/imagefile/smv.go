@@ -42,11 +42,11 @@ func (image *Image) parseSMV(content io.ReaderAt) error {
 	order := strings.ToLower(k["byte_order"])
 	switch compression := k["compression"]; {
 	case compression != "" && !strings.EqualFold(compression, "none"):
-		return unsupported("it is an SMV file with the compression %.40q", compression)
+		return input.Limitation("it is an SMV file with the compression %.40q", compression)
 	case number(k["raxis_compression_ratio"]) > 1:
-		return unsupported("it is a d*TREK file with R-AXIS compression")
+		return input.Limitation("it is a d*TREK file with R-AXIS compression")
 	case number(k["size3"]) > 1:
-		return unsupported("it is an SMV file of three dimensions")
+		return input.Limitation("it is an SMV file of three dimensions")
 	case err != nil:
 		return err
 	case sizes[0] <= uint64(len(text)):

@@ -11,6 +11,11 @@ import (
 	"github.com/pixelbaton/baton/messages"
 )
 
+const (
+	tagWidth, tagHeight, tagBits, tagCompression   = 256, 257, 258, 259
+	tagDescription, tagStripOffsets, tagStripSizes = 270, 273, 279
+)
+
 const stackStart = 256
 
 // stackHeader is how ImageJ starts a stack of 16-bit images: big-endian, and with one strip.

@@ -29,7 +29,7 @@ func (u *unpacker) fill(end int64) {
 		var n int
 		n, u.err = u.stream.Read((*u.data)[have:min(int64(cap(*u.data)), end)])
 		if *u.data = (*u.data)[:have+n]; have+n >= maxFileBytes {
-			u.err = unsupported("it unpacks to more than the limit of %d bytes", maxFileBytes)
+			u.err = input.Limitation("it unpacks to more than the limit of %d bytes", maxFileBytes)
 		}
 	}
 }

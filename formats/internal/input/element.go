@@ -3,7 +3,6 @@ package input
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/x448/float16"
 )
@@ -46,11 +45,4 @@ func (e Element) bits(data []byte) uint64 {
 		data = padded[:]
 	}
 	return binary.LittleEndian.Uint64(data) & (math.MaxUint64 >> (64 - 8*e.Bytes))
-}
-
-// Swap reverses the byte order of values.
-func (e Element) Swap(values []byte) {
-	for value := range slices.Chunk(values, e.Bytes) {
-		slices.Reverse(value)
-	}
 }

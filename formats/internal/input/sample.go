@@ -46,17 +46,22 @@ func (e Element) SampleBytes() int {
 	return e.Bytes
 }
 
-// ReadSamples fills dst with the pixels that decode gives, converted. A float past the range of 32 bits becomes infinite.
+// ReadSamples fills dst with the pixels that decode gives, converted.
 func (e Element) ReadSamples(dst []byte, decode func(stored []byte) error) error {
 	if !e.Converted() {
 		return decode(dst)
 	}
 	buffer := Borrow(len(dst) / 4 * e.Bytes)
 	defer Recycle(buffer)
-	stored := *buffer
-	if err := decode(stored); err != nil {
+	if err := decode(*buffer); err != nil {
 		return err
 	}
+	e.ToFloat32(dst, *buffer)
+	return nil
+}
+
+// ToFloat32 fills dst with stored values. One past the range of 32 bits becomes infinite.
+func (e Element) ToFloat32(dst, stored []byte) {
 	put := func(i int, value float64) { binary.LittleEndian.PutUint32(dst[4*i:], math.Float32bits(float32(value))) }
 	for i := range len(dst) / 4 {
 		if e.Bytes == 8 { // the usual case, without a call
@@ -65,5 +70,4 @@ func (e Element) ReadSamples(dst []byte, decode func(stored []byte) error) error
 			put(i, e.Number(stored[i*e.Bytes:]))
 		}
 	}
-	return nil
 }

@@ -1,28 +1,17 @@
 package pixelfile
 
 import (
-	"cmp"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/formats/internal/npy"
 )
 
 // NPYMagic starts a .npy file.
-const NPYMagic = "\x93NUMPY"
-
-// The header is a Python dictionary. Dimensions of 1 may lead the shape, and then one of planes.
-var (
-	npyType    = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)([biuf])([1248])['"]`)
-	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\((?:\s*1L?\s*,)*(?:\s*(\d+)L?\s*,)?\s*(\d+)L?\s*,\s*(\d+)L?\s*,?\s*\)`)
-	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
-)
+const NPYMagic = npy.Magic
 
 // An NPY is the array in a .npy file.
 type NPY struct {
@@ -51,23 +40,22 @@ func (a *NPY) refuse(cause error) error { return fmt.Errorf("not usable: %s: %w"
 
 func (a *NPY) parse(size int64) error {
 	const maxValues = 1 << 48
-	header, start, err := npyHeader(a.file)
+	h, err := npy.ReadHeader(a.file)
 	if err != nil {
 		return err
 	}
-	kind, shape := npyType.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
-	if kind == nil || shape == nil || kind[2]+kind[3] == "f1" {
-		return fmt.Errorf("two or three dimensions of numbers or booleans are needed, and it holds %.120q", header)
+	// Dimensions of 1 may lead the shape, and then one of planes.
+	shape := append([]int{1}, h.Shape...)
+	lead := len(shape) - 3
+	if lead < 0 || slices.ContainsFunc(shape[:lead], func(length int) bool { return length != 1 }) {
+		return fmt.Errorf("two or three dimensions of numbers or booleans are needed, and it holds %.120q", h.Text)
 	}
-	a.Element = input.Element{Bytes: int(kind[3][0] - '0'), Signed: kind[2] == "i", Float: kind[2] == "f"}
-	a.start, a.bigEndian, a.Fortran = start, kind[1] == ">", npyFortran.MatchString(header)
-	a.Planes, _ = strconv.Atoi(cmp.Or(shape[1], "1")) // the greatest int, if it is too large
-	a.Height, _ = strconv.Atoi(shape[2])
-	a.Width, _ = strconv.Atoi(shape[3])
+	a.Element, a.start, a.bigEndian, a.Fortran = h.Element, h.Start, h.BigEndian, h.Fortran
+	a.Planes, a.Height, a.Width = shape[lead], shape[lead+1], shape[lead+2]
 	if min(a.Width, a.Height, a.Planes) < 1 || a.Width > frame.MaxPixels/a.Height || a.Planes > maxValues/(a.Width*a.Height) {
-		return fmt.Errorf("its shape is %s, and an image must have 1 to %d pixels", shape[0][strings.Index(shape[0], "("):], frame.MaxPixels)
+		return fmt.Errorf("its shape is %s, and an image must have 1 to %d pixels", npy.Tuple(h.Shape), frame.MaxPixels)
 	}
-	if want := start + int64(a.Planes*a.Height*a.Width*a.Bytes); size < want {
+	if want := a.start + int64(a.Planes*a.Height*a.Width*a.Bytes); size < want {
 		return fmt.Errorf("it is cut short, at %d of %d bytes", size, want)
 	}
 	return nil
@@ -89,19 +77,4 @@ func (a *NPY) Scan(use func(first int, values []byte)) error {
 		use(first, values)
 	}
 	return nil
-}
-
-func npyHeader(file io.ReaderAt) (header string, end int64, err error) {
-	const maxHeader = 1 << 16
-	var lead [12]byte
-	_, _ = file.ReadAt(lead[:], 0) // if that fails, so does the next read
-	start, size := int64(10), int64(binary.LittleEndian.Uint16(lead[8:]))
-	if major := lead[6]; major >= 2 {
-		start, size = 12, int64(binary.LittleEndian.Uint32(lead[8:]))
-	}
-	text := make([]byte, min(size, maxHeader))
-	if n, _ := file.ReadAt(text, start); int64(n) < size || size == 0 {
-		return "", 0, errors.New("its header is broken")
-	}
-	return string(text), start + size, nil
 }
