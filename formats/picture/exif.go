@@ -29,7 +29,7 @@ func (p *Picture) exifFields(format Format) ifd.Directory {
 		photo[37121] = ifd.Blob([]byte{1, 2, 3, 0}) // Y, Cb, Cr, which the standard asks of any compressed picture
 		photo[40962], photo[40963] = ifd.Long(p.width()), ifd.Long(p.height())
 	}
-	if p.Linear {
+	if p.Linear || !p.isPhoto() {
 		photo[colourSpace] = ifd.Shorts(uncalibrated)
 	}
 	setText(main, 271, facts.Make)

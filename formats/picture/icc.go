@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync"
 )
 
 var big = binary.BigEndian
@@ -50,7 +51,7 @@ func profile(linear bool) []byte {
 }
 
 // sRGBCurve samples the decoding function of IEC 61966-2-1.
-func sRGBCurve() []byte {
+var sRGBCurve = sync.OnceValue(func() []byte {
 	const points = 1024
 	data := big.AppendUint32(nil, points)
 	for i := range points {
@@ -62,7 +63,7 @@ func sRGBCurve() []byte {
 		data = big.AppendUint16(data, uint16(math.Round(light*math.MaxUint16)))
 	}
 	return tagged("curv", data)
-}
+})
 
 func tagged(kind string, parts ...[]byte) []byte {
 	return append([]byte(kind+"\x00\x00\x00\x00"), slices.Concat(parts...)...)

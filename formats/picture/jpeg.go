@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"image"
 	"image/jpeg"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
@@ -26,24 +24,27 @@ const (
 	markerICC      = 0xe2
 )
 
-// The standard encoder halves the resolution of colour, and so codes units of 16×16 pixels.
-const (
-	jpegUnit     = 16
-	jpegBandRows = 4 * jpegUnit
-)
+// jpegBandUnits is the height of a band.
+const jpegBandUnits = 4
+
+// jpegUnit returns the side of the squares that are coded. The standard encoder halves the resolution of colour.
+func (p *Picture) jpegUnit() int {
+	if p.Image.Channels == 1 {
+		return 8
+	}
+	return 16
+}
 
 // encodeJPEG runs the standard encoder on each band, and joins the bands' scans with restart
 // markers, at which a decoder forgets its state just as a new encoder has none.
 func (p *Picture) encodeJPEG(ctx context.Context, w io.Writer, quality int) error {
-	if max(p.width(), p.height()) > math.MaxUint16 {
-		return errors.New("a side of the picture is longer than the 65535 pixels that a JPEG file holds")
-	}
+	rows := jpegBandUnits * p.jpegUnit()
 	options := &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)}
-	return p.writeBands(ctx, w, jpegBandRows, func(top, bottom int) []byte {
+	return p.writeBands(ctx, w, rows, func(top, bottom int) []byte {
 		var file bytes.Buffer
 		_ = jpeg.Encode(&file, p.band(top, bottom), options) // the size is checked, and a buffer takes every write
 		segments, scan := splitJPEG(file.Bytes())
-		before := []byte{0xff, markerRestart + byte(top/jpegBandRows-1)%8}
+		before := []byte{0xff, markerRestart + byte(top/rows-1)%8}
 		if top == 0 {
 			before = p.jpegHeader(segments)
 		}
@@ -68,13 +69,15 @@ func splitJPEG(file []byte) (segments [][]byte, scan []byte) {
 // jpegHeader turns the first band's segments into those of the whole picture.
 func (p *Picture) jpegHeader(segments [][]byte) []byte {
 	const heightInFrame = 5
-	unitsInBand := (p.width() + jpegUnit - 1) / jpegUnit * (jpegBandRows / jpegUnit)
-	header := slices.Concat(
-		[]byte{0xff, markerStart},
-		jpegSegment(markerEXIF, "Exif\x00\x00", p.exifFields(JPEG).Encode()),
-		jpegSegment(markerICC, "ICC_PROFILE\x00\x01\x01", profile(p.Linear)), // part 1 of 1
-		jpegSegment(markerInterval, "", big.AppendUint16(nil, uint16(unitsInBand))),
-	)
+	unitsInBand := (p.width() + p.jpegUnit() - 1) / p.jpegUnit() * jpegBandUnits
+	header := []byte{0xff, markerStart}
+	if !p.Untagged {
+		header = append(header, jpegSegment(markerEXIF, "Exif\x00\x00", p.exifFields(JPEG).Encode())...)
+	}
+	if p.isPhoto() {
+		header = append(header, jpegSegment(markerICC, "ICC_PROFILE\x00\x01\x01", profile(p.Linear))...) // part 1 of 1
+	}
+	header = append(header, jpegSegment(markerInterval, "", big.AppendUint16(nil, uint16(unitsInBand)))...)
 	for _, segment := range segments {
 		if segment[1] == markerFrame {
 			big.PutUint16(segment[heightInFrame:], uint16(p.height()))
@@ -88,10 +91,14 @@ func jpegSegment(marker byte, name string, data []byte) []byte {
 	return slices.Concat(big.AppendUint16([]byte{0xff, marker}, uint16(2+len(name)+len(data))), []byte(name), data)
 }
 
-// band returns rows in the one RGB type for which the standard encoder has a fast path.
-func (p *Picture) band(top, bottom int) *image.RGBA {
-	band := image.NewRGBA(image.Rect(0, 0, p.width(), bottom-top))
-	rows := p.rows(top, bottom)
+// band returns rows in a type for which the standard encoder has a fast path.
+func (p *Picture) band(top, bottom int) image.Image {
+	const channels = 3
+	rows, bounds := p.rows(top, bottom), image.Rect(0, 0, p.width(), bottom-top)
+	if p.Image.Channels == 1 {
+		return &image.Gray{Pix: rows, Stride: p.width(), Rect: bounds}
+	}
+	band := image.NewRGBA(bounds)
 	if p.bits() == 16 {
 		deep := kernels.View[uint16](rows)
 		rows = make([]byte, len(deep))

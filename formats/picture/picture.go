@@ -1,11 +1,11 @@
-// Package picture writes developed photos as JPEG, PNG, TIFF or PPM.
-// Users need it to save what a photo pipeline gives.
+// Package picture reads and writes pictures as PNG, JPEG, TIFF and .npy files, whole or in parts, and writes PPM.
+// Users need it to feed a pipeline from such files or from an [image.Image], and to save what it gives.
 package picture
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"image"
 	"io"
 	"path/filepath"
 	"strings"
@@ -17,13 +17,14 @@ import (
 // A Format is a kind of file, named by its usual extension.
 type Format string
 
-// The formats. All but PPM carry an ICC profile and EXIF fields. JPEG holds 8 bits a sample, and
-// the others as many as the picture has.
+// The formats. TIFF and NPY hold any picture, and several. PNG holds integers from 0 to 65535, JPEG grey or RGB
+// of 8 bits, and PPM RGB of 8 or 16. JPEG, PNG and TIFF can carry an ICC profile and EXIF fields.
 const (
 	JPEG Format = "jpg"
 	PNG  Format = "png"
 	TIFF Format = "tif"
 	PPM  Format = "ppm"
+	NPY  Format = "npy"
 )
 
 // FormatOf returns the format that a file name's extension stands for, or "".
@@ -37,13 +38,15 @@ func FormatOf(path string) Format {
 		return TIFF
 	case ".ppm":
 		return PPM
+	case ".npy":
+		return NPY
 	}
 	return ""
 }
 
-// A Picture is upright pixels with the primaries of sRGB.
+// A Picture is upright pixels: grey, grey and alpha, RGB or RGBA. Alpha is straight, not premultiplied.
 type Picture struct {
-	// Image describes Pixels: three channels of uint8 or uint16. Its Region is what is written.
+	// Image describes Pixels: one to four channels of any sample. Its Region is what is written.
 	Image  messages.Image
 	Pixels []byte
 
@@ -51,6 +54,10 @@ type Picture struct {
 	Linear bool
 
 	Facts exif.Facts
+
+	// Untagged leaves out the EXIF fields and the ICC profile. That has the primaries of sRGB, and only
+	// RGB of uint8 or uint16 ever gets it.
+	Untagged bool
 }
 
 // defaultQuality is the JPEG quality that a zero asks for.
@@ -61,18 +68,14 @@ type Options struct {
 	Format  Format
 	Quality int // of a JPEG, from 1 to 100; 0 stands for 92
 
-	// Replace lets Save overwrite a file.
+	// Replace lets Save and Create overwrite a file.
 	Replace bool
 }
 
 // Encode writes the picture, compressing on all cores.
 func (p *Picture) Encode(ctx context.Context, w io.Writer, options Options) error {
-	deep := p.Image.Sample == messages.Uint16
-	if p.Image.Channels != channels || !deep && p.Image.Sample != messages.Uint8 || p.Image.Region.Empty() {
-		return fmt.Errorf("a picture needs three channels of uint8 or uint16, not %v", p.Image)
-	}
-	if int64(len(p.Pixels)) < p.Image.FrameBytes() {
-		return errors.New("the picture has fewer pixels than its size says")
+	if err := cmp.Or(p.check(), p.fits(options.Format, p.Image.Region.Size())); err != nil {
+		return err
 	}
 	switch options.Format {
 	case JPEG:
@@ -81,13 +84,43 @@ func (p *Picture) Encode(ctx context.Context, w io.Writer, options Options) erro
 		return p.encodePNG(ctx, w)
 	case TIFF:
 		return p.encodeTIFF(ctx, w)
-	case PPM:
-		return p.encodePPM(ctx, w)
+	case NPY:
+		return p.encodeNPY(ctx, w)
 	}
-	return fmt.Errorf("unknown picture format %q", options.Format)
+	return p.encodePPM(ctx, w)
 }
 
-const channels = 3
+// Batch returns the picture's Region as a whole picture, for a pipeline's source. The pixels must not change until it is done.
+func (p *Picture) Batch() *messages.Batch {
+	if err := p.check(); err != nil {
+		return &messages.Batch{Image: messages.Image{Frames: 1}, Err: err}
+	}
+	whole := describe(p.width(), p.height(), p.Image.Channels, p.Image.Sample)
+	whole.Space, whole.Meta = p.Image.Space, p.Image.Meta
+	pixels := p.rows(0, p.height())
+	return &messages.Batch{
+		Image: whole,
+		Fill: func(buffer []byte) []error {
+			copy(buffer, pixels)
+			return nil
+		},
+		FillRegion: func(_ context.Context, region image.Rectangle, buffer []byte) error {
+			return crop(buffer, region, whole, pixels)
+		},
+	}
+}
+
+func describe(width, height, channels int, sample messages.Sample) messages.Image {
+	return messages.Image{Sample: sample, Channels: channels, Width: width, Height: height, Region: image.Rect(0, 0, width, height), Frames: 1}
+}
+
+// isPhoto reports whether the picture gets a profile.
+func (p *Picture) isPhoto() bool { return !p.Untagged && p.Image.Channels == 3 && p.isPlain() }
+
+// isPlain reports whether the samples are of the two types that all programs know.
+func (p *Picture) isPlain() bool {
+	return p.Image.Sample == messages.Uint8 || p.Image.Sample == messages.Uint16
+}
 
 func (p *Picture) width() int  { return p.Image.Region.Dx() }
 func (p *Picture) height() int { return p.Image.Region.Dy() }

@@ -15,12 +15,17 @@ import (
 // encodePNG deflates each band on its own and ends it on a byte, so that the bands join into one zlib stream.
 func (p *Picture) encodePNG(ctx context.Context, w io.Writer) error {
 	const zlibHeader = "\x78\x01"
-	if _, err := w.Write(append(p.pngHeader(), pngChunk("IDAT", []byte(zlibHeader))...)); err != nil {
+	profiled := p.isPhoto()
+	p, err := p.plain()
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(append(p.pngHeader(profiled), pngChunk("IDAT", []byte(zlibHeader))...)); err != nil {
 		return err
 	}
 	rows := p.bandRows()
 	sums := make([]adlerSum, (p.height()+rows-1)/rows)
-	err := p.writeBands(ctx, w, rows, func(top, bottom int) []byte {
+	err = p.writeBands(ctx, w, rows, func(top, bottom int) []byte {
 		filtered := p.filter(top, bottom)
 		sums[top/rows] = adlerSum{adler32.Checksum(filtered), len(filtered)}
 		return pngChunk("IDAT", deflate(filtered))
@@ -34,19 +39,25 @@ func (p *Picture) encodePNG(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-func (p *Picture) pngHeader() []byte {
-	const trueColour = 2
+const pngMagic = "\x89PNG\r\n\x1a\n"
+
+// pngColourTypes is by the number of channels.
+var pngColourTypes = [...]byte{1: 0, 2: 4, 3: 2, 4: 6}
+
+func (p *Picture) pngHeader(profiled bool) []byte {
 	size := big.AppendUint32(big.AppendUint32(nil, uint32(p.width())), uint32(p.height()))
-	icc := bytes.NewBufferString("ICC profile\x00\x00")
-	compressor := zlib.NewWriter(icc)
-	_, _ = compressor.Write(profile(p.Linear)) // a buffer takes every write
-	_ = compressor.Close()
-	return slices.Concat(
-		[]byte("\x89PNG\r\n\x1a\n"),
-		pngChunk("IHDR", append(size, byte(p.bits()), trueColour, 0, 0, 0)),
-		pngChunk("iCCP", icc.Bytes()),
-		pngChunk("eXIf", p.exifFields(PNG).Encode()),
-	)
+	header := append([]byte(pngMagic), pngChunk("IHDR", append(size, byte(p.bits()), pngColourTypes[p.Image.Channels], 0, 0, 0))...)
+	if profiled {
+		icc := bytes.NewBufferString("ICC profile\x00\x00")
+		compressor := zlib.NewWriter(icc)
+		_, _ = compressor.Write(profile(p.Linear)) // a buffer takes every write
+		_ = compressor.Close()
+		header = append(header, pngChunk("iCCP", icc.Bytes())...)
+	}
+	if !p.Untagged {
+		header = append(header, pngChunk("eXIf", p.exifFields(PNG).Encode())...)
+	}
+	return header
 }
 
 func pngChunk(kind string, data []byte) []byte {

@@ -3,9 +3,7 @@ package ifd
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
-	"slices"
 )
 
 // The field types of TIFF 6.0.
@@ -17,6 +15,10 @@ const (
 	typeRational  = 5
 	typeUndefined = 7
 	typeSRational = 10
+
+	// BigTIFF adds these.
+	typeLong8 = 16
+	typeIFD8  = 18
 )
 
 var order = binary.LittleEndian
@@ -90,53 +92,4 @@ func fraction(value float64) (numerator, denominator int32) {
 // Child returns a field that points to another directory.
 func Child(directory Directory) Field {
 	return Field{kind: typeLong, count: 1, child: directory}
-}
-
-// Encode returns a TIFF header and the directory with all that it points to. The length is even,
-// and does not depend on the values of numbers.
-func (d Directory) Encode() []byte {
-	return d.appendTo([]byte("II\x2a\x00\x08\x00\x00\x00"))
-}
-
-func (d Directory) appendTo(file []byte) []byte {
-	const entryBytes, inlineBytes = 12, 4
-	file = order.AppendUint16(file, uint16(len(d)))
-	entries := len(file)
-	file = append(file, make([]byte, len(d)*entryBytes+4)...) // ends with no next directory
-	for i, tag := range slices.Sorted(maps.Keys(d)) {
-		field, entry := d[tag], file[entries+i*entryBytes:]
-		order.PutUint16(entry, tag)
-		order.PutUint16(entry[2:], field.kind)
-		order.PutUint32(entry[4:], uint32(field.count))
-		switch {
-		case field.child != nil:
-			order.PutUint32(entry[8:], uint32(len(file)))
-			file = field.child.appendTo(file)
-		case len(field.data) > inlineBytes:
-			order.PutUint32(entry[8:], uint32(len(file)))
-			file = append(append(file, field.data...), make([]byte, len(field.data)%2)...)
-		default:
-			copy(entry[8:], field.data)
-		}
-	}
-	return file
-}
-
-// EncodeImage is Encode for an uncompressed image whose samples will follow as one strip. It adds
-// the fields that say so.
-func (d Directory) EncodeImage(width, height, channels, bits int) []byte {
-	const stripOffsets = 273
-	maps.Copy(d, Directory{
-		256:          Long(width),
-		257:          Long(height),
-		258:          Shorts(slices.Repeat([]int{bits}, channels)...),
-		259:          Shorts(1), // no compression
-		stripOffsets: Long(0),
-		277:          Shorts(channels),
-		278:          Long(height), // rows a strip
-		279:          Long(width * height * channels * bits / 8),
-		284:          Shorts(1), // channels interleaved
-	})
-	d[stripOffsets] = Long(len(d.Encode()))
-	return d.Encode()
 }
