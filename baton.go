@@ -24,6 +24,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/pixelbaton/baton/actors"
+	"github.com/pixelbaton/baton/internal/tiling"
 	"github.com/pixelbaton/baton/internal/trace"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -49,14 +50,15 @@ type (
 
 // A System is a set of devices and their cache manager. It is safe for concurrent use.
 type System struct {
-	actors   *actor.ActorSystem
-	engine   *actors.Engine
-	config   actors.Config
-	threads  threads
-	recorder *trace.Recorder
-	logger   *slog.Logger
-	warnings []error
-	warned   warnedSettings
+	actors     *actor.ActorSystem
+	engine     *actors.Engine
+	config     actors.Config
+	tileLimits tiling.Limits
+	threads    threads
+	recorder   *trace.Recorder
+	logger     *slog.Logger
+	warnings   []error
+	warned     warnedSettings
 
 	// sharedBytes counts the outputs that [Result.Share] holds.
 	sharedBytes atomic.Int64
@@ -106,6 +108,7 @@ func Start(options ...Option) (*System, error) {
 		Broken: func(err error) { fail(fmt.Errorf("internal fault in Baton: %w", err)) },
 	}
 	s.config.Window, s.config.BatchPixels = windowFor(devices)
+	s.tileLimits = tileLimitsFor(devices, s.config.Window)
 	if settings.trace != nil {
 		s.recorder = trace.New(settings.trace, s.config.Clock, namesOf(devices))
 	}

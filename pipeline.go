@@ -144,6 +144,7 @@ type streamSettings struct {
 	output              messages.Delivery
 	lend                []string
 	inPlace, seriesEnds bool
+	tiles               bool
 	window              int
 }
 
@@ -217,6 +218,13 @@ func (p *Pipeline) run(ctx context.Context, source formats.Source, options []Str
 		config := &p.handle.system.config
 		source, settings.window = groups, cmp.Or(settings.window, max(config.Window/frames, 2*len(config.Devices)))
 	}
+	if lends := settings.output != messages.NoOutput || settings.lend != nil; settings.seriesEnds || lends && !settings.tiles {
+		return p.runWhole(ctx, source, settings, consume)
+	}
+	return (&tiler{Pipeline: p, source: source, settings: settings}).stream(ctx, consume)
+}
+
+func (p *Pipeline) runWhole(ctx context.Context, source formats.Source, settings streamSettings, consume consumer) error {
 	open := &actors.Open{Graph: p.graph, Settings: p.modules, Output: settings.output, Lend: settings.lend, InPlace: settings.inPlace}
 	return p.handle.runJob(ctx, open, source, settings, consume)
 }

@@ -22,6 +22,10 @@ type Result struct {
 	// last frame was Frame. Only a stream [WithSeriesEnds] has them.
 	EndsSeries bool
 
+	// Tile marks a result that has only the outputs of one tile, each with its Region, which may overlap
+	// another's. The picture's own result follows its tiles, and has no outputs. See [WithTiles].
+	Tile bool
+
 	// Settings are those that made the result.
 	Settings Settings
 

@@ -199,7 +199,7 @@ func (r *run) acquiredSource(message any) {
 			return
 		}
 		r.phase = filling
-		r.out.Send(r.job.Client, &messages.Fill{Run: r.id, Batch: s.batch, Lease: lease})
+		r.out.Send(r.job.Client, &messages.Fill{Run: r.id, Batch: s.batch, Lease: lease, Region: r.stages[s.position].Output.Region})
 	}
 }
 
@@ -243,6 +243,7 @@ func (r *run) hold(in *input) {
 
 func (r *run) describeInputs() {
 	r.result.Input, r.inputs.Image, r.shape = r.sources[0].image, r.sources[0].image, r.sources[0].shape
+	r.inputs.Tile = r.result.Batch.Tile
 	for _, s := range r.sources[1:] {
 		if r.inputs.Others == nil {
 			r.inputs.Others = map[string]*messages.Batch{}

@@ -90,7 +90,7 @@ func (p *pipeline) open(m *Open) {
 	j := &job{Open: m, number: uint64(messages.NewRunID(p.number, p.opened)), states: map[stateName]*state{}}
 	p.jobs = append(p.jobs, j)
 	c := p.reconfigured
-	if c.graph == nil {
+	if c.graph == nil || m.Fixed {
 		c = configuration{graph: m.Graph, settings: m.Settings}
 	}
 	var err error

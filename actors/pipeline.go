@@ -30,9 +30,11 @@ type pipeline struct {
 	runs            map[messages.RunID]*run
 	opened, started int
 
-	// reconfigured, once it has a graph, stands for that of each job. proposed ones wait for the planner.
+	// reconfigured, once it has a graph, stands for that of each job that is not Fixed.
 	reconfigured configuration
-	proposed     []*protocol.Reconfigure
+
+	// asked holds what follows each of the planner's calls that is for no run, oldest first.
+	asked []func(err error)
 
 	placer    placer
 	overflows overflows
@@ -85,6 +87,9 @@ func (p *pipeline) Handle(message any, out messages.Outbox) {
 		p.announce(p.job(m.Client), m)
 	case *protocol.Reconfigure:
 		p.reconfigure(m)
+	case *protocol.Consult:
+		c := p.reconfigured
+		p.ask(func() error { return m.Do(c.graph, c.settings, c.version) }, func(err error) { p.out.Send(m.ReplyTo, &protocol.Called{Err: err}) })
 	case *messages.End:
 		j := p.job(m.Client)
 		j.ended = true
@@ -103,9 +108,22 @@ func (p *pipeline) Handle(message any, out messages.Outbox) {
 		if r := p.runs[subjectOf(m)]; r != nil {
 			r.handle(m)
 		} else if called, ok := m.(*protocol.Called); ok {
-			p.decide(called.Err)
+			then := p.asked[0]
+			p.asked = p.asked[1:]
+			then(called.Err)
+			p.reportIfIdle()
 		}
 	}
+}
+
+// ask has the planner run some code, unless the pipeline is shutting down.
+func (p *pipeline) ask(do func() error, then func(err error)) {
+	if p.shutdown != nil {
+		then(p.shutdown.Cause)
+		return
+	}
+	p.asked = append(p.asked, then)
+	p.out.Send(p.planner, &protocol.Call{ReplyTo: p.self, Do: do})
 }
 
 // subjectOf returns the run that a message to a pipeline is about.
@@ -131,7 +149,7 @@ func subjectOf(message any) messages.RunID {
 }
 
 func (p *pipeline) reportIfIdle() {
-	if p.shutdown != nil && len(p.jobs)+len(p.proposed) == 0 && !p.idle {
+	if p.shutdown != nil && len(p.jobs)+len(p.asked) == 0 && !p.idle {
 		p.idle = true
 		p.out.Send(p.shutdown.ReplyTo, &messages.Idle{})
 	}

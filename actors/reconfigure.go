@@ -16,13 +16,9 @@ type configuration struct {
 
 // reconfigure has the planner try a new graph on the latest input of each job.
 func (p *pipeline) reconfigure(m *protocol.Reconfigure) {
-	if p.shutdown != nil {
-		p.out.Send(m.ReplyTo, &protocol.Reconfigured{Err: p.shutdown.Cause})
-		return
-	}
 	var trials []func() error
 	for _, j := range p.jobs {
-		if latest := j.latest; j.hasLatest {
+		if latest := j.latest; j.hasLatest && !j.Fixed {
 			trials = append(trials, func() error {
 				s, err := j.newSetup(configuration{graph: m.Graph})
 				if err == nil {
@@ -32,25 +28,22 @@ func (p *pipeline) reconfigure(m *protocol.Reconfigure) {
 			})
 		}
 	}
-	p.proposed = append(p.proposed, m)
-	p.out.Send(p.planner, &protocol.Call{ReplyTo: p.self, Do: func() error {
+	p.ask(func() error {
 		for _, try := range trials {
 			if err := try(); err != nil {
 				return err
 			}
 		}
 		return nil
-	}})
+	}, func(err error) { p.decide(m, err) })
 }
 
-// decide ends the oldest proposal. The runs under way keep the settings that they began with.
-func (p *pipeline) decide(err error) {
-	m := p.proposed[0]
-	p.proposed = p.proposed[1:]
+// decide ends a proposal. The runs under way keep the settings that they began with.
+func (p *pipeline) decide(m *protocol.Reconfigure, err error) {
 	next := configuration{m.Graph, m.Settings, p.reconfigured.version + 1}
 	setups := make([]*setup, len(p.jobs))
 	for i, j := range p.jobs {
-		if err == nil && j.killed == nil {
+		if err == nil && j.killed == nil && !j.Fixed {
 			setups[i], err = j.newSetup(next)
 		}
 	}
@@ -64,7 +57,6 @@ func (p *pipeline) decide(err error) {
 		}
 	}
 	p.out.Send(m.ReplyTo, &protocol.Reconfigured{Version: p.reconfigured.version, Err: err})
-	p.reportIfIdle()
 }
 
 // withSettings returns an ordered module's successor with the fields that differ between its old

@@ -65,7 +65,7 @@ func (s *schedule) findGoals(cpu kernels.Target, keepsStates bool) error {
 	s.nodes = make([]node, len(s.stages))
 	for i := len(s.stages) - 1; i > 0; i-- {
 		stage, n := &s.stages[i], &s.nodes[i]
-		if stage.Source {
+		if n.done = stage.Fused && len(n.consumers) == 0 && !s.isLent(i); n.done || stage.Source {
 			continue
 		}
 		plan, err := stage.Plan(cpu, math.MaxInt32)

@@ -3,6 +3,7 @@ package messages
 import (
 	"context"
 	"errors"
+	"image"
 )
 
 // Errors that give a frame its status. A source or module wraps them with the cause.
@@ -45,6 +46,10 @@ type Batch struct {
 	// waits for it to return.
 	FillContext func(ctx context.Context, buffer []byte) []error
 
+	// FillRegion, if set beside a Fill, writes one rectangle of a single picture, in rows with no padding.
+	// A stream may then take the picture in tiles, so it need not fit in memory. Several are filled at once.
+	FillRegion func(ctx context.Context, region image.Rectangle, buffer []byte) error
+
 	// Done, if set, is called once, when Baton has finished with the batch and with its memory.
 	Done func()
 
@@ -55,8 +60,21 @@ type Batch struct {
 	// Others holds the same frames of the graph's further sources, by name. This batch's Done stands for theirs.
 	Others map[string]*Batch
 
+	// Tile is set by Baton, in each of the batches that it makes of a picture with a FillRegion.
+	Tile Tile
+
 	// Parts is set by Baton, to the source's batches that it has joined for a module that reduces frames.
 	Parts []*Batch
+}
+
+// A Tile is one cell of a grid, which is laid over each picture of a graph whatever its size.
+// The zero Tile stands for no grid.
+type Tile struct{ Column, Row, Columns, Rows int }
+
+// Of returns the tile's share of a picture.
+func (t Tile) Of(picture Image) image.Rectangle {
+	return image.Rect(picture.Width*t.Column/t.Columns, picture.Height*t.Row/t.Rows,
+		picture.Width*(t.Column+1)/t.Columns, picture.Height*(t.Row+1)/t.Rows)
 }
 
 // Filler returns the batch's FillContext, or else its Fill in that form, or else nil.
@@ -80,6 +98,10 @@ type Indexer interface {
 	// and for all else that a reusable plan may take from it and from the Meta.
 	Locate() (index []byte, outline any)
 }
+
+// A Marker is a Meta whose int32 pictures have the least int32 where a pixel is bad, and the greatest
+// where it is saturated.
+type Marker interface{ MarksPixels() }
 
 // A Member is the Meta of batches that belong to series. A series ends where the name changes.
 type Member interface {

@@ -47,6 +47,9 @@ type Open[G any] struct {
 	// Settings comes back with each result that this graph makes.
 	Settings any
 
+	// Fixed keeps the job to its graph when the pipeline is given other settings.
+	Fixed bool
+
 	// Region is the part of the last picture to compute. Empty means all.
 	Region image.Rectangle
 }
@@ -82,6 +85,9 @@ type Fill struct {
 	Run   RunID
 	Batch *Batch
 	Lease Lease
+
+	// Region is what a batch that is a Tile must write.
+	Region image.Rectangle
 }
 
 // Filled answers Fill. Faults is nil, or holds each frame's error. Err fails them all.

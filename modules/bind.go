@@ -17,7 +17,8 @@ type Binder struct {
 	region image.Rectangle
 	lent   []Outlet
 	steps  []binding
-	keys   []shape.Key // of the step in hand
+	keys   []shape.Key   // of the step in hand
+	tile   messages.Tile // of the batch in hand
 }
 
 // A binding is what a binder keeps for one step.
@@ -27,8 +28,8 @@ type binding struct {
 	metas  shape.Metas // of known
 
 	// takes and from are those of the last batch, and nearly always of the next.
-	takes []Outlet
-	from  []int
+	given, takes []Outlet
+	from         []int
 }
 
 // Measured returns the results of the step at a position, and whether it has run.
@@ -54,7 +55,7 @@ func (g *Graph) Binder(region image.Rectangle, lent []Outlet) *Binder {
 // has yet to run, or any if measured is nil, selects all frames.
 func (b *Binder) Bind(batch *messages.Batch, measured Measured) (stages []Stage, last int, err error) {
 	links := b.graph.links
-	stages = b.graph.Steps()
+	stages, b.tile = b.graph.Steps(), batch.Tile
 	stages[0].Output = whole(batch.Image)
 	frames := max(batch.Image.Frames, 1)
 	if b.graph.reducer > 0 {
@@ -79,14 +80,38 @@ func (b *Binder) Bind(batch *messages.Batch, measured Measured) (stages []Stage,
 			return nil, 0, fmt.Errorf("%s gives no picture to borrow%s", stage.Node, b.graph.offers(outlet.Step))
 		}
 	}
-	if b.region.Empty() {
-		return stages, last, nil
-	}
-	if bounds := stages[last].Output.Bounds(); !b.region.Overlaps(bounds) {
+	switch bounds := stages[last].Output.Bounds(); {
+	case b.tiled():
+		narrow(stages, b.shares(stages, last), true)
+	case b.region.Empty():
+	case !b.region.Overlaps(bounds):
 		return nil, 0, fmt.Errorf("the region %v lies outside the picture, %v", b.region, bounds)
+	default:
+		needed := make([]image.Rectangle, len(stages))
+		for _, outlet := range b.lent {
+			if stage := &stages[outlet.Step]; stage.Fused {
+				needed[outlet.Step] = stage.Output.Bounds()
+			}
+		}
+		needed[last] = b.region.Intersect(bounds)
+		narrow(stages, needed, false)
 	}
-	narrow(stages, last, b.region)
 	return stages, last, nil
+}
+
+func (b *Binder) tiled() bool { return b.tile != messages.Tile{} }
+
+// shares returns the tile's part of the last picture, of those that are lent, and of those that are measured.
+func (b *Binder) shares(stages []Stage, last int) []image.Rectangle {
+	shares := make([]image.Rectangle, len(stages))
+	for i := 1; i < len(stages); i++ {
+		if stage := &stages[i]; stage.Output.Bytes() == 0 && len(stage.Inputs) > 0 {
+			shares[i] = b.tile.Of(stage.Inputs[0])
+		} else if i == last || slices.Contains(b.lent, Outlet{Step: i}) {
+			shares[i] = b.tile.Of(stage.Output)
+		}
+	}
+	return shares
 }
 
 func (s *Stage) bindSource(batch *messages.Batch) error {
@@ -103,7 +128,11 @@ func (s *Stage) bindSource(batch *messages.Batch) error {
 
 func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measured) error {
 	l, step, stage := &b.graph.links[position], &b.steps[position], &stages[position]
-	stage.Takes, stage.From = step.resolve(l.inputs, last)
+	step.resolve(l, stages, last)
+	stage.Given, stage.Takes, stage.From = step.given, step.takes, step.from
+	if l.fuses > 0 {
+		stages[l.fuses].Fused = true
+	}
 	stage.Inputs = make([]Image, len(stage.Takes))
 	_, stage.OfConstants = l.module.(Constant)
 	stage.OfConstants = (stage.OfConstants || len(stage.Takes) > 0) && l.traits.Group == 0
@@ -116,7 +145,7 @@ func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measu
 		if stage.Inputs[i].Bytes() == 0 {
 			return fmt.Errorf("its input %s gives no picture", from.Name)
 		}
-		if i < len(l.ports.Inputs) {
+		if i < len(l.ports.Inputs) && l.fuses == 0 {
 			if wanted, given := l.ports.Inputs[i], portOf(&stage.Inputs[i]); !wanted.takes(given) {
 				return fmt.Errorf("takes %s, and its input %s is %s", wanted.Type(), from.Name, given.Type())
 			}
@@ -132,25 +161,49 @@ func (b *Binder) bind(stages []Stage, position, last, frames int, measured Measu
 	}
 	// Frames are picked whole, and a run reserves and names its outputs before it knows whether any will be.
 	mayPick := stage.Selective && frames > 1
-	stage.Traits.Tiles = stage.Traits.Tiles && stage.Output.Packed == 0 && stage.Output.Bytes() > 0 && stage.Named == nil && !mayPick
+	stage.Traits.Tiles = stage.Traits.Tiles && stage.Output.Packed == 0 && (stage.Output.Bytes() > 0 || b.tiled()) && stage.Named == nil && !mayPick
 	return nil
 }
 
-// resolve settles which step the last picture is.
-func (s *binding) resolve(inputs []Outlet, last int) ([]Outlet, []int) {
-	settled := func(input Outlet) Outlet {
-		if input == lastPicture {
-			return Outlet{Step: last}
+// resolve settles the inputs that depend on the images.
+func (s *binding) resolve(l *link, stages []Stage, last int) {
+	var few [4]Outlet
+	given := few[:0]
+	for i, input := range l.inputs {
+		switch input {
+		case lastPicture:
+			input = Outlet{Step: last}
+		case behind:
+			input = goBack(stages, given[0], l.ports.Inputs[i].Behind)
 		}
-		return input
+		given = append(given, input)
 	}
-	if !slices.EqualFunc(inputs, s.takes, func(input, taken Outlet) bool { return settled(input) == taken }) {
-		s.takes, s.from = nil, nil
-		for _, input := range inputs {
-			s.takes, s.from = append(s.takes, settled(input)), append(s.from, settled(input).Step)
+	if slices.Equal(given, s.given) && l.fuses == 0 {
+		return
+	}
+	s.given = slices.Clone(given)
+	if s.takes, s.from = s.given, nil; l.fuses > 0 {
+		s.takes = slices.Concat(stages[l.fuses].Takes, s.given[1:])
+	}
+	for _, input := range s.takes {
+		s.from = append(s.from, input.Step)
+	}
+}
+
+// goBack follows first inputs of one size from a picture, while a test holds.
+func goBack(stages []Stage, from Outlet, passes func(Image) bool) Outlet {
+	for {
+		stage := &stages[from.Step]
+		picture := stage.Gives(from.Port)
+		if len(stage.Given) == 0 || !passes(*picture) {
+			return from
 		}
+		before := stage.Given[0]
+		if earlier := stages[before.Step].Gives(before.Port); earlier.Packed > 0 || earlier.Bounds() != picture.Bounds() {
+			return from
+		}
+		from = before
 	}
-	return s.takes, s.from
 }
 
 // describe gives a stage its outputs: those that the module described for this shape before, or else new ones.
@@ -163,7 +216,7 @@ func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
 		}
 	}
 	var keys []shape.Key
-	reusable := l.traits.Reusable && b.region.Empty()
+	reusable := l.traits.Reusable && b.region.Empty() && !b.tiled()
 	if reusable {
 		keys, reusable = stage.shapesOf(inputs, b.keys[:0])
 		b.keys = keys
@@ -189,8 +242,8 @@ func (b *Binder) describe(stage *Stage, l *link, step *binding) error {
 }
 
 func (l *link) describe(stage *Stage, inputs []Image) error {
-	if len(inputs) > 0 && l.traits.Space != messages.NoSpace {
-		inputs[0].Space = l.traits.Space
+	if len(inputs) > 0 {
+		inputs[0].Space = l.traits.spaceFor(inputs[0])
 	}
 	output, err := l.module.Output(inputs)
 	if output.Width < 0 || output.Height < 0 || output.Channels < 0 || output.Packed < 0 {

@@ -13,6 +13,9 @@ type Outlet struct{ Step, Port int }
 // lastPicture is the input that only the images can settle, as a step may turn out to give no picture.
 var lastPicture = Outlet{Step: -1}
 
+// behind is the input of a port that has a Behind, and that its node leaves out.
+var behind = Outlet{Step: -2}
+
 // Find returns the output that "node" or "node.output" names.
 func (g *Graph) Find(name string) (Outlet, error) {
 	step, part := g.split(name)
@@ -71,7 +74,7 @@ func (g *Graph) connect(names []string, ports []Port, traits Traits) (inputs []O
 		return nil, nil
 	case len(names) == 0:
 		return g.defaultInputs(ports)
-	case ports != nil && len(names) != len(ports):
+	case ports != nil && (len(names) > len(ports) || slices.ContainsFunc(ports[len(names):], func(p Port) bool { return p.Behind == nil })):
 		return nil, fmt.Errorf("takes %d inputs, and is given %d", len(ports), len(names))
 	}
 	for i, name := range names {
@@ -83,6 +86,9 @@ func (g *Graph) connect(names []string, ports []Port, traits Traits) (inputs []O
 			return nil, fmt.Errorf("takes %s, and its input %s is %s%s", wanted.Type(), name, given.Type(), g.hint(input))
 		}
 		inputs = append(inputs, input)
+	}
+	for len(inputs) < len(ports) {
+		inputs = append(inputs, behind)
 	}
 	return inputs, nil
 }
@@ -105,6 +111,10 @@ func portOr(ports []Port, input int) Port {
 func (g *Graph) defaultInputs(ports []Port) (inputs []Outlet, err error) {
 	for i := range max(len(ports), 1) {
 		input, port := lastPicture, portOr(ports, i)
+		if i > 0 && port.Behind != nil {
+			inputs = append(inputs, behind)
+			continue
+		}
 		if port.Record != nil {
 			for step, l := range g.links {
 				if at := slices.IndexFunc(l.ports.Outputs, port.takes); at >= 0 {

@@ -32,6 +32,7 @@ type link struct {
 	when          *condition
 	selects       bool // frames, by its results
 	inner         bool // a later part of the same node takes its picture
+	fuses         int  // the position of the step whose work its module does too, or 0
 
 	// settings is all that determines the step's output, but for its inputs.
 	settings []any
@@ -139,9 +140,37 @@ func (g *Graph) add(node Node) error {
 		if l.traits.Group > 0 {
 			g.reducer = len(g.links)
 		}
+		if len(parts) == 1 && node.Blend == nil {
+			g.fuse(&l)
+		}
 		g.links = append(g.links, l)
 	}
 	return nil
+}
+
+// fuse has a step do the work of the one whose picture it takes, if its module can.
+func (g *Graph) fuse(l *link) {
+	fuser, ok := l.module.(Fuser)
+	if !ok || len(l.inputs) == 0 || l.inputs[0].Port > 0 || embedsForeignTraits(reflect.TypeOf(l.module), nil) {
+		return
+	}
+	position := l.inputs[0].Step
+	if l.inputs[0] == lastPicture {
+		position = len(g.links) - 1
+	}
+	if earlier := &g.links[position]; position > 0 && l.when == nil && earlier.when == nil {
+		if both := fuser.After(earlier.module); both != nil {
+			l.module, l.traits, l.fuses, l.settings = both, ownTraits(both), position, slices.Concat(l.settings, earlier.settings)
+		}
+	}
+}
+
+// kind returns the type of the step's module, as it was given.
+func (l *link) kind() reflect.Type {
+	if l.fuses > 0 {
+		return reflect.TypeOf(l.whole)
+	}
+	return reflect.TypeOf(l.module)
 }
 
 // take adds to a part's inputs those of its node that have the names of some ports.
@@ -207,7 +236,7 @@ func (g *Graph) Replaces(old *Graph) error {
 	}
 	for i, l := range g.links {
 		switch was := old.links[i]; {
-		case l.name != was.name || reflect.TypeOf(l.module) != reflect.TypeOf(was.module):
+		case l.name != was.name || l.kind() != was.kind():
 			return fmt.Errorf("%s, a %T, stands in the place of %s, a %T: only settings can change", l.node, l.whole, was.node, was.whole)
 		case l.traits.Group != was.traits.Group:
 			return fmt.Errorf("%s: the size of a group cannot change, from %d frames to %d", l.node, was.traits.Group, l.traits.Group)

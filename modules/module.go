@@ -48,6 +48,9 @@ type Traits struct {
 	// Space is the colour space into which the engine converts the first input.
 	Space messages.Space
 
+	// Plain spares that conversion an input that is not RGB or Lab in floats, such as an ordinary file's.
+	Plain bool
+
 	// BlendSpace is where the output is blended with the input. Without one, it cannot be.
 	BlendSpace messages.Space
 
@@ -72,6 +75,15 @@ type Traits struct {
 	// Indexed says that the module finds the frames of its first input, which is packed, by [Step.Index].
 	// If it is Reusable, it may depend on that index's outline, and not on the input's size in bytes.
 	Indexed bool
+}
+
+// spaceFor returns the colour space in which the module gets a first input.
+func (t Traits) spaceFor(input Image) messages.Space {
+	colours := input.Sample == messages.Float32 && (input.Space == messages.RGB || input.Space == messages.Lab)
+	if t.Space == messages.NoSpace || t.Plain && !colours {
+		return input.Space
+	}
+	return t.Space
 }
 
 // TraitsOf returns a module's traits, or the zero Traits if it declares none. It leaves out Reusable, so
@@ -167,6 +179,44 @@ type Scaler interface {
 // that its Ports name after that.
 type Expander interface {
 	Expand() []Module
+}
+
+// A Fuser is a module that can do the work of the one before it in the same pass. That one then runs
+// only if something else takes its picture. A type that embeds another package's module is no Fuser.
+type Fuser interface {
+	// After returns the module that does both, or nil. It takes the inputs of the earlier one, which may
+	// itself be fused, and then this one's own but for the first.
+	After(earlier Module) Module
+}
+
+// A Surveyor is a module that needs the whole of a picture, and can go through it tile by tile.
+// A type that embeds another package's module is none.
+type Surveyor interface {
+	// Survey begins with a picture. It returns nil if these settings need no survey.
+	Survey(inputs []Image) *Survey
+}
+
+// A Survey is one pass of a [Surveyor] over the tiles of a picture.
+type Survey struct {
+	// Measure takes the module's place. It has the trait Tiles, gives no picture, and has one value
+	// for the [Step.Area] of each tile.
+	Measure Module
+
+	// Add takes those values, for one row of tiles after another, on the goroutine of the stream's consumer.
+	Add func(value any)
+
+	// Finish returns the picture's value, if any, and the module that goes on in this one's place: one
+	// that makes its picture in tiles, a Surveyor that needs another pass, or nil. A value that is
+	// an error fails the picture.
+	Finish func() (value any, next Module)
+}
+
+// SurveyOf returns a module's survey of some inputs, or nil.
+func SurveyOf(module Module, inputs []Image) *Survey {
+	if surveyor, ok := module.(Surveyor); ok && !embedsForeignTraits(reflect.TypeOf(module), nil) {
+		return surveyor.Survey(inputs)
+	}
+	return nil
 }
 
 // A Converter changes colour spaces. The engine looks for it in the Meta of the image to convert.

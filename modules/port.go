@@ -37,6 +37,10 @@ type Port struct {
 	// Describe does for an output what [Module.Output] does for the module's own picture. It gives a
 	// list by [ListOf]. Without it, a picture is like the first input, but for its Sample.
 	Describe func(inputs []Image) (Image, error)
+
+	// Behind lets a node leave out this input, after the first. It is then the picture that the first
+	// was made from: the engine goes back from that one, by first inputs of one size, while Behind holds.
+	Behind func(Image) bool
 }
 
 // PortsOf returns a module's ports, or the zero Ports if it declares none.

@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"cmp"
 	"image"
 	"slices"
 
@@ -22,6 +23,11 @@ type Stage struct {
 	Takes  []Outlet
 	From   []int
 	Inputs []Image
+
+	// Given holds the inputs of its node. They differ from Takes if it does an earlier stage's work too.
+	// That one is marked Fused, and runs only if something else takes its picture.
+	Given []Outlet
+	Fused bool
 
 	Output Image
 	Named  []NamedOutput
@@ -98,13 +104,15 @@ func whole(picture Image) Image {
 	return picture
 }
 
-// narrow shrinks each stage's region to what its consumers need, from the last to the first.
-func narrow(stages []Stage, last int, region image.Rectangle) {
-	needed := make([]image.Rectangle, len(stages))
+// narrow shrinks each stage's region to what is wanted of it and what its consumers need, from the last
+// to the first. The source stays whole, unless it is filled by tiles.
+func narrow(stages []Stage, needed []image.Rectangle, tiled bool) {
 	alignments := slices.Repeat([]int{1}, len(stages))
-	needed[last] = region.Intersect(stages[last].Output.Bounds())
 	for i := len(stages) - 1; i > 0; i-- {
 		stage := &stages[i]
+		if stage.Fused && needed[i].Empty() {
+			continue
+		}
 		if stage.Traits.Tiles && !needed[i].Empty() {
 			stage.Output.Region = align(needed[i], commonMultiple(alignments[i], stage.Traits.Alignment))
 		}
@@ -112,6 +120,9 @@ func narrow(stages []Stage, last int, region image.Rectangle) {
 			from := stage.From[input]
 			needed[from], alignments[from] = needed[from].Union(area), commonMultiple(alignments[from], stage.Traits.Alignment)
 		}
+	}
+	if tiled {
+		stages[0].Output.Region = align(cmp.Or(needed[0], image.Rect(0, 0, 1, 1)), alignments[0])
 	}
 	for _, stage := range stages {
 		for input, from := range stage.Takes {

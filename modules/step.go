@@ -3,9 +3,11 @@ package modules
 import (
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -13,6 +15,27 @@ import (
 type Buffer struct {
 	Image
 	slot int // 1 + its position in Plan.Slots
+}
+
+// Layout describes a picture's buffer to a kernel that takes samples of any type.
+func (b Buffer) Layout() raster.Layout {
+	r := b.Region
+	l := raster.Layout{
+		X: int32(r.Min.X), Y: int32(r.Min.Y), Width: int32(r.Dx()), Height: int32(r.Dy()),
+		WholeWidth: int32(b.Width), WholeHeight: int32(b.Height), Channels: int32(b.Channels), Sample: raster.Sample(b.Sample),
+	}
+	if _, marks := b.Meta.(messages.Marker); marks && b.Sample == messages.Int32 {
+		l.Sample = raster.Marked
+	}
+	if b.Frames > 1 {
+		l.Stride = b.FrameStride()
+	}
+	return l
+}
+
+// To describes the buffer, as an input, and an output to such a kernel.
+func (b Buffer) To(output Buffer) raster.Pair {
+	return raster.Pair{In: b.Layout(), Out: output.Layout(), Frames: int64(output.Frames)}
 }
 
 // A Step is a module's view of one piece of work: one region of its output, on one device.
@@ -34,6 +57,15 @@ type Step struct {
 	Position int
 
 	plan *Plan
+}
+
+// Area returns the part of its first input that a step which gives no picture must measure: all of it,
+// but in a [Survey].
+func (s *Step) Area() image.Rectangle {
+	if s.Output.Region.Empty() {
+		return s.Inputs[0].Bounds()
+	}
+	return s.Output.Region
 }
 
 // Launch adds a kernel to the step. If the kernel has no form for the target, the step runs on the CPU.
@@ -217,11 +249,11 @@ func (s *Step) Run(module Module, inputs []Buffer, output Buffer) error {
 }
 
 func (s *Step) planWith(module Module) error {
-	if space := TraitsOf(module).Space; space != messages.NoSpace {
+	if traits := TraitsOf(module); traits.Space != messages.NoSpace {
 		if len(s.Inputs) == 0 {
 			return errors.New("wants a colour space, but has no input")
 		}
-		first, err := s.Convert(s.Inputs[0], space)
+		first, err := s.Convert(s.Inputs[0], traits.spaceFor(s.Inputs[0].Image))
 		if err != nil {
 			return err
 		}

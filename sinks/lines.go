@@ -22,7 +22,8 @@ const (
 
 // LineOptions choose what lines say besides the results, which a heading must know before the first.
 type LineOptions struct {
-	// Series, Channel and File say where a detector's frame came from. Batch is [baton.Result.Name], for any source.
+	// Series, Channel and File say where a detector's frame came from. Batch is [baton.Result.Name], and so is
+	// the File of any other source.
 	Series, Channel, File, Batch bool
 
 	// Settings gives the version of the settings while it is still 0. CSV needs it to take a pipeline
@@ -119,6 +120,9 @@ func (s *Lines) Add(result *baton.Result) error {
 		s.catalogue = next
 	}
 	s.line = line{Result: result, source: sourceOf(result), inventory: s.catalogue.of(result.EndsSeries)}
+	if metaOf(result) == nil {
+		s.line.file = result.Name
+	}
 	s.line.status, s.line.cause = StatusOf(result.Err)
 	if err := s.line.read(result); err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/modules/imaging"
 	"github.com/pixelbaton/baton/modules/photo"
 	"github.com/pixelbaton/baton/workers/internal/network"
 )
@@ -65,7 +66,7 @@ type Server struct {
 }
 
 func builtIn() modules.Registry {
-	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...)
+	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...).With(imaging.Registry().Entries...)
 }
 
 // Serve starts a worker. Close it before the system.

@@ -6,16 +6,17 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/cmd/baton/internal/shard"
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/modules"
 )
 
-// pictureFlags are those of every command that writes developed photos.
+// pictureFlags are those of every command that writes pictures.
 type pictureFlags struct {
-	Format       string    `group:"Pictures" placeholder:"jpg|png|tif|ppm" help:"The format of the pictures in a folder: jpg, or tif if they are linear."`
+	Format       string    `group:"Pictures" placeholder:"jpg|png|tif|npy|ppm" help:"The format of the pictures in a folder: jpg for photos of 8 bits, and else tif."`
 	Quality      aboveZero `group:"Pictures" placeholder:"1-100" help:"The quality of a JPEG (92)."`
 	Force        bool      `group:"Pictures" xor:"existing" help:"Overwrite files that exist."`
-	SkipExisting bool      `group:"Pictures" xor:"existing" help:"Skip the photos whose pictures exist, to resume a batch."`
+	SkipExisting bool      `group:"Pictures" xor:"existing" help:"Skip the inputs whose pictures exist, to resume a batch."`
 }
 
 func (f pictureFlags) destination(path string, usual picture.Format) (develop.Destination, error) {
@@ -25,11 +26,19 @@ func (f pictureFlags) destination(path string, usual picture.Format) (develop.De
 	}
 	switch {
 	case f.Format != "" && d.Format == "":
-		return d, usagef("--format is %q, and must be jpg, png, tif or ppm", f.Format)
+		return d, usagef("--format is %q, and must be jpg, png, tif, npy or ppm", f.Format)
 	case f.Quality > 100:
 		return d, usagef("--quality is %d, and must be from 1 to 100", f.Quality)
 	}
 	return d, nil
+}
+
+func planShare(destination develop.Destination, inputs []string, share shard.Share) (*develop.Plan, error) {
+	plan, err := destination.PlanShare(inputs, share)
+	if err != nil && !errors.Is(err, develop.ErrExists) {
+		err = usageError{err}
+	}
+	return plan, err
 }
 
 // developAll lists the pictures on stdout as they are written, and the bad files on stderr.
@@ -37,11 +46,9 @@ func developAll(env *environment, place *placeFlags, graph []modules.Module, inp
 	if len(inputs) == 0 || destination.Path == "" {
 		return usagef("name the raw photos, and with --out a picture or a folder")
 	}
-	plan, err := destination.PlanShare(inputs, place.Shard)
-	if errors.Is(err, develop.ErrExists) {
+	plan, err := planShare(destination, inputs, place.Shard)
+	if err != nil {
 		return err
-	} else if err != nil {
-		return usageError{err}
 	}
 	tally := pictureTally{env: env, started: time.Now(), noticed: map[string]bool{}}
 	err = place.develop(env, plan, graph, tally.add)

@@ -129,9 +129,9 @@ func TestAPrintedPipelineRunsAsItsPresetDoes(t *testing.T) {
 func TestRunRefusesAPipelineThatSuitsNoPhoto(t *testing.T) {
 	amongRaws(t, "a.dng")
 	for names, notice := range map[string]string{
-		"levels tone demosaic encode":    "p.toml: tone: needs float32 RGB or Lab, from after demosaic",
-		"levels demosaic encode sharpen": "p.toml: sharpen: needs",
-		"levels demosaic tone":           `must end in a node with module = "encode"`,
+		"levels tone demosaic encode": "p.toml: tone: needs float32 RGB or Lab, from after demosaic",
+		"levels demosaic encode tone": "p.toml: tone: needs",
+		"levels demosaic tone":        `must end in a node with module = "encode"`,
 	} {
 		text := "version = 1\n"
 		for name := range strings.FieldsSeq(names) {

@@ -18,13 +18,14 @@ func version() string {
 	return fmt.Sprintf("baton %s %s/%s", cmp.Or(release, derived), runtime.GOOS, runtime.GOARCH)
 }
 
-const description = `Baton processes detector frames and raw photos on GPUs and CPUs.
+const description = `Baton processes detector frames, raw photos and other pictures on GPUs and CPUs.
 
 Examples:
 
 	baton demo
 	baton frames run_master.h5 --spots --report run.html
-	baton develop IMG_0001.CR2 --out picture.jpg`
+	baton develop IMG_0001.CR2 --out picture.jpg
+	baton run count.toml cells.png --json`
 
 func (*framesCommand) Help() string {
 	return `Examples:

@@ -1,4 +1,4 @@
-// Command baton processes detector frames and raw photos on GPUs and CPUs.
+// Command baton processes detector frames, raw photos and other pictures on GPUs and CPUs.
 package main
 
 import (
@@ -23,7 +23,7 @@ type cli struct {
 	Calibrate calibrateCommand `cmd:"" help:"Refine a rough geometry on the rings of a powder, and write a .poni."`
 	Merge     mergeCommand     `cmd:"" help:"Merge the crystals of results files and CrystFEL streams into an MTZ file."`
 	Develop   developCommand   `cmd:"" help:"Develop raw photos."`
-	Run       runCommand       `cmd:"" help:"Run a pipeline file on raw photos or detector frames."`
+	Run       runCommand       `cmd:"" help:"Run a pipeline file on pictures, raw photos or detector frames."`
 	Modules   modulesCommand   `cmd:"" help:"List the modules, with their settings, ranges and defaults."`
 	Replay    replayCommand    `cmd:"" help:"Play a file of frames as a detector would."`
 	Worker    workerCommand    `cmd:"" help:"Serve this machine's devices to frames, develop and run."`

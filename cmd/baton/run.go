@@ -11,13 +11,14 @@ import (
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/modules/imaging"
 	"github.com/pixelbaton/baton/modules/photo"
 	"github.com/pixelbaton/baton/modules/pipefile"
 )
 
 type runCommand struct {
 	Pipeline string   `arg:"" name:"pipeline.toml" help:"A pipeline file. develop and frames print theirs with --print-pipeline."`
-	Inputs   []string `arg:"" name:"input" help:"Raw photos, or what baton frames takes."`
+	Inputs   []string `arg:"" name:"input" help:"PNG, JPEG, TIFF or .npy files, raw photos, or what baton frames takes."`
 
 	maskFlags
 	frameFlags
@@ -26,16 +27,20 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `A pipeline of photo modules takes --out, as a picture or a folder, and the flags under Pictures. One of detector modules takes the others.
+	return `The pipeline decides what the inputs are: detector frames if it has preprocess, raw photos if it develops them, and else pictures, or folders of them.
+
+Pictures and photos take --out, as a picture or a folder, and the flags under Pictures. What imaging modules measure is printed as a table, or with --json or --csv. Detector frames take the other flags.
 
 Examples:
 
+	baton run count.toml cells.png --json
+	baton run shrink.toml slide.tif --out small.tif
 	baton run mine.toml card/*.NEF --out pictures
 	baton run spots.toml scan_master.h5 --json`
 }
 
 func registry() modules.Registry {
-	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...)
+	return photo.Registry().With(detector.Registry().Entries...).With(crystal.Registry().Entries...).With(imaging.Registry().Entries...)
 }
 
 func printPipeline(env *environment, graph []modules.Module) error {
@@ -49,10 +54,43 @@ func (c *runCommand) Run(env *environment) error {
 	} else if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(graph, detector.Registry().Has) {
+	switch {
+	case slices.ContainsFunc(graph, detector.Registry().Has):
 		return c.runFrames(env, graph)
+	case slices.ContainsFunc(graph, crystal.Registry().Has):
+		return usagef("%s needs spots, from the modules preprocess and spots", c.Pipeline)
+	case !slices.ContainsFunc(graph, onlyForPhotos):
+		return c.runPictures(env, graph, pictureFiles)
+	case goesBeyondDeveloping(graph):
+		return c.runPictures(env, graph, rawPhotos)
 	}
 	return c.runPhotos(env, graph)
+}
+
+// An inputKind is what a pipeline reads.
+type inputKind int
+
+const (
+	pictureFiles inputKind = iota
+	rawPhotos
+	detectorFrames
+)
+
+func onlyForPhotos(module modules.Module) bool {
+	return photo.Registry().Has(module) && !imaging.Registry().Has(module)
+}
+
+// goesBeyondDeveloping reports whether a photo's graph has an imaging module that is not a photo's too, or any after encode.
+func goesBeyondDeveloping(graph []modules.Module) bool {
+	encoded := false
+	for _, module := range graph {
+		if imaging.Registry().Has(module) && (encoded || !photo.Registry().Has(module)) {
+			return true
+		}
+		_, encodes := modules.AsNode(module).Module.(photo.Encode)
+		encoded = encoded || encodes
+	}
+	return false
 }
 
 func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
@@ -75,10 +113,11 @@ func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
 }
 
 func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
-	if c.pictureFlags != (pictureFlags{Force: c.Force}) || slices.ContainsFunc(graph, photo.Registry().Has) {
+	writesPictures := slices.ContainsFunc(graph, imaging.Registry().Has) && (picture.FormatOf(c.Out) != "" || c.Format != "")
+	if !writesPictures && c.pictureFlags != (pictureFlags{Force: c.Force}) || slices.ContainsFunc(graph, onlyForPhotos) {
 		return usagef("%s processes detector frames, so the modules and flags for photos do not apply", c.Pipeline)
 	}
-	if err := c.check(c.Inputs, c.Force); err != nil {
+	if err := c.check(c.Inputs, c.Force && !writesPictures); err != nil {
 		return err
 	}
 	given, added, err := c.masks()
@@ -94,6 +133,9 @@ func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
 			node.Module = preprocess
 			graph[i] = node
 		}
+	}
+	if writesPictures {
+		return c.runPictures(env, graph, detectorFrames)
 	}
 	return c.processFrames(env, &c.frameFlags, frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: c.Pipeline}, c.Inputs)
 }

@@ -21,6 +21,9 @@ func (m *Meta) Locate() (index []byte, outline any) {
 	return current.Bytes(), inFile{m.File, current.Outline()}
 }
 
+// MarksPixels implements messages.Marker, for preprocessed frames.
+func (*Meta) MarksPixels() {}
+
 // SeriesName implements messages.Member.
 func (m *Meta) SeriesName() (series, channel string, ok bool) {
 	if m == nil || m.Series == nil {

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/image/tiff"
 
 	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/internal/testkit/filetest"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -134,11 +134,8 @@ for name in sys.argv[1:]:
 	if ours.String() != want.String() {
 		t.Errorf("Open gives\n%s\nwant\n%s", &ours, &want)
 	}
-	if exec.CommandContext(t.Context(), "python3", "-c", "import tifffile").Run() != nil {
-		t.Skip("tifffile is not installed")
-	}
-	if got, err := exec.CommandContext(t.Context(), "python3", append([]string{"-c", script}, paths...)...).CombinedOutput(); string(got) != want.String() {
-		t.Errorf("Python gives %v and\n%s\nwant\n%s", err, got, &want)
+	if got := filetest.Python(t, ".", fmt.Sprintf("import sys\nsys.argv[1:] = %q.split('\\n')\n%s", strings.Join(paths, "\n"), script)); got != want.String() {
+		t.Errorf("Python gives\n%s\nwant\n%s", got, &want)
 	}
 }
 

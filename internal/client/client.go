@@ -148,6 +148,10 @@ func (c *Machine) proceed() {
 func Fill(ctx context.Context, m *messages.Fill) (filled *messages.Filled) {
 	filled = &messages.Filled{Run: m.Run}
 	defer messages.CatchPanic(&filled.Err)
+	if m.Batch.Tile != (messages.Tile{}) {
+		filled.Err = cmp.Or(m.Batch.FillRegion(ctx, m.Region, m.Lease.Memory.Bytes()), context.Cause(ctx))
+		return filled
+	}
 	faults := m.Batch.Filler()(ctx, m.Lease.Memory.Bytes())
 	switch frames := max(m.Batch.Image.Frames, 1); {
 	case m.Batch.FillContext != nil && ctx.Err() != nil:

@@ -25,6 +25,13 @@ type Called struct {
 	Err error
 }
 
+// Consult has a pipeline's planner run a client's function. The answer is Called. Do gets the graph and
+// the settings of the last Reconfigure, or version 0 if there was none.
+type Consult struct {
+	ReplyTo messages.Address
+	Do      func(graph *modules.Graph, settings any, version int) error
+}
+
 // Reconfigure gives a pipeline new settings, for every batch that is announced after its answer,
 // Reconfigured. It changes nothing if the graph does not suit a job's latest input.
 type Reconfigure struct {

@@ -8,8 +8,10 @@ import (
 )
 
 // Weights returns the taps of a Gaussian, out to three standard deviations.
-func Weights(sigma float64) []float32 {
-	reach := Reach(sigma)
+func Weights(sigma float64) []float32 { return WeightsWithin(sigma, Reach(sigma)) }
+
+// WeightsWithin returns the taps of a Gaussian, so many on each side of the middle one.
+func WeightsWithin(sigma float64, reach int) []float32 {
 	height := func(i int) float64 { return math.Exp(-float64((i-reach)*(i-reach)) / (2 * sigma * sigma)) }
 	weights, total := make([]float32, 2*reach+1), 0.0
 	for i := range weights {

@@ -1,5 +1,5 @@
-// Package orient turns, mirrors and crops pictures of three float32 channels.
-// It is a part of the photo modules, and users do not need it.
+// Package orient turns, mirrors and crops pictures.
+// It is a part of the modules that do that, and users do not need it.
 package orient
 
 import (
@@ -7,8 +7,8 @@ import (
 	"image"
 
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/internal/grid"
 	"github.com/pixelbaton/baton/kernels/pixel"
+	"github.com/pixelbaton/baton/kernels/raster"
 )
 
 var (
@@ -17,7 +17,7 @@ var (
 	//go:embed orient.ptx
 	ptx string
 
-	program = grid.Program("orient", source, ptx)
+	program = raster.Program("orient", source, ptx)
 )
 
 // A Map says which input pixel an output pixel (x, y) shows: the origin, plus x steps across and
@@ -44,29 +44,52 @@ func (m Map) Source(region image.Rectangle) image.Rectangle {
 type Params struct {
 	pixel.Geometry
 	Map Map
+
+	// Pictures, if set, stands for the Geometry, which describes one frame of three float32 channels.
+	Pictures raster.Pair
 }
 
 // Kernel takes the input and the output.
-var Kernel = grid.Kernel(program, "orient", move)
+var Kernel = &kernels.Kernel{Name: "orient", Program: program, Go: move, Passes: func(params any, target kernels.Target) []kernels.Pass {
+	p := params.(*Params)
+	both := p.Or(p.Pictures)
+	return []kernels.Pass{both.Pass("orient", append(kernels.BytesOf(&both), kernels.BytesOf(&p.Map)...), target)}
+}}
 
-func move(p *Params, call kernels.Call) {
+// gathers copy a row of pixels that lie a step apart, by the size of a pixel.
+var gathers = map[int]func(out, in []byte, first, step int){
+	1: gather[[1]byte], 2: gather[[2]byte], 3: gather[[3]byte], 4: gather[[4]byte],
+	6: gather[[6]byte], 8: gather[[8]byte], 12: gather[[12]byte], 16: gather[[16]byte],
+}
+
+func gather[Pixel any](out, in []byte, first, step int) {
+	to, from := kernels.View[Pixel](out), kernels.View[Pixel](in)
+	if step == 1 {
+		copy(to, from[first:])
+		return
+	}
+	for i := range to {
+		to[i] = from[first+i*step]
+	}
+}
+
+func move(call kernels.Call) error {
+	p := call.Params.(*Params)
+	both := p.Or(p.Pictures)
+	in, out := &both.In, &both.Out
+	pixelBytes, step := int(in.Channels)*in.Sample.Bytes(), int(p.Map.AcrossY*in.Width+p.Map.AcrossX)
 	// A quarter turn reads columns, which stay in the cache only if they are short.
-	size := image.Pt(int(p.Out.Width), 16)
+	size := image.Pt(int(out.Width), 16)
 	if p.Map.AcrossY != 0 {
 		size = image.Pt(64, 128)
 	}
-	in, step := kernels.View[pixel.RGB](call.Buffers[0]), int(p.Map.AcrossY*p.In.Width+p.Map.AcrossX)
-	grid.Tiles(call, p.Out.Rectangle(), size, func(_ *struct{}, tile image.Rectangle) {
-		for y := tile.Min.Y; y < tile.Max.Y; y++ {
-			out := pixel.Row[pixel.RGB](call.Buffers[1], p.Out, pixel.WindowOf(tile), y)
-			from := p.In.Index(p.Map.At(tile.Min.X, y))
-			if step == 1 {
-				copy(out, in[from:])
-				continue
-			}
-			for i := range out {
-				out[i] = in[from+i*step]
-			}
+	gather := gathers[pixelBytes]
+	raster.Blocks(call, out.Region(), int(both.Frames), size, func(b *raster.Block) {
+		frame := in.From(call.Buffers[0], b.Frame, int(in.X), int(in.Y))
+		for y := b.Min.Y; y < b.Max.Y; y++ {
+			first := image.Pt(p.Map.At(b.Min.X, y)).Sub(in.Region().Min)
+			gather(out.From(call.Buffers[1], b.Frame, b.Min.X, y)[:b.Dx()*pixelBytes], frame, first.Y*int(in.Width)+first.X, step)
 		}
 	})
+	return nil
 }

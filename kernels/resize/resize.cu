@@ -1,34 +1,35 @@
 #ifdef __CUDACC__
-#include "../internal/grid/grid.cuh"
+#include "../raster/raster.cuh"
 #endif
 
-typedef struct { Geometry g; i32 taps_across, taps_down; } Params;
+typedef struct { Pair pictures; i32 taps_across, taps_down; } Params;
 
-#define BUFFERS GLOBAL const RGB *in, GLOBAL RGB *out, GLOBAL const float *across, GLOBAL const float *down, GLOBAL RGB *scratch
+#define BUFFERS GLOBAL const u8 *in, GLOBAL u8 *out, GLOBAL const float *across, GLOBAL const float *down, GLOBAL float *scratch
 
-FUNCTION Window halfway(Geometry g) {
-    Window w = {g.in.x, g.out.y, g.in.width, g.out.height};
-    return w;
-}
-
-FUNCTION RGB convolve(GLOBAL const RGB *from, i64 step, GLOBAL const float *weights, int taps) {
-    RGB sum = {0, 0, 0};
-    for (int tap = 0; tap < taps; tap++) {
-        RGB c = from[tap * step];
-        sum = rgb(sum.r + c.r * weights[tap], sum.g + c.g * weights[tap], sum.b + c.b * weights[tap]);
-    }
-    return sum;
+// The layout of the scratch, whose stride counts floats.
+FUNCTION Layout halfway(Pair both) {
+    Layout l = both.in;
+    l.y = both.out.y, l.height = both.out.height, l.stride = (i64)l.width * l.height * l.channels;
+    return l;
 }
 
 KERNEL resize_down(BUFFERS, Params p) {
-    Window w = halfway(p.g);
-    PIXEL_OF(w);
+    Layout from = p.pictures.in, to = halfway(p.pictures);
+    PIXEL_OF(to);
     GLOBAL const float *entry = down + (i64)y * (1 + p.taps_down);
-    scratch[at(w, x, y)] = convolve(in + at(p.g.in, x, as_int(entry[0])), p.g.in.width, entry + 1, p.taps_down);
+    float sums[MOST_CHANNELS] = {0, 0, 0, 0};
+    i64 at = place(from, x, as_int(entry[0]));
+    for (int tap = 0; tap < p.taps_down; tap++, at += from.width * from.channels)
+        EACH_CHANNEL(from) sums[c] += read_float(FRAME(in, from), at + c, from.sample) * entry[1 + tap];
+    EACH_CHANNEL(to) FRAME(scratch, to)[place(to, x, y) + c] = sums[c];
 }
 
 KERNEL resize_across(BUFFERS, Params p) {
-    PIXEL_OF(p.g.out);
-    GLOBAL const float *entry = across + (i64)x * (1 + p.taps_across);
-    out[at(p.g.out, x, y)] = convolve(scratch + at(halfway(p.g), as_int(entry[0]), y), 1, entry + 1, p.taps_across);
+    Layout from = halfway(p.pictures), to = p.pictures.out;
+    PIXEL_OF(to);
+    GLOBAL const float *entry = across + (i64)x * (1 + p.taps_across), *pixel = FRAME(scratch, from) + place(from, as_int(entry[0]), y);
+    float sums[MOST_CHANNELS] = {0, 0, 0, 0};
+    for (int tap = 0; tap < p.taps_across; tap++, pixel += from.channels)
+        EACH_CHANNEL(from) sums[c] += pixel[c] * entry[1 + tap];
+    EACH_CHANNEL(to) write_float(FRAME(out, to), place(to, x, y) + c, to.sample, sums[c]);
 }

@@ -89,14 +89,18 @@ func newFilter[S any, A, B, Out Sample](compute func(S, *Input[A], *Input[B], []
 	return f
 }
 
-// Plan launches the filter from a step's first input, or its first two, to its output.
+// Plan launches the filter from a step's first input, or its first two, to its output. Where the filter
+// has float32, a picture may have any type of sample: values stay as they are, and an integer result
+// is rounded and clipped.
 func (f *Filter[S]) Plan(step *modules.Step, settings S) error {
 	if len(step.Inputs) < len(f.inputs) {
 		return fmt.Errorf("has %d inputs, and takes %d", len(step.Inputs), len(f.inputs))
 	}
 	var in [2]modules.Buffer
-	copy(in[:], step.Inputs[:len(f.inputs)])
-	out := step.Output
+	for i, sample := range f.inputs {
+		in[i] = readAs(step, step.Inputs[i], sample)
+	}
+	out := standIn(step, step.Output, f.out)
 	p := &params[S]{out: windowOf(out.Image), frames: out.Frames, settings: settings}
 	for i, sample := range f.inputs {
 		switch {
@@ -110,6 +114,7 @@ func (f *Filter[S]) Plan(step *modules.Step, settings S) error {
 		p.in[i] = windowOf(in[i].Image)
 	}
 	step.Launch(&f.kernel, p, in[0], in[1], out)
+	convert(step, out, step.Output)
 	return nil
 }
 

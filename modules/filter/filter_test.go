@@ -2,6 +2,7 @@ package filter_test
 
 import (
 	"image"
+	"math"
 	"strings"
 	"testing"
 
@@ -39,6 +40,20 @@ var (
 )
 
 var regions = []image.Rectangle{image.Rect(0, 0, 37, 21), image.Rect(9, 5, 30, 15), image.Rect(0, 20, 1, 21), image.Rect(33, 0, 37, 4)}
+
+func TestAFilterOfFloatsTakesAnySamples(t *testing.T) {
+	stretch := filter.New(func(_ reach, in *filter.Input[float32], x, y, c int) float32 { return in.At(x-1, y, c)/4 - 10 }, `return at(x - 1, y, c) / 4 - 10;`)
+	drivertest.Each(t, func(t *testing.T, driver devices.Driver) {
+		in, out := shape(messages.Int16, 37, 21, 3, 2), shape(messages.Uint8, 37, 21, 3, 2)
+		out.Region = regions[1]
+		at := func(frame, x, y, c int) int { return 60*x - 25*y + 5*c + frame }
+		want := draw(out, func(frame, x, y, c int) uint8 {
+			return uint8(min(max(math.RoundToEven(float64(at(frame, x-1, y, c))/4-10), 0), 255))
+		})
+		got, _ := run(t, driver, planning(stretch, reach{}), out, draw(in, func(frame, x, y, c int) int16 { return int16(at(frame, x, y, c)) }))
+		expect[uint8](t, got, want)
+	})
+}
 
 func TestSamplesAndRowsGiveEveryRegion(t *testing.T) {
 	drivertest.Each(t, func(t *testing.T, driver devices.Driver) {

@@ -84,6 +84,8 @@ func run(t *testing.T, driver devices.Driver, module planner, output modules.Ima
 		switch slot.Role {
 		case modules.RoleInput:
 			data = slices.Clone(inputs[slot.Input].data)
+		case modules.RoleConstant:
+			data = slot.Data
 		case modules.RoleOutput:
 			pixels = data
 		case modules.RoleResult:
@@ -91,14 +93,17 @@ func run(t *testing.T, driver devices.Driver, module planner, output modules.Ima
 		}
 		buffers = append(buffers, messages.HostMemory(data))
 	}
-	launch := messages.Launch{Kernel: planned.Launches[0].Kernel, Params: planned.Launches[0].Params}
-	for _, slot := range planned.Launches[0].Slots {
-		launch.Buffers = append(launch.Buffers, buffers[slot+1])
+	var launches []messages.Launch
+	for _, own := range planned.Launches {
+		launch := messages.Launch{Kernel: own.Kernel, Params: own.Params}
+		for _, slot := range own.Slots {
+			launch.Buffers = append(launch.Buffers, buffers[slot+1])
+		}
+		if launches = append(launches, launch); driver.Info().Backend == kernels.CPU {
+			compileForCUDA(t, launch.Kernel.Program)
+		}
 	}
-	if driver.Info().Backend == kernels.CPU {
-		compileForCUDA(t, launch.Kernel.Program)
-	}
-	if err := drivertest.Launches(driver, launch); err != nil {
+	if err := drivertest.Launches(driver, launches...); err != nil {
 		t.Fatal(err)
 	}
 	if result != nil {

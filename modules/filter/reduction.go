@@ -53,18 +53,22 @@ func NewReduction[S any, In Sample, T Term](compute func(settings S, in *Input[I
 
 // Plan launches the reduction on a step's first input. Each frame's result gets what value makes of its
 // totals, which are in the order of the folds and may be kept. A value that is an error fails the frame.
+// A reduction of float32 takes any type of sample.
 func (r *Reduction[S, T]) Plan(step *modules.Step, settings S, value func(totals []T) any) error {
+	var in modules.Buffer
+	if len(step.Inputs) > 0 {
+		in = readAs(step, step.Inputs[0], r.in)
+	}
 	switch {
 	case len(r.folds) == 0 || slices.Min(r.folds) < Sum || slices.Max(r.folds) > Max:
 		return errors.New("a reduction needs one or more of the folds Sum, Min and Max")
-	case len(step.Inputs) == 0 || step.Inputs[0].Packed > 0 || step.Inputs[0].Sample.String() != r.in:
+	case in.Packed > 0 || in.Sample.String() != r.in:
 		return fmt.Errorf("takes an input of %s pixels", r.in)
-	case step.Inputs[0].Region != step.Inputs[0].Bounds():
+	case in.Region != in.Bounds():
 		return errors.New("measures whole frames, so it cannot have the trait Tiles")
 	case step.Target.Backend != kernels.CPU && step.Target.MaxThreads < lanes:
 		step.Decline()
 	}
-	in := step.Inputs[0]
 	bytes := int64(in.Frames * len(r.folds) * totalBytes)
 	result := step.Result(bytes, func(data []byte) modules.Reading {
 		values := make([]any, 0, in.Frames)

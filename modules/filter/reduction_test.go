@@ -107,9 +107,9 @@ func TestAReductionRefusesWhatItCannotMeasure(t *testing.T) {
 		module planner
 		input  modules.Image
 	}{
-		"whole frames":   {measuring(bright, above{}), part},
-		"float32 pixels": {measuring(spread, struct{}{}), whole},
-		"one or more":    {measuring(foldless, above{}), whole},
+		"whole frames":  {measuring(bright, above{}), part},
+		"uint32 pixels": {measuring(bright, above{}), shape(messages.Uint8, 8, 8, 1, 1)},
+		"one or more":   {measuring(foldless, above{}), whole},
 	} {
 		if _, err := plan(c.module, kernels.Target{Backend: kernels.CPU}, modules.Image{}, picture{Image: c.input}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -26,7 +26,7 @@ func (a AutoLevels) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Plan implements [modules.Module].
 func (a AutoLevels) Plan(step *modules.Step) error {
-	a = withDefaults(a)
+	a = modules.WithDefaults(a)
 	params := &autolevels.Params{Black: *a.Black / 100, White: *a.White / 100, MostGain: float32(a.MostGain)}
 	step.Launch(autolevels.Kernel, params, step.Inputs[0], step.Output)
 	return nil

@@ -24,7 +24,7 @@ type Blend struct {
 
 // Around implements [modules.Blender].
 func (b Blend) Around(module modules.Module) (modules.Module, error) {
-	if err := validate(b); err != nil {
+	if err := modules.CheckSettings(b); err != nil {
 		return nil, fmt.Errorf("blend: %w", err)
 	}
 	if err := b.Mask.Validate(); err != nil {
@@ -39,7 +39,7 @@ func (b Blend) Around(module modules.Module) (modules.Module, error) {
 	case b.Space == "lab":
 		space = messages.Lab
 	}
-	return blended{withDefaults(b), module, space}, nil
+	return blended{modules.WithDefaults(b), module, space}, nil
 }
 
 // mode relies on the enum tag listing the modes in the kernel's order.
@@ -111,7 +111,7 @@ func (b blended) Plan(step *modules.Step) error {
 		return err
 	}
 	var mask modules.Buffer
-	if withDefaults(b.Mask).Shape != "uniform" || b.Mask.Invert {
+	if modules.WithDefaults(b.Mask).Shape != "uniform" || b.Mask.Invert {
 		mask = step.ScratchImage(maskOver(step.Output.Image, step.Output.Region))
 		if err := step.Run(b.Mask, step.Inputs[ofMask:][:1], mask); err != nil {
 			return err

@@ -7,9 +7,10 @@ import (
 
 	"github.com/pixelbaton/baton/kernels/orient"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/plain"
 )
 
-// Crop keeps a rectangle of a picture. After [Orient], it counts in the upright picture.
+// Crop keeps a rectangle of any picture. After [Orient], it counts in the upright picture.
 type Crop struct {
 	Left   int `toml:"left" help:"Pixels to cut from the left." min:"0" max:"1000000"`
 	Top    int `toml:"top" help:"Pixels to cut from the top." min:"0" max:"1000000"`
@@ -22,7 +23,7 @@ func (Crop) Traits() modules.Traits { return modules.Traits{Tiles: true} }
 
 // Output implements [modules.Module].
 func (c Crop) Output(inputs []modules.Image) (modules.Image, error) {
-	output, err := sameAs(c, colours, inputs)
+	output, err := anyPicture(c, inputs)
 	if err != nil {
 		return output, err
 	}
@@ -31,8 +32,7 @@ func (c Crop) Output(inputs []modules.Image) (modules.Image, error) {
 		return output, fmt.Errorf("the rectangle from (%d, %d) does not lie within the picture, which is %d×%d",
 			c.Left, c.Top, output.Width, output.Height)
 	}
-	output.Width, output.Height = cmp.Or(c.Width, restAcross), cmp.Or(c.Height, restDown)
-	return output, nil
+	return plain.Moved(output, cmp.Or(c.Width, restAcross), cmp.Or(c.Height, restDown))
 }
 
 // Needs implements [modules.Mapper].

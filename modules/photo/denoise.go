@@ -26,7 +26,7 @@ func (d Denoise) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Plan implements [modules.Module].
 func (d Denoise) Plan(step *modules.Step) error {
-	d = withDefaults(d)
+	d = modules.WithDefaults(d)
 	// What a strength of 1 removes at each scale, in the square root of light. Demosaicing spreads
 	// the noise of colours over more pixels than that of luma.
 	luma := [denoise.Scales]float64{0.012, 0.004, 0.0015, 0.0006}

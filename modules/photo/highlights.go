@@ -23,7 +23,7 @@ func (h Highlights) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Plan implements [modules.Module].
 func (h Highlights) Plan(step *modules.Step) error {
-	h = withDefaults(h)
+	h = modules.WithDefaults(h)
 	meta := metaOf(step.Inputs[0].Image)
 	params := &highlights.Params{Geometry: stepGeometry(step), Channels: int32(step.Output.Channels), Filter: meta.filter()}
 	for colour, white := range meta.balance {

@@ -26,12 +26,12 @@ func (l LocalContrast) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Needs implements [modules.Mapper].
 func (l LocalContrast) Needs(region image.Rectangle, inputs []modules.Image) []image.Rectangle {
-	return []image.Rectangle{gaussianOf(withDefaults(l).Radius, inputs[0]).Source(region)}
+	return []image.Rectangle{gaussianOf(modules.WithDefaults(l).Radius, inputs[0]).Source(region)}
 }
 
 // Plan implements [modules.Module].
 func (l LocalContrast) Plan(step *modules.Step) error {
-	l = withDefaults(l)
+	l = modules.WithDefaults(l)
 	launchBlur(step, blur.Contrast, l.Radius, *l.Amount, step.Inputs[0], step.Output)
 	return nil
 }

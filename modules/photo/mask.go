@@ -44,10 +44,10 @@ func (Mask) Traits() modules.Traits { return modules.Traits{Tiles: true} }
 
 // Validate says what is wrong with the settings.
 func (m Mask) Validate() error {
-	if err := validate(m); err != nil {
+	if err := modules.CheckSettings(m); err != nil {
 		return err
 	}
-	switch m = withDefaults(m); {
+	switch m = modules.WithDefaults(m); {
 	case m.Low > *m.High:
 		return fmt.Errorf("low is %g, and must not exceed high, %g", m.Low, *m.High)
 	case (m.Shape == "image") != (m.Image != nil && m.Image.table != nil):
@@ -96,7 +96,7 @@ func (m Mask) Plan(step *modules.Step) error {
 	if m.Feather > 0 {
 		sharp = step.ScratchImage(maskOver(in.Image, m.drawn(step.Output.Region, in.Image)))
 	}
-	params, table := withDefaults(m).drawing(in.Image)
+	params, table := modules.WithDefaults(m).drawing(in.Image)
 	params.Geometry = geometry(in, sharp)
 	step.Launch(mask.Kernel, params, in, sharp, step.Table(table))
 	if m.Feather > 0 {

@@ -20,14 +20,14 @@ func (Matrix) Traits() modules.Traits { return modules.Traits{Tiles: true, Space
 func (m Matrix) Output(inputs []modules.Image) (modules.Image, error) {
 	output, err := sameAs(m, colours, inputs)
 	meta := metaOf(output)
-	meta.Profile = withDefaults(m).Profile
+	meta.Profile = modules.WithDefaults(m).Profile
 	output.Meta = meta
 	return output, err
 }
 
 // Plan implements [modules.Module].
 func (m Matrix) Plan(step *modules.Step) error {
-	return transform(step, metaOf(step.Inputs[0].Image).to(withDefaults(m).Profile))
+	return transform(step, metaOf(step.Inputs[0].Image).to(modules.WithDefaults(m).Profile))
 }
 
 func transform(step *modules.Step, matrix pixel.Matrix) error {

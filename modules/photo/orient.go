@@ -40,7 +40,7 @@ func (o Orient) Plan(step *modules.Step) error {
 }
 
 func move(step *modules.Step, by orient.Map) error {
-	step.Launch(orient.Kernel, &orient.Params{Geometry: stepGeometry(step), Map: by}, step.Inputs[0], step.Output)
+	step.Launch(orient.Kernel, &orient.Params{Pictures: step.Inputs[0].To(step.Output), Map: by}, step.Inputs[0], step.Output)
 	return nil
 }
 

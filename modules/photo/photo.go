@@ -13,6 +13,7 @@ import (
 	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/plain"
 )
 
 // A form is what a module needs its input to be.
@@ -58,12 +59,20 @@ func sameAs(settings any, needs form, inputs []modules.Image) (modules.Image, er
 	if len(inputs) != 1 {
 		return modules.Image{}, fmt.Errorf("takes one input, and has %d", len(inputs))
 	}
-	if err := cmp.Or(validateAll(settings), needs.check(inputs[0])); err != nil {
+	if err := cmp.Or(plain.Validate(settings), needs.check(inputs[0])); err != nil {
 		return modules.Image{}, err
 	}
 	output := inputs[0]
 	output.Meta = metaOf(output)
 	return output, nil
+}
+
+// anyPicture is sameAs for the modules that also take pictures which are no photo's colours.
+func anyPicture(settings any, inputs []modules.Image) (modules.Image, error) {
+	if len(inputs) == 1 && inputs[0].Space != messages.Raw && !colours.accepts(inputs[0]) {
+		return plain.Like(settings, inputs, 1)
+	}
+	return sameAs(settings, colours, inputs)
 }
 
 // pointwise is the traits of a module that tiles and blends in a colour space.

@@ -155,7 +155,7 @@ func TestMisuseIsExplained(t *testing.T) {
 		{rgb, []modules.Module{photo.Levels{}}, "needs a raw photo's counts"},
 		{whole, []modules.Module{photo.Demosaic{}}, "from after levels"},
 		{whole, []modules.Module{photo.Levels{}, photo.Tone{}}, "from after demosaic"},
-		{rgb, []modules.Module{photo.Encode{}, photo.Sharpen{}}, "before encode"},
+		{rgb, []modules.Module{photo.Encode{}, photo.Tone{}}, "before encode"},
 		{mosaic(func(m *raw.Meta) { m.White = 100 }), photo.Linear(photo.Choices{}), "not above the black level"},
 		{mosaic(func(m *raw.Meta) { m.CameraBalance[0] = 0 }), photo.Linear(photo.Choices{}), "white balance"},
 		{mosaic(func(m *raw.Meta) { m.ToSRGB = [3][3]float32{} }), photo.Linear(photo.Choices{}), "camera matrix"},

@@ -26,10 +26,10 @@ func (Tone) Traits() modules.Traits { return pointwise(messages.RGB) }
 
 // Validate says what is wrong with the settings.
 func (t Tone) Validate() error {
-	if err := validate(t); err != nil {
+	if err := modules.CheckSettings(t); err != nil {
 		return err
 	}
-	if t = withDefaults(t); t.Grey >= t.White {
+	if t = modules.WithDefaults(t); t.Grey >= t.White {
 		return fmt.Errorf("grey is %g, and must be below white, %g", t.Grey, t.White)
 	}
 	return spline(t.Points).check()
@@ -42,7 +42,7 @@ func (t Tone) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Plan implements [modules.Module].
 func (t Tone) Plan(step *modules.Step) error {
-	t = withDefaults(t)
+	t = modules.WithDefaults(t)
 	params := &tone.Params{Geometry: stepGeometry(step), Luminance: metaOf(step.Inputs[0].Image).luminance(), Saturation: float32(1 + t.Saturation)}
 	t.Saturation = 0 // the table does not depend on it
 	step.Launch(tone.Kernel, params, step.Inputs[0], step.Output, step.Table(curveTable(t, t.curve())))

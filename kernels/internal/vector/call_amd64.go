@@ -11,6 +11,8 @@ func (r Routine) call(groups int, a, b, c, d *byte) {
 		mixAVX2(groups, a, b, c, d)
 	case convolve:
 		convolveAVX2(groups, a, b, c, d)
+	case resample:
+		resampleAVX2(groups, a, b, c, d)
 	case Transform:
 		transformAVX2(groups, a, b, c, d)
 	case ToLab:

@@ -14,6 +14,9 @@ func mixAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 func convolveAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 
 //go:noescape
+func resampleAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+
+//go:noescape
 func transformAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 
 //go:noescape

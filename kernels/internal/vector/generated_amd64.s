@@ -88,6 +88,129 @@ DATA all00000000<>+16(SB)/8, $0x0000000000000000
 DATA all00000000<>+24(SB)/8, $0x0000000000000000
 GLOBL all00000000<>(SB), RODATA|NOPTR, $32
 
+// func resampleAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+// Requires: AVX
+TEXT ·resampleAVX2(SB), NOSPLIT, $0-40
+	MOVQ groups+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ d+32(FP), SI
+
+group:
+	MOVQ    (SI), DI
+	LEAQ    1(DI), DI
+	SHLQ    $0x02, DI
+	LEAQ    (BX)(DI*2), R8
+	VXORPS  X0, X0, X0
+	MOVLQSX (BX), R9
+	SUBQ    16(SI), R9
+	IMULQ   8(SI), R9
+	ADDQ    DX, R9
+	VXORPS  X1, X1, X1
+	MOVLQSX (BX)(DI*1), R10
+	SUBQ    16(SI), R10
+	IMULQ   8(SI), R10
+	ADDQ    DX, R10
+	VXORPS  X2, X2, X2
+	MOVLQSX (R8), R11
+	SUBQ    16(SI), R11
+	IMULQ   8(SI), R11
+	ADDQ    DX, R11
+	VXORPS  X3, X3, X3
+	MOVLQSX (R8)(DI*1), R12
+	SUBQ    16(SI), R12
+	IMULQ   8(SI), R12
+	ADDQ    DX, R12
+	MOVQ    (SI), R13
+	XORQ    R14, R14
+
+early:
+	ADDQ         $0x04, BX
+	ADDQ         $0x04, R8
+	VBROADCASTSS (BX), X4
+	VMULPS       (R9)(R14*1), X4, X4
+	VADDPS       X4, X0, X0
+	VBROADCASTSS (BX)(DI*1), X4
+	VMULPS       (R10)(R14*1), X4, X4
+	VADDPS       X4, X1, X1
+	VBROADCASTSS (R8), X4
+	VMULPS       (R11)(R14*1), X4, X4
+	VADDPS       X4, X2, X2
+	VBROADCASTSS (R8)(DI*1), X4
+	VMULPS       (R12)(R14*1), X4, X4
+	VADDPS       X4, X3, X3
+	ADDQ         8(SI), R14
+	DECQ         R13
+	JNZ          early
+	VMOVUPS      X0, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X1, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X2, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X3, (CX)
+	ADDQ         8(SI), CX
+	LEAQ         4(R8)(DI*1), BX
+	MOVQ         (SI), DI
+	LEAQ         1(DI), DI
+	SHLQ         $0x02, DI
+	LEAQ         (BX)(DI*2), R8
+	VXORPS       X0, X0, X0
+	MOVLQSX      (BX), R9
+	SUBQ         16(SI), R9
+	IMULQ        8(SI), R9
+	ADDQ         DX, R9
+	VXORPS       X1, X1, X1
+	MOVLQSX      (BX)(DI*1), R10
+	SUBQ         16(SI), R10
+	IMULQ        8(SI), R10
+	ADDQ         DX, R10
+	VXORPS       X2, X2, X2
+	MOVLQSX      (R8), R11
+	SUBQ         16(SI), R11
+	IMULQ        8(SI), R11
+	ADDQ         DX, R11
+	VXORPS       X3, X3, X3
+	MOVLQSX      (R8)(DI*1), R12
+	SUBQ         16(SI), R12
+	IMULQ        8(SI), R12
+	ADDQ         DX, R12
+	MOVQ         (SI), R13
+	XORQ         R14, R14
+
+late:
+	ADDQ         $0x04, BX
+	ADDQ         $0x04, R8
+	VBROADCASTSS (BX), X4
+	VMULPS       (R9)(R14*1), X4, X4
+	VADDPS       X4, X0, X0
+	VBROADCASTSS (BX)(DI*1), X4
+	VMULPS       (R10)(R14*1), X4, X4
+	VADDPS       X4, X1, X1
+	VBROADCASTSS (R8), X4
+	VMULPS       (R11)(R14*1), X4, X4
+	VADDPS       X4, X2, X2
+	VBROADCASTSS (R8)(DI*1), X4
+	VMULPS       (R12)(R14*1), X4, X4
+	VADDPS       X4, X3, X3
+	ADDQ         8(SI), R14
+	DECQ         R13
+	JNZ          late
+	VMOVUPS      X0, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X1, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X2, (CX)
+	ADDQ         8(SI), CX
+	VMOVUPS      X3, (CX)
+	ADDQ         8(SI), CX
+	LEAQ         4(R8)(DI*1), BX
+	DECQ         AX
+	JNZ          group
+	VZEROUPPER
+	RET
+
 // func transformAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 // Requires: AVX
 TEXT ·transformAVX2(SB), NOSPLIT, $0-40

@@ -5,6 +5,7 @@
 package vector
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/pixelbaton/baton/internal/isa"
@@ -24,6 +25,7 @@ const (
 	clamp    Routine = iota // out, in, the low and the high bound
 	mix                     // out, a, b, the share of b
 	convolve                // out, in, weights, their count and the step in bytes
+	resample                // out, in, table, the taps, the bytes of a pixel and the first column of in
 
 	Transform // out, in, matrix
 	ToLab     // out, in, matrix, table
@@ -84,6 +86,25 @@ func Convolve(out, in []float32, step int, weights []float32) {
 		for i, sample := range in[done+k*step:][:len(out)] {
 			out[i] += float32(sample * weight)
 		}
+	}
+}
+
+// Slack is how many floats of capacity the rows of [Resample] need beyond their length.
+const Slack = 4
+
+// Resample sets each pixel of out to a weighted sum of some in a row, which begins at a column. For each,
+// the table has the bits of the first of those columns, and then their weights.
+func Resample(out, in, table []float32, taps, channels, column int) {
+	pixels := len(out) / channels
+	_, _, _ = out[:len(out)+Slack], in[:len(in)+Slack], table[:pixels*(1+taps)]
+	done := resample.Run(pixels, Row(out), Row(in), Row(table), Settings(&[3]int{taps, 4 * channels, column}))
+	for i := done * channels; i < len(out); i++ {
+		entry := table[i/channels*(1+taps):][:1+taps]
+		from, sum := in[(int(math.Float32bits(entry[0]))-column)*channels+i%channels:], float32(0)
+		for tap, weight := range entry[1:] {
+			sum += float32(from[tap*channels] * weight)
+		}
+		out[i] = sum
 	}
 }
 

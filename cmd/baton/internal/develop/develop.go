@@ -40,7 +40,7 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 	if err != nil || len(jobs) == 0 {
 		return err
 	}
-	source, err := openSource(jobs)
+	source, err := raw.Open(InputsOf(jobs)...)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 		if outcome.Err == nil {
 			outcome.Err = pictureOf(result, encode).Save(ctx, outcome.Output, p.Options)
 		}
-		if ctx.Err() != nil && outcome.Err != nil || stopsAll(outcome.Err) {
+		if ctx.Err() != nil && outcome.Err != nil || StopsAll(outcome.Err) {
 			return outcome.Err
 		}
 		if err := report(outcome); err != nil {
@@ -70,12 +70,13 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 	return nil
 }
 
-func openSource(jobs []Job) (*raw.Source, error) {
+// InputsOf lists the inputs of some jobs.
+func InputsOf(jobs []Job) []string {
 	inputs := make([]string, len(jobs))
 	for i, job := range jobs {
 		inputs[i] = job.Input
 	}
-	return raw.Open(inputs...)
+	return inputs
 }
 
 // connect fits the graph to the devices. The window keeps each busy while one picture is written.
@@ -113,7 +114,7 @@ func pictureOf(result *baton.Result, encode photo.Encode) *picture.Picture {
 	}
 }
 
-// stopsAll reports whether every later picture would fail in the same way.
-func stopsAll(err error) bool {
+// StopsAll reports whether every later picture would fail in the same way.
+func StopsAll(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EROFS)
 }

@@ -24,9 +24,12 @@ type Destination struct {
 	Quality       int
 
 	Force, SkipExisting bool
+
+	// Spared lists files that are read besides the inputs, and so must not be overwritten either.
+	Spared []string
 }
 
-// A Job is one raw file and the picture to make of it.
+// A Job is one input and the picture to make of it.
 type Job struct {
 	Input, Output string
 	Skip          bool // the picture is there already
@@ -54,7 +57,7 @@ func (d Destination) Resolve() (format picture.Format, single bool, err error) {
 	case named != "":
 		return named, true, nil
 	case err == nil || looksLikeFile(d.Path):
-		return "", false, fmt.Errorf("--out %s is neither a folder nor a .jpg, .png, .tif or .ppm file; to make a folder of that name, end it with /", d.Path)
+		return "", false, fmt.Errorf("--out %s is neither a folder nor a .jpg, .png, .tif, .npy or .ppm file; to make a folder of that name, end it with /", d.Path)
 	}
 	return cmp.Or(d.Format, d.Usual), false, nil
 }
@@ -97,8 +100,8 @@ var ErrExists = errors.New("exists: use --force to overwrite, or --skip-existing
 
 func (d Destination) checkExisting(jobs []Job) error {
 	inputs := map[outfile.FileID]bool{}
-	for _, job := range jobs {
-		if info, err := os.Stat(job.Input); err == nil {
+	for _, input := range slices.Concat(InputsOf(jobs), d.Spared) {
+		if info, err := os.Stat(input); err == nil {
 			inputs[outfile.IDOf(info)] = true
 		}
 	}

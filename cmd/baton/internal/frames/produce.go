@@ -127,7 +127,14 @@ func (p *producer) stream(ctx context.Context, system *baton.System) iter.Seq2[*
 		defer pipeline.Close()
 		var options []baton.StreamOption
 		if p.firstVersion = first; p.Pixels {
-			options = append(options, baton.WithOutput())
+			// Later modules may make other pictures.
+			frames, next := preprocessName(p.Graph), yield
+			options, yield = append(options, baton.WithOutputs(frames)), func(result *baton.Result, err error) bool {
+				if err == nil {
+					result.Output = result.Outputs[frames]
+				}
+				return next(result, err)
+			}
 		}
 		if p.Ends || slices.ContainsFunc(p.Graph, measuresSeries) {
 			options = append(options, baton.WithSeriesEnds())
@@ -137,6 +144,14 @@ func (p *producer) stream(ctx context.Context, system *baton.System) iter.Seq2[*
 		}
 		pipeline.Stream(ctx, p.Source, options...)(yield)
 	}
+}
+
+func preprocessName(graph []modules.Module) string {
+	at := slices.IndexFunc(graph, func(module modules.Module) bool {
+		_, ok := modules.AsNode(module).Module.(detector.Preprocess)
+		return ok
+	})
+	return modules.NamesOf(graph)[max(at, 0)]
 }
 
 func measuresSeries(module modules.Module) bool {

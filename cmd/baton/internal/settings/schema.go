@@ -12,6 +12,7 @@ import (
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
 	"github.com/pixelbaton/baton/modules/detector"
+	"github.com/pixelbaton/baton/modules/imaging"
 )
 
 // Schema describes the document and a patch alike: nothing is required, and any setting may be null.
@@ -27,7 +28,7 @@ func (s Set) Schema() *huma.Schema {
 	maps.Copy(geometry.Properties, schemaOf(reflect.TypeFor[geometryKeys](), modules.Setting{}).Properties)
 	document.Nullable, document.Properties["mask"], document.Properties["geometry"] = false, mask, geometry
 
-	registry := detector.Registry().With(crystal.Registry().Entries...)
+	registry := detector.Registry().With(crystal.Registry().Entries...).With(imaging.Registry().Entries...)
 	for key, i := range s.nodes() {
 		own := modules.Entry{Module: s.module(i)}
 		entry, _ := registry.Find(own.Name())

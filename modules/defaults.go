@@ -1,4 +1,4 @@
-package photo
+package modules
 
 import (
 	"errors"
@@ -6,31 +6,21 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
-
-	"github.com/pixelbaton/baton/modules"
 )
 
-// declared holds each type's settings, since every render would otherwise parse the tags many times.
+// declared holds each type's settings, since every run would otherwise parse the tags many times.
 var declared sync.Map
 
-func settingsOf(kind reflect.Type) []modules.Setting {
+func settingsOf(kind reflect.Type) []Setting {
 	settings, known := declared.Load(kind)
 	if !known {
-		settings, _ = declared.LoadOrStore(kind, modules.SettingsOf(kind))
+		settings, _ = declared.LoadOrStore(kind, SettingsOf(kind))
 	}
-	return settings.([]modules.Setting)
+	return settings.([]Setting)
 }
 
-// validateAll is a module's own Validate, if it has rules beyond its tags.
-func validateAll(settings any) error {
-	if own, ok := settings.(interface{ Validate() error }); ok {
-		return own.Validate()
-	}
-	return validate(settings)
-}
-
-// validate checks each setting that is not zero against its tags.
-func validate(settings any) error {
+// CheckSettings holds each setting of a struct that is not zero to its tags.
+func CheckSettings(settings any) error {
 	var faults []error
 	all := reflect.ValueOf(settings)
 	for _, setting := range settingsOf(all.Type()) {
@@ -45,8 +35,8 @@ func validate(settings any) error {
 	return errors.Join(faults...)
 }
 
-// withDefaults replaces each zero setting by its default tag.
-func withDefaults[Settings any](settings Settings) Settings {
+// WithDefaults replaces each zero setting of a struct by its default tag.
+func WithDefaults[Settings any](settings Settings) Settings {
 	all := reflect.ValueOf(&settings).Elem()
 	for _, setting := range settingsOf(all.Type()) {
 		value := all.FieldByIndex(setting.Field.Index)

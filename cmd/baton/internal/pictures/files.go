@@ -1,0 +1,164 @@
+package pictures
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/formats/raw"
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/photo"
+)
+
+// files writes each input's pictures as the pages of one file. A page that fails is left out, and a
+// file that cannot be written is given up whole.
+type files struct {
+	Job
+	outputs []develop.Job
+	encode  *photo.Encode
+
+	// latest is nil, or holds by channel the last picture of a series, which alone is written.
+	latest map[string]*baton.Result
+
+	// These are of the file in hand. refusal is why it was given up, until a result has had that as its error.
+	at      int
+	writer  *picture.Writer
+	givenUp bool
+	refusal error
+}
+
+func newFiles(j Job) *files {
+	f := &files{Job: j}
+	if j.Plan == nil {
+		return f
+	}
+	if f.outputs = j.Plan.Pending(); Summarises(j.Graph) {
+		f.latest = map[string]*baton.Result{}
+	}
+	for _, module := range j.Graph {
+		if encode, ok := modules.AsNode(module).Module.(photo.Encode); ok {
+			f.encode = &encode
+		}
+	}
+	return f
+}
+
+func (f *files) options() []baton.StreamOption {
+	switch {
+	case f.Plan == nil:
+		return nil
+	case f.latest != nil:
+		return []baton.StreamOption{baton.WithOutput(), baton.WithSeriesEnds()}
+	}
+	return []baton.StreamOption{baton.WithOutput(), baton.WithTiles()}
+}
+
+// take writes a result's picture, and gives the result the error if that fails. It returns one that stops the run.
+func (f *files) take(ctx context.Context, result *baton.Result) error {
+	if f.Plan == nil {
+		return nil
+	} else if f.latest != nil {
+		return f.hold(result)
+	}
+	if at := f.positionOf(result); at != f.at {
+		if err := f.finish(ctx); err != nil {
+			return err
+		}
+		f.at = at
+	}
+	if f.write(result); develop.StopsAll(f.refusal) {
+		return f.refusal
+	}
+	if !result.Tile && f.refusal != nil {
+		result.Err, f.refusal = f.refusal, nil
+	}
+	return nil
+}
+
+func (f *files) positionOf(result *baton.Result) int {
+	if len(f.outputs) == 1 {
+		return 0
+	} else if meta, ok := result.Input.Meta.(*picture.Meta); ok {
+		return meta.Input
+	}
+	return result.Frame // a raw file has one
+}
+
+func (f *files) hold(result *baton.Result) error {
+	var channel string
+	if member, ok := result.Input.Meta.(messages.Member); ok {
+		_, channel, _ = member.SeriesName()
+	}
+	last := f.latest[channel]
+	if last != nil && (result.EndsSeries || result.Output.Bytes != nil) {
+		delete(f.latest, channel)
+		defer last.Release()
+	}
+	if result.EndsSeries && last != nil {
+		f.write(last)
+	} else if result.Output.Bytes != nil {
+		result.Keep()
+		f.latest[channel] = result
+	}
+	return f.refusal
+}
+
+func (f *files) write(result *baton.Result) {
+	var err error
+	if result.Output.Bytes != nil && !f.givenUp {
+		err = f.put(result)
+	}
+	if err == nil && f.writer != nil && result.Err != nil {
+		f.writer.DropPage()
+	} else if err == nil && f.writer != nil && !result.Tile {
+		err = f.writer.EndPage()
+	}
+	if err != nil {
+		f.abort()
+		f.givenUp, f.refusal = true, err
+	}
+}
+
+func (f *files) put(result *baton.Result) (err error) {
+	if path := f.outputs[f.at].Output; f.writer == nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if f.writer, err = picture.Create(path, f.Plan.Options); err != nil {
+			return err
+		}
+	}
+	tile := &picture.Picture{Image: result.Output.Image, Pixels: result.Output.Bytes, Untagged: true}
+	if camera, ok := result.Input.Meta.(*raw.Meta); ok && f.encode != nil {
+		tile.Untagged, tile.Facts, tile.Linear = false, camera.Facts, f.encode.Linear
+	}
+	return f.writer.Put(tile)
+}
+
+// finish completes the file in hand.
+func (f *files) finish(ctx context.Context) error {
+	writer := f.writer
+	if f.writer, f.givenUp = nil, false; writer == nil {
+		return nil
+	}
+	err := writer.Close(ctx)
+	if err == nil || ctx.Err() != nil || develop.StopsAll(err) {
+		return err
+	}
+	f.Failure(err)
+	return nil
+}
+
+func (f *files) abort() {
+	if f.writer != nil {
+		f.writer.Abort()
+	}
+	f.writer = nil
+	for _, result := range f.latest {
+		result.Release()
+	}
+}

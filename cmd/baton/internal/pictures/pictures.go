@@ -1,0 +1,72 @@
+// Package pictures passes a source through a graph of imaging modules, to lines and picture files.
+package pictures
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/sinks"
+)
+
+// A Job is one run.
+type Job struct {
+	Graph  []modules.Module
+	Source formats.Source
+	Lines  sinks.Sink
+
+	// Plan is nil if no picture is written. Else it has a pending job for each input, or one for them all.
+	Plan *develop.Plan
+
+	// Notice is told of each step that falls back to the CPU, and Failure of each picture or file that fails.
+	Notice  func(string)
+	Failure func(error)
+}
+
+// Run gives each picture its line. A bad file does not stop it. Its error is what does, such as a full disk.
+func (j Job) Run(ctx context.Context, system *baton.System) error {
+	pipeline, err := system.Pipeline(j.Graph...)
+	if err != nil {
+		return err
+	}
+	defer pipeline.Close()
+	files := newFiles(j)
+	defer files.abort()
+	for result, err := range pipeline.Stream(ctx, j.Source, files.options()...) {
+		if err == nil {
+			err = files.take(ctx, result)
+		}
+		if err == nil && !result.Tile && !result.EndsSeries {
+			err = j.report(result)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return files.finish(ctx)
+}
+
+func (j Job) report(result *baton.Result) error {
+	for _, step := range result.Steps {
+		if step.Fallback != nil {
+			j.Notice(fmt.Sprintf("%s ran on the CPU: %v", step.Node, step.Fallback))
+		}
+	}
+	if result.Err != nil {
+		result.Err = named(result)
+		j.Failure(result.Err)
+	}
+	return j.Lines.Add(result)
+}
+
+// named adds the file to an error that is not its source's.
+func named(result *baton.Result) error {
+	if strings.Contains(result.Err.Error(), result.Name) {
+		return result.Err
+	}
+	return fmt.Errorf("%s: %w", result.Name, result.Err)
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
+	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/pictures"
+	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/formats/raw"
+	"github.com/pixelbaton/baton/formats/series"
+	"github.com/pixelbaton/baton/internal/printable"
+	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/pipefile"
+	"github.com/pixelbaton/baton/sinks"
+)
+
+// runPictures runs a graph with imaging modules, on inputs of a kind.
+func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind inputKind) (err error) {
+	if err := c.checkForPictures(graph, kind); err != nil {
+		return err
+	}
+	inputs, job := c.Inputs, pictures.Job{Graph: graph}
+	if kind == pictureFiles {
+		if inputs, err = pictures.Expand(inputs); err != nil {
+			return err
+		}
+	}
+	if job.Plan, inputs, err = c.planPictures(env, graph, inputs, kind); err != nil || len(inputs) == 0 {
+		return err
+	}
+	source, closeSource, err := c.openPictures(env.ctx, graph, inputs, kind)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, closeSource()) }()
+	format := sinks.Table
+	if c.JSON {
+		format = sinks.JSON
+	} else if c.CSV {
+		format = sinks.CSV
+	}
+	if job.Lines, err = sinks.NewLines(env.stdout, format, graph, sinks.LineOptions{File: true}); err != nil {
+		return err
+	}
+	failed, noticed := false, map[string]bool{}
+	job.Source = source
+	job.Failure = func(err error) {
+		failed = true
+		env.notef("%s", printable.Text(err.Error()))
+	}
+	job.Notice = func(notice string) {
+		if !noticed[notice] {
+			noticed[notice] = true
+			env.notef("%s", notice)
+		}
+	}
+	err = errors.Join(c.withSystem(env, func(system *baton.System) error { return job.Run(env.ctx, system) }), job.Lines.Close())
+	if err == nil && failed {
+		return errReported
+	}
+	return err
+}
+
+func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) error {
+	allowed := frameFlags{Out: c.Out, JSON: c.JSON, CSV: c.CSV, OutFrames: frames.KeepNone, OutCompression: "gzip"}
+	if kind == detectorFrames {
+		allowed.Frames = c.Frames
+	}
+	place, err := c.placing()
+	switch {
+	case err != nil:
+		return err
+	case kind == detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || slices.ContainsFunc(c.Inputs, frames.IsStream)):
+		return usagef("--out %s writes pictures, of files: the only other flags for frames are --frames, --json, --csv and the masks", c.Out)
+	case kind != detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || c.Mask != "" || c.AddMask != nil):
+		return usagef("%s has no preprocess, so the flags for detector frames do not apply", c.Pipeline)
+	case place.pool != nil:
+		return usagef("workers do not run %s on pictures: divide the files with --shard", c.Pipeline)
+	case !place.share.Whole() && (kind == detectorFrames || slices.ContainsFunc(graph, isOrdered)):
+		return usagef("--shard would part the frames that %s takes together", c.Pipeline)
+	case c.Out != "" && !pictures.GivesPicture(graph):
+		return usagef("%s only measures, so it has no picture for --out: redirect stdout, with --csv or --json", c.Pipeline)
+	case c.Out == "" && !pictures.Measures(graph):
+		return usagef("%s measures nothing: name a picture or a folder with --out", c.Pipeline)
+	case c.Out == "" && c.pictureFlags != (pictureFlags{}):
+		return usagef("--format, --quality, --force and --skip-existing need --out")
+	}
+	return nil
+}
+
+func isOrdered(module modules.Module) bool {
+	return modules.TraitsOf(modules.AsNode(module).Module).Ordered
+}
+
+// planPictures returns the plan of the files to write, if any, and the inputs that are left to do.
+func (c *runCommand) planPictures(env *environment, graph []modules.Module, inputs []string, kind inputKind) (*develop.Plan, []string, error) {
+	if c.Out == "" {
+		first, end := c.Shard.Of(len(inputs))
+		return nil, inputs[first:end], nil
+	}
+	destination, err := c.destination(c.Out, picture.TIFF)
+	if err != nil {
+		return nil, nil, err
+	}
+	joined := kind == detectorFrames || pictures.Summarises(graph)
+	if c.SkipExisting && !joined && slices.ContainsFunc(graph, isOrdered) {
+		return nil, nil, usagef("--skip-existing would leave out frames that %s remembers", c.Pipeline)
+	}
+	destination.Spared = slices.Concat(inputs, pipefile.FilesOf(graph), c.addedFiles(), []string{c.Mask})
+	named := inputs
+	if joined {
+		named = inputs[:1]
+	}
+	plan, err := planShare(destination, named, c.Shard)
+	if err != nil {
+		return nil, nil, err
+	}
+	pending := plan.Pending()
+	if skipped := len(plan.Jobs) - len(pending); skipped > 0 {
+		env.notef("%d of %d there already", skipped, len(plan.Jobs))
+	}
+	if joined && len(pending) > 0 {
+		return plan, inputs, nil
+	}
+	return plan, develop.InputsOf(pending), nil
+}
+
+func (c *runCommand) openPictures(ctx context.Context, graph []modules.Module, inputs []string, kind inputKind) (_ formats.Source, close func() error, _ error) {
+	leave := func() error { return nil }
+	switch kind {
+	case pictureFiles:
+		return picture.Open(inputs...), leave, nil
+	case rawPhotos:
+		source, err := raw.Open(inputs...)
+		return source, leave, err
+	}
+	job := frames.Job{Graph: graph}
+	files, err := series.Open(ctx, inputs, series.Options{
+		First: c.Frames.first, End: c.Frames.end, Mask: job.Mask(), MaskFrom: c.Mask, Monitors: new(frames.MonitorsOf(graph)),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return files, files.Close, nil
+}

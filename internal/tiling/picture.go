@@ -1,0 +1,188 @@
+// Package tiling plans how a picture goes through a graph in tiles: in which passes, and on which grid.
+// It only calls modules, so all but [Pass.Add] is for a pipeline's planner.
+package tiling
+
+import (
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/pixelbaton/baton/messages"
+	"github.com/pixelbaton/baton/modules"
+)
+
+// A Picture is one on its way through a graph. It takes a pass for each survey that depends on another.
+type Picture struct {
+	source messages.Image
+	limits Limits
+
+	// nodes[0] stands for the source.
+	nodes []node
+
+	// Last is the node that gives the last picture. wanted holds those whose pictures are yet to be made.
+	Last   string
+	wanted []int
+
+	surveying []int // in the pass in hand
+}
+
+type node struct {
+	modules.Node
+	from   []int
+	inputs []modules.Image
+	survey *modules.Survey // still to be finished
+	value  any
+}
+
+// A Want says which pictures the caller borrows.
+type Want struct {
+	Last  bool
+	Named []string
+}
+
+// Begin returns nil if the picture should go whole. If it must, it also returns the node to blame.
+// A graph that does not suit the picture is left for the engine to refuse.
+func Begin(graph *modules.Graph, given []modules.Module, source messages.Image, want Want, limits Limits) (_ *Picture, blamed string) {
+	stages, last, err := graph.Bind(source, image.Rectangle{})
+	if err != nil || want.Last && last == 0 {
+		return nil, ""
+	}
+	if bytes, err := limits.workingBytes(stages); err != nil || bytes <= limits.Whole {
+		return nil, ""
+	}
+	p := &Picture{source: source, limits: limits, Last: stages[last].Node, nodes: []node{{Node: modules.Node{Name: modules.Source}}}}
+	for i := 1; i < len(stages); i++ {
+		if stage := &stages[i]; stage.Name != stage.Node || !p.add(modules.AsNode(given[i-1]), stage, stages) {
+			return nil, stage.Node
+		}
+	}
+	for _, name := range want.Named {
+		outlet, err := graph.Find(name)
+		if err != nil || outlet.Step == 0 || outlet.Port > 0 || stages[outlet.Step].Output.Bytes() == 0 {
+			return nil, ""
+		}
+		p.wanted = append(p.wanted, outlet.Step)
+	}
+	// With nothing to measure, the picture is still read, as only that shows whether it is whole.
+	if want.Last || !slices.ContainsFunc(p.nodes, func(n node) bool { return n.survey != nil }) {
+		p.wanted = append(p.wanted, last)
+	}
+	return p, ""
+}
+
+// add reports whether a node can work in tiles.
+func (p *Picture) add(given modules.Node, stage *modules.Stage, stages []modules.Stage) bool {
+	n := node{Node: given}
+	n.Name, n.Inputs = stage.Node, nil
+	for _, from := range stage.Given {
+		n.from, n.Inputs = append(n.from, from.Step), append(n.Inputs, stages[from.Step].Node)
+		n.inputs = append(n.inputs, stages[from.Step].Output)
+	}
+	if stage.Selective || stage.Named != nil || stage.Traits.Ordered || stage.Traits.Group > 0 {
+		return false
+	}
+	if given.Blend == nil {
+		n.survey = modules.SurveyOf(n.Module, n.inputs)
+	}
+	p.nodes = append(p.nodes, n)
+	plan, err := stage.Plan(p.limits.CPU, 0)
+	return n.survey != nil || err == nil && stage.Traits.Tiles && plan.Read == nil
+}
+
+// A Pass is a graph, and the grid of tiles to take through it.
+type Pass struct {
+	Graph         *modules.Graph
+	Columns, Rows int
+
+	// Gives says that it makes the pictures that the caller wants.
+	Gives bool
+
+	surveys map[string]*modules.Survey
+}
+
+// Add takes what a node measured of the next tile.
+func (p *Pass) Add(node string, value any) (err error) {
+	defer messages.CatchPanic(&err)
+	p.surveys[node].Add(value)
+	return nil
+}
+
+// Next ends the pass in hand, and returns the one to follow, or nil.
+func (p *Picture) Next() (*Pass, error) {
+	if err := p.finishSurveys(); err != nil {
+		return nil, err
+	}
+	// A node's picture can be made once no survey is left, in it or before it.
+	known := make([]bool, len(p.nodes))
+	unknown := func(i int) bool { return !known[i] }
+	pass := &Pass{surveys: map[string]*modules.Survey{}}
+	for i, n := range p.nodes {
+		ready := !slices.ContainsFunc(n.from, unknown)
+		if known[i] = ready && n.survey == nil; ready && n.survey != nil {
+			p.surveying, pass.surveys[n.Name] = append(p.surveying, i), n.survey
+		}
+	}
+	goals := slices.Clone(p.surveying)
+	if pass.Gives = p.wanted != nil && !slices.ContainsFunc(p.wanted, unknown); pass.Gives {
+		goals, p.wanted = append(goals, p.wanted...), nil
+	}
+	if goals == nil {
+		return nil, nil
+	}
+	var err error
+	if pass.Graph, err = modules.NewGraph(1, p.leadingTo(goals)...); err != nil {
+		return nil, err
+	}
+	return pass, p.limits.cut(pass, p.source, p.names(goals))
+}
+
+func (p *Picture) finishSurveys() error {
+	for _, i := range p.surveying {
+		n := &p.nodes[i]
+		value, next := n.survey.Finish()
+		if err, failed := value.(error); failed {
+			return fmt.Errorf("%s: %w", n.Name, err)
+		}
+		if n.Module, n.survey = next, modules.SurveyOf(next, n.inputs); value != nil {
+			n.value = value
+		}
+	}
+	p.surveying = nil
+	return nil
+}
+
+// leadingTo returns the nodes that some goals need, with each survey in its module's place.
+func (p *Picture) leadingTo(goals []int) (graph []modules.Module) {
+	needed := make([]bool, len(p.nodes))
+	for i := len(p.nodes) - 1; i > 0; i-- {
+		n := p.nodes[i]
+		if !needed[i] && !slices.Contains(goals, i) {
+			continue
+		}
+		for _, from := range n.from {
+			needed[from] = true
+		}
+		if n.survey != nil {
+			n.Module = n.survey.Measure
+		}
+		graph = append(graph, n.Node)
+	}
+	slices.Reverse(graph)
+	return graph
+}
+
+func (p *Picture) names(positions []int) (names []string) {
+	for _, i := range positions {
+		names = append(names, p.nodes[i].Name)
+	}
+	return names
+}
+
+// Values gives what each node measured of the whole picture, in the order of the graph.
+func (p *Picture) Values(yield func(node string, value any) bool) {
+	for _, n := range p.nodes {
+		if n.value != nil && !yield(n.Name, n.value) {
+			return
+		}
+	}
+}
