@@ -192,8 +192,9 @@ type Fuser interface {
 // A Surveyor is a module that needs the whole of a picture, and can go through it tile by tile.
 // A type that embeds another package's module is none.
 type Surveyor interface {
-	// Survey begins with a picture. It returns nil if these settings need no survey.
-	Survey(inputs []Image) *Survey
+	// Survey begins with some inputs, and is told whether anything takes its own picture. It returns nil
+	// if these settings need no survey.
+	Survey(inputs []Image, picture bool) *Survey
 }
 
 // A Survey is one pass of a [Surveyor] over the tiles of a picture.
@@ -212,9 +213,9 @@ type Survey struct {
 }
 
 // SurveyOf returns a module's survey of some inputs, or nil.
-func SurveyOf(module Module, inputs []Image) *Survey {
+func SurveyOf(module Module, inputs []Image, picture bool) *Survey {
 	if surveyor, ok := module.(Surveyor); ok && !embedsForeignTraits(reflect.TypeOf(module), nil) {
-		return surveyor.Survey(inputs)
+		return surveyor.Survey(inputs, picture)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,10 +71,15 @@ func (l jsonLine) value(m *member, value reflect.Value) jsonLine {
 		if numbers, ok := reflect.TypeAssert[[]float64](value); ok && !m.Marks() {
 			return l.numbers(m.Field, numbers)
 		}
+		const sampledRecords = 1 << 14
 		l = l.raw("[")
-		for i := range value.Len() {
+		for i, start := 0, len(l); i < value.Len(); i++ {
 			if i > 0 {
 				l = append(l, ',')
+			}
+			// A list of a million records would otherwise be copied again and again as the line grows.
+			if i == sampledRecords {
+				l = slices.Grow(l, (len(l)-start)/i*(value.Len()-i)/8*9)
 			}
 			l = l.value(m, m.Known(value.Index(i)))
 		}

@@ -22,8 +22,10 @@ type Limits struct {
 const (
 	maxTiles = 1 << 18
 
-	// Files are read and written fastest in whole rows, so columns are cut only if they need so much less.
-	rowPreference = 1.2
+	// Files are read and written fastest in whole rows, so columns are cut only if they need so much less,
+	// or if a tile would be mostly its top and bottom sides.
+	rowPreference       = 1.1
+	flatRows, flatShape = 32, 512 // a height, and a width for each row
 
 	// Smaller tiles are taken as long as their overlap multiplies the work by no more than this.
 	tolerableOverlap = 2
@@ -86,7 +88,9 @@ func (l Limits) halve(graph *modules.Graph, source messages.Image, goals []strin
 	grids := []grid{try(1, 1)}
 	for g := grids[0]; g.bytes > l.Usual && err == nil; grids = append(grids, g) {
 		lower, narrower := try(g.columns, 2*g.rows), try(2*g.columns, g.rows)
-		if g = lower; float64(lower.bytes) > rowPreference*float64(narrower.bytes) {
+		width, height := source.Width/g.columns, source.Height/g.rows
+		flat := height < flatRows && width > flatShape*height && narrower.bytes < math.MaxInt64
+		if g = lower; flat || float64(lower.bytes) > rowPreference*float64(narrower.bytes) {
 			g = narrower
 		}
 		if g.bytes == math.MaxInt64 {

@@ -30,6 +30,7 @@ type node struct {
 	modules.Node
 	from   []int
 	inputs []modules.Image
+	taken  bool            // its picture is
 	survey *modules.Survey // still to be finished
 	value  any
 }
@@ -51,11 +52,6 @@ func Begin(graph *modules.Graph, given []modules.Module, source messages.Image, 
 		return nil, ""
 	}
 	p := &Picture{source: source, limits: limits, Last: stages[last].Node, nodes: []node{{Node: modules.Node{Name: modules.Source}}}}
-	for i := 1; i < len(stages); i++ {
-		if stage := &stages[i]; stage.Name != stage.Node || !p.add(modules.AsNode(given[i-1]), stage, stages) {
-			return nil, stage.Node
-		}
-	}
 	for _, name := range want.Named {
 		outlet, err := graph.Find(name)
 		if err != nil || outlet.Step == 0 || outlet.Port > 0 || stages[outlet.Step].Output.Bytes() == 0 {
@@ -63,8 +59,16 @@ func Begin(graph *modules.Graph, given []modules.Module, source messages.Image, 
 		}
 		p.wanted = append(p.wanted, outlet.Step)
 	}
+	if want.Last {
+		p.wanted = append(p.wanted, last)
+	}
+	for i := 1; i < len(stages); i++ {
+		if stage := &stages[i]; stage.Name != stage.Node || !p.add(modules.AsNode(given[i-1]), stage, stages) {
+			return nil, stage.Node
+		}
+	}
 	// With nothing to measure, the picture is still read, as only that shows whether it is whole.
-	if want.Last || !slices.ContainsFunc(p.nodes, func(n node) bool { return n.survey != nil }) {
+	if p.wanted == nil && !slices.ContainsFunc(p.nodes, func(n node) bool { return n.survey != nil }) {
 		p.wanted = append(p.wanted, last)
 	}
 	return p, ""
@@ -72,7 +76,10 @@ func Begin(graph *modules.Graph, given []modules.Module, source messages.Image, 
 
 // add reports whether a node can work in tiles.
 func (p *Picture) add(given modules.Node, stage *modules.Stage, stages []modules.Stage) bool {
-	n := node{Node: given}
+	position := len(p.nodes)
+	n := node{Node: given, taken: slices.Contains(p.wanted, position) || slices.ContainsFunc(stages, func(later modules.Stage) bool {
+		return slices.Contains(later.Given, modules.Outlet{Step: position})
+	})}
 	n.Name, n.Inputs = stage.Node, nil
 	for _, from := range stage.Given {
 		n.from, n.Inputs = append(n.from, from.Step), append(n.Inputs, stages[from.Step].Node)
@@ -82,7 +89,7 @@ func (p *Picture) add(given modules.Node, stage *modules.Stage, stages []modules
 		return false
 	}
 	if given.Blend == nil {
-		n.survey = modules.SurveyOf(n.Module, n.inputs)
+		n.survey = modules.SurveyOf(n.Module, n.inputs, n.taken)
 	}
 	p.nodes = append(p.nodes, n)
 	plan, err := stage.Plan(p.limits.CPU, 0)
@@ -143,7 +150,7 @@ func (p *Picture) finishSurveys() error {
 		if err, failed := value.(error); failed {
 			return fmt.Errorf("%s: %w", n.Name, err)
 		}
-		if n.Module, n.survey = next, modules.SurveyOf(next, n.inputs); value != nil {
+		if n.Module, n.survey = next, modules.SurveyOf(next, n.inputs, n.taken); value != nil {
 			n.value = value
 		}
 	}

@@ -67,8 +67,8 @@ func (h Histogram) Plan(step *modules.Step) error {
 }
 
 // Survey implements [modules.Surveyor].
-func (h Histogram) Survey(inputs []modules.Image) *modules.Survey {
-	return counting{h.bins(inputs[0]), func(counts tally.Counts) (any, modules.Module) { return countsOf(counts), nil }}.Survey(inputs)
+func (h Histogram) Survey(inputs []modules.Image, _ bool) *modules.Survey {
+	return counting{h.bins(inputs[0]), func(counts tally.Counts) (any, modules.Module) { return countsOf(counts), nil }}.Survey(inputs, false)
 }
 
 // counting is the survey of a histogram, which takes a first pass if its range is open.
@@ -77,7 +77,7 @@ type counting struct {
 	finish func(tally.Counts) (any, modules.Module)
 }
 
-func (c counting) Survey(inputs []modules.Image) *modules.Survey {
+func (c counting) Survey(inputs []modules.Image, _ bool) *modules.Survey {
 	if c.bins.Open() {
 		return surveyMoments(inputs[0], func(s Summary) (any, modules.Module) {
 			return nil, surveyor{counting: counting{c.bins.Spanning(s.Min, s.Max), c.finish}}

@@ -21,14 +21,28 @@ type Objects struct {
 }
 
 // MaxListed is how many objects are listed. Any more are only counted and labelled.
-const MaxListed = 1_000_000
+const MaxListed = 500_000
 
 // An ObjectList holds the objects of a picture.
 type ObjectList struct {
-	Count int `result:"objects" width:"8" help:"How many there are."`
+	Count int
 
 	// Objects is nil if they are more than MaxListed.
-	Objects []Object `result:"object_list" hide:"table" help:"The objects, unless they are over a million."`
+	Objects []Object
+}
+
+// shownObjects has an unknown list, and not an empty one, where there are too many.
+type shownObjects struct {
+	Count   int       `result:"objects" width:"8" help:"How many there are."`
+	Objects *[]Object `result:"object_list" hide:"table" help:"The objects, unless they are over 500,000."`
+}
+
+func showObjects(value any) any {
+	list := value.(ObjectList)
+	if list.Count > len(list.Objects) {
+		return shownObjects{Count: list.Count}
+	}
+	return shownObjects{list.Count, &list.Objects}
 }
 
 // An Object is some connected pixels. The first pixel's centre is (0, 0). The intensities are NaN if the
@@ -68,7 +82,9 @@ func (Objects) Ports() modules.Ports {
 func (Objects) Traits() modules.Traits { return whole() }
 
 // Results implements a module's optional method.
-func (Objects) Results() []modules.Result { return []modules.Result{{Value: ObjectList{}}} }
+func (Objects) Results() []modules.Result {
+	return []modules.Result{{Value: ObjectList{}, View: showObjects}}
+}
 
 // Output implements [modules.Module].
 func (o Objects) Output(inputs []modules.Image) (modules.Image, error) {
@@ -91,21 +107,16 @@ func (o Objects) rule() label.Rule {
 
 // Plan implements [modules.Module].
 func (o Objects) Plan(step *modules.Step) error {
-	describe := describer(step.Inputs[1].Image)
+	intensity := step.Inputs[1].Image
 	o.rule().Plan(step, step.Inputs[0].Bounds(), func(found label.Found) any {
 		if err := tooMany(found); err != nil {
 			return err
 		}
-		var list ObjectList
+		count := 0
 		for i := range found.Objects {
-			list.Count = max(list.Count, int(found.Objects[i].Label))
+			count = max(count, int(found.Objects[i].Label))
 		}
-		for i := 0; i < len(found.Objects) && list.Count <= MaxListed; i++ {
-			if found.Objects[i].Label > 0 {
-				list.add(describe(&found.Objects[i]))
-			}
-		}
-		return list
+		return listOf(count, found.Objects, intensity)
 	})
 	return nil
 }
@@ -117,29 +128,33 @@ func tooMany(found label.Found) error {
 	return fmt.Errorf("there are %d objects of any size in %v, and the limit is %d: smooth the picture, or open its mask", found.Count, found.Area, label.MaxObjects)
 }
 
-func (l *ObjectList) add(o Object) {
-	l.Objects = append(slices.Grow(l.Objects, l.Count-len(l.Objects)), o)
-}
-
-func describer(intensity modules.Image) func(*label.Object) Object {
-	sample, unknown := sampleOf(intensity), isMask(intensity)
-	return func(o *label.Object) Object {
+// listOf describes so many objects, which are those that have a label.
+func listOf(count int, found []label.Object, intensity modules.Image) ObjectList {
+	if count > MaxListed {
+		return ObjectList{Count: count}
+	}
+	objects, sample := make([]Object, 0, count), sampleOf(intensity)
+	for _, o := range found {
+		if o.Label == 0 {
+			continue
+		}
 		area := float64(o.Area)
 		described := Object{
 			Label: int(o.Label), Area: o.Area, X: float64(o.SumX) / area, Y: float64(o.SumY) / area,
 			Left: o.Left, Top: o.Top, Width: o.Right - o.Left + 1, Height: o.Bottom - o.Top + 1,
 			Intensity: o.Sum, Mean: o.Sum / area, Min: sample.Value(o.Least), Max: sample.Value(o.Greatest),
 		}
-		if nan := math.NaN(); unknown || math.IsNaN(described.Min) {
+		if nan := math.NaN(); isMask(intensity) || math.IsNaN(described.Min) {
 			described.Intensity, described.Mean, described.Min, described.Max = nan, nan, nan, nan
 		}
-		return described
+		objects = append(objects, described)
 	}
+	return ObjectList{count, objects}
 }
 
 // Survey implements [modules.Surveyor].
-func (o Objects) Survey(inputs []modules.Image) *modules.Survey {
-	join := o.rule().NewJoin(inputs[0].Width, MaxListed)
+func (o Objects) Survey(inputs []modules.Image, picture bool) *modules.Survey {
+	join := o.rule().NewJoin(inputs[0].Width, MaxListed, picture)
 	return &modules.Survey{
 		Measure: measure(func(step *modules.Step) {
 			o.rule().Plan(step, step.Area(), func(found label.Found) any {
@@ -152,14 +167,8 @@ func (o Objects) Survey(inputs []modules.Image) *modules.Survey {
 		}),
 		Add: func(found any) { join.Add(found.(label.Found)) },
 		Finish: func() (any, modules.Module) {
-			var list ObjectList
-			describe := describer(inputs[1])
-			count, tiles := join.Finish(func(count int, object *label.Object) {
-				list.Count = count
-				list.add(describe(object))
-			})
-			list.Count = count
-			return list, labels{o, tiles}
+			count, objects, tiles := join.Finish()
+			return listOf(count, objects, inputs[1]), labels{o, tiles}
 		},
 	}
 }

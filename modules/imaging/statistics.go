@@ -53,7 +53,7 @@ func (Statistics) Plan(step *modules.Step) error {
 }
 
 // Survey implements [modules.Surveyor].
-func (Statistics) Survey(inputs []modules.Image) *modules.Survey {
+func (Statistics) Survey(inputs []modules.Image, _ bool) *modules.Survey {
 	return surveyMoments(inputs[0], func(s Summary) (any, modules.Module) { return s, nil })
 }
 

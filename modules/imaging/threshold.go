@@ -103,7 +103,7 @@ func levelOf(counts tally.Counts, sample raster.Sample) Level {
 }
 
 // Survey implements [modules.Surveyor].
-func (t Threshold) Survey(inputs []modules.Image) *modules.Survey {
+func (t Threshold) Survey(inputs []modules.Image, _ bool) *modules.Survey {
 	if t.Level != nil {
 		return nil
 	}
@@ -111,5 +111,5 @@ func (t Threshold) Survey(inputs []modules.Image) *modules.Survey {
 	return counting{tally.OtsuBins(sample), func(counts tally.Counts) (any, modules.Module) {
 		counts.Level = counts.Otsu(counts.Of, sample)
 		return levelOf(counts, sample), Threshold{Level: new(sample.Value(counts.Level)), Below: t.Below}
-	}}.Survey(inputs)
+	}}.Survey(inputs, false)
 }

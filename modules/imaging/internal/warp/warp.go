@@ -120,7 +120,17 @@ func row[T uint8 | int8 | uint16 | int16 | uint32 | int32 | float32](a *argument
 		return float32(samples[at])
 	}
 	across, down := a.by.at(x, y)
+	plain := a.nearest == 0 && in.Sample != raster.Marked
 	for i, pitch := 0, int(in.Width)*channels; i < len(out); i, across, down = i+channels, across+a.by[0][0], down+a.by[1][0] {
+		// Most pixels lie clear of the edge.
+		if x, y := across>>fractionBits, down>>fractionBits; plain && uint64(x) < uint64(in.WholeWidth-1) && uint64(y) < uint64(in.WholeHeight-1) {
+			at, s, t := int(y-int64(in.Y))*pitch+int(x-int64(in.X))*channels, share(across), share(down)
+			upper, lower := samples[at:][:2*channels], samples[at+pitch:][:2*channels]
+			for c := range channels {
+				out[i+c] = between(between(float32(upper[c]), float32(upper[channels+c]), s), between(float32(lower[c]), float32(lower[channels+c]), s), t)
+			}
+			continue
+		}
 		left, top := offset(across>>fractionBits, in.WholeWidth, in.X, channels), offset(down>>fractionBits, in.WholeHeight, in.Y, pitch)
 		if a.nearest != 0 {
 			for c := range channels {
