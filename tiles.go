@@ -195,7 +195,7 @@ func (h *handle) consult(do func(graph *modules.Graph, settings any, version int
 }
 
 // A tile for the CPU stays in its cache. One for a GPU hides the cost of launches and copies.
-const cpuTileBytes, gpuTileBytes = 4 << 20, 96 << 20
+const cpuTileBytes, gpuTileBytes = 4 << 20, 32 << 20
 
 func tileLimitsFor(all []actors.Device, window int) tiling.Limits {
 	budget, usual := all[0].Budget, int64(cpuTileBytes)

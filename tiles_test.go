@@ -44,19 +44,19 @@ const tileBudget = 2 << 20
 
 var countSquares = []modules.Module{imaging.Threshold{}, imaging.Objects{}}
 
-func tilingPipeline(t *testing.T, graph []modules.Module, devices ...string) (*baton.System, *baton.Pipeline) {
+func tilingPipeline(t *testing.T, graph []modules.Module, devices ...string) *baton.Pipeline {
 	system, err := baton.Start(baton.WithDevices(devices...), baton.WithHostMemory(tileBudget))
 	noError(t, err)
 	t.Cleanup(func() { noError(t, system.Close()) })
 	pipe, err := system.Pipeline(graph...)
 	noError(t, err)
-	return system, pipe
+	return pipe
 }
 
 func TestLargePicturesGoInTilesAmongSmallOnes(t *testing.T) {
 	for _, driver := range drivertest.Drivers(t) {
 		devices := []string{driver.Info().Name, driver.Info().Name}
-		_, pipe := tilingPipeline(t, countSquares, devices...)
+		pipe := tilingPipeline(t, countSquares, devices...)
 		boards := []*chessboard{{side: 200}, {side: 2000}, {side: 2000, badRow: 1500}, {side: 1800}, {side: 200}}
 		var batches []*messages.Batch
 		for i, board := range boards {
@@ -84,7 +84,7 @@ func TestLargePicturesGoInTilesAmongSmallOnes(t *testing.T) {
 
 func TestAStreamOfTilesCanBeEndedAtAnyOfThem(t *testing.T) {
 	for i, end := range []string{"break", "cancel", "close"} {
-		_, pipe := tilingPipeline(t, countSquares, "cpu")
+		pipe := tilingPipeline(t, countSquares, "cpu")
 		ctx, cancel := context.WithCancel(t.Context())
 		board, tiles := &chessboard{side: 2000}, 0
 		var last error
@@ -111,7 +111,7 @@ func TestAStreamOfTilesCanBeEndedAtAnyOfThem(t *testing.T) {
 }
 
 func TestNewSettingsWaitForTheNextPicture(t *testing.T) {
-	_, pipe := tilingPipeline(t, []modules.Module{imaging.Convert{}, imaging.Statistics{}}, "cpu")
+	pipe := tilingPipeline(t, []modules.Module{imaging.Convert{}, imaging.Statistics{}}, "cpu")
 	board := &chessboard{side: 2000}
 	var got []string
 	for result, err := range pipe.Stream(t.Context(), formats.Batches(board.batch(0), board.batch(1)), baton.WithOutput(), baton.WithTiles()) {
@@ -130,7 +130,7 @@ func TestNewSettingsWaitForTheNextPicture(t *testing.T) {
 }
 
 func TestAPictureThatMustGoWholeNamesTheCause(t *testing.T) {
-	_, pipe := tilingPipeline(t, []modules.Module{imaging.Flip{}, imaging.Maximum{}}, "cpu")
+	pipe := tilingPipeline(t, []modules.Module{imaging.Flip{}, imaging.Maximum{}}, "cpu")
 	results := 0
 	for result, err := range pipe.Stream(t.Context(), formats.Batches((&chessboard{side: 2000}).batch(0))) {
 		noError(t, err)

@@ -45,6 +45,14 @@ assert list(e["frames/I"][:, 0]) == [10, 20, 60] and list(e["frames/frame"]) == 
 `)
 }
 
+func TestTheTitleOfSumsNamesTheirLastFile(t *testing.T) {
+	filetest.Fixtures(t, `
+import tifffile
+for i in range(4): tifffile.imwrite(f"a_{i}.tif", np.full((32, 32), 9, "u2"))`)
+	profiling(t, ".", "--sum", "2", "--profile-out", "m.xy").ends(exitDone)
+	expectInFile(t, "m.xy", "a_0.tif to a_3.tif;")
+}
+
 func TestTheErrorsOfAnXYELeaveTheClippingAlone(t *testing.T) {
 	expectPrinted(t, "frames --print-pipeline --profile-out p.xye --clip 3", "\nerrors = 'hybrid'")
 }

@@ -30,7 +30,7 @@ type Params struct {
 	Pictures raster.Pair
 }
 
-func (p *Params) pictures() *raster.Pair { return new(p.Geometry.Or(p.Pictures)) }
+func (p *Params) pictures() *raster.Pair { return new(p.Or(p.Pictures)) }
 
 // ScratchBytes returns the size of the scratch, which holds the input at its new height.
 func (p *Params) ScratchBytes(target kernels.Target) int64 {

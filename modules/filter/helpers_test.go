@@ -116,7 +116,7 @@ var compiled = map[*kernels.Program]bool{}
 
 func compileForCUDA(t *testing.T, program *kernels.Program) {
 	t.Helper()
-	if compiled[program] {
+	if compiled[program] || program.PTX != "" {
 		return
 	}
 	compiled[program] = true

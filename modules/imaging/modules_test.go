@@ -16,6 +16,7 @@ import (
 	"github.com/pixelbaton/baton/modules/imaging"
 	"github.com/pixelbaton/baton/modules/photo"
 	"github.com/pixelbaton/baton/moduletest"
+	"github.com/pixelbaton/baton/sim"
 )
 
 // This is a user's check: batches of several frames, a GPU's own tiles, views, and the simulator.
@@ -41,6 +42,21 @@ func TestModulesPassTheCheckOfAUsersModule(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestChainsAndStatesPassTheSimulator(t *testing.T) {
+	input := func(number int) *messages.Batch {
+		return &messages.Batch{Image: modules.Image{Sample: messages.Uint8, Channels: 1, Width: 24, Height: 16}, Fill: func(buffer []byte) []error {
+			for i := range buffer {
+				buffer[i] = byte((i + number) * (i/24 + 7))
+			}
+			return nil
+		}}
+	}
+	chain := []modules.Module{imaging.Convert{Sample: "float32"}, imaging.Arithmetic{Value: new(3.0)}, imaging.Threshold{Level: new(150.0)}}
+	for _, graph := range [][]modules.Module{chain, append(chain, imaging.Objects{}), {imaging.Background{}, imaging.Mean{}, imaging.Maximum{}}} {
+		sim.Test(t, sim.Subject{Graph: graph, Input: input})
+	}
 }
 
 func grey[T any](sample messages.Sample, width int, samples ...T) *messages.Batch {

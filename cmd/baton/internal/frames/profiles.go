@@ -5,6 +5,7 @@ import (
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/profiles"
+	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/detector"
 	"github.com/pixelbaton/baton/sinks"
@@ -53,10 +54,14 @@ func (p *profileFiles) add(r *Record) error {
 	if !ok || r.Status != sinks.OK || r.EndsSeries {
 		return nil
 	}
-	file, master := r.Origin.File, ""
+	file, lastFile, master := r.Origin.File, "", ""
 	if placeOf(r).Dataset != "" {
 		if file = r.seriesName(); !p.list.Scans.joined {
 			master = file
+		}
+	} else if r.Batch != nil && r.Batch.Parts != nil {
+		if meta, ok := r.Batch.Parts[len(r.Batch.Parts)-1].Image.Meta.(*frame.Meta); ok {
+			lastFile = meta.File
 		}
 	}
 	if p.ended || master != p.master {
@@ -66,7 +71,8 @@ func (p *profileFiles) add(r *Record) error {
 		}
 	}
 	return p.Add(profiles.Frame{
-		Number: r.Frame, Frames: r.frames(), Series: p.series, Channel: r.Origin.Channel, File: file, Treatment: p.treatmentOf(r), Profile: profile,
+		Number: r.Frame, Frames: r.frames(), Series: p.series, Channel: r.Origin.Channel, File: file, LastFile: lastFile,
+		Treatment: p.treatmentOf(r), Profile: profile,
 	})
 }
 

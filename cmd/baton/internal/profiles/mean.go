@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -50,7 +51,7 @@ func (m *mean) takes(f *Frame) bool {
 func (m *mean) add(f *Frame) error {
 	m.sums.Add(f.Profile)
 	m.frames.add(f.Number, f.Frames)
-	if m.lastFile = f.File; m.keeps {
+	if m.lastFile = cmp.Or(f.LastFile, f.File); m.keeps {
 		return m.stack.AddFrame(f.Number, m.curve(f.Profile, f.Profile.At))
 	}
 	return nil

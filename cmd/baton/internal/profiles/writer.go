@@ -18,6 +18,7 @@ type Frame struct {
 	Number, Frames int
 	Series         Series
 	Channel, File  string
+	LastFile       string // of a sum, if that is another
 	Treatment      *Treatment
 	Profile        detector.RadialProfile
 }
