@@ -154,7 +154,7 @@ func (r *Result) addTile(tile *Result, earlier int) {
 	for _, step := range tile.Steps {
 		at := slices.IndexFunc(r.Steps[earlier:], func(total Report) bool { return total.Node == step.Node })
 		if at < 0 {
-			at, r.Steps = len(r.Steps)-earlier, append(r.Steps, Report{Node: step.Node, Step: step.Step, Inputs: step.Inputs, Output: step.Output, Device: step.Device})
+			at, r.Steps = len(r.Steps)-earlier, append(r.Steps, blankReport(step))
 		}
 		total := &r.Steps[earlier+at]
 		if step.Device != total.Device && !slices.Contains(total.Helpers, step.Device) {
@@ -164,6 +164,16 @@ func (r *Result) addTile(tile *Result, earlier int) {
 		total.Waiting, total.Allocating, total.Busy = total.Waiting+step.Waiting, total.Allocating+step.Allocating, total.Busy+step.Busy
 		total.Upload, total.Kernels, total.Readback = total.Upload+step.Upload, total.Kernels+step.Kernels, total.Readback+step.Readback
 	}
+}
+
+// blankReport returns a tile's report with its pictures whole, and no times.
+func blankReport(tile Report) Report {
+	report := Report{Node: tile.Node, Step: tile.Step, Inputs: slices.Clone(tile.Inputs), Output: tile.Output, Device: tile.Device}
+	for i := range report.Inputs {
+		report.Inputs[i].Region = report.Inputs[i].Bounds()
+	}
+	report.Output.Region = report.Output.Bounds()
+	return report
 }
 
 // A tileSource gives a batch for each tile of a picture, row by row.

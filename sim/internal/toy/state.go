@@ -32,11 +32,11 @@ func (c concluding) Conclude(state []byte) any {
 	return hash
 }
 
-// Resume returns the module that has the state of one and the settings of another.
+// Resume returns the module that has the state of one and the settings of another. Only a toy's settings ever change.
 func Resume(successor, settings modules.Module) modules.Module {
 	next, ok := settings.(Op)
 	if !ok {
-		return settings
+		return successor
 	}
 	next.carried = successor.(Op).carried
 	return next
