@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
@@ -36,16 +36,21 @@ type tiler struct {
 	picture *tiling.Picture
 	current Settings
 
-	// blamed names the node that last kept a picture whole.
-	blamed atomic.Pointer[string]
+	// blamed holds by batch the node that keeps a large picture whole.
+	blamed sync.Map
 }
 
 // stream passes a source through the pipeline, by jobs of whole pictures and of tiles in turn.
 func (t *tiler) stream(ctx context.Context, consume consumer) error {
+	defer func() { // a consumer may panic
+		if t.batch != nil {
+			finish(t.batch)
+		}
+	}()
 	for {
 		err := t.runWhole(ctx, t, t.settings, func(ctx context.Context, result *Result) bool {
-			if node := t.blamed.Load(); node != nil && errors.As(result.Err, new(*Shortfall)) {
-				result.Err = fmt.Errorf("%w; %s cannot take a picture in tiles", result.Err, *node)
+			if node, ok := t.blamed.LoadAndDelete(result.Batch); ok && errors.As(result.Err, new(*Shortfall)) {
+				result.Err = fmt.Errorf("%w; %s cannot take a picture in tiles", result.Err, node)
 			}
 			return consume(ctx, result)
 		})
@@ -72,7 +77,7 @@ func (t *tiler) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
 		}
 		var blamed string
 		if t.picture, blamed = tiling.Begin(cmp.Or(graph, t.graph), t.current.Graph, batch.Image, want, t.handle.system.tileLimits); blamed != "" {
-			t.blamed.Store(&blamed)
+			t.blamed.Store(batch, blamed)
 		}
 		return nil
 	})
@@ -126,7 +131,7 @@ func (t *tiler) runPass(ctx context.Context, pass *tiling.Pass, last string, who
 		open.Lend = append(open.Lend, last)
 	}
 	tiles := &tileSource{*whole.Batch}
-	tiles.next.Tile, tiles.next.Done, tiles.next.Resident, tiles.next.Data = messages.Tile{Columns: pass.Columns, Rows: pass.Rows}, nil, false, nil
+	tiles.next.Tile, tiles.next.Done, tiles.next.Resident, tiles.next.Data = pass.First(), nil, false, nil
 	earlier := len(whole.Steps)
 	err := t.handle.runJob(ctx, open, tiles, t.settings, func(ctx context.Context, tile *Result) bool {
 		whole.Err = tile.Err

@@ -110,6 +110,32 @@ func TestAStreamOfTilesCanBeEndedAtAnyOfThem(t *testing.T) {
 	}
 }
 
+func TestAPanicGivesBackThePictureThatWaits(t *testing.T) {
+	pipe, large := tilingPipeline(t, countSquares, "cpu"), &chessboard{side: 2000}
+	source := &noting{Source: formats.Batches((&chessboard{side: 200}).batch(0), large.batch(1)), given: make(chan struct{}, 2)}
+	defer func() {
+		if recover() == nil || large.done.Load() != 1 {
+			t.Errorf("the picture was given back %d times", large.done.Load())
+		}
+	}()
+	for range pipe.Stream(t.Context(), source) {
+		<-source.given
+		<-source.given
+		panic("planted in the consumer")
+	}
+}
+
+// noting says when it has given a batch.
+type noting struct {
+	formats.Source
+	given chan struct{}
+}
+
+func (n *noting) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
+	defer func() { n.given <- struct{}{} }()
+	return n.Source.Next(ctx, pixels)
+}
+
 func TestNewSettingsWaitForTheNextPicture(t *testing.T) {
 	pipe := tilingPipeline(t, []modules.Module{imaging.Convert{}, imaging.Statistics{}}, "cpu")
 	board := &chessboard{side: 2000}

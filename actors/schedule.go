@@ -104,7 +104,7 @@ func (s *schedule) countOutputs(chains bool) {
 			}
 		}
 		switch early := chains && stage.Traits.Reusable; {
-		case stage.Source:
+		case stage.Source, n.done:
 		case len(n.consumers) == 0 && !s.isLent(i):
 			n.fixed += size
 		case !n.goal && !early && len(n.consumers) == 1 && len(s.stages[n.consumers[0]].From) == 1:

@@ -212,7 +212,7 @@ type Survey struct {
 	Finish func() (value any, next Module)
 }
 
-// SurveyOf returns a module's survey of some inputs, or nil.
+// SurveyOf returns a module's survey of some inputs, or nil. It is the engine's.
 func SurveyOf(module Module, inputs []Image, picture bool) *Survey {
 	if surveyor, ok := module.(Surveyor); ok && !embedsForeignTraits(reflect.TypeOf(module), nil) {
 		return surveyor.Survey(inputs, picture)

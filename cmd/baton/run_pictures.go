@@ -50,15 +50,15 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 	}
 	failed, noticed := false, map[string]bool{}
 	job.Source = source
-	job.Failure = func(err error) {
-		failed = true
-		env.notef("%s", printable.Text(err.Error()))
-	}
 	job.Notice = func(notice string) {
 		if !noticed[notice] {
 			noticed[notice] = true
-			env.notef("%s", notice)
+			env.notef("%s", printable.Text(notice))
 		}
+	}
+	job.Failure = func(err error) {
+		failed = true
+		job.Notice(err.Error())
 	}
 	err = errors.Join(c.withSystem(env, func(system *baton.System) error { return job.Run(env.ctx, system) }), job.Lines.Close())
 	if err == nil && failed {

@@ -1,6 +1,7 @@
 package tiling
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"math"
@@ -39,23 +40,22 @@ type grid struct {
 
 func (g grid) work() int64 { return g.bytes * int64(g.columns*g.rows) }
 
-// cut chooses the grid of a pass that makes or measures the pictures of some nodes.
-func (l Limits) cut(pass *Pass, source messages.Image, goals []string) error {
-	grids, err := l.halve(pass.Graph, source, goals)
+// cut chooses the grid of a pass that makes or measures the pictures of some nodes. If none fits, the
+// engine says by how much.
+func (l Limits) cut(graph *modules.Graph, source messages.Image, goals []string) (chosen grid, _ error) {
+	grids, err := l.halve(graph, source, goals)
 	if err != nil {
-		return err
+		return chosen, err
 	}
-	// If none fits, the engine says by how much the smallest does not.
-	chosen := grids[len(grids)-1]
-	if first := slices.IndexFunc(grids, func(g grid) bool { return g.bytes <= l.Most }); first >= 0 {
-		for _, g := range grids[first:] {
-			if g.work() <= tolerableOverlap*grids[first].work() {
-				chosen = g
-			}
+	// Where each tile needs much the same, as of a picture beside its mirror image, finer ones only repeat the work.
+	least := slices.MinFunc(grids, func(a, b grid) int { return cmp.Compare(a.bytes, b.bytes) }).bytes
+	grids = grids[slices.IndexFunc(grids, func(g grid) bool { return g.bytes <= max(l.Most, least+least/8) }):]
+	for _, g := range grids {
+		if g.work() <= tolerableOverlap*grids[0].work() {
+			chosen = g
 		}
 	}
-	pass.Columns, pass.Rows = chosen.columns, chosen.rows
-	return nil
+	return chosen, nil
 }
 
 // halve returns ever finer grids, up to one whose tiles are small enough.

@@ -98,13 +98,19 @@ func (p *Picture) add(given modules.Node, stage *modules.Stage, stages []modules
 
 // A Pass is a graph, and the grid of tiles to take through it.
 type Pass struct {
-	Graph         *modules.Graph
-	Columns, Rows int
+	Graph *modules.Graph
 
 	// Gives says that it makes the pictures that the caller wants.
 	Gives bool
 
+	grid    grid
+	goals   []int
 	surveys map[string]*modules.Survey
+}
+
+// First returns the first tile of the grid.
+func (p *Pass) First() messages.Tile {
+	return messages.Tile{Columns: p.grid.columns, Rows: p.grid.rows}
 }
 
 // Add takes what a node measured of the next tile.
@@ -119,28 +125,56 @@ func (p *Picture) Next() (*Pass, error) {
 	if err := p.finishSurveys(); err != nil {
 		return nil, err
 	}
+	// Goals share a pass unless that is more work, as where their tiles lie in different parts of the source.
+	var pass *Pass
+	for _, goals := range p.ready() {
+		alone, err := p.passFor(goals)
+		if err != nil {
+			return nil, err
+		} else if pass == nil {
+			pass = alone
+			continue
+		}
+		both, err := p.passFor(slices.Concat(pass.goals, goals))
+		if err != nil {
+			return nil, err
+		} else if both.grid.bytes <= max(p.limits.Most, pass.grid.bytes) && both.grid.work() <= pass.grid.work()+alone.grid.work() {
+			pass = both
+		}
+	}
+	for i := 0; pass != nil && i < len(pass.goals); i++ {
+		if n := &p.nodes[pass.goals[i]]; n.survey != nil {
+			p.surveying, pass.surveys[n.Name] = append(p.surveying, pass.goals[i]), n.survey
+		} else {
+			pass.Gives, p.wanted = true, nil
+		}
+	}
+	return pass, nil
+}
+
+// ready returns what a pass could do now: each survey, and the wanted pictures together.
+func (p *Picture) ready() (goals [][]int) {
 	// A node's picture can be made once no survey is left, in it or before it.
 	known := make([]bool, len(p.nodes))
 	unknown := func(i int) bool { return !known[i] }
-	pass := &Pass{surveys: map[string]*modules.Survey{}}
 	for i, n := range p.nodes {
 		ready := !slices.ContainsFunc(n.from, unknown)
 		if known[i] = ready && n.survey == nil; ready && n.survey != nil {
-			p.surveying, pass.surveys[n.Name] = append(p.surveying, i), n.survey
+			goals = append(goals, []int{i})
 		}
 	}
-	goals := slices.Clone(p.surveying)
-	if pass.Gives = p.wanted != nil && !slices.ContainsFunc(p.wanted, unknown); pass.Gives {
-		goals, p.wanted = append(goals, p.wanted...), nil
+	if p.wanted != nil && !slices.ContainsFunc(p.wanted, unknown) {
+		goals = append(goals, p.wanted)
 	}
-	if goals == nil {
-		return nil, nil
+	return goals
+}
+
+func (p *Picture) passFor(goals []int) (pass *Pass, err error) {
+	pass = &Pass{goals: goals, surveys: map[string]*modules.Survey{}}
+	if pass.Graph, err = modules.NewGraph(1, p.leadingTo(goals)...); err == nil {
+		pass.grid, err = p.limits.cut(pass.Graph, p.source, p.names(goals))
 	}
-	var err error
-	if pass.Graph, err = modules.NewGraph(1, p.leadingTo(goals)...); err != nil {
-		return nil, err
-	}
-	return pass, p.limits.cut(pass, p.source, p.names(goals))
+	return pass, err
 }
 
 func (p *Picture) finishSurveys() error {

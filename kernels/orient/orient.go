@@ -7,6 +7,7 @@ import (
 	"image"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/grid"
 	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/kernels/raster"
 )
@@ -52,7 +53,7 @@ type Params struct {
 // Kernel takes the input and the output.
 var Kernel = &kernels.Kernel{Name: "orient", Program: program, Go: move, Passes: func(params any, target kernels.Target) []kernels.Pass {
 	p := params.(*Params)
-	both := p.Or(p.Pictures)
+	both := grid.Pictures(p.Geometry, p.Pictures)
 	return []kernels.Pass{both.Pass("orient", append(kernels.BytesOf(&both), kernels.BytesOf(&p.Map)...), target)}
 }}
 
@@ -75,7 +76,7 @@ func gather[Pixel any](out, in []byte, first, step int) {
 
 func move(call kernels.Call) error {
 	p := call.Params.(*Params)
-	both := p.Or(p.Pictures)
+	both := grid.Pictures(p.Geometry, p.Pictures)
 	in, out := &both.In, &both.Out
 	pixelBytes, step := int(in.Channels)*in.Sample.Bytes(), int(p.Map.AcrossY*in.Width+p.Map.AcrossX)
 	// A quarter turn reads columns, which stay in the cache only if they are short.

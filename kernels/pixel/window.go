@@ -4,7 +4,6 @@ import (
 	"image"
 
 	"github.com/pixelbaton/baton/kernels"
-	"github.com/pixelbaton/baton/kernels/raster"
 )
 
 // A Window is the rectangle of a picture that a buffer holds, in the form that GPUs take.
@@ -37,17 +36,6 @@ type Geometry struct {
 
 // Area returns the pixels to compute.
 func (g Geometry) Area() Window { return g.Out }
-
-// Or returns some pictures if they are set, and else those of the geometry: one frame of three float32 channels.
-func (g Geometry) Or(pictures raster.Pair) raster.Pair {
-	if pictures.Frames > 0 {
-		return pictures
-	}
-	layout := func(w Window) raster.Layout {
-		return raster.Layout{X: w.X, Y: w.Y, Width: w.Width, Height: w.Height, WholeWidth: g.Width, WholeHeight: g.Height, Channels: 3, Sample: raster.Float32}
-	}
-	return raster.Pair{In: layout(g.In), Out: layout(g.Out), Frames: 1}
-}
 
 // Row returns the pixels of row y that lie in the columns of area, from a buffer that holds a window.
 func Row[T any](buffer []byte, holds, area Window, y int) []T {

@@ -2,10 +2,6 @@
 
 package raster
 
-func widen([]float32, []byte, Sample) int                { return 0 }
-func narrow([]byte, []float32, Sample) int               { return 0 }
-func weigh([]float32, [][]float32, []float32) int        { return 0 }
-func sharpen([]float32, []float32, float32, float32) int { return 0 }
-func extreme([]int32, []int32, bool) int                 { return 0 }
-func above([]float32, []int32, int32, float32) int       { return 0 }
-func sorted([]Wire, [][2]uint16) int                     { return 0 }
+func widen([]float32, []byte, Sample) int         { return 0 }
+func narrow([]byte, []float32, Sample) int        { return 0 }
+func weigh([]float32, [][]float32, []float32) int { return 0 }

@@ -28,6 +28,12 @@ KERNEL resize_across(BUFFERS, Params p) {
     Layout from = halfway(p.pictures), to = p.pictures.out;
     PIXEL_OF(to);
     GLOBAL const float *entry = across + (i64)x * (1 + p.taps_across), *pixel = FRAME(scratch, from) + place(from, as_int(entry[0]), y);
+    if (is_wide(to.sample)) {  // as pick in resize.go
+        Layout whole = p.pictures.in;
+        i64 at = place(whole, as_int(entry[0]), as_int(down[(i64)y * (1 + p.taps_down)]));
+        EACH_CHANNEL(to) write_key(FRAME(out, to), place(to, x, y) + c, to.sample, read_key(FRAME(in, whole), at + c, to.sample));
+        return;
+    }
     float sums[MOST_CHANNELS] = {0, 0, 0, 0};
     for (int tap = 0; tap < p.taps_across; tap++, pixel += from.channels)
         EACH_CHANNEL(from) sums[c] += pixel[c] * entry[1 + tap];

@@ -7,6 +7,7 @@ import (
 	"image"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/grid"
 	"github.com/pixelbaton/baton/kernels/internal/vector"
 	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/kernels/raster"
@@ -30,7 +31,7 @@ type Params struct {
 	Pictures raster.Pair
 }
 
-func (p *Params) pictures() *raster.Pair { return new(p.Or(p.Pictures)) }
+func (p *Params) pictures() *raster.Pair { return new(grid.Pictures(p.Geometry, p.Pictures)) }
 
 // ScratchBytes returns the size of the scratch, which holds the input at its new height.
 func (p *Params) ScratchBytes(target kernels.Target) int64 {
@@ -76,6 +77,10 @@ func resample(call kernels.Call) error {
 	down := table{kernels.View[float32](call.Buffers[3]), int(p.TapsDown)}
 	channels := int(both.In.Channels)
 	raster.Blocks(call, both.Out.Region(), int(both.Frames), raster.BlockSize(0), func(b *raster.Block) {
+		if both.Out.Sample.Bytes() == 4 && both.Out.Sample != raster.Float32 {
+			pick(b, both, call.Buffers, across, down)
+			return
+		}
 		for left, right := b.Min.X, b.Min.X; left < b.Max.X; left = right {
 			from := across.first(left)
 			for right < b.Max.X && across.first(right) <= from+max(mostColumns, 4*across.taps) {
@@ -94,6 +99,17 @@ func resample(call kernels.Call) error {
 		}
 	})
 	return nil
+}
+
+// pick copies the first tap of integers that no float holds, which only [Nearest] gives.
+func pick(b *raster.Block, both *raster.Pair, buffers [][]byte, across, down table) {
+	channels := int(both.In.Channels)
+	for y := b.Min.Y; y < b.Max.Y; y++ {
+		in, out := kernels.View[int32](both.In.From(buffers[0], b.Frame, int(both.In.X), down.first(y))), kernels.View[int32](both.Out.From(buffers[1], b.Frame, b.Min.X, y))
+		for i := range b.Dx() * channels {
+			out[i] = in[(across.first(b.Min.X+i/channels)-int(both.In.X))*channels+i%channels]
+		}
+	}
 }
 
 // weighDown returns one of two rows, with the weighted sum of those from a first on.

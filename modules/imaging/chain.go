@@ -3,6 +3,7 @@ package imaging
 import (
 	"slices"
 
+	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/imaging/internal/points"
 )
@@ -71,14 +72,21 @@ func (c chain) Output(inputs []modules.Image) (modules.Image, error) {
 	return picture, err
 }
 
-func (c chain) Plan(step *modules.Step) error {
+func (c chain) Plan(step *modules.Step) (err error) {
+	buffers := slices.Clone(step.Inputs)
 	var inputs []modules.Image
-	for _, input := range step.Inputs {
-		inputs = append(inputs, input.Image)
+	for i, input := range buffers {
+		// The engine converts only the first.
+		if input.Space == messages.Lab && input.Sample == messages.Float32 {
+			if buffers[i], err = step.Convert(input, messages.RGB); err != nil {
+				return err
+			}
+		}
+		inputs = append(inputs, buffers[i].Image)
 	}
 	pass, _, err := c.compile(inputs)
 	if err == nil {
-		pass.Launch(step, step.Inputs, step.Output, points.Levels{})
+		pass.Launch(step, buffers, step.Output, points.Levels{})
 	}
 	return err
 }

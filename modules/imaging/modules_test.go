@@ -154,7 +154,10 @@ func TestAPhotoComesInAsRGB(t *testing.T) {
 	batch.Image.Width, batch.Image.Channels, batch.Image.Space, batch.Image.Meta = 1, 3, messages.RGB, photo.Meta{}
 	// Sharpen leaves it in Lab.
 	graph := []modules.Module{photo.Sharpen{}, imaging.Arithmetic{Operation: "multiply", Value: new(2.0)}, imaging.Median{}, photo.Encode{Linear: true}, imaging.Flip{}}
-	run(t, start(t, baton.WithDevices("cpu")), graph, formats.Batches(batch), baton.WithOutput()).expect(t, []float64{102, 204, 51}, 0)
+	system := start(t, baton.WithDevices("cpu"))
+	run(t, system, graph, formats.Batches(batch), baton.WithOutput()).expect(t, []float64{102, 204, 51}, 0)
+	graph = []modules.Module{photo.Sharpen{}, modules.Node{Module: imaging.Arithmetic{}, Inputs: []string{"source", "sharpen"}}}
+	run(t, system, graph, formats.Batches(batch), baton.WithOutput()).expect(t, []float64{0.4, 0.8, 0.2}, 1e-4)
 }
 
 func TestAMaskThatHasMovedHasNoIntensities(t *testing.T) {

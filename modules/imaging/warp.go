@@ -60,7 +60,9 @@ func (w Warp) Output(inputs []modules.Image) (modules.Image, error) {
 	if err != nil {
 		return out, err
 	}
-	out.Sample = plain.Mixed(out.Sample)
+	if w.Filter != "nearest" {
+		out.Sample = plain.Mixed(out.Sample)
+	}
 	return plain.Moved(out, w.size(out).X, w.size(out).Y)
 }
 

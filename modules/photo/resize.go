@@ -37,7 +37,9 @@ func (r Resize) Output(inputs []modules.Image) (modules.Image, error) {
 		return output, err
 	}
 	axes := r.axes(output)
-	output.Sample = plain.Mixed(output.Sample)
+	if r.Filter != "nearest" {
+		output.Sample = plain.Mixed(output.Sample)
+	}
 	return plain.Moved(output, int(axes.Across.To), int(axes.Down.To))
 }
 

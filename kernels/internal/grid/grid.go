@@ -9,6 +9,7 @@ import (
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/pixel"
+	"github.com/pixelbaton/baton/kernels/raster"
 )
 
 //go:embed grid.cuh
@@ -62,6 +63,17 @@ func Pass(entry string, area image.Rectangle, params []byte, target kernels.Targ
 		Threads: [3]int{width, rows},
 		Params:  params,
 	}
+}
+
+// Pictures returns some pictures if they are set, and else those of a geometry: one frame of three float32 channels.
+func Pictures(g pixel.Geometry, pictures raster.Pair) raster.Pair {
+	if pictures.Frames > 0 {
+		return pictures
+	}
+	layout := func(w pixel.Window) raster.Layout {
+		return raster.Layout{X: w.X, Y: w.Y, Width: w.Width, Height: w.Height, WholeWidth: g.Width, WholeHeight: g.Height, Channels: 3, Sample: raster.Float32}
+	}
+	return raster.Pair{In: layout(g.In), Out: layout(g.Out), Frames: 1}
 }
 
 // spares holds a *sync.Pool for each type of scratch, under a nil pointer of that type.

@@ -140,6 +140,11 @@ def geometry():
             beyond = {"mode": "grid-constant" if edge else "nearest", "cval": 90}
             case(source, node("warp", matrix=matrix, width=600, height=400, filter=name, **edge),
                  each(source, lambda a: ndimage.affine_transform(a, np.array(swapped), output_shape=(400, 600), order=order, **beyond)), within=0.1)
+    case("i32", node("resize", scale=2, filter="nearest"), real("i32").repeat(2, 0).repeat(2, 1))
+    case("u32", node("warp", matrix=[[1, 0, 3.2], [0, 1, 0]], filter="nearest", edge="constant", fill=7), np.pad(real("u32")[:, 3:], [(0, 0), (0, 3)], constant_values=7))
+    # The measurement and the picture come from different parts of the source.
+    for move, want in [(node("flip", direction="both"), real("f32")[::-1, ::-1]), (node("crop", width=9, height=5), real("f32")[:5, :9])]:
+        case("f32", node("statistics") + move, want, values={"mean": real("f32").mean()})
     case("f32", node("warp", rotate=30), ndimage.rotate(real("f32"), -30, reshape=False, order=1, mode="nearest"), within=near("f32"))
     case("u16", node("warp", rotate=90, width=HEIGHT, height=WIDTH), np.rot90(real("u16"), -1))
 
@@ -180,6 +185,7 @@ def points():
     chained = (np.rint(a * 1.5).clip(0, 65535) - b).clip(0)
     case("u16", other + node("arithmetic", operation="multiply", value=1.5, inputs=["source"], name="gain")
          + node("arithmetic", operation="subtract", inputs=["gain", "other"]) + node("threshold", level=9000), 255 * (chained > 9000), "u1")
+    case("u16", node("convert", sample="float32") + node("lookup", points=[[0, 0], [65535, 255]], sample="uint8"), a / 257, "u1", 0.01)
     for source, level in [("u8", 127), ("u16", 36000.5), ("i16", -3), ("i32", 2**30 + 2501), ("u32", 2**31 + 1), ("u32", -1), ("f32", float(real("f32")[5, 5]) - 1e-12),
                           ("rgb", 100), ("holes", 10000.5)]:
         case(source, node("threshold", level=level), 255 * (real(source) > level), "u1")

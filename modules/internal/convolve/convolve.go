@@ -10,6 +10,7 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
 var (
@@ -121,7 +122,7 @@ func convolve(call kernels.Call) error {
 	}
 	channels, reach, margin, both := int(a.In.Channels), int(a.reach), int(a.across/2), int(a.first+a.second)
 	raster.Blocks(call, a.Out.Region(), int(a.Frames), raster.BlockSize(reach), func(b *raster.Block) {
-		rows := raster.NewRows[float32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-reach, b.Max.X+reach, 2*reach+1)
+		in := raster.NewRows[float32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-reach, b.Max.X+reach, 2*reach+1)
 		out, other := raster.Row[float32](b, b.Dx()*channels), raster.Row[float32](b, (b.Dx()+2*margin)*channels)
 		var few [32][]float32
 		terms := slices.Grow(few[:0], len(taps))[:len(taps)]
@@ -130,7 +131,7 @@ func convolve(call kernels.Call) error {
 		}
 		for y := b.Min.Y; y < b.Max.Y; y++ {
 			for i, tap := range taps[:both] {
-				terms[i] = rows.At(y + int(tap.Y))[(reach-margin+int(tap.X))*channels:]
+				terms[i] = in.At(y + int(tap.Y))[(reach-margin+int(tap.X))*channels:]
 			}
 			if a.across > 0 {
 				raster.Weigh(other, terms, weights[:both])
@@ -145,7 +146,7 @@ func convolve(call kernels.Call) error {
 				}
 			}
 			if a.sharpens != 0 {
-				raster.Sharpen(out, rows.At(y)[reach*channels:], a.unsharp.Amount, a.unsharp.Threshold)
+				rows.Sharpen(out, in.At(y)[reach*channels:], a.unsharp.Amount, a.unsharp.Threshold)
 			}
 			for i := 0; a.offset != 0 && i < len(out); i++ {
 				out[i] += a.offset

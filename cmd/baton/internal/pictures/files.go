@@ -1,6 +1,7 @@
 package pictures
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -24,10 +25,9 @@ type files struct {
 	// latest is nil, or holds by channel the last picture of a series, which alone is written.
 	latest map[string]*baton.Result
 
-	// These are of the file in hand. refusal is why it was given up, until a result has had that as its error.
+	// These are of the file in hand. refusal is why it was given up, which is then the error of each page.
 	at      int
 	writer  *picture.Writer
-	givenUp bool
 	refusal error
 }
 
@@ -74,7 +74,7 @@ func (f *files) take(ctx context.Context, result *baton.Result) error {
 		return f.refusal
 	}
 	if !result.Tile && f.refusal != nil {
-		result.Err, f.refusal = f.refusal, nil
+		result.Err = cmp.Or(result.Err, f.refusal)
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func (f *files) hold(result *baton.Result) error {
 
 func (f *files) write(result *baton.Result) {
 	var err error
-	if result.Output.Bytes != nil && !f.givenUp {
+	if result.Output.Bytes != nil && f.refusal == nil {
 		err = f.put(result)
 	}
 	if err == nil && f.writer != nil && result.Err != nil {
@@ -119,7 +119,7 @@ func (f *files) write(result *baton.Result) {
 	}
 	if err != nil {
 		f.abort()
-		f.givenUp, f.refusal = true, err
+		f.refusal = err
 	}
 }
 
@@ -142,7 +142,7 @@ func (f *files) put(result *baton.Result) (err error) {
 // finish completes the file in hand.
 func (f *files) finish(ctx context.Context) error {
 	writer := f.writer
-	if f.writer, f.givenUp = nil, false; writer == nil {
+	if f.writer, f.refusal = nil, nil; writer == nil {
 		return nil
 	}
 	err := writer.Close(ctx)

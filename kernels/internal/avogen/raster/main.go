@@ -1,7 +1,8 @@
-// Raster writes the assembly of package raster, in AVX2.
+// Raster writes the assembly of package raster or rows, as its argument says, in AVX2.
 package main
 
 import (
+	"flag"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -11,16 +12,19 @@ import (
 
 func main() {
 	ConstraintExpr("!noasm")
-	widen("widenBytesAVX2", 1, VPMOVZXBD)
-	widen("widenWordsAVX2", 2, VPMOVZXWD)
-	narrow("narrowBytesAVX2", 1)
-	narrow("narrowWordsAVX2", 2)
-	extreme("leastAVX2", VPMINSD)
-	extreme("greatestAVX2", VPMAXSD)
-	above()
-	sharpen()
-	weigh()
-	sort()
+	if flag.Parse(); flag.Arg(0) == "raster" {
+		widen("widenBytesAVX2", 1, VPMOVZXBD)
+		widen("widenWordsAVX2", 2, VPMOVZXWD)
+		narrow("narrowBytesAVX2", 1)
+		narrow("narrowWordsAVX2", 2)
+		weigh()
+	} else {
+		extreme("leastAVX2", VPMINSD)
+		extreme("greatestAVX2", VPMAXSD)
+		above()
+		sharpen()
+		sort()
+	}
 	Generate()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
 var (
@@ -188,7 +189,7 @@ func (w *worker) threshold(o *Operation, first bool) {
 		level = kernels.View[int32](w.buffers[bufferLevels])[w.Frame*int(w.levelsAt)]
 	}
 	if o.Kind == Above {
-		raster.Above(w.row, keys, level, Chosen)
+		rows.Above(w.row, keys, level, Chosen)
 		return
 	}
 	leastIsNumber := sample == raster.Uint32 || sample == raster.Int32

@@ -8,6 +8,7 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
 var (
@@ -72,21 +73,21 @@ var extremeKernel = &kernels.Kernel{Name: "extreme", Program: program, Go: extre
 
 // extreme goes from the sides of the neighbourhood to its middle, as the columns there only grow taller.
 func extreme(call kernels.Call) error {
-	a, fold := call.Params.(*arguments), raster.Least
+	a, fold := call.Params.(*arguments), rows.Least
 	if a.greatest != 0 {
-		fold = raster.Greatest
+		fold = rows.Greatest
 	}
 	radius, channels := int(a.radius), int(a.In.Channels)
 	raster.Blocks(call, a.Out.Region(), int(a.Frames), raster.BlockSize(radius), func(b *raster.Block) {
-		rows := raster.NewRows[int32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-radius, b.Max.X+radius, 2*radius+1)
+		in := raster.NewRows[int32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-radius, b.Max.X+radius, 2*radius+1)
 		out, columns := raster.Row[int32](b, b.Dx()*channels), raster.Row[int32](b, (b.Dx()+2*radius)*channels)
 		for y := b.Min.Y; y < b.Max.Y; y++ {
-			copy(columns, rows.At(y))
+			copy(columns, in.At(y))
 			copy(out, columns[radius*channels:])
 			for side, height := radius, 1; side >= 0; side-- {
 				for ; height <= radius && (a.disk == 0 || side*side+height*height <= radius*radius); height++ {
-					fold(columns, rows.At(y-height))
-					fold(columns, rows.At(y+height))
+					fold(columns, in.At(y-height))
+					fold(columns, in.At(y+height))
 				}
 				if fold(out, columns[(radius-side)*channels:]); side > 0 {
 					fold(out, columns[(radius+side)*channels:])

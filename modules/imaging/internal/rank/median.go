@@ -7,6 +7,7 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
 // MaxMedianRadius bounds the work for a pixel, and a GPU's shared memory.
@@ -29,21 +30,21 @@ func median(call kernels.Call) error {
 	radius, channels := int(a.radius), int(a.In.Channels)
 	side, pairs := 2*radius+1, networks[radius]()
 	raster.Blocks(call, a.Out.Region(), int(a.Frames), raster.BlockSize(radius), func(b *raster.Block) {
-		rows := raster.NewRows[int32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-radius, b.Max.X+radius, side)
+		in := raster.NewRows[int32](b, &a.In, call.Buffers[0], a.edge, b.Min.X-radius, b.Max.X+radius, side)
 		out := raster.Row[int32](b, b.Dx()*channels)
-		wires := kernels.View[raster.Wire](kernels.AsBytes(raster.Row[int32](b, side*side*len(raster.Wire{}))))
+		wires := kernels.View[rows.Wire](kernels.AsBytes(raster.Row[int32](b, side*side*len(rows.Wire{}))))
 		var square [2*MaxMedianRadius + 1][]int32
 		for y := b.Min.Y; y < b.Max.Y; y++ {
 			for i := range side {
-				square[i] = rows.At(y - radius + i)
+				square[i] = in.At(y - radius + i)
 			}
-			for at := 0; at < len(out); at += len(raster.Wire{}) {
+			for at := 0; at < len(out); at += len(rows.Wire{}) {
 				for i, row := range square[:side] {
 					for j := range side {
 						copy(wires[i*side+j][:], row[at+j*channels:])
 					}
 				}
-				raster.Sort(wires, pairs)
+				rows.Sort(wires, pairs)
 				copy(out[at:], wires[len(wires)/2][:])
 			}
 			raster.Write(a.Out.From(call.Buffers[1], b.Frame, b.Min.X, y), out, a.Out.Sample)

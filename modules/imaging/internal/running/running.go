@@ -8,6 +8,7 @@ import (
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
 var (
@@ -96,7 +97,7 @@ func (a *arguments) take(out, in []byte, row, state []float32, number int32) {
 	if a.fold == Maximum {
 		keys, most := kernels.View[int32](kernels.AsBytes(row)), kernels.View[int32](kernels.AsBytes(state))
 		if raster.Read(keys, in, a.In.Sample); number > 1 {
-			raster.Greatest(keys, most)
+			rows.Greatest(keys, most)
 		}
 		copy(most, keys)
 		raster.Write(out, keys, a.Out.Sample)

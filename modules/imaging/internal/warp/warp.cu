@@ -24,8 +24,11 @@ KERNEL warp(GLOBAL const u8 *RESTRICT in, GLOBAL u8 *RESTRICT out, Params p) {
     i64 d = place_within(from, p.edge, left, top + 1), e = place_within(from, p.edge, left + 1, top + 1);
     float s = share_of(across), t = share_of(down);
     for (int c = 0; c < to.channels; c++) {
-        float value = sample_at(in, p, a, c);
-        if (!p.nearest) value = between(between(value, sample_at(in, p, b, c), s), between(sample_at(in, p, d, c), sample_at(in, p, e, c), s), t);
-        write_float(FRAME(out, to), place(to, x, y) + c, to.sample, value);
+        if (p.nearest) {
+            write_key(FRAME(out, to), place(to, x, y) + c, to.sample, a < 0 ? p.edge.fill_key : read_key(FRAME(in, from), a + c, from.sample));
+            continue;
+        }
+        float upper = between(sample_at(in, p, a, c), sample_at(in, p, b, c), s), lower = between(sample_at(in, p, d, c), sample_at(in, p, e, c), s);
+        write_float(FRAME(out, to), place(to, x, y) + c, to.sample, between(upper, lower, t));
     }
 }

@@ -76,9 +76,9 @@ func (m *Map) Plan(step *modules.Step, edge raster.Edge, nearest bool) {
 	step.Launch(kernel, a, step.Inputs[0], step.Output)
 }
 
-var rowsBySample = [...]func(*arguments, []float32, []byte, int, int){
-	raster.Uint8: row[uint8], raster.Int8: row[int8], raster.Uint16: row[uint16], raster.Int16: row[int16],
-	raster.Uint32: row[uint32], raster.Int32: row[int32], raster.Float32: row[float32], raster.Marked: row[int32],
+var warpsBySample = [...]func(*arguments, *raster.Block, [][]byte){
+	raster.Uint8: warp[uint8], raster.Int8: warp[int8], raster.Uint16: warp[uint16], raster.Int16: warp[int16],
+	raster.Uint32: warp[uint32], raster.Int32: warp[int32], raster.Float32: warp[float32], raster.Marked: warp[int32],
 }
 
 var kernel = &kernels.Kernel{
@@ -90,58 +90,83 @@ var kernel = &kernels.Kernel{
 	Go: func(call kernels.Call) error {
 		a := call.Params.(*arguments)
 		// A turn reads columns, which stay in the cache only if they are short.
-		raster.Blocks(call, a.Out.Region(), int(a.Frames), image.Pt(128, 64), func(b *raster.Block) {
-			out := raster.Row[float32](b, b.Dx()*int(a.Out.Channels))
-			for y := b.Min.Y; y < b.Max.Y; y++ {
-				rowsBySample[a.In.Sample](a, out, a.In.From(call.Buffers[0], b.Frame, int(a.In.X), int(a.In.Y)), b.Min.X, y)
-				raster.Write(a.Out.From(call.Buffers[1], b.Frame, b.Min.X, y), out, a.Out.Sample)
-			}
-		})
+		raster.Blocks(call, a.Out.Region(), int(a.Frames), image.Pt(128, 64), func(b *raster.Block) { warpsBySample[a.In.Sample](a, b, call.Buffers) })
 		return nil
 	},
 }
 
-func row[T uint8 | int8 | uint16 | int16 | uint32 | int32 | float32](a *arguments, out []float32, frame []byte, x, y int) {
-	in, samples, channels := &a.In, kernels.View[T](frame), int(a.In.Channels)
-	// A place before the buffer stands for the constant.
-	const outside = math.MinInt / 2
-	offset := func(at int64, size, first int32, step int) int {
-		if inside := a.edge.Inside(int(at), int(size)); inside >= 0 {
-			return (inside - int(first)) * step
+type sample interface {
+	uint8 | int8 | uint16 | int16 | uint32 | int32 | float32
+}
+
+// A frame is one of the input.
+type frame[T sample] struct {
+	*arguments
+	samples         []T
+	channels, pitch int
+}
+
+func warp[T sample](a *arguments, b *raster.Block, buffers [][]byte) {
+	channels := int(a.In.Channels)
+	f := frame[T]{a, kernels.View[T](a.In.From(buffers[0], b.Frame, int(a.In.X), int(a.In.Y))), channels, int(a.In.Width) * channels}
+	row := raster.Row[float32](b, b.Dx()*channels)
+	for y := b.Min.Y; y < b.Max.Y; y++ {
+		across, down := a.by.at(b.Min.X, y)
+		if out := a.Out.From(buffers[1], b.Frame, b.Min.X, y); a.nearest != 0 {
+			f.pick(kernels.View[T](out)[:len(row)], across, down)
+		} else {
+			f.interpolate(row, across, down)
+			raster.Write(out, row, a.Out.Sample)
 		}
-		return outside
 	}
-	read := func(at int) float32 {
-		if at < 0 {
-			return a.edge.Fill
-		} else if in.Sample == raster.Marked {
-			return float32(raster.Marked.Value(int32(samples[at])))
+}
+
+// place returns that of the pixel which stands for any. It is negative for the edge's constant.
+func (f *frame[T]) place(x, y int64) int {
+	column, row := f.edge.Inside(int(x), int(f.In.WholeWidth)), f.edge.Inside(int(y), int(f.In.WholeHeight))
+	if column < 0 || row < 0 {
+		return -f.channels
+	}
+	return (row-int(f.In.Y))*f.pitch + (column-int(f.In.X))*f.channels
+}
+
+func (f *frame[T]) pick(out []T, across, down int64) {
+	fill := T(f.In.Sample.Value(f.edge.FillKey))
+	for i := 0; i < len(out); i, across, down = i+f.channels, across+f.by[0][0], down+f.by[1][0] {
+		at := f.place(across>>fractionBits, down>>fractionBits)
+		for c := range f.channels {
+			if out[i+c] = fill; at >= 0 {
+				out[i+c] = f.samples[at+c]
+			}
 		}
-		return float32(samples[at])
 	}
-	across, down := a.by.at(x, y)
-	plain := a.nearest == 0 && in.Sample != raster.Marked
-	for i, pitch := 0, int(in.Width)*channels; i < len(out); i, across, down = i+channels, across+a.by[0][0], down+a.by[1][0] {
+}
+
+func (f *frame[T]) read(at int) float32 {
+	if at < 0 {
+		return f.edge.Fill
+	} else if f.In.Sample == raster.Marked {
+		return float32(raster.Marked.Value(int32(f.samples[at])))
+	}
+	return float32(f.samples[at])
+}
+
+func (f *frame[T]) interpolate(out []float32, across, down int64) {
+	in, channels := &f.In, f.channels
+	for i := 0; i < len(out); i, across, down = i+channels, across+f.by[0][0], down+f.by[1][0] {
+		x, y, s, t := across>>fractionBits, down>>fractionBits, share(across), share(down)
 		// Most pixels lie clear of the edge.
-		if x, y := across>>fractionBits, down>>fractionBits; plain && uint64(x) < uint64(in.WholeWidth-1) && uint64(y) < uint64(in.WholeHeight-1) {
-			at, s, t := int(y-int64(in.Y))*pitch+int(x-int64(in.X))*channels, share(across), share(down)
-			upper, lower := samples[at:][:2*channels], samples[at+pitch:][:2*channels]
+		if in.Sample != raster.Marked && uint64(x) < uint64(in.WholeWidth-1) && uint64(y) < uint64(in.WholeHeight-1) {
+			at := int(y-int64(in.Y))*f.pitch + int(x-int64(in.X))*channels
+			upper, lower := f.samples[at:][:2*channels], f.samples[at+f.pitch:][:2*channels]
 			for c := range channels {
 				out[i+c] = between(between(float32(upper[c]), float32(upper[channels+c]), s), between(float32(lower[c]), float32(lower[channels+c]), s), t)
 			}
 			continue
 		}
-		left, top := offset(across>>fractionBits, in.WholeWidth, in.X, channels), offset(down>>fractionBits, in.WholeHeight, in.Y, pitch)
-		if a.nearest != 0 {
-			for c := range channels {
-				out[i+c] = read(left + top + c)
-			}
-			continue
-		}
-		right, bottom := offset(across>>fractionBits+1, in.WholeWidth, in.X, channels), offset(down>>fractionBits+1, in.WholeHeight, in.Y, pitch)
-		s, t := share(across), share(down)
+		corners := [4]int{f.place(x, y), f.place(x+1, y), f.place(x, y+1), f.place(x+1, y+1)}
 		for c := range channels {
-			out[i+c] = between(between(read(left+top+c), read(right+top+c), s), between(read(left+bottom+c), read(right+bottom+c), s), t)
+			out[i+c] = between(between(f.read(corners[0]+c), f.read(corners[1]+c), s), between(f.read(corners[2]+c), f.read(corners[3]+c), s), t)
 		}
 	}
 }
