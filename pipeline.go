@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pixelbaton/baton/actors"
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/internal/gather"
 	"github.com/pixelbaton/baton/internal/pause"
@@ -218,13 +217,5 @@ func (p *Pipeline) run(ctx context.Context, source formats.Source, options []Str
 		config := &p.handle.system.config
 		source, settings.window = groups, cmp.Or(settings.window, max(config.Window/frames, 2*len(config.Devices)))
 	}
-	if lends := settings.output != messages.NoOutput || settings.lend != nil; settings.seriesEnds || lends && !settings.tiles {
-		return p.runWhole(ctx, source, settings, consume)
-	}
 	return (&tiler{Pipeline: p, source: source, settings: settings}).stream(ctx, consume)
-}
-
-func (p *Pipeline) runWhole(ctx context.Context, source formats.Source, settings streamSettings, consume consumer) error {
-	open := &actors.Open{Graph: p.graph, Settings: p.modules, Output: settings.output, Lend: settings.lend, InPlace: settings.inPlace}
-	return p.handle.runJob(ctx, open, source, settings, consume)
 }

@@ -36,7 +36,7 @@ type tiler struct {
 	picture *tiling.Picture
 	current Settings
 
-	// blamed holds by batch the node that keeps a large picture whole.
+	// blamed holds by batch what keeps a large picture whole.
 	blamed sync.Map
 }
 
@@ -48,9 +48,10 @@ func (t *tiler) stream(ctx context.Context, consume consumer) error {
 		}
 	}()
 	for {
-		err := t.runWhole(ctx, t, t.settings, func(ctx context.Context, result *Result) bool {
-			if node, ok := t.blamed.LoadAndDelete(result.Batch); ok && errors.As(result.Err, new(*Shortfall)) {
-				result.Err = fmt.Errorf("%w; %s cannot take a picture in tiles", result.Err, node)
+		open := &actors.Open{Graph: t.graph, Settings: t.modules, Output: t.settings.output, Lend: t.settings.lend, InPlace: t.settings.inPlace}
+		err := t.handle.runJob(ctx, open, t, t.settings, func(ctx context.Context, result *Result) bool {
+			if cause, ok := t.blamed.LoadAndDelete(result.Batch); ok && errors.As(result.Err, new(*Shortfall)) {
+				result.Err = fmt.Errorf("%w; %s cannot take a picture in tiles", result.Err, cause)
 			}
 			return consume(ctx, result)
 		})
@@ -76,7 +77,13 @@ func (t *tiler) Next(ctx context.Context, pixels int) (*messages.Batch, error) {
 			t.current = Settings{Version: version, Graph: settings.([]modules.Module)}
 		}
 		var blamed string
-		if t.picture, blamed = tiling.Begin(cmp.Or(graph, t.graph), t.current.Graph, batch.Image, want, t.handle.system.tileLimits); blamed != "" {
+		t.picture, blamed = tiling.Begin(cmp.Or(graph, t.graph), t.current.Graph, batch.Image, want, t.handle.system.tileLimits)
+		if t.picture != nil && t.settings.seriesEnds {
+			t.picture, blamed = nil, "a stream with the ends of series"
+		} else if t.picture != nil && !t.settings.tiles && (want.Last || want.Named != nil) {
+			t.picture, blamed = nil, "a stream that lends outputs without WithTiles"
+		}
+		if blamed != "" {
 			t.blamed.Store(batch, blamed)
 		}
 		return nil

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
 	"github.com/pixelbaton/baton/cmd/baton/internal/frames"
+	"github.com/pixelbaton/baton/cmd/baton/internal/pictures"
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/crystal"
@@ -113,7 +115,7 @@ func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
 }
 
 func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
-	writesPictures := slices.ContainsFunc(graph, imaging.Registry().Has) && (picture.FormatOf(c.Out) != "" || c.Format != "")
+	writesPictures := slices.ContainsFunc(graph, imaging.Registry().Has) && (picture.FormatOf(c.Out) != "" || c.Format != "" || strings.HasSuffix(c.Out, "/"))
 	if !writesPictures && c.pictureFlags != (pictureFlags{Force: c.Force}) || slices.ContainsFunc(graph, onlyForPhotos) {
 		return usagef("%s processes detector frames, so the modules and flags for photos do not apply", c.Pipeline)
 	}
@@ -136,6 +138,9 @@ func (c *runCommand) runFrames(env *environment, graph []modules.Module) error {
 	}
 	if writesPictures {
 		return c.runPictures(env, graph, detectorFrames)
+	}
+	if last := graph[len(graph)-1:]; imaging.Registry().Has(last[0]) && !pictures.Measures(last) {
+		env.notef("%s ends in a picture, which is written only with --out NAME.tif or NAME.npy", c.Pipeline)
 	}
 	return c.processFrames(env, &c.frameFlags, frames.Job{Graph: graph, MaskFrom: c.Mask, AddedFrom: c.addedFiles(), LimitFrom: c.Pipeline}, c.Inputs)
 }

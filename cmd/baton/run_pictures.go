@@ -77,11 +77,11 @@ func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) er
 	case err != nil:
 		return err
 	case kind == detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || slices.ContainsFunc(c.Inputs, frames.IsStream)):
-		return usagef("--out %s writes pictures, of files: the only other flags for frames are --frames, --json, --csv and the masks", c.Out)
+		return usagef("--out %s writes pictures, so it takes no live stream, and no other output but the lines: run those apart", c.Out)
 	case kind != detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || c.Mask != "" || c.AddMask != nil):
 		return usagef("%s has no preprocess, so the flags for detector frames do not apply", c.Pipeline)
 	case place.pool != nil:
-		return usagef("workers do not run %s on pictures: divide the files with --shard", c.Pipeline)
+		return usagef("workers neither read nor write the pictures of %s: run it here, or with --shard on files that stand alone", c.Pipeline)
 	case !place.share.Whole() && (kind == detectorFrames || slices.ContainsFunc(graph, isOrdered)):
 		return usagef("--shard would part the frames that %s takes together", c.Pipeline)
 	case c.Out != "" && !pictures.GivesPicture(graph):

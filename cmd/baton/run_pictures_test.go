@@ -80,6 +80,16 @@ assert np.load('mean.npy').shape == stack[0].shape and np.allclose(np.load('mean
 	checkFolder(t, "out", "cells.png")
 }
 
+func TestRunTakesAFolderInNaturalOrderAndSaysWhyAPictureDoesNotFit(t *testing.T) {
+	amongPictures(t)
+	filetest.Python(t, ".", "import os\nos.mkdir('f')\nfor n in (1, 2, 10): np.save(f'f/f{n}', np.zeros((9, 9)))")
+	if lines := batonLine(t, "run count.toml f --json").ends(exitDone).lines(); lines[1]["file"] != "f/f2.npy" {
+		t.Errorf("got %v", lines)
+	}
+	batonLine(t, "run mean.toml in/tiled.TIFF --out a.tif --host-memory 1MiB").ends(exitFailed, "mean cannot take a picture in tiles: raise --host-memory")
+	batonLine(t, "run count.toml in/cells.png --host-memory 1MiB").ends(exitFailed, "read in parts")
+}
+
 func TestRunRefusesWhatItCannotDoWithPictures(t *testing.T) {
 	amongPictures(t)
 	putFile(t, "stats.toml", pipelineOf("'statistics'"))

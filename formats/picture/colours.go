@@ -22,17 +22,18 @@ type colours struct {
 
 var photometricNames = map[uint64]string{5: "CMYK", yCbCr: "YCbCr", 8: "Lab", 9: "Lab", 10: "Lab", 32803: "a camera's raw", 34892: "a camera's raw"}
 
-func readColours(d *tiff.Directory, grid tiff.Grid) (c colours, err error) {
+// readColours leaves samples as they are stored if they are counts, whose colours only say how to show them.
+func readColours(d *tiff.Directory, grid tiff.Grid, counts bool) (c colours, err error) {
 	const associatedAlpha, jpegCoded = 1, 7
 	c.premultiplied = grid.Channels%2 == 0 && d.Number(tiff.TagExtraSamples, 0) == associatedAlpha
 	switch photometric := d.Number(tiff.TagPhotometric, minIsBlack); {
 	case photometric == minIsWhite:
-		c.inverted = true
+		c.inverted = !counts && grid.Bits > 1 // a set bit is a mask's object, or a scan's ink
 	case photometric == paletted && grid.Channels == 1 && grid.Bits <= 16 && !grid.Float:
 		if c.palette = d.Numbers(tiff.TagPalette); len(c.palette) != 3<<grid.Bits {
 			return c, cmp.Or(d.Err, errors.New("its palette has not one colour for each index"))
 		}
-		if risesFromBlack(c.palette) {
+		if counts || risesFromBlack(c.palette) {
 			c.palette = nil
 		}
 	case photometric == minIsBlack, photometric == rgb, photometric == yCbCr && d.Number(tiff.TagCompression, 1) == jpegCoded:
@@ -43,7 +44,7 @@ func readColours(d *tiff.Directory, grid tiff.Grid) (c colours, err error) {
 	return c, nil
 }
 
-// risesFromBlack reports whether a palette only says how to show measured values, as ImageJ's do.
+// risesFromBlack reports whether a palette only says how to show measured values.
 func risesFromBlack(palette []uint64) bool {
 	for channel := range slices.Chunk(palette, len(palette)/3) {
 		if channel[0] != 0 || !slices.IsSorted(channel) {

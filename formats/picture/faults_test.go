@@ -130,8 +130,8 @@ func TestStacksGoOnPastABadPageAndEndWhereTheFileDoes(t *testing.T) {
 	for want, content := range map[string][]byte{
 		"0 ok ok":    withTags(load("pages.tif"), map[uint16]uint32{width: 0}),
 		"ok":         looped,
-		"ok ok ok 3": imageJ,
-		"ok 1":       npyOfShape("(999999999999, 2, 2, 1)"),
+		"ok ok ok 3 and any after it": imageJ,
+		"ok 1 and any after it":       npyOfShape("(999999999999, 2, 2, 1)"),
 	} {
 		var got []string
 		for _, batch := range batchesOf(t, store(t, content)) {

@@ -93,6 +93,9 @@ func (f *file) next() (*page, error) {
 		if f.ended = !more; more || meta.Page > 0 {
 			p.name = fmt.Sprintf("%s, page %d", f.path, meta.Page)
 		}
+		if err != nil && !more && meta.Page > 0 {
+			p.name += " and any after it"
+		}
 		err = input.Fault(p.name, err)
 	}
 	if err != nil {

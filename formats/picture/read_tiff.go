@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/formats/internal/tiff"
@@ -16,6 +17,9 @@ type tiffPager struct {
 
 	// ahead is where the next page's directory lies. It is looked for early, to know whether there is one.
 	ahead int64
+
+	// imageJ is set if the first page says that the file is ImageJ's.
+	imageJ bool
 
 	// stack, if set, has all the pages, and colours their meaning.
 	stack   *tiff.Stack
@@ -32,7 +36,8 @@ func (p *tiffPager) next(content io.ReaderAt, size int64) (d decoder, more bool,
 		return d, false, input.Limitation("it is a TIFF file whose pages are all previews, as a camera's raw file's are")
 	}
 	directory := tiff.ReadDirectory(content, p.head, p.ahead)
-	layout, colours, err := parseTIFF(directory)
+	p.imageJ = p.imageJ || first && strings.HasPrefix(directory.Text(tiff.TagDescription), "ImageJ=")
+	layout, colours, err := parseTIFF(directory, p.imageJ)
 	if first && err == nil {
 		if p.stack, p.colours = directory.ImageJStack(layout), colours; p.stack != nil {
 			return p.nextInStack(size)
@@ -71,7 +76,7 @@ func (p *tiffPager) nextInStack(size int64) (d decoder, more bool, err error) {
 	return d, err == nil && p.index < p.stack.Count, err
 }
 
-func parseTIFF(d *tiff.Directory) (*tiff.Layout, colours, error) {
+func parseTIFF(d *tiff.Directory, counts bool) (*tiff.Layout, colours, error) {
 	width, height, channels := d.Number(tiff.TagWidth, 0), d.Number(tiff.TagHeight, 0), d.Number(tiff.TagChannels, 1)
 	mixed := len(slices.Compact(d.Numbers(tiff.TagBits))) > 1 || len(slices.Compact(d.Numbers(tiff.TagFormat))) > 1
 	err := cmp.Or(d.Err, checkSize(width, height))
@@ -91,7 +96,7 @@ func parseTIFF(d *tiff.Directory) (*tiff.Layout, colours, error) {
 	if err != nil {
 		return nil, colours{}, err
 	}
-	c, err := readColours(d, grid)
+	c, err := readColours(d, grid, counts)
 	if err != nil {
 		return nil, c, err
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pixelbaton/baton/internal/natural"
+
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/messages"
 )
@@ -37,7 +39,7 @@ type arrival struct {
 }
 
 func compareArrivals(x, y arrival) int {
-	return cmp.Or(cmp.Compare(x.number, y.number), compareNaturally(filepath.Base(x.file), filepath.Base(y.file)))
+	return cmp.Or(cmp.Compare(x.number, y.number), natural.Compare(filepath.Base(x.file), filepath.Base(y.file)))
 }
 
 // arrivals gives the files that are named alike in the order of their numbers, whenever they appear.

@@ -1,7 +1,6 @@
 package series
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,33 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pixelbaton/baton/internal/natural"
+
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/messages"
 )
 
 const digits = "0123456789"
-
-// compareNaturally orders runs of digits by value, so that frame_2 comes before frame_10.
-func compareNaturally(a, b string) int {
-	for x, y := a, b; x != "" && y != ""; {
-		restX, restY := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
-		if restX == x || restY == y {
-			if x[0] != y[0] {
-				return cmp.Compare(x[0], y[0])
-			}
-			restX, restY = x[1:], y[1:]
-		} else {
-			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
-			if order := cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n)); order != 0 {
-				return order
-			}
-		}
-		if x, y = restX, restY; (x == "") != (y == "") {
-			return cmp.Compare(len(x), len(y))
-		}
-	}
-	return cmp.Compare(a, b)
-}
 
 // expand turns folders and patterns into files.
 func (in *inputs) expand(ctx context.Context, names []string) error {
@@ -122,7 +101,7 @@ func list(folder string, root string, accept func(name string) bool) (files []st
 			files = append(files, filepath.Join(folder, name))
 		}
 	}
-	slices.SortFunc(files, compareNaturally)
+	slices.SortFunc(files, natural.Compare)
 	return files, nil
 }
 

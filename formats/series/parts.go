@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pixelbaton/baton/internal/natural"
+
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/nxmx"
 	"github.com/pixelbaton/baton/messages"
@@ -26,7 +28,7 @@ func (in *inputs) openParts(ctx context.Context, given []string) error {
 		var p part
 		var err error
 		if last := max(count, 1) == len(rest); count > 0 {
-			slices.SortStableFunc(rest[:count], compareNaturally)
+			slices.SortStableFunc(rest[:count], natural.Compare)
 			p, err = in.openImages(ctx, rest[:count], last)
 		} else {
 			p, err = in.addDataset(ctx, rest[0], opened[rest[0]], last)

@@ -15,7 +15,7 @@ import (
 // It does not smooth, so [Resize] is better for shrinking.
 type Warp struct {
 	Matrix *[2][3]float64 `toml:"matrix" help:"[[a, b, c], [d, e, f]]: the pixel (x, y) comes from the input's (ax + by + c, dx + ey + f)."`
-	Rotate float64        `toml:"rotate" help:"In place of a matrix, a turn clockwise about the centre, in degrees." min:"-360" max:"360"`
+	Rotate float64        `toml:"rotate" help:"In place of a matrix, a turn clockwise about the centre, in degrees. The size stays, unless it is set." min:"-360" max:"360"`
 	Width  int            `toml:"width" help:"That of the output. 0 takes the input's." min:"0" max:"1000000"`
 	Height int            `toml:"height" help:"That of the output. 0 takes the input's." min:"0" max:"1000000"`
 	Filter string         `toml:"filter" help:"nearest keeps labels and masks as they are." enum:"linear,nearest" default:"linear"`

@@ -101,6 +101,13 @@ func (f *files) hold(result *baton.Result) error {
 	if result.EndsSeries && last != nil {
 		f.write(last)
 	} else if result.Output.Bytes != nil {
+		// A file that cannot hold the picture is better refused before the series is read.
+		if f.writer == nil {
+			if f.refusal = f.put(result); f.refusal != nil {
+				return f.refusal
+			}
+			f.writer.DropPage()
+		}
 		result.Keep()
 		f.latest[channel] = result
 	}

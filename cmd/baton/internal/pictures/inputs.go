@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/internal/natural"
 )
 
-// Expand puts the pictures of each folder in its place, in the order of their names.
+// Expand puts the pictures of each folder in its place, in the natural order of their names.
 func Expand(inputs []string) (files []string, err error) {
 	for _, input := range inputs {
 		if info, err := os.Stat(input); err != nil || !info.IsDir() {
@@ -26,7 +28,7 @@ func Expand(inputs []string) (files []string, err error) {
 				files = append(files, filepath.Join(input, entry.Name()))
 			}
 		}
-		if len(files) == before {
+		if slices.SortFunc(files[before:], natural.Compare); len(files) == before {
 			return nil, fmt.Errorf("%s holds no PNG, JPEG, TIFF or .npy file", input)
 		}
 	}

@@ -3,12 +3,15 @@ package pictures
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/pixelbaton/baton"
 	"github.com/pixelbaton/baton/cmd/baton/internal/develop"
 	"github.com/pixelbaton/baton/formats"
+	"github.com/pixelbaton/baton/formats/picture"
+	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/sinks"
 )
@@ -57,10 +60,24 @@ func (j Job) report(result *baton.Result) error {
 		}
 	}
 	if result.Err != nil {
-		result.Err = named(result)
+		result.Err = advised(result, named(result))
 		j.Failure(result.Err)
 	}
 	return j.Lines.Add(result)
+}
+
+// advised adds what the user could do about an error.
+func advised(result *baton.Result, err error) error {
+	_, isPicture := result.Input.Meta.(*picture.Meta)
+	switch shortfall, short := errors.AsType[*baton.Shortfall](err); {
+	case short && shortfall.Reason == messages.OverBudget && isPicture && result.Batch.FillRegion == nil:
+		return fmt.Errorf("%w: only TIFF in strips or tiles and .npy are read in parts, so raise --host-memory", err)
+	case short && shortfall.Reason == messages.OverBudget:
+		return fmt.Errorf("%w: raise --host-memory", err)
+	case isPicture && errors.Is(err, baton.ErrDamaged) && picture.FormatOf(result.Name) == "":
+		return fmt.Errorf("%w (detector frames need a pipeline with preprocess, and raw photos one that develops them)", err)
+	}
+	return err
 }
 
 // named adds the file to an error that is not its source's.
