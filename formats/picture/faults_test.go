@@ -128,8 +128,8 @@ func TestStacksGoOnPastABadPageAndEndWhereTheFileDoes(t *testing.T) {
 	copy(link, looped[4:8])
 	imageJ := bytes.Replace(load("imagej.tif"), []byte("images=3\nslices=3"), []byte("images=999999999\n"), 1)
 	for want, content := range map[string][]byte{
-		"0 ok ok":    withTags(load("pages.tif"), map[uint16]uint32{width: 0}),
-		"ok":         looped,
+		"0 ok ok":                     withTags(load("pages.tif"), map[uint16]uint32{width: 0}),
+		"ok":                          looped,
 		"ok ok ok 3 and any after it": imageJ,
 		"ok 1 and any after it":       npyOfShape("(999999999999, 2, 2, 1)"),
 	} {
