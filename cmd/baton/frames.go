@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -206,14 +207,24 @@ func (f *frameFlags) outputs(graph []modules.Module, input *frames.Input, consol
 	outputs.Results.Path, outputs.Results.Keep, outputs.Results.Bitshuffle = f.Out, f.OutFrames, f.OutCompression == "bitshuffle"
 	outputs.Results.Command = os.Args
 	outputs.RefinedGeometry, outputs.CrystFEL = f.RefinedGeometry, f.CrystFEL
+	outputs.Format, outputs.Scans = f.lineFormat(), frames.ScansOf(input, f.grid())
+	return outputs
+}
+
+func (f *frameFlags) lineFormat() sinks.Format {
 	switch {
 	case f.JSON:
-		outputs.Format = sinks.JSON
+		return sinks.JSON
 	case f.CSV:
-		outputs.Format = sinks.CSV
+		return sinks.CSV
 	}
-	outputs.Scans = frames.ScansOf(input, f.grid())
-	return outputs
+	return sinks.Table
+}
+
+// hasFrameFlagsBeyond reports whether any is set other than those that a job takes.
+func (f *frameFlags) hasFrameFlagsBeyond(taken frameFlags) bool {
+	taken.OutFrames, taken.OutCompression = frames.KeepNone, "gzip" // their defaults
+	return !reflect.DeepEqual(*f, taken)
 }
 
 func (f *frameFlags) grid() *centring.Grid {

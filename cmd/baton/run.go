@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -96,7 +95,7 @@ func goesBeyondDeveloping(graph []modules.Module) bool {
 }
 
 func (c *runCommand) runPhotos(env *environment, graph []modules.Module) error {
-	if c.Mask != "" || c.AddMask != nil || !reflect.DeepEqual(c.frameFlags, frameFlags{Out: c.Out, OutFrames: frames.KeepNone, OutCompression: "gzip"}) {
+	if c.Mask != "" || c.AddMask != nil || c.hasFrameFlagsBeyond(frameFlags{Out: c.Out}) {
 		return usagef("%s develops photos, so the flags for detector frames do not apply", c.Pipeline)
 	}
 	encode, err := develop.Encoding(graph)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 
 	"github.com/pixelbaton/baton"
@@ -39,13 +38,7 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 		return err
 	}
 	defer func() { err = errors.Join(err, closeSource()) }()
-	format := sinks.Table
-	if c.JSON {
-		format = sinks.JSON
-	} else if c.CSV {
-		format = sinks.CSV
-	}
-	if job.Lines, err = sinks.NewLines(env.stdout, format, graph, sinks.LineOptions{File: true}); err != nil {
+	if job.Lines, err = sinks.NewLines(env.stdout, c.lineFormat(), graph, sinks.LineOptions{File: true}); err != nil {
 		return err
 	}
 	failed, noticed := false, map[string]bool{}
@@ -68,7 +61,7 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 }
 
 func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) error {
-	allowed := frameFlags{Out: c.Out, JSON: c.JSON, CSV: c.CSV, OutFrames: frames.KeepNone, OutCompression: "gzip"}
+	allowed := frameFlags{Out: c.Out, JSON: c.JSON, CSV: c.CSV}
 	if kind == detectorFrames {
 		allowed.Frames = c.Frames
 	}
@@ -76,9 +69,9 @@ func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) er
 	switch {
 	case err != nil:
 		return err
-	case kind == detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || slices.ContainsFunc(c.Inputs, frames.IsStream)):
+	case kind == detectorFrames && (c.hasFrameFlagsBeyond(allowed) || slices.ContainsFunc(c.Inputs, frames.IsStream)):
 		return usagef("--out %s writes pictures, so it takes no live stream, and no other output but the lines: run those apart", c.Out)
-	case kind != detectorFrames && (!reflect.DeepEqual(c.frameFlags, allowed) || c.Mask != "" || c.AddMask != nil):
+	case kind != detectorFrames && (c.hasFrameFlagsBeyond(allowed) || c.Mask != "" || c.AddMask != nil):
 		return usagef("%s has no preprocess, so the flags for detector frames do not apply", c.Pipeline)
 	case place.pool != nil:
 		return usagef("workers neither read nor write the pictures of %s: run it here, or with --shard on files that stand alone", c.Pipeline)

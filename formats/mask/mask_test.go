@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pixelbaton/baton/formats/internal/npy"
 	"github.com/pixelbaton/baton/formats/internal/pixelfile"
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
 )
@@ -128,8 +129,8 @@ master("dangling", 0, pixel_mask=h5py.ExternalLink("meta.h5", "mask")).close()
 }
 
 func FuzzNPY(f *testing.F) {
-	f.Add([]byte(pixelfile.NPYMagic + "\x01\x00\x3a\x00{'descr': '<u2', 'fortran_order': True, 'shape': (2, 3), }" + "\x00\x00ab\x00\x00cdefgh"))
-	f.Add([]byte(pixelfile.NPYMagic + "\x02\x00\x22\x00\x00\x00{'descr': '>f4', 'shape': (1,1,2)}" + "\x80\x00\x00\x00abcd"))
+	f.Add([]byte(npy.Magic + "\x01\x00\x3a\x00{'descr': '<u2', 'fortran_order': True, 'shape': (2, 3), }" + "\x00\x00ab\x00\x00cdefgh"))
+	f.Add([]byte(npy.Magic + "\x02\x00\x22\x00\x00\x00{'descr': '>f4', 'shape': (1,1,2)}" + "\x80\x00\x00\x00abcd"))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		array, err := pixelfile.ParseNPY("a.npy", bytes.NewReader(content), int64(len(content)))
 		if err != nil {

@@ -11,9 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/natural"
-
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/natural"
 	"github.com/pixelbaton/baton/messages"
 )
 

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pixelbaton/baton/internal/natural"
-
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/natural"
 	"github.com/pixelbaton/baton/messages"
 )
 

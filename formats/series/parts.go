@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pixelbaton/baton/internal/natural"
-
 	"github.com/pixelbaton/baton/formats"
 	"github.com/pixelbaton/baton/formats/nxmx"
+	"github.com/pixelbaton/baton/internal/natural"
 	"github.com/pixelbaton/baton/messages"
 )
 

@@ -32,12 +32,3 @@ func (d Directory) SetStrips(s Strips, form Form) {
 		284: Shorts(1), // channels interleaved
 	})
 }
-
-// EncodeImage is Encode for an image whose samples will follow as one strip.
-func (d Directory) EncodeImage(width, height, channels, bits int) []byte {
-	strips := Strips{Width: width, Height: height, Channels: channels, Bits: bits, Rows: height}
-	d.SetStrips(strips, Classic)
-	strips.Start = int64(len(d.Encode()))
-	d.SetStrips(strips, Classic)
-	return d.Encode()
-}

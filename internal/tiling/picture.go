@@ -92,8 +92,11 @@ func (p *Picture) add(given modules.Node, stage *modules.Stage, stages []modules
 		n.survey = modules.SurveyOf(n.Module, n.inputs, n.taken)
 	}
 	p.nodes = append(p.nodes, n)
+	if n.survey != nil {
+		return true
+	}
 	plan, err := stage.Plan(p.limits.CPU, 0)
-	return n.survey != nil || err == nil && stage.Traits.Tiles && plan.Read == nil
+	return err == nil && stage.Traits.Tiles && plan.Read == nil
 }
 
 // A Pass is a graph, and the grid of tiles to take through it.

@@ -15,19 +15,6 @@ func Program(name, source, ptx string) *kernels.Program {
 	return &kernels.Program{Name: name, Source: header + "#line 1\n" + source, PTX: ptx}
 }
 
-// An Area is a rectangle as a GPU takes it.
-type Area struct{ X, Y, Width, Height int32 }
-
-// AreaOf converts a rectangle.
-func AreaOf(r image.Rectangle) Area {
-	return Area{int32(r.Min.X), int32(r.Min.Y), int32(r.Dx()), int32(r.Dy())}
-}
-
-// Rectangle is the inverse of [AreaOf].
-func (a Area) Rectangle() image.Rectangle {
-	return image.Rect(int(a.X), int(a.Y), int(a.X+a.Width), int(a.Y+a.Height))
-}
-
 // Pass returns a dispatch with a thread for each pixel of an area in each frame, as PIXEL_OF expects.
 func Pass(entry string, area image.Rectangle, frames int, params []byte, target kernels.Target) kernels.Pass {
 	const width, mostRows, mostGroups = 32, 8, 1<<16 - 1

@@ -45,8 +45,8 @@ func (s Sample) Range() (least, greatest float64) {
 	}
 }
 
-// Round returns the nearest sample, the even one of two. An integer has 0 for NaN.
-func (s Sample) Round(value float64) float64 {
+// round returns the nearest sample, the even one of two. An integer has 0 for NaN.
+func (s Sample) round(value float64) float64 {
 	if s == Float32 {
 		return float64(float32(value))
 	} else if math.IsNaN(value) {
@@ -58,13 +58,13 @@ func (s Sample) Round(value float64) float64 {
 
 // Key returns that of the nearest sample. NaN has the least of all.
 func (s Sample) Key(value float64) int32 {
-	switch value = s.Round(value); {
+	switch value = s.round(value); {
 	case s == Uint32:
 		return int32(int64(value) + math.MinInt32)
 	case s.wide():
 		return int32(value)
 	}
-	return FloatKey(float32(value))
+	return floatKey(float32(value))
 }
 
 // Value returns the sample that has a key.
@@ -102,13 +102,13 @@ func (s Sample) KeyBelow(level float64) int32 {
 	}
 	nearest := float32(level + 0) // and never -0
 	if float64(nearest) > level {
-		return FloatKey(nearest) - 1
+		return floatKey(nearest) - 1
 	}
-	return FloatKey(nearest)
+	return floatKey(nearest)
 }
 
-// FloatKey is [Sample.Key] for a sample of any type but the integers of 32 bits.
-func FloatKey(value float32) int32 {
+// floatKey is [Sample.Key] for a sample of any type but the integers of 32 bits.
+func floatKey(value float32) int32 {
 	if value != value {
 		return math.MinInt32
 	}
@@ -181,7 +181,7 @@ func Read[T Number](row []T, from []byte, s Sample) {
 	// The bits of a float that is not negative are its key.
 	if isKey[T]() && s != Uint8 && s != Uint16 {
 		for i, value := range floats {
-			keys[i] = FloatKey(value)
+			keys[i] = floatKey(value)
 		}
 	}
 }

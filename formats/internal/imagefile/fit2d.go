@@ -27,7 +27,7 @@ func (image *Image) parseFit2DMask(head []byte) error {
 	image.decode = func(dst []byte, content io.ReaderAt) error {
 		stored := input.Borrow(pitch * image.Height)
 		defer input.Recycle(stored)
-		if n, err := content.ReadAt(*stored, start); n < len(*stored) {
+		if err := input.ReadAt(content, *stored, start); err != nil {
 			return err
 		}
 		for y := range image.Height {

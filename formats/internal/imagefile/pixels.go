@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/kernels"
 )
 
@@ -13,7 +14,7 @@ import (
 func (image *Image) storedAt(start int64, bigEndian bool) {
 	image.end = start + int64(image.Size())
 	image.decode = func(dst []byte, content io.ReaderAt) error {
-		if n, err := content.ReadAt(dst, start); n < len(dst) {
+		if err := input.ReadAt(content, dst, start); err != nil {
 			return err
 		}
 		if bigEndian {

@@ -10,9 +10,6 @@ import (
 	"github.com/pixelbaton/baton/formats/internal/npy"
 )
 
-// NPYMagic starts a .npy file.
-const NPYMagic = npy.Magic
-
 // An NPY is the array in a .npy file.
 type NPY struct {
 	Name string
@@ -68,7 +65,7 @@ func (a *NPY) Scan(use func(first int, values []byte)) error {
 	buffer := make([]byte, min(step, count)*a.Bytes)
 	for first := 0; first < count; first += step {
 		values := buffer[:min(step, count-first)*a.Bytes]
-		if n, err := a.file.ReadAt(values, a.start+int64(first*a.Bytes)); n < len(values) {
+		if err := input.ReadAt(a.file, values, a.start+int64(first*a.Bytes)); err != nil {
 			return a.refuse(err)
 		}
 		if a.bigEndian {

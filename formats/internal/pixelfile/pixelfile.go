@@ -10,6 +10,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/internal/chunkindex"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/formats/internal/npy"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -76,7 +77,7 @@ func (d Decoder[T]) read(l Limits, name string) (none T, err error) {
 	switch {
 	case inside != "":
 		return none, fmt.Errorf("not usable: %s is no HDF5 file, so it has no %s", name, inside)
-	case bytes.HasPrefix(head, []byte(NPYMagic)):
+	case bytes.HasPrefix(head, []byte(npy.Magic)):
 		if err := l.Admit(name, info.Size()); err != nil {
 			return none, err
 		}

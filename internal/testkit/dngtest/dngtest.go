@@ -74,7 +74,11 @@ func (d DNG) Write(t testing.TB, path string) string {
 		x, y, channel := i/channels%d.Width, i/channels/d.Width, i%channels
 		samples[((y+d.Top)*width+x+d.Left)*channels+channel] = d.Sample(x, y, channel)
 	}
-	file := append(d.fields().EncodeImage(width, height, channels, 16), kernels.AsBytes(samples)...)
+	fields, strips := d.fields(), ifd.Strips{Width: width, Height: height, Channels: channels, Bits: 16, Rows: height}
+	fields.SetStrips(strips, ifd.Classic)
+	strips.Start = int64(len(fields.Encode())) // the samples follow the fields
+	fields.SetStrips(strips, ifd.Classic)
+	file := append(fields.Encode(), kernels.AsBytes(samples)...)
 	if err := os.WriteFile(path, file, 0o600); err != nil {
 		t.Fatal(err)
 	}

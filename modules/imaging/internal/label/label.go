@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -72,7 +73,7 @@ type Found struct {
 // arguments mirrors the Params of label.cu. Each frame's result has a count, its objects and its sides.
 type arguments struct {
 	mask, intensity, out raster.Layout
-	area                 raster.Area
+	area                 pixel.Window
 	frames, leastArea    int64
 	resultBytes          int64 // of each frame
 	capacity, corners    int32
@@ -111,7 +112,7 @@ func (a *arguments) tooLarge() bool { return int64(a.area.Width)*int64(a.area.He
 func (r Rule) arguments(step *modules.Step, area image.Rectangle) *arguments {
 	a := &arguments{
 		mask: step.Inputs[0].Layout(), intensity: step.Inputs[1].Layout(), out: step.Output.Layout(),
-		area: raster.AreaOf(area), frames: int64(max(step.Inputs[0].Frames, step.Inputs[1].Frames)), leastArea: r.LeastArea,
+		area: pixel.WindowOf(area), frames: int64(max(step.Inputs[0].Frames, step.Inputs[1].Frames)), leastArea: r.LeastArea,
 	}
 	if r.Corners {
 		a.corners = 1

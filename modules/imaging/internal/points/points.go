@@ -10,6 +10,7 @@ import (
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
+	"github.com/pixelbaton/baton/modules/internal/plain"
 	"github.com/pixelbaton/baton/modules/internal/rows"
 )
 
@@ -115,9 +116,8 @@ var kernel = &kernels.Kernel{
 func run(call kernels.Call) error {
 	a, operations := call.Params.(*arguments), kernels.View[Operation](call.Buffers[bufferOperations])
 	raster.Blocks(call, a.out.Region(), int(a.frames), raster.BlockSize(0), func(b *raster.Block) {
-		const mostChannels = 4
 		w := worker{arguments: a, buffers: call.Buffers, Block: b}
-		w.row, w.spare = raster.Row[float32](b, mostChannels*b.Dx()), raster.Row[float32](b, mostChannels*b.Dx())
+		w.row, w.spare = raster.Row[float32](b, plain.MaxChannels*b.Dx()), raster.Row[float32](b, plain.MaxChannels*b.Dx())
 		for w.y = b.Min.Y; w.y < b.Max.Y; w.y++ {
 			w.row = w.row[:b.Dx()*int(a.in[0].Channels)]
 			for i := range operations {

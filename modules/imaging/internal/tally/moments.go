@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/kernels/raster"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -26,7 +27,7 @@ const threads = 256
 // A scope is what a launch counts.
 type scope struct {
 	in     raster.Layout
-	area   raster.Area
+	area   pixel.Window
 	frames int64
 }
 
@@ -34,7 +35,7 @@ func scopeOf(step *modules.Step) scope {
 	if step.Target.Backend != kernels.CPU && step.Target.MaxThreads < threads {
 		step.Decline()
 	}
-	return scope{step.Inputs[0].Layout(), raster.AreaOf(step.Area()), int64(step.Inputs[0].Frames)}
+	return scope{step.Inputs[0].Layout(), pixel.WindowOf(step.Area()), int64(step.Inputs[0].Frames)}
 }
 
 // rows gives the keys and the values of each row of a block.
