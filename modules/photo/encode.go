@@ -8,11 +8,12 @@ import (
 	"github.com/pixelbaton/baton/modules"
 )
 
-// Encode gives the integers that a file or a screen takes. It converts from any profile to sRGB's
-// primaries, and clips what they cannot show.
+// Encode gives the integers that a file or a screen takes. It converts from any profile to the
+// file's primaries, and clips what they cannot show.
 type Encode struct {
-	Depth  int  `toml:"depth" help:"Bits in a sample." enum:"8,16" default:"8"`
-	Linear bool `toml:"linear" help:"Keep the samples proportional to light, without sRGB's curve."`
+	Depth   int     `toml:"depth" help:"Bits in a sample." enum:"8,16" default:"8"`
+	Linear  bool    `toml:"linear" help:"Keep the samples proportional to light, without sRGB's curve."`
+	Profile Profile `toml:"profile" help:"The file's primaries: those of sRGB, or of Display P3." enum:"srgb,p3" default:"srgb"`
 }
 
 var (
@@ -27,7 +28,7 @@ func (Encode) Traits() modules.Traits { return modules.Traits{Tiles: true, Space
 func (e Encode) Output(inputs []modules.Image) (modules.Image, error) {
 	output, err := sameAs(e, colours, inputs)
 	meta := metaOf(output)
-	meta.Profile = SRGB
+	meta.Profile = modules.WithDefaults(e).Profile
 	output.Sample, output.Meta = messages.Uint8, meta
 	if e.Depth == 16 {
 		output.Sample = messages.Uint16
@@ -44,7 +45,7 @@ func (e Encode) Plan(step *modules.Step) error {
 	if e.Linear {
 		transfer = linearTransfer
 	}
-	params := &encode.Params{Geometry: stepGeometry(step), Matrix: metaOf(step.Inputs[0].Image).to(SRGB)}
+	params := &encode.Params{Geometry: stepGeometry(step), Matrix: metaOf(step.Inputs[0].Image).to(modules.WithDefaults(e).Profile)}
 	step.Launch(kernel, params, step.Inputs[0], step.Output, step.Table(transfer))
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 // Matrix converts RGB from its present profile, which is the camera's after [Demosaic], to a working one.
 type Matrix struct {
-	Profile Profile `toml:"profile" help:"The working profile." enum:"rec2020,srgb" default:"rec2020"`
+	Profile Profile `toml:"profile" help:"The working profile." enum:"rec2020,srgb,p3" default:"rec2020"`
 }
 
 // Traits implements the engine's optional method. Matrix does not blend, since its input and

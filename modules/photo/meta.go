@@ -3,6 +3,7 @@ package photo
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/kernels/colour"
@@ -18,6 +19,7 @@ type Profile string
 const (
 	SRGB    Profile = "srgb"
 	Rec2020 Profile = "rec2020"
+	P3      Profile = "p3" // Display P3
 	Camera  Profile = "camera"
 )
 
@@ -35,6 +37,14 @@ type Meta struct {
 
 	// upright says that [Orient] has turned the picture.
 	upright bool
+
+	// notices has a line for each, which keeps Meta comparable.
+	notices string
+}
+
+// Notices says which corrections were left out of the picture, and why. They name no file.
+func (m Meta) Notices() []string {
+	return strings.FieldsFunc(m.notices, func(r rune) bool { return r == '\n' })
 }
 
 func metaOf(picture modules.Image) Meta {
@@ -51,7 +61,7 @@ func metaOf(picture modules.Image) Meta {
 
 func (m Meta) check() error {
 	switch m.Profile {
-	case "", SRGB, Rec2020:
+	case "", SRGB, Rec2020, P3:
 		return nil
 	case Camera:
 		if m.Camera == nil || !m.toXYZ().invertible() {
@@ -79,10 +89,11 @@ func (m Meta) Convert(step *modules.Step, from, to modules.Buffer) error {
 var (
 	labRoot = curveTable("Lab", colour.LabRoot)
 
-	// The chromaticities are those of ITU-R BT.709 and BT.2020.
+	// The chromaticities are those of ITU-R BT.709 and BT.2020, and SMPTE EG 432-1.
 	d65          = chromaticity(0.3127, 0.3290)
 	srgbToXYZ    = primaries(chromaticity(0.64, 0.33), chromaticity(0.30, 0.60), chromaticity(0.15, 0.06))
 	rec2020ToXYZ = primaries(chromaticity(0.708, 0.292), chromaticity(0.170, 0.797), chromaticity(0.131, 0.046))
+	p3ToXYZ      = primaries(chromaticity(0.680, 0.320), chromaticity(0.265, 0.690), chromaticity(0.150, 0.060))
 )
 
 // chromaticity returns the XYZ of a colour with a luminance of 1.
@@ -100,6 +111,8 @@ func (m Meta) toXYZ() linearMap {
 	switch m.Profile {
 	case Rec2020:
 		return rec2020ToXYZ
+	case P3:
+		return p3ToXYZ
 	case Camera:
 		var toSRGB linearMap
 		for i := range 9 {

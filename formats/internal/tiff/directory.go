@@ -44,6 +44,21 @@ const (
 	TagNoData = 42113 // GDAL's
 )
 
+// The types of field whose elements take more than a byte.
+const (
+	typeShort          = 3
+	typeLong           = 4
+	typeRational       = 5
+	typeSignedShort    = 8
+	typeSignedLong     = 9
+	typeSignedRational = 10
+	typeFloat          = 11
+	typeDouble         = 12
+	typeDirectory      = 13
+	typeLong8          = 16
+	typeDirectory8     = 18
+)
+
 const maxTagBytes = 1 << 24
 
 // Is reports whether a file that starts so is a TIFF file.
@@ -113,17 +128,16 @@ func (d *Directory) read(offset, size uint64) []byte {
 
 // value returns the bytes of a tag, and the size of one of its elements.
 func (d *Directory) value(tag uint64) (data []byte, elementBytes int) {
-	const short, long, long8 = 3, 4, 16
 	entry := d.entries[tag]
 	if entry == nil {
 		return nil, 1
 	}
 	switch elementBytes = 1; d.uint(entry[:2]) {
-	case short:
+	case typeShort, typeSignedShort:
 		elementBytes = 2
-	case long:
+	case typeLong, typeSignedLong, typeFloat, typeDirectory:
 		elementBytes = 4
-	case long8:
+	case typeRational, typeSignedRational, typeDouble, typeLong8, typeDirectory8:
 		elementBytes = 8
 	}
 	size, inline := min(d.uint(entry[2:2+d.word]), maxTagBytes+1)*uint64(elementBytes), entry[2+d.word:]
@@ -149,6 +163,37 @@ func (d *Directory) Number(tag, otherwise uint64) uint64 {
 		return d.uint(data[:size])
 	}
 	return otherwise
+}
+
+// Floats returns the values of a tag of any numeric type. A fraction over zero is not finite.
+func (d *Directory) Floats(tag uint64) (values []float64) {
+	data, size := d.value(tag)
+	for element := range slices.Chunk(data, size) {
+		bits := d.uint(element)
+		value := float64(bits)
+		switch d.uint(d.entries[tag][:2]) {
+		case typeSignedShort:
+			value = float64(int16(bits))
+		case typeSignedLong:
+			value = float64(int32(bits))
+		case typeRational:
+			value = float64(d.uint(element[:4])) / float64(d.uint(element[4:]))
+		case typeSignedRational:
+			value = float64(int32(d.uint(element[:4]))) / float64(int32(d.uint(element[4:])))
+		case typeFloat:
+			value = float64(math.Float32frombits(uint32(bits)))
+		case typeDouble:
+			value = math.Float64frombits(bits)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// Bytes returns a tag's values as the file holds them.
+func (d *Directory) Bytes(tag uint64) []byte {
+	data, _ := d.value(tag)
+	return data
 }
 
 // Text returns the text of a tag.

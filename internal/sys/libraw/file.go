@@ -1,6 +1,7 @@
 package libraw
 
 import (
+	"image"
 	"strings"
 	"time"
 	"unsafe"
@@ -12,6 +13,13 @@ import (
 type Samples struct {
 	Width, Height int
 	Step          int // samples from one pixel to the next: 1, 3 or 4
+
+	// Left and Top place the area in the image that the file stores, whose size is Stored.
+	Left, Top int
+	Stored    image.Point
+
+	// PixelAspect is a pixel's width over its height.
+	PixelAspect float64
 
 	data  []uint16
 	pitch int
@@ -44,6 +52,7 @@ func (f *File) Samples() (Samples, error) {
 		Width:  min(int(size.width), int(size.rawWidth)-left),
 		Height: min(int(size.height), int(size.rawHeight)-top),
 		Step:   step, pitch: pitch,
+		Left: left, Top: top, Stored: image.Pt(int(size.rawWidth), int(size.rawHeight)), PixelAspect: size.pixelAspect,
 	}
 	if s.Width <= 0 || s.Height <= 0 || (left+s.Width)*step > pitch {
 		return Samples{}, ErrCorrupt

@@ -61,7 +61,7 @@ type sizes struct { // libraw_image_sizes_t
 	rawHeight, rawWidth, height, width, top, left uint16
 	_                                             [2]uint16
 	pitch                                         uint32
-	_                                             float64
+	pixelAspect                                   float64
 	flip                                          int32
 }
 
