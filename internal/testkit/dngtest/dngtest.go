@@ -2,6 +2,7 @@
 package dngtest
 
 import (
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -30,6 +31,13 @@ type DNG struct {
 	Pattern       string // such as "RGGB" or XTrans; empty for linear RGB; "G" for monochrome
 	Black         []int  // a square that repeats, or for linear RGB one level a channel
 	Orientation   int
+
+	// More adds fields or replaces them, and Without leaves some out.
+	More    ifd.Directory
+	Without []uint16
+
+	// Scene, if set, gives the samples of the active area.
+	Scene func(x, y, channel int) uint16
 }
 
 // Channels returns the number of samples a pixel.
@@ -54,6 +62,9 @@ func (d DNG) BlackAt(x, y, channel int) int {
 // Sample returns a sample of the active area. The scene has colour ramps, hard diagonal edges,
 // clipped highlights and values below black.
 func (d DNG) Sample(x, y, channel int) uint16 {
+	if d.Scene != nil {
+		return d.Scene(x, y, channel)
+	}
 	colour := channel
 	if d.Pattern != "" {
 		colour = strings.IndexByte("RGB", repeat([]byte(d.Pattern), x, y))
@@ -116,6 +127,10 @@ func (d DNG) fields() ifd.Directory {
 	if d.Black != nil {
 		period := side(len(d.Black) / d.Channels())
 		fields[50713], fields[50714] = ifd.Shorts(period, period), ifd.Shorts(d.Black...)
+	}
+	maps.Copy(fields, d.More)
+	for _, tag := range d.Without {
+		delete(fields, tag)
 	}
 	return fields
 }
