@@ -26,7 +26,7 @@ type Photo struct{ Raw, Picture string }
 
 // Develop has the workers pass photos through a graph that ends in a [photo.Encode], and write the
 // pictures. It gives a result for each, in order, whose Err names the file and whose Output has the
-// picture's size and no pixels.
+// picture's size and no pixels. If there are notices, its Meta has the method Notices of a [photo.Meta].
 //
 // Pictures that exist are replaced, whatever the options say: a worker that is lost may have written
 // one that another must make again.
@@ -169,11 +169,7 @@ func (d darkroom) save(ctx context.Context, computed *baton.Result, path string)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	made := picture.Picture{
-		Image: computed.Output.Image, Pixels: computed.Output.Bytes, Linear: d.encode.Linear,
-		Facts: computed.Input.Meta.(*raw.Meta).Facts,
-	}
-	return made.Save(ctx, path, d.Options)
+	return d.encode.Picture(computed.Input, computed.Output.Image, computed.Output.Bytes).Save(ctx, path, d.Options)
 }
 
 // cannotWrite reports whether the fault may be this machine's, and would fail its every picture.

@@ -27,7 +27,16 @@ type result struct {
 	Filling, Fetching time.Duration
 	Values            []value
 	Stored            *stored
+	Notices           []string
 }
+
+// A noticer is a Meta that has something to tell of its picture, as a photo's has.
+type noticer interface{ Notices() []string }
+
+// notices are all that travels of one.
+type notices struct{ texts []string }
+
+func (n *notices) Notices() []string { return n.texts }
 
 type shape struct {
 	_                       struct{} `cbor:",toarray"`
@@ -111,6 +120,9 @@ func (p packer) pack(r *baton.Result) (result, error) {
 		Name: r.Name, Frame: r.Frame, Reduced: r.Reduced, Err: faultOf(r.Err), Device: p.place(r.Device), Input: shapeOf(r.Input), Output: shapeOf(r.Output.Image),
 		Filling: r.Filling / share, Fetching: r.Fetching / share,
 	}
+	if meta, ok := r.Output.Image.Meta.(noticer); ok {
+		packed.Notices = meta.Notices()
+	}
 	if meta, ok := r.Input.Meta.(*frame.Meta); ok && meta.Series != nil {
 		var err error
 		if packed.Origin, err = p.originOf(r, meta); err != nil {
@@ -163,6 +175,9 @@ func (u unpacker) unpack(item []byte) ([]unpacked, error) {
 		*r = baton.Result{
 			Name: u.paths.local(p.Name), Frame: p.Frame, Reduced: p.Reduced, Err: p.Err.local(u.paths), Device: p.Device, Input: p.Input.image(),
 			Steps: u.reports(p.Steps), Filling: p.Filling, Fetching: p.Fetching, Output: baton.Output{Image: p.Output.image()},
+		}
+		if len(p.Notices) > 0 {
+			r.Output.Image.Meta = &notices{p.Notices}
 		}
 		if r.Input.Frames = max(p.Reduced, 1); p.Origin != nil {
 			meta, err := u.metaOf(p.Origin)

@@ -4,9 +4,9 @@ package exif
 
 import "time"
 
-// Facts are the main EXIF fields. A zero field is unknown.
+// Facts are a photo's EXIF fields. A zero field is unknown.
 type Facts struct {
-	Make, Model, Lens, Artist string
+	Make, Model, Lens, Artist, Copyright string
 
 	// Taken is the reading of the camera's clock, which has no time zone. It is held as UTC.
 	Taken time.Time
@@ -15,4 +15,14 @@ type Facts struct {
 	ExposureTime float64 // seconds
 	FNumber      float64
 	FocalLength  float64 // millimetres
+
+	// Other has the fields that have no name above and hold true of a developed picture, such as the
+	// description, the flash and the serial numbers.
+	Other Block
+
+	// Location has the GPS fields. A picture's file gets them only if its options ask for them.
+	Location Block
 }
+
+// A Block is EXIF fields as a file stores them: a TIFF header and its directories.
+type Block string

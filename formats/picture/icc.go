@@ -9,13 +9,22 @@ import (
 
 var big = binary.BigEndian
 
-// profile returns an ICC version 2 display profile, which every reader knows, with the primaries of
-// sRGB and either its curve or none.
-func profile(linear bool) []byte {
+// The XYZ of red, green and blue, adapted from D65 to D50 by the Bradford method.
+var (
+	sRGBPrimaries = [3][]float64{{0.43604, 0.22249, 0.01392}, {0.38511, 0.71690, 0.09707}, {0.14305, 0.06061, 0.71391}}
+	p3Primaries   = [3][]float64{{0.51512, 0.24119, -0.00105}, {0.29198, 0.69224, 0.04188}, {0.15710, 0.06657, 0.78407}}
+)
+
+// profile returns an ICC version 2 display profile, which every reader knows, with the picture's
+// primaries and either the curve of sRGB or none.
+func (p *Picture) profile() []byte {
 	const headerBytes, entryBytes = 128, 12
-	name, curve := "sRGB", sRGBCurve()
-	if linear {
-		name, curve = "Linear sRGB", tagged("curv", make([]byte, 4)) // no points: the identity
+	name, primaries, curve := "sRGB", sRGBPrimaries, sRGBCurve()
+	if p.P3 {
+		name, primaries = "Display P3", p3Primaries
+	}
+	if p.Linear {
+		name, curve = "Linear "+name, tagged("curv", make([]byte, 4)) // no points: the identity
 	}
 	d50 := fixed(0.9642, 1, 0.8249)
 	tags := []struct {
@@ -26,10 +35,9 @@ func profile(linear bool) []byte {
 		{[]string{"desc"}, tagged("desc", big.AppendUint32(nil, uint32(len(name)+1)), []byte(name+"\x00"), make([]byte, 78))},
 		{[]string{"cprt"}, tagged("text", []byte("No copyright, use freely\x00"))},
 		{[]string{"wtpt"}, tagged("XYZ ", d50)},
-		// The primaries, adapted from D65 to D50 by the Bradford method.
-		{[]string{"rXYZ"}, tagged("XYZ ", fixed(0.43604, 0.22249, 0.01392))},
-		{[]string{"gXYZ"}, tagged("XYZ ", fixed(0.38511, 0.71690, 0.09707))},
-		{[]string{"bXYZ"}, tagged("XYZ ", fixed(0.14305, 0.06061, 0.71391))},
+		{[]string{"rXYZ"}, tagged("XYZ ", fixed(primaries[0]...))},
+		{[]string{"gXYZ"}, tagged("XYZ ", fixed(primaries[1]...))},
+		{[]string{"bXYZ"}, tagged("XYZ ", fixed(primaries[2]...))},
 		{[]string{"rTRC", "gTRC", "bTRC"}, curve},
 	}
 	const entries = 9
@@ -71,7 +79,7 @@ func tagged(kind string, parts ...[]byte) []byte {
 
 func fixed(values ...float64) (data []byte) {
 	for _, value := range values {
-		data = big.AppendUint32(data, uint32(math.Round(value*(1<<16))))
+		data = big.AppendUint32(data, uint32(int32(math.Round(value*(1<<16)))))
 	}
 	return data
 }

@@ -24,6 +24,12 @@ const (
 	markerICC      = 0xe2
 )
 
+// The EXIF fields must fit in one segment, whose length counts itself and the name.
+const (
+	exifName      = "Exif\x00\x00"
+	mostEXIFBytes = 0xffff - 2 - len(exifName)
+)
+
 // jpegBandUnits is the height of a band.
 const jpegBandUnits = 4
 
@@ -72,10 +78,10 @@ func (p *Picture) jpegHeader(segments [][]byte) []byte {
 	unitsInBand := (p.width() + p.jpegUnit() - 1) / p.jpegUnit() * jpegBandUnits
 	header := []byte{0xff, markerStart}
 	if !p.Untagged {
-		header = append(header, jpegSegment(markerEXIF, "Exif\x00\x00", p.exifFields(JPEG).Encode())...)
+		header = append(header, jpegSegment(markerEXIF, exifName, p.exifFields(JPEG).Encode())...)
 	}
 	if p.isPhoto() {
-		header = append(header, jpegSegment(markerICC, "ICC_PROFILE\x00\x01\x01", profile(p.Linear))...) // part 1 of 1
+		header = append(header, jpegSegment(markerICC, "ICC_PROFILE\x00\x01\x01", p.profile())...) // part 1 of 1
 	}
 	header = append(header, jpegSegment(markerInterval, "", big.AppendUint16(nil, uint16(unitsInBand)))...)
 	for _, segment := range segments {

@@ -53,10 +53,12 @@ type Picture struct {
 	// Linear says that samples are proportional to light. Otherwise they follow sRGB's curve.
 	Linear bool
 
+	// P3 says that the primaries are those of Display P3. Otherwise they are sRGB's.
+	P3 bool
+
 	Facts exif.Facts
 
-	// Untagged leaves out the EXIF fields and the ICC profile. That has the primaries of sRGB, and only
-	// RGB of uint8 or uint16 ever gets it.
+	// Untagged leaves out the EXIF fields and the ICC profile, which only RGB of uint8 or uint16 ever gets.
 	Untagged bool
 }
 
@@ -70,6 +72,9 @@ type Options struct {
 
 	// Replace lets Save and Create overwrite a file.
 	Replace bool
+
+	// Location lets the file have the Location of the picture's Facts.
+	Location bool
 }
 
 // Encode writes the picture, compressing on all cores.
@@ -77,7 +82,7 @@ func (p *Picture) Encode(ctx context.Context, w io.Writer, options Options) erro
 	if err := cmp.Or(p.check(), p.fits(options.Format, p.Image.Region.Size())); err != nil {
 		return err
 	}
-	switch options.Format {
+	switch p = p.allowedBy(options); options.Format {
 	case JPEG:
 		return p.encodeJPEG(ctx, w, options.Quality)
 	case PNG:

@@ -50,7 +50,7 @@ func (p *Picture) pngHeader(profiled bool) []byte {
 	if profiled {
 		icc := bytes.NewBufferString("ICC profile\x00\x00")
 		compressor := zlib.NewWriter(icc)
-		_, _ = compressor.Write(profile(p.Linear)) // a buffer takes every write
+		_, _ = compressor.Write(p.profile()) // a buffer takes every write
 		_ = compressor.Close()
 		header = append(header, pngChunk("iCCP", icc.Bytes())...)
 	}

@@ -94,7 +94,7 @@ func (p *placed) tiffFields(form ifd.Form) ifd.Directory {
 		fields = p.exifFields(TIFF)
 	}
 	if p.isPhoto() {
-		fields[tagProfile] = ifd.Blob(profile(p.Linear))
+		fields[tagProfile] = ifd.Blob(p.profile())
 	}
 	fields.SetStrips(ifd.Strips{Width: p.width(), Height: p.height(), Channels: m.Channels, Bits: p.bits(), Start: p.start, Rows: p.bandRows()}, form)
 	if fields[tiff.TagPhotometric] = ifd.Shorts(minIsBlack); m.Channels >= 3 {

@@ -88,7 +88,7 @@ func (w *Writer) startPage(tile *Picture, whole messages.Image) error {
 	if err := tile.fits(format, whole.Region.Size()); err != nil {
 		return err
 	}
-	page, first := &placed{Picture: *tile}, len(w.pages) == 0
+	page, first := &placed{Picture: *tile.allowedBy(w.draft.options)}, len(w.pages) == 0
 	page.Image, page.Pixels = whole, nil
 	switch {
 	case format == TIFF:

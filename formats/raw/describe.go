@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pixelbaton/baton/formats/exif"
 	"github.com/pixelbaton/baton/internal/sys/libraw"
 )
 
@@ -15,11 +14,7 @@ func describe(file *libraw.File, samples libraw.Samples) (*Meta, error) {
 	colours, shot := file.Colorimetry(), file.Shot()
 	meta := &Meta{
 		White: float32(colours.White), ToSRGB: colours.ToSRGB, Orientation: shot.Orientation,
-		Facts: exif.Facts{
-			Make: shot.Make, Model: shot.Model, Lens: shot.Lens, Artist: shot.Artist, Taken: shot.Taken,
-			ISO: float64(shot.ISO), ExposureTime: float64(shot.Shutter),
-			FNumber: float64(shot.Aperture), FocalLength: float64(shot.FocalLength),
-		},
+		Facts: factsOf(shot),
 	}
 	monochrome := !file.Mosaic() && samples.Step == 1
 	if file.Mosaic() {

@@ -41,18 +41,26 @@ func open(path string) (*messages.Batch, error) {
 		return nil, err
 	}
 	batch, err := unpack(library, path)
+	if err != nil {
+		return nil, fault(path, err)
+	}
+	meta := batch.Image.Meta.(*Meta)
+	meta.Facts = withEXIF(meta.Facts, path)
+	return batch, nil
+}
+
+// fault names the file, and the kind of an error.
+func fault(path string, err error) error {
 	var pathError *fs.PathError
 	switch {
-	case err == nil:
-		return batch, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: %w: no such file", path, messages.ErrMissing)
+		return fmt.Errorf("%s: %w: no such file", path, messages.ErrMissing)
 	case errors.Is(err, libraw.ErrCorrupt), errors.Is(err, libraw.ErrTruncated):
-		return nil, fmt.Errorf("%s: %w: %w", path, messages.ErrDamaged, err)
+		return fmt.Errorf("%s: %w: %w", path, messages.ErrDamaged, err)
 	case errors.As(err, &pathError):
 		err = pathError.Err
 	}
-	return nil, fmt.Errorf("%s: %w", path, err)
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 func unpack(library *libraw.Library, path string) (*messages.Batch, error) {

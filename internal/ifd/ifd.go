@@ -65,29 +65,40 @@ func Long(value int) Field {
 
 // Rationals returns a field of fractions, signed if any is negative.
 func Rationals(values ...float64) Field {
-	field := Field{kind: typeRational, count: len(values)}
-	for _, value := range values {
-		if value < 0 {
-			field.kind = typeSRational
-		}
-		numerator, denominator := fraction(value)
-		field.data = order.AppendUint32(order.AppendUint32(field.data, uint32(numerator)), uint32(denominator))
+	signed, pairs := false, make([][2]int64, len(values))
+	for i, value := range values {
+		signed, pairs[i] = signed || value < 0, Fraction(value)
+	}
+	return Fractions(signed, pairs...)
+}
+
+// Fractions returns a field of numerators and denominators.
+func Fractions(signed bool, pairs ...[2]int64) Field {
+	field := Field{kind: typeRational, count: len(pairs)}
+	if signed {
+		field.kind = typeSRational
+	}
+	for _, pair := range pairs {
+		field.data = order.AppendUint32(order.AppendUint32(field.data, uint32(pair[0])), uint32(pair[1]))
 	}
 	return field
 }
 
-// fraction writes a value as a photographer would: 1/250, 28/10.
-func fraction(value float64) (numerator, denominator int32) {
+// Fraction writes a value as a photographer would: 1/250, 28/10.
+func Fraction(value float64) [2]int64 {
 	const tolerance = 1e-6 // what a float32 keeps
 	if inverse := math.Round(1 / value); value > 1e-9 && math.Abs(inverse*value-1) < tolerance {
-		return 1, int32(inverse)
+		return [2]int64{1, int64(inverse)}
 	}
 	scale := 1.0
 	for scale < 1e9 && math.Abs(math.Round(value*scale)/(value*scale)-1) > tolerance {
 		scale *= 10
 	}
-	return int32(math.Round(value * scale)), int32(scale)
+	return [2]int64{int64(math.Round(value * scale)), int64(scale)}
 }
+
+// Size returns the bytes of the field's values.
+func (f Field) Size() int { return len(f.data) }
 
 // Child returns a field that points to another directory.
 func Child(directory Directory) Field {

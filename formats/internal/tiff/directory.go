@@ -190,6 +190,41 @@ func (d *Directory) Floats(tag uint64) (values []float64) {
 	return values
 }
 
+// Fractions returns the numerators and denominators of a tag, or nil if it has another type.
+func (d *Directory) Fractions(tag uint64) (pairs [][2]int64) {
+	entry := d.entries[tag]
+	if entry == nil || d.uint(entry[:2]) != typeRational && d.uint(entry[:2]) != typeSignedRational {
+		return nil
+	}
+	for element := range slices.Chunk(d.Bytes(tag), 8) {
+		pair := [2]int64{int64(d.uint(element[:4])), int64(d.uint(element[4:]))}
+		if d.uint(entry[:2]) == typeSignedRational {
+			pair = [2]int64{int64(int32(pair[0])), int64(int32(pair[1]))}
+		}
+		pairs = append(pairs, pair)
+	}
+	return pairs
+}
+
+// Count returns how many values a tag claims, without reading them.
+func (d *Directory) Count(tag uint64) uint64 {
+	if entry := d.entries[tag]; entry != nil {
+		return d.uint(entry[2 : 2+d.word])
+	}
+	return 0
+}
+
+// Offset returns where the values of a tag lie, if they are too many for its entry.
+func (d *Directory) Offset(tag uint64) int64 {
+	if entry := d.entries[tag]; entry != nil {
+		return int64(d.uint(entry[2+d.word:]))
+	}
+	return 0
+}
+
+// Order returns the file's byte order.
+func (d *Directory) Order() binary.ByteOrder { return d.order }
+
 // Bytes returns a tag's values as the file holds them.
 func (d *Directory) Bytes(tag uint64) []byte {
 	data, _ := d.value(tag)

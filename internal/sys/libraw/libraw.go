@@ -89,13 +89,25 @@ type File struct {
 }
 
 // Unpack reads and decodes a file.
-func (l *Library) Unpack(path string) (*File, error) {
+func (l *Library) Unpack(path string) (*File, error) { return l.open(path, true) }
+
+// ReadShot reads how a photo was taken, and none of its pixels.
+func (l *Library) ReadShot(path string) (Shot, error) {
+	f, err := l.open(path, false)
+	if err != nil {
+		return Shot{}, err
+	}
+	defer f.Close()
+	return f.Shot(), nil
+}
+
+func (l *Library) open(path string, unpack bool) (*File, error) {
 	f := &File{library: l, data: l.init(0)}
 	if f.data == nil {
 		return nil, errors.New("LibRaw is out of memory")
 	}
 	f.cleanup = runtime.AddCleanup(f, l.close, f.data)
-	if err := f.decode(path); err != nil {
+	if err := f.read(path, unpack); err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -109,7 +121,7 @@ func (f *File) Close() {
 	runtime.KeepAlive(f) // or the cleanup could be queued before it is stopped
 }
 
-func (f *File) decode(path string) error {
+func (f *File) read(path string, unpack bool) error {
 	l := f.library
 	// As dcraw's -w +M. LibRaw chooses the matrix while it opens the file.
 	*at[options](f.data, l.layout.options) = options{useCameraBalance: 1, useCameraMatrix: 3}
@@ -122,7 +134,7 @@ func (f *File) decode(path string) error {
 	l.setDataErrorHandler(f.data, l.onDataError, corrupt)
 
 	code := l.openFile(f.data, path)
-	if code == 0 {
+	if code == 0 && unpack {
 		code = l.unpack(f.data)
 	}
 	if code == 0 && corrupt.Load() {

@@ -7,4 +7,4 @@ package wire
 //go:generate protoc --proto_path=../../../.. --go_out=../../../.. --go_opt=paths=source_relative actors/cluster/internal/wire/wire.proto
 
 // Version is that of the protocol. Both ends must have the same.
-const Version = 6
+const Version = 7

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton"
-	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/photo"
@@ -58,7 +57,7 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 		}
 		outcome := outcomeOf(jobs[result.Frame], result)
 		if outcome.Err == nil {
-			outcome.Err = pictureOf(result, encode).Save(ctx, outcome.Output, p.Options)
+			outcome.Err = encode.Picture(result.Input, result.Output.Image, result.Output.Bytes).Save(ctx, outcome.Output, p.Options)
 		}
 		if ctx.Err() != nil && outcome.Err != nil || StopsAll(outcome.Err) {
 			return outcome.Err
@@ -105,13 +104,6 @@ func outcomeOf(job Job, result *baton.Result) Outcome {
 		}
 	}
 	return outcome
-}
-
-func pictureOf(result *baton.Result, encode photo.Encode) *picture.Picture {
-	return &picture.Picture{
-		Image: result.Output.Image, Pixels: result.Output.Bytes, Linear: encode.Linear,
-		Facts: result.Input.Meta.(*raw.Meta).Facts,
-	}
 }
 
 // StopsAll reports whether every later picture would fail in the same way.

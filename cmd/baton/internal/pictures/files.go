@@ -140,8 +140,8 @@ func (f *files) put(result *baton.Result) (err error) {
 		}
 	}
 	tile := &picture.Picture{Image: result.Output.Image, Pixels: result.Output.Bytes, Untagged: true}
-	if camera, ok := result.Input.Meta.(*raw.Meta); ok && f.encode != nil {
-		tile.Untagged, tile.Facts, tile.Linear = false, camera.Facts, f.encode.Linear
+	if _, isRaw := result.Input.Meta.(*raw.Meta); isRaw && f.encode != nil {
+		tile = f.encode.Picture(result.Input, tile.Image, tile.Pixels)
 	}
 	return f.writer.Put(tile)
 }
