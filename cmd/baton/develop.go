@@ -16,7 +16,7 @@ import (
 )
 
 type developCommand struct {
-	Inputs []string `arg:"" optional:"" name:"raw" help:"Raw photos, of any camera that LibRaw knows."`
+	Inputs []string `arg:"" optional:"" name:"raw" help:"Raw photos, of any camera that LibRaw knows, or folders with them in or below."`
 	Out    string   `short:"o" group:"Pictures" placeholder:"PATH" help:"A .jpg, .png, .tif or .ppm file, or a folder in which each picture takes its raw's name."`
 	pictureFlags
 
@@ -34,7 +34,7 @@ func (*developCommand) Help() string {
 	return `Examples:
 
 	baton develop IMG_0001.CR2 --out picture.jpg
-	baton develop card/*.NEF --out pictures --size 2048 --skip-existing
+	baton develop card --out pictures --name '{date}/{camera}-{name}' --skip-existing
 	baton develop --exposure 0.5 --print-pipeline > mine.toml`
 }
 

@@ -19,7 +19,7 @@ import (
 
 type runCommand struct {
 	Pipeline string   `arg:"" name:"pipeline.toml" help:"A pipeline file. develop and frames print theirs with --print-pipeline."`
-	Inputs   []string `arg:"" name:"input" help:"PNG, JPEG, TIFF or .npy files, raw photos, or what baton frames takes."`
+	Inputs   []string `arg:"" name:"input" help:"PNG, JPEG, TIFF or .npy files, raw photos, folders of either, or what baton frames takes."`
 
 	maskFlags
 	frameFlags
@@ -28,7 +28,7 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `The pipeline decides what the inputs are: detector frames if it has preprocess, raw photos if it develops them, and else pictures, or folders of them.
+	return `The pipeline decides what the inputs are: detector frames if it has preprocess, raw photos if it develops them, and else pictures. Photos and pictures may be given as folders.
 
 Pictures and photos take --out, as a picture or a folder, and the flags under Pictures. What imaging modules measure is printed as a table, or with --json or --csv. Detector frames take the other flags.
 
@@ -36,7 +36,7 @@ Examples:
 
 	baton run count.toml cells.png --json
 	baton run shrink.toml slide.tif --out small.tif
-	baton run mine.toml card/*.NEF --out pictures
+	baton run mine.toml card --out pictures
 	baton run spots.toml scan_master.h5 --json`
 }
 

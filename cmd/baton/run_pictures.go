@@ -24,25 +24,8 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 	if err := c.checkForPictures(graph, kind); err != nil {
 		return err
 	}
-	inputs, job := c.Inputs, pictures.Job{Graph: graph}
-	if kind == pictureFiles {
-		if inputs, err = pictures.Expand(inputs); err != nil {
-			return err
-		}
-	}
-	if job.Plan, inputs, err = c.planPictures(env, graph, inputs, kind); err != nil || len(inputs) == 0 {
-		return err
-	}
-	source, closeSource, err := c.openPictures(env.ctx, graph, inputs, kind)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, closeSource()) }()
-	if job.Lines, err = sinks.NewLines(env.stdout, c.lineFormat(), graph, sinks.LineOptions{File: true}); err != nil {
-		return err
-	}
+	job := pictures.Job{Graph: graph}
 	failed, noticed := false, map[string]bool{}
-	job.Source = source
 	job.Notice = func(notice string) {
 		if !noticed[notice] {
 			noticed[notice] = true
@@ -53,11 +36,52 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 		failed = true
 		job.Notice(err.Error())
 	}
-	err = errors.Join(c.withSystem(env, func(system *baton.System) error { return job.Run(env.ctx, system) }), job.Lines.Close())
-	if err == nil && failed {
-		return errReported
+	defer func() {
+		if err == nil && failed {
+			err = errReported
+		}
+	}()
+	found, err := c.findPictures(env, kind)
+	if err != nil {
+		return err
 	}
-	return err
+	var inputs []string
+	if job.Plan, inputs, err = c.planPictures(env, graph, found, kind); err != nil {
+		return err
+	}
+	if job.Plan != nil {
+		found.Unread = append(found.Unread, job.Plan.Failures()...)
+	}
+	for _, err := range found.Unread {
+		job.Failure(err)
+	}
+	if len(inputs) == 0 {
+		return nil
+	}
+	source, closeSource, err := c.openPictures(env.ctx, graph, inputs, kind)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, closeSource()) }()
+	if job.Lines, err = sinks.NewLines(env.stdout, c.lineFormat(), graph, sinks.LineOptions{File: true}); err != nil {
+		return err
+	}
+	if job.Source = source; kind == rawPhotos {
+		job.Raws = inputs
+	}
+	return errors.Join(c.withSystem(env, func(system *baton.System) error { return job.Run(env.ctx, system) }), job.Lines.Close())
+}
+
+// findPictures puts the files of each folder among the inputs in its place.
+func (c *runCommand) findPictures(env *environment, kind inputKind) (*develop.Found, error) {
+	switch kind {
+	case rawPhotos:
+		return findRaws(env, c.Inputs)
+	case pictureFiles:
+		files, err := pictures.Expand(c.Inputs)
+		return &develop.Found{Files: files}, err
+	}
+	return &develop.Found{Files: c.Inputs}, nil
 }
 
 func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) error {
@@ -73,6 +97,8 @@ func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) er
 		return usagef("--out %s writes pictures, so it takes no live stream, and no other output but the lines: run those apart", c.Out)
 	case kind != detectorFrames && (c.hasFrameFlagsBeyond(allowed) || c.Mask != "" || c.AddMask != nil):
 		return usagef("%s has no preprocess, so the flags for detector frames do not apply", c.Pipeline)
+	case kind != rawPhotos && c.photoFlags != (photoFlags{}):
+		return usagef("%s develops no raw photos, so --name and --location do not apply", c.Pipeline)
 	case place.pool != nil:
 		return usagef("workers neither read nor write the pictures of %s: run it here, or with --shard on files that stand alone", c.Pipeline)
 	case !place.share.Whole() && (kind == detectorFrames || slices.ContainsFunc(graph, isOrdered)):
@@ -82,7 +108,7 @@ func (c *runCommand) checkForPictures(graph []modules.Module, kind inputKind) er
 	case c.Out == "" && !pictures.Measures(graph):
 		return usagef("%s measures nothing: name a picture or a folder with --out", c.Pipeline)
 	case c.Out == "" && c.pictureFlags != (pictureFlags{}):
-		return usagef("--format, --quality, --force and --skip-existing need --out")
+		return usagef("--format, --quality, --name, --location, --force and --skip-existing need --out")
 	}
 	return nil
 }
@@ -92,7 +118,8 @@ func isOrdered(module modules.Module) bool {
 }
 
 // planPictures returns the plan of the files to write, if any, and the inputs that are left to do.
-func (c *runCommand) planPictures(env *environment, graph []modules.Module, inputs []string, kind inputKind) (*develop.Plan, []string, error) {
+func (c *runCommand) planPictures(env *environment, graph []modules.Module, found *develop.Found, kind inputKind) (*develop.Plan, []string, error) {
+	inputs := found.Files
 	if c.Out == "" {
 		first, end := c.Shard.Of(len(inputs))
 		return nil, inputs[first:end], nil
@@ -107,15 +134,15 @@ func (c *runCommand) planPictures(env *environment, graph []modules.Module, inpu
 	}
 	destination.Spared = slices.Concat(inputs, pipefile.FilesOf(graph), c.addedFiles(), []string{c.Mask})
 	named := inputs
-	if joined {
-		named = inputs[:1]
+	if destination.Subfolders = found.Subfolders; joined {
+		named, destination.Subfolders = inputs[:min(len(inputs), 1)], nil
 	}
-	plan, err := planShare(destination, named, c.Shard)
+	plan, err := planShare(env, destination, graph, named, c.Shard)
 	if err != nil {
 		return nil, nil, err
 	}
 	pending := plan.Pending()
-	if skipped := len(plan.Jobs) - len(pending); skipped > 0 {
+	if skipped := plan.Skipped(); skipped > 0 {
 		env.notef("%d of %d there already", skipped, len(plan.Jobs))
 	}
 	if joined && len(pending) > 0 {

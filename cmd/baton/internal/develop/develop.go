@@ -18,8 +18,8 @@ import (
 
 // An Outcome is what became of one job.
 type Outcome struct {
-	Job
-	Err error // names the file
+	Input, Output string
+	Err           error // names the file
 
 	Width, Height int
 	Device        string
@@ -29,6 +29,9 @@ type Outcome struct {
 
 	// Fallbacks say which steps ran on the CPU instead of a GPU, and why.
 	Fallbacks []string
+
+	// Notices say which corrections were left out.
+	Notices []string
 }
 
 // Run develops the jobs that are not skipped, and reports on each in order. A bad file does not stop
@@ -43,7 +46,7 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(jobs[0].Output), 0o777); err != nil {
+	if err := os.MkdirAll(p.Folder, 0o777); err != nil {
 		return err
 	}
 	pipeline, window, err := connect(system, graph)
@@ -56,6 +59,9 @@ func (p *Plan) Run(ctx context.Context, system *baton.System, graph []modules.Mo
 			return err
 		}
 		outcome := outcomeOf(jobs[result.Frame], result)
+		if outcome.Err == nil {
+			outcome.Err = os.MkdirAll(filepath.Dir(outcome.Output), 0o777)
+		}
 		if outcome.Err == nil {
 			outcome.Err = encode.Picture(result.Input, result.Output.Image, result.Output.Bytes).Save(ctx, outcome.Output, p.Options)
 		}
@@ -93,7 +99,10 @@ func connect(system *baton.System, graph []modules.Module) (pipeline *baton.Pipe
 
 func outcomeOf(job Job, result *baton.Result) Outcome {
 	size := result.Output.Image
-	outcome := Outcome{Job: job, Err: result.Err, Width: size.Width, Height: size.Height, Device: result.Device, Computing: result.Fetching}
+	outcome := Outcome{
+		Input: job.Input, Output: job.Output, Err: result.Err, Width: size.Width, Height: size.Height,
+		Device: result.Device, Computing: result.Fetching, Notices: NoticesOf(size),
+	}
 	if loaded := result.Input.Meta != nil; loaded && result.Err != nil {
 		outcome.Err = fmt.Errorf("%s: %w", job.Input, result.Err)
 	}

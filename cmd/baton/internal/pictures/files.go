@@ -11,7 +11,6 @@ import (
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/messages"
-	"github.com/pixelbaton/baton/modules"
 	"github.com/pixelbaton/baton/modules/photo"
 )
 
@@ -32,17 +31,12 @@ type files struct {
 }
 
 func newFiles(j Job) *files {
-	f := &files{Job: j}
+	f := &files{Job: j, encode: develop.LastEncode(j.Graph)}
 	if j.Plan == nil {
 		return f
 	}
 	if f.outputs = j.Plan.Pending(); Summarises(j.Graph) {
 		f.latest = map[string]*baton.Result{}
-	}
-	for _, module := range j.Graph {
-		if encode, ok := modules.AsNode(module).Module.(photo.Encode); ok {
-			f.encode = &encode
-		}
 	}
 	return f
 }
@@ -142,6 +136,9 @@ func (f *files) put(result *baton.Result) (err error) {
 	tile := &picture.Picture{Image: result.Output.Image, Pixels: result.Output.Bytes, Untagged: true}
 	if _, isRaw := result.Input.Meta.(*raw.Meta); isRaw && f.encode != nil {
 		tile = f.encode.Picture(result.Input, tile.Image, tile.Pixels)
+	}
+	if m := tile.Image; tile.P3 && m.Channels >= 3 && (m.Channels > 3 || m.Sample != messages.Uint8 && m.Sample != messages.Uint16) {
+		f.Notice("only RGB of uint8 or uint16 gets a profile, so other programs will take these pictures' Display P3 for sRGB")
 	}
 	return f.writer.Put(tile)
 }

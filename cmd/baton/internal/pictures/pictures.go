@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"strings"
 
 	"github.com/pixelbaton/baton"
@@ -22,10 +23,14 @@ type Job struct {
 	Source formats.Source
 	Lines  sinks.Sink
 
+	// Raws are the source's files, if they are raw photos.
+	Raws []string
+
 	// Plan is nil if no picture is written. Else it has a pending job for each input, or one for them all.
 	Plan *develop.Plan
 
-	// Notice is told of each step that falls back to the CPU, and Failure of each picture or file that fails.
+	// Notice drops repeats. It is told of each step that falls back to the CPU and each correction that is left out, and Failure
+	// of each picture or file that fails.
 	Notice  func(string)
 	Failure func(error)
 }
@@ -37,13 +42,18 @@ func (j Job) Run(ctx context.Context, system *baton.System) error {
 		return err
 	}
 	defer pipeline.Close()
-	files := newFiles(j)
+	graph, err := modules.NewGraph(1, j.Graph...)
+	if err != nil {
+		return err
+	}
+	files, noticed := newFiles(j), develop.Noticed{}
 	defer files.abort()
 	for result, err := range pipeline.Stream(ctx, j.Source, files.options()...) {
 		if err == nil {
 			err = files.take(ctx, result)
 		}
 		if err == nil && !result.Tile && !result.EndsSeries {
+			j.tellNotices(graph, result, noticed)
 			err = j.report(result)
 		}
 		if err != nil {
@@ -51,6 +61,19 @@ func (j Job) Run(ctx context.Context, system *baton.System) error {
 		}
 	}
 	return files.finish(ctx)
+}
+
+// tellNotices looks at all that the graph makes of a photo, since the last picture may be a mask, or absent.
+func (j Job) tellNotices(graph *modules.Graph, result *baton.Result, noticed develop.Noticed) {
+	if j.Raws == nil || result.Err != nil {
+		return
+	}
+	stages, _, _ := graph.Bind(result.Input, image.Rectangle{}) // the photo has passed through it
+	for _, stage := range stages {
+		for _, line := range noticed.Lines(j.Raws[result.Frame], develop.NoticesOf(stage.Output)) {
+			j.Notice(line)
+		}
+	}
 }
 
 func (j Job) report(result *baton.Result) error {
