@@ -17,7 +17,7 @@ import (
 
 type developCommand struct {
 	Inputs []string `arg:"" optional:"" name:"raw" help:"Raw photos, of any camera that LibRaw knows, or folders with them in or below."`
-	Out    string   `short:"o" group:"Pictures" placeholder:"PATH" help:"A .jpg, .png, .tif or .ppm file, or a folder in which each picture takes its raw's name."`
+	Out    string   `short:"o" group:"Pictures" placeholder:"PATH" help:"A .jpg, .png, .tif or .ppm file, or a folder in which each picture takes its raw's name and subfolders."`
 	pictureFlags
 
 	Exposure      stops        `group:"Look" placeholder:"STOPS" help:"Brighten, or darken if negative."`

@@ -106,7 +106,7 @@ func TestEveryPathKeepsTheEXIFAndTheProfile(t *testing.T) {
 	putRaw(t, "a.dng", ifd.Directory{
 		270: ifd.Text("A harbour"), 33432: ifd.Text("© Zoë"), 700: ifd.Bytes([]byte(`<x:xmpmeta xmlns:x="adobe:ns:meta/">Paris</x:xmpmeta>`)...),
 		34665: ifd.Child(ifd.Directory{36867: ifd.Text("2020:02:29 01:02:03"), 36881: ifd.Text("+09:00"), 37521: ifd.Text("25"), 37380: ifd.Rationals(-1)}),
-		34853: ifd.Child(ifd.Directory{1: ifd.Text("S"), 2: ifd.Rationals(48, 30, 0)}),
+		34853: ifd.Child(ifd.Directory{1: ifd.Text("S"), 2: ifd.Rationals(48, 30, 0), 27: ifd.Blob([]byte("ASCII\x00\x00\x00GPS"))}),
 	})
 	const common = "OK\t© Zoë\tA harbour\t2020:02:29 01:02:03.25+09:00\t-1\t1\tDisplay P3\t65535\t-\t"
 	args := strings.Fields("-T -validate -Copyright -ImageDescription -SubSecDateTimeOriginal -ExposureCompensation# -Orientation# -ProfileDescription -ColorSpace# -XMP -GPSLatitude#")

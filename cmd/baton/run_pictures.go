@@ -49,10 +49,11 @@ func (c *runCommand) runPictures(env *environment, graph []modules.Module, kind 
 	if job.Plan, inputs, err = c.planPictures(env, graph, found, kind); err != nil {
 		return err
 	}
+	unread := found.Unread
 	if job.Plan != nil {
-		found.Unread = append(found.Unread, job.Plan.Failures()...)
+		unread = append(unread, job.Plan.Failures()...)
 	}
-	for _, err := range found.Unread {
+	for _, err := range unread {
 		job.Failure(err)
 	}
 	if len(inputs) == 0 {
