@@ -66,6 +66,7 @@ const (
 	partVignetting = 0x02
 	partDistortion = 0x08
 	partProjection = 0x10 // LF_MODIFY_GEOMETRY
+	partScale      = 0x20
 
 	formatFloat32 = 3
 	rolesRGB      = 0x654
@@ -87,12 +88,19 @@ type cCamera struct { // lfCamera
 
 type cLens struct { // lfLens
 	maker, model                   *byte
-	minFocal, maxFocal             float32
+	minFocal, maxFocal             float32 // from the name, so without a converter's factor
 	_                              [2]float32
 	mounts                         **byte
-	centreX, centreY, crop, aspect float32
+	_                              [2]float32
+	crop                           float32
+	_                              float32
 	projection                     int32
-	distortion, colour, vignetting **byte
+	distortion, colour, vignetting **cCalibration
+}
+
+type cCalibration struct { // the start of lfLensCalibDistortion, lfLensCalibTCA and lfLensCalibVignetting
+	_     int32
+	focal float32
 }
 
 // list returns the elements of an array that ends with NULL, and may itself be NULL.

@@ -3,6 +3,7 @@ package lensfun
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,26 +13,30 @@ import (
 
 // A camera is one entry of the database. Some models have one for each shape of picture.
 type camera struct {
-	keys           []string
-	variant, mount string
-	crop           float64
+	maker, model, variant, mount string
+	crop                         float64
+	keys                         []string
 }
 
-func newCamera(c *cCamera) *camera {
-	made := &camera{variant: unix.BytePtrToString(c.variant), mount: unix.BytePtrToString(c.mount), crop: float64(c.crop)}
-	maker, models := unix.BytePtrToString(c.maker), spellings(c.model)
-	if strings.Contains(models[0], ",") { // "E-20,E-20N,E-20P"
-		models = append(models, strings.Split(models[0], ",")...)
+func newCamera(from *cCamera) *camera {
+	text := unix.BytePtrToString
+	c := &camera{maker: text(from.maker), model: text(from.model), variant: text(from.variant), mount: text(from.mount), crop: float64(from.crop)}
+	models := []string{c.model}
+	if strings.Contains(c.model, ",") { // "E-20,E-20N,E-20P"
+		models = append(models, strings.Split(c.model, ",")...)
+	}
+	if _, code, ok := strings.Cut(c.model, " FC"); ok && c.maker == "DJI" { // files have no "Mavic Pro" before "FC220"
+		models = append(models, "FC"+code)
 	}
 	for _, model := range models {
-		made.keys = append(made.keys, cameraKey(maker, model))
+		c.keys = append(c.keys, cameraKey(c.maker, model))
 	}
-	return made
+	return c
 }
 
 // sameMaker joins the names that one line of cameras was sold under, by their first words.
 var sameMaker = map[string]string{
-	"om": "olympus", "asahi": "pentax", "ricoh": "pentax", "konica": "minolta", "eastman": "kodak", "seiko": "epson",
+	"om": "olympus", "asahi": "pentax", "ricoh": "pentax", "konica": "minolta", "eastman": "kodak", "seiko": "epson", "rolleiflex": "rollei",
 }
 
 // cameraKey is the same for a camera's EXIF, which the database holds, and for LibRaw's shortening of it.
@@ -45,18 +50,19 @@ func cameraKey(maker, model string) string {
 	}
 	words := strings.Fields(strings.ReplaceAll(strings.ToLower(model), "finepix", ""))
 	words = slices.DeleteFunc(words, func(word string) bool {
-		return brand(word) == brand(maker) || word == "camera" || word == "zoom"
+		// An "EOS 300D DIGITAL" is an EOS 300D, but Ricoh's "GR Digital" is no GR.
+		return brand(word) == brand(maker) || word == "camera" || word == "zoom" || word == "science" || word == "digital" && maker != "ricoh"
 	})
-	// "EOS 300D DIGITAL" is an EOS 300D, but a "GR Digital" is no GR.
-	if len(words) > 2 && words[len(words)-1] == "digital" {
-		words = words[:len(words)-1]
-	}
 	return brand(maker) + " " + squeeze(strings.Join(words, ""))
 }
 
 // camera returns the camera of a shot, or nil.
 func (db *database) camera(shot Shot) *camera {
 	key := cameraKey(shot.Make, shot.Model)
+	// For an iPhone, LibRaw gives the DNG's own name of the model, but the lens's name begins with the usual one.
+	if model, _, ok := strings.Cut(shot.Lens, " back "); ok && shot.Make == "Apple" {
+		key = cameraKey(shot.Make, model)
+	}
 	shape := float64(max(shot.Width, shot.Height)) / float64(min(shot.Width, shot.Height))
 	var found *camera
 	for _, c := range db.cameras {
@@ -91,6 +97,9 @@ func (db *database) fixedLens(c *camera) bool {
 	return strings.IndexFunc(c.mount, unicode.IsLower) == 0 || !described && !strings.Contains(c.mount, " ")
 }
 
+// accessory matches the name of a fixed lens with something on it, or at a short distance.
+var accessory = regexp.MustCompile(`, | \+ |wide angle lens`)
+
 // builtIn returns the entries of a camera's fixed lens, without those for converters and close-ups.
 func (db *database) builtIn(c *camera) []*lens {
 	own := filter(db.lenses, func(l *lens) bool { return slices.Contains(l.mounts, c.mount) })
@@ -98,7 +107,5 @@ func (db *database) builtIn(c *camera) []*lens {
 	if raw := filter(own, func(l *lens) bool { return strings.Contains(l.title, "CHDK") }); len(raw) > 0 {
 		return raw
 	}
-	return filter(own, func(l *lens) bool {
-		return !strings.ContainsAny(l.title, ",") && !strings.Contains(l.title, " + ") && !strings.HasSuffix(l.title, "lens cover")
-	})
+	return filter(own, func(l *lens) bool { return !accessory.MatchString(l.title) })
 }

@@ -3,7 +3,6 @@ package lensfun
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 )
@@ -21,41 +20,57 @@ func (db *database) choose(shot Shot) (choice, error) {
 	if err != nil {
 		return choice{}, err
 	}
-	// A camera that is not known is taken to have the sensor of the lens's fullest calibration.
-	crop := float64(slices.MaxFunc(entries, func(a, b *lens) int {
-		return cmp.Or(bits.OnesCount(uint(a.parts()))-bits.OnesCount(uint(b.parts())), cmp.Compare(b.crop, a.crop))
-	}).crop)
-	if c != nil {
-		crop = c.crop
-	}
-	// A calibration says nothing of what lies outside its own sensor. The margin is Lensfun's.
-	suited := filter(entries, func(l *lens) bool {
-		return crop >= 0.96*float64(l.crop) || c != nil && db.fixedLens(c) && db.fits(l, c)
-	})
+	crop, suited := db.bySensor(entries, c)
 	if len(suited) == 0 {
 		return choice{}, unknownf("Lensfun has calibrated the lens %q only on a smaller sensor than that of the camera %q", entries[0].title, shot.camera())
 	}
-	slices.SortStableFunc(suited, func(a, b *lens) int {
-		return cmp.Compare(math.Abs(float64(a.crop)-crop), math.Abs(float64(b.crop)-crop))
-	})
+	focal, err := focalLength(suited, shot)
+	if err != nil {
+		return choice{}, err
+	}
 	first := func(has func(*lens) bool) *lens {
 		if i := slices.IndexFunc(suited, has); i >= 0 {
 			return suited[i]
 		}
 		return nil
 	}
-	with := func(part int32) *lens { return first(func(l *lens) bool { return l.parts()&part != 0 }) }
-	chosen := choice{crop: crop, distortion: with(partDistortion), colour: with(partColour), vignetting: with(partVignetting)}
+	// Lensfun would take the nearest calibration however far it is.
+	const near = 0.15
+	chosen := choice{
+		crop: crop, focal: focal,
+		distortion: first(func(l *lens) bool { return calibrated(l.distortion).holds(focal, near) }),
+		colour:     first(func(l *lens) bool { return calibrated(l.colour).holds(focal, near) }),
+		vignetting: first(func(l *lens) bool { return calibrated(l.vignetting).holds(focal, near) }),
+	}
 	if chosen.distortion == nil && shot.Rectilinear {
 		chosen.distortion = first((*lens).fisheye)
 	}
 	main := cmp.Or(chosen.distortion, chosen.colour, chosen.vignetting)
 	if main == nil {
-		return choice{}, unknownf("Lensfun's database has no calibration of the lens %q", suited[0].title)
+		return choice{}, unknownf("Lensfun's database has no calibration of the lens %q at %.4g mm", suited[0].title, focal)
 	}
 	chosen.title = main.title
-	chosen.focal, err = main.focalLength(shot)
-	return chosen, err
+	return chosen, nil
+}
+
+// bySensor returns a camera's crop factor, and the entries that cover its sensor, with the nearest in size first.
+// A camera that is nil is taken to have the sensor of the fullest calibration.
+func (db *database) bySensor(entries []*lens, c *camera) (crop float64, suited []*lens) {
+	if c != nil {
+		crop = c.crop
+	} else {
+		crop = float64(slices.MaxFunc(entries, func(a, b *lens) int {
+			return cmp.Or(a.fullness()-b.fullness(), cmp.Compare(b.crop, a.crop))
+		}).crop)
+	}
+	suited = filter(entries, func(l *lens) bool {
+		const margin = 0.96 // Lensfun's
+		return crop >= margin*float64(l.crop) || c != nil && db.fixedLens(c) && db.fits(l, c)
+	})
+	slices.SortStableFunc(suited, func(a, b *lens) int {
+		return cmp.Compare(math.Abs(float64(a.crop)-crop), math.Abs(float64(b.crop)-crop))
+	})
+	return crop, suited
 }
 
 // entries returns those of a shot's lens. The camera is nil if it is unknown.
@@ -78,16 +93,28 @@ func (db *database) entries(shot Shot, c *camera) ([]*lens, error) {
 func (s Shot) camera() string { return strings.TrimSpace(s.Make + " " + s.Model) }
 
 // focalLength returns a shot's, if the lens has it. If it does not, the lens is another or has a converter.
-func (l *lens) focalLength(shot Shot) (float64, error) {
-	shortest, longest := l.minFocal, max(l.minFocal, l.maxFocal)
-	slack := func(focal float32) float64 { return max(0.5, 0.05*float64(focal)) } // cameras round
+func focalLength(entries []*lens, shot Shot) (float64, error) {
+	var kinds []**cCalibration
+	for _, l := range entries {
+		kinds = append(kinds, l.distortion, l.colour, l.vignetting)
+	}
+	l, has := entries[0], calibrated(kinds...)
+	if named := (span{float64(l.minFocal), float64(l.maxFocal)}); has == (span{}) || named.holds(has[0], 0) && named.holds(has[1], 0) {
+		has = named
+	}
 	switch {
-	case shortest == longest && (shot.Named || shot.FocalLength == 0):
-		return float64(shortest), nil // with a manual lens, a file holds whatever was last set
+	case has[0] == has[1] && (shot.Named || shot.FocalLength == 0):
+		return has[0], nil // with a manual lens, a file holds whatever was last set
 	case shot.FocalLength == 0:
 		return 0, unknownf("the lens %q is a zoom, and the file gives no focal length", l.title)
-	case shot.FocalLength < float64(shortest)-slack(shortest) || shot.FocalLength > float64(longest)+slack(longest):
+	case !has.holds(shot.FocalLength, 0.05):
 		return 0, unknownf("Lensfun's database does not have the lens %q at the file's focal length, %.4g mm", l.title, shot.FocalLength)
 	}
 	return shot.FocalLength, nil
+}
+
+// holds reports whether a focal length is in the span, give or take a share of it, or a camera's rounding.
+func (s span) holds(focal, share float64) bool {
+	slack := max(0.5, share*focal)
+	return s != span{} && focal >= s[0]-slack && focal <= s[1]+slack
 }

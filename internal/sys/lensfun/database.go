@@ -68,14 +68,23 @@ func newLens(c *cLens) *lens {
 	}
 }
 
-// parts returns the corrections that an entry is calibrated for.
-func (l *lens) parts() (parts int32) {
-	for part, calibrations := range map[int32]**byte{partDistortion: l.distortion, partColour: l.colour, partVignetting: l.vignetting} {
-		if calibrations != nil && *calibrations != nil {
-			parts |= part
+// calibrated returns the shortest and longest focal length that any of the calibrations was made at, or zeros.
+func calibrated(kinds ...**cCalibration) span {
+	var focals []float64
+	for _, kind := range kinds {
+		for _, c := range list(kind) {
+			focals = append(focals, float64(c.focal))
 		}
 	}
-	return parts
+	if focals == nil {
+		return span{}
+	}
+	return span{slices.Min(focals), slices.Max(focals)}
+}
+
+// fullness counts the corrections that an entry is calibrated for.
+func (l *lens) fullness() int {
+	return len(filter([]**cCalibration{l.distortion, l.colour, l.vignetting}, func(kind **cCalibration) bool { return list(kind) != nil }))
 }
 
 // fisheye reports whether the lens has a projection that is radial and not rectilinear.

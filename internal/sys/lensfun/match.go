@@ -21,19 +21,27 @@ const (
 
 var (
 	// descriptive holds the words that cameras leave out of a name.
-	descriptive = strings.Fields("af dx sp xr smc hd pro pancake macro micro fisheye ois ez vario elmar elmarit summilux sonnar planar distagon t zeiss minolta")
+	descriptive = strings.Fields("af dx x sp xr smc hd pro pancake macro micro fisheye ois ez vario elmar elmarit summilux sonnar planar distagon t zeiss minolta")
 	// versions holds the words that make another lens of it, even for a person.
-	versions = strings.Fields("ii iii iv g2 +")
+	versions = strings.Fields("ii iii iv +")
 	// rangeOnly matches a description in place of a name, as Nikon's cameras write.
 	rangeOnly = regexp.MustCompile(`(?i)^(vr )?[\d. -]+mm ?(f/?[\d. -]+[dge]?)?( vr)?$`)
 )
 
 func (n name) likeness(entry name) likeness {
-	if n.squeezed == entry.squeezed && n.focal == entry.focal || n.squeezed == entry.squeezed && entry.focal == (span{}) {
+	if n.squeezed == entry.squeezed {
 		return identical
 	}
+	for _, brand := range entry.brands {
+		if strings.TrimPrefix(n.squeezed, brand) == strings.TrimPrefix(entry.squeezed, brand) {
+			return reworded
+		}
+	}
+	if !n.focal.agrees(entry.focal) || !n.aperture.agrees(entry.aperture) || n.code != entry.code && n.code != "" && entry.code != "" {
+		return unlike
+	}
 	own := without(n.words, entry.brands)
-	if len(without(own, entry.words)) > 0 || !n.focal.agrees(entry.focal) || !n.aperture.agrees(entry.aperture) {
+	if len(without(own, entry.words)) > 0 {
 		return unlike
 	}
 	lacking := without(entry.words, own)
@@ -84,8 +92,7 @@ func (db *database) search(shot Shot, c *camera) ([]*lens, error) {
 		return nil, unknown("the file does not name its lens")
 	case rangeOnly.MatchString(shot.Lens):
 		found = withRange(n, fitting)
-		// Many makers have a lens of each common focal length, and the database lacks most.
-		if len(found) > 0 && oneLens(found) && (n.focal[0] == n.focal[1] || n.aperture == span{}) {
+		if oneLens(found) && !n.tells(found[0]) {
 			return nil, unknownf("the file says only %q of its lens, which may be %s or another", shot.Lens, titles(found))
 		}
 	default:
@@ -110,9 +117,9 @@ func (db *database) search(shot Shot, c *camera) ([]*lens, error) {
 
 // likest returns the entries most like a name, if they are like enough. At a tie the earlier set has it.
 func likest(n name, least likeness, sets ...[]*lens) []*lens {
-	for level := identical; level >= least; level-- {
+	for _, level := range []likeness{identical, reworded, least} {
 		for _, set := range sets {
-			if found := filter(set, func(l *lens) bool { return l.likeness(n) == level }); len(found) > 0 {
+			if found := filter(set, func(l *lens) bool { return l.likeness(n) >= level }); len(found) > 0 {
 				return found
 			}
 		}
@@ -120,15 +127,33 @@ func likest(n name, least likeness, sets ...[]*lens) []*lens {
 	return nil
 }
 
-// withRange returns the lenses of any maker that have a description's focal lengths and apertures, and its stabiliser.
+// withRange returns the lenses of any maker that have a description's focal lengths and apertures.
 func withRange(n name, lenses []*lens) []*lens {
 	return filter(lenses, func(l *lens) bool {
 		return slices.ContainsFunc(l.names(), func(entry name) bool {
-			stabilised := len(without([]string{"vr", "vc", "os"}, entry.words)) < 3
-			return n.focal == entry.focal && n.aperture.agrees(entry.aperture) &&
-				!slices.Contains(entry.words, "+") && (stabilised || !slices.Contains(n.words, "vr"))
+			return n.focal == entry.focal && n.aperture.agrees(entry.aperture) && !slices.Contains(entry.words, "+") &&
+				(len(n.words) == 0 || l.reports(entry, n.words))
 		})
 	})
+}
+
+// reports tells whether a lens may give a Nikon camera these letters, such as G and VR.
+// Nikon's own have them in their names. Other makers' give any, but VR only if they are stabilised.
+func (l *lens) reports(own name, letters []string) bool {
+	stabilised := slices.ContainsFunc(own.words, func(word string) bool { return word == "vr" || word == "vc" || word == "os" })
+	if stabilised != slices.Contains(letters, "vr") {
+		return false
+	}
+	if slices.Contains(own.brands, "nikon") {
+		return len(without(letters, own.words)) == 0
+	}
+	return slices.ContainsFunc(l.mounts, func(mount string) bool { return strings.HasPrefix(mount, "Nikon") })
+}
+
+// tells reports whether a description is enough to take the only lens that fits it. Many makers
+// have a prime of each common length, and the database lacks most, so a prime needs its letters too.
+func (n name) tells(l *lens) bool {
+	return n.aperture != span{} && (n.focal[0] != n.focal[1] || len(n.words) > 0 && l.likeness(n) != unlike)
 }
 
 func oneLens(entries []*lens) bool {

@@ -13,6 +13,7 @@ type name struct {
 	squeezed        string
 	focal, aperture span     // zero if the name has none
 	words           []string // sorted, and without those that never tell lenses apart
+	code            string   // Tamron's for the model, which either spelling may lack
 	brands          []string // of an entry, the words for its maker, which are not among the others
 }
 
@@ -25,8 +26,9 @@ const (
 )
 
 var (
-	plainLetters = strings.NewReplacer("ä", "a", "×", "x", "–", "-", "—", "-", "ƒ", "f", "o.i.s", "ois", "f=", " ", "mm-", "-",
-		"fish-eye", "fisheye", "diii", "di iii", "mkii", "ii", "[a]", "art", "| a ", "art ", "| c ", "contemporary ", "is pro", "pro")
+	plainLetters = strings.NewReplacer("ä", "a", "×", "x", "–", "-", "—", "-", "ƒ", "f")
+	oneSpelling  = strings.NewReplacer("o.i.s", "ois", "f=", " ", "mm-", "-", "fish-eye", "fisheye", "diii", "di iii", "mkii", "ii",
+		"[a]", "", "| a ", "", "| c ", "contemporary ", "is pro", "pro", "2.0x", "2x")
 	decimalComma = regexp.MustCompile(`(\d),(\d)`)
 	series       = regexp.MustCompile(`\b(ef|rf|af|ai|ts)[- ]([smpe])(\b|\d)`)
 
@@ -44,21 +46,27 @@ var (
 	bareAperture = regexp.MustCompile(`;.*? (\d(?:\.\d+)?)(?:-(` + number + `))?([ a-z]|$)`)
 
 	// Sigma's years, Sony's order codes, and ratios of magnification.
-	codes = regexp.MustCompile(`\b(?:c )?0[12]\d\b|\(se?a?l\w+(?:-\d)?\)|1:[12]\b`)
+	codes      = regexp.MustCompile(`\b(?:c )?0[12]\d\b|\(se?a?l\w+(?:-\d)?\)|1:[12]\b`)
+	tamronCode = regexp.MustCompile(`\b([abcf])0?(\d\d)[a-z]?\b`)
 	// The number that Exiv2 puts after some of Nikon's names.
 	nikonNumber = regexp.MustCompile(` \d{2,3} *$`)
 )
 
 // filler holds words that one spelling of a lens has and another lacks.
-var filler = strings.Fields("lens zoom digital zuiko nikkor mark mk model asph aspherical ed if ld al mega power carl compatibles")
+var filler = strings.Fields("lens zoom digital zuiko nikkor mark mk model asph aspherical ed if ld al mega power carl compatibles art " +
+	"extender ext converter conv teleconverter")
 
 func parseName(text string) name {
 	text = strings.Join(strings.Fields(strings.ToLower(text)), " ") + " "
 	text = decimalComma.ReplaceAllString(plainLetters.Replace(text), "$1.$2")
 	n := name{squeezed: squeeze(text)}
-	text = series.ReplaceAllString(text, "$1$2 $3")
+	text = series.ReplaceAllString(oneSpelling.Replace(text), "$1$2 $3")
 	n.focal, text = take(text, focalForms...)
 	n.aperture, text = take(text, apertureForms...)
+	text = codes.ReplaceAllString(text, " ")
+	if code := tamronCode.FindStringSubmatch(text); code != nil && strings.Contains(text, "tamron") {
+		n.code, text = code[1]+code[2], strings.Replace(text, code[0], "", 1)
+	}
 	if n.focal == (span{}) {
 		n.focal, text = take(text, bareFocal)
 	} else if n.aperture != (span{}) {
@@ -67,7 +75,7 @@ func parseName(text string) name {
 	if n.aperture == (span{}) {
 		n.aperture, text = take(text, bareAperture)
 	}
-	text = strings.ReplaceAll(codes.ReplaceAllString(text, " "), "+", " + ")
+	text = strings.ReplaceAll(text, "+", " + ")
 	n.words = slices.DeleteFunc(words(text), func(word string) bool { return slices.Contains(filler, word) })
 	return n
 }
@@ -106,14 +114,15 @@ func words(text string) []string {
 
 func significant(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '+' }
 
-// squeeze drops spaces and punctuation.
+// squeeze drops spaces and punctuation, but for decimal points.
 func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if significant(r) {
-			return r
+	var kept strings.Builder
+	for i, r := range text {
+		if significant(r) || r == '.' && i+1 < len(text) && unicode.IsDigit(rune(text[i+1])) {
+			kept.WriteRune(r)
 		}
-		return -1
-	}, text)
+	}
+	return kept.String()
 }
 
 // by returns the name of an entry with a maker.

@@ -20,7 +20,7 @@ func (b *binding) sample(chosen choice, shot Shot) *Correction {
 	var places [3][2]float32
 	var pixel [3]float32
 
-	// along calls visit at each step of a profile, which it returns; or returns nil if the entry lacks the parts.
+	// along makes a profile of what visit returns at each step, or returns nil if there is nothing to correct.
 	along := func(l *lens, parts int32, visit func(modifier uintptr, x, y float32, i int) float32) *profile {
 		if l == nil {
 			return nil
@@ -30,7 +30,7 @@ func (b *binding) sample(chosen choice, shot Shot) *Correction {
 		if b.initialize(modifier, l.cLens, formatFloat32, float32(chosen.focal), float32(shot.Aperture), distance, 1, rectilinear, parts, 0) == 0 {
 			return nil
 		}
-		p := &profile{centre: l.centre(chosen.crop, shot), step: far / steps}
+		p := &profile{centre: b.centre(l, chosen.crop, shot), step: far / steps}
 		for i := range p.samples {
 			p.samples[i] = visit(modifier, float32(p.centre[0]+float64(i)*p.step), float32(p.centre[1]), i)
 			if value := float64(p.samples[i]); math.IsNaN(value) || math.IsInf(value, 0) {
@@ -80,10 +80,12 @@ func (b *binding) sample(chosen choice, shot Shot) *Correction {
 	return c
 }
 
-// centre returns the optical centre in a picture. The database gives its offset in halves of the
-// short side of the sensor that the lens was calibrated on.
-func (l *lens) centre(crop float64, shot Shot) [2]float64 {
-	width, height := float64(max(shot.Width-1, 1)), float64(max(shot.Height-1, 1))
-	unit := math.Hypot(width, height) / 2 * crop / float64(l.crop) / math.Hypot(float64(l.aspect), 1)
-	return [2]float64{width/2 + unit*float64(l.centreX), height/2 + unit*float64(l.centreY)}
+// centre returns the optical centre in a picture: the place that stays when Lensfun enlarges it.
+func (b *binding) centre(l *lens, crop float64, shot Shot) [2]float64 {
+	modifier := b.newModifier(l.cLens, float32(crop), int32(shot.Width), int32(shot.Height))
+	defer b.destroy(modifier)
+	b.initialize(modifier, l.cLens, formatFloat32, 0, 0, distance, 2, rectilinear, partScale, 0)
+	var halfway [3][2]float32
+	b.distort(modifier, 0, 0, 1, 1, &halfway)
+	return [2]float64{2 * float64(halfway[0][0]), 2 * float64(halfway[0][1])}
 }

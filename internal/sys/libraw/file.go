@@ -161,7 +161,7 @@ func (f *File) Shot() Shot {
 	camera, s := f.library.identity(f.data), f.library.shot(f.data)
 	return Shot{
 		Make: text(camera.make[:]), Model: text(camera.model[:]),
-		Lens: text(f.library.lens(f.data).name[:]), Artist: text(s.artist[:]),
+		Lens: f.library.lens(f.data).describe(), Artist: text(s.artist[:]),
 		Taken: f.clock(s.timestamp),
 		ISO:   s.iso, Shutter: s.shutter, Aperture: s.aperture, FocalLength: s.focalLength,
 		Orientation: orientation(at[sizes](f.data, sizesOffset).flip),

@@ -74,11 +74,6 @@ type identity struct { // libraw_iparams_t
 	filters     uint32
 }
 
-type lens struct { // libraw_lensinfo_t
-	_    [148]byte
-	name [128]byte
-}
-
 type options struct { // within libraw_output_params_t
 	useCameraBalance, useCameraMatrix int32
 }
