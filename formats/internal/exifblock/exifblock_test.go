@@ -89,6 +89,7 @@ func TestExiftoolFindsTheFieldsInTheSameContainers(t *testing.T) {
 func TestFieldsAreMendedOrLeftOut(t *testing.T) {
 	file := ifd.Directory{
 		270: ifd.Text("    "), 274: ifd.Shorts(6), 306: ifd.Text("    :  :     :  :  "), 700: ifd.Bytes([]byte("<xmp/>")...), 33723: ifd.Long(1),
+		33432: ifd.Text("\x00not\x00text"), 37384: ifd.Blob([]byte{1}),
 		37385: ifd.Long(16), 50735: ifd.Text("123"), // as TIFF/EP and DNG place them
 		TagPhoto: ifd.Child(ifd.Directory{
 			37380: ifd.Rationals(0.5), 37381: ifd.Shorts(3), 37382: ifd.Rationals(-1), 37383: ifd.Shorts(1, 2), 34850: ifd.Long(70000),

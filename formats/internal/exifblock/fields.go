@@ -31,9 +31,9 @@ func (s source) text(tag uint16) string {
 	for directory := range s.having(tag) {
 		value, rest, _ := strings.Cut(directory.Text(uint64(tag)), "\x00")
 		value = strings.TrimSpace(value)
-		// The editor's copyright may follow the photographer's.
-		if editors, _, _ := strings.Cut(rest, "\x00"); tag == TagCopyright && strings.TrimSpace(editors) != "" {
-			value = strings.TrimPrefix(value+"; "+strings.TrimSpace(editors), "; ")
+		// The editor's copyright may follow the photographer's, and then ends the field.
+		if rest = strings.TrimSpace(rest); tag == TagCopyright && rest != "" && !strings.Contains(rest, "\x00") {
+			value = strings.TrimPrefix(value+"; "+rest, "; ")
 		}
 		if value != "" {
 			return value
@@ -45,7 +45,7 @@ func (s source) text(tag uint16) string {
 // number returns a field's first value if that is positive, or else 0.
 func (s source) number(tag uint16) float64 {
 	for directory := range s.having(tag) {
-		if directory.Count(uint64(tag)) > mostValues {
+		if directory.Count(uint64(tag)) > mostValues || !directory.Numeric(uint64(tag)) {
 			continue
 		}
 		if values := directory.Floats(uint64(tag)); len(values) > 0 && values[0] > 0 && values[0] < math.MaxInt32 {
@@ -86,9 +86,11 @@ func (s source) field(tag uint16, f form) (ifd.Field, bool) {
 func convert(directory *tiff.Directory, tag uint16, to kind) (ifd.Field, bool) {
 	switch to {
 	case short, long:
-		return integers(directory.Floats(uint64(tag)), to)
+		field, ok := integers(directory.Floats(uint64(tag)), to)
+		return field, ok && directory.Numeric(uint64(tag))
 	case fraction, signedFraction:
-		return fractions(directory, uint64(tag), to == signedFraction)
+		field, ok := fractions(directory, uint64(tag), to == signedFraction)
+		return field, ok && directory.Numeric(uint64(tag))
 	}
 	data := directory.Bytes(uint64(tag))
 	if uint64(len(data)) != directory.Count(uint64(tag)) {

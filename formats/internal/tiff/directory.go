@@ -190,6 +190,15 @@ func (d *Directory) Floats(tag uint64) (values []float64) {
 	return values
 }
 
+// Numeric reports whether a tag's type is one that [Directory.Floats] knows.
+func (d *Directory) Numeric(tag uint64) bool {
+	const typeByte = 1
+	entry := d.entries[tag]
+	return entry != nil && slices.Contains([]uint64{
+		typeByte, typeShort, typeLong, typeLong8, typeRational, typeSignedShort, typeSignedLong, typeSignedRational, typeFloat, typeDouble,
+	}, d.uint(entry[:2]))
+}
+
 // Fractions returns the numerators and denominators of a tag, or nil if it has another type.
 func (d *Directory) Fractions(tag uint64) (pairs [][2]int64) {
 	entry := d.entries[tag]

@@ -37,7 +37,7 @@ func TestTemplatesAreFilled(t *testing.T) {
 
 func TestWrongTemplatesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"{nmae}": "{nmae} is none of the fields {ext}, {folder}, {name}, {camera}", "{}": "none of", "{name": "braces", "name}": "braces",
+		"{iris}": "{iris} is none of the fields {ext}, {folder}, {name}, {camera}", "{}": "none of", "{name": "braces", "name}": "braces",
 		"/{name}": "slash", "a/../{name}": "dot", ".{name}": "dot", "{date}/": "own name", ".jpg": "own name", "a\nb": "control",
 		strings.Repeat("a", 248) + "{name}": "limit",
 	} {
