@@ -74,7 +74,7 @@ func TestCorrectionsFollowThePublishedFormulas(t *testing.T) {
 			if got := c.Source(x, y); !(apart(got, want) <= pixelTolerance) {
 				t.Fatalf("%s: %v, %v comes from %v, not %v", c.Lens, x, y, got, want)
 			}
-			k, r2 := test.vignetting, math.Pow(r*unit/corner, 2)
+			k, r2 := test.vignetting, r*r*unit*unit/(corner*corner)
 			if got, want := c.Gain(x, y), 1/(1+k[0]*r2+k[1]*r2*r2+k[2]*r2*r2*r2); !(math.Abs(got/want-1) <= 1e-3) {
 				t.Fatalf("%s: the gain at %v, %v is %v, not %v", c.Lens, x, y, got, want)
 			}

@@ -33,7 +33,10 @@ type Shot struct {
 	Rectilinear           bool    // also turn a fisheye's projection into a rectilinear one
 }
 
-const maxRemembered = 256 // shots, of 32 KB each
+const (
+	maxRemembered = 256 // shots, of up to 40 KB each
+	maxName       = 256 // bytes, which is twice what LibRaw reads
+)
 
 type answer struct {
 	correction *Correction
@@ -47,6 +50,9 @@ var remembered = struct {
 
 // Find returns the correction for a shot. Several goroutines may call it, and share what it returns.
 func Find(shot Shot) (*Correction, error) {
+	if len(shot.Lens) > maxName {
+		return nil, unknownf("a lens's name has at most %d bytes, and %.40q… has %d", maxName, shot.Lens, len(shot.Lens))
+	}
 	shot.FocalLength, shot.Aperture = measured(shot.FocalLength), measured(shot.Aperture)
 	remembered.Lock()
 	defer remembered.Unlock()

@@ -86,6 +86,14 @@ func TestAnswersAreSharedAndBounded(t *testing.T) {
 	}
 }
 
+func TestAnOverlongNameIsRefused(t *testing.T) {
+	shot := kit
+	shot.Lens += strings.Repeat(" ", maxName)
+	if _, err := Find(shot); !errors.Is(err, ErrUnknown) || len(err.Error()) > 120 {
+		t.Error(err)
+	}
+}
+
 func BenchmarkNewShot(b *testing.B) {
 	shot := kit
 	mustFind(b, shot)
