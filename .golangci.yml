@@ -71,6 +71,7 @@ linters:
             - github.com/pixelbaton/baton/internal/pick
             - github.com/pixelbaton/baton/internal/schema
             - github.com/pixelbaton/baton/internal/shape
+            - github.com/pixelbaton/baton/internal/sys/lensfun
             - github.com/pixelbaton/baton/modules
           deny: *baton
         actors:

@@ -2,13 +2,9 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/pixelbaton/baton/formats/picture"
 	"github.com/pixelbaton/baton/modules"
@@ -20,11 +16,15 @@ type developCommand struct {
 	Out    string   `short:"o" group:"Pictures" placeholder:"PATH" help:"A .jpg, .png, .tif or .ppm file, or a folder in which each picture takes its raw's name and subfolders."`
 	pictureFlags
 
-	Exposure      stops        `group:"Look" placeholder:"STOPS" help:"Brighten, or darken if negative."`
-	WhiteBalance  whiteBalance `group:"Look" aliases:"wb" placeholder:"camera|daylight|KELVIN" help:"The light's colour. The default is the camera's choice."`
-	Tint          stops        `group:"Look" placeholder:"STOPS" help:"Shift from green (-1) to magenta (1)."`
+	Exposure      exposure     `group:"Look" placeholder:"STOPS|auto" help:"Brighten, or darken if negative. auto follows the scene, and auto+0.5 goes on from there."`
+	WhiteBalance  whiteBalance `group:"Look" aliases:"wb" placeholder:"camera|daylight|auto|KELVIN" help:"The light's colour. The default is the camera's choice."`
+	Tint          signed       `group:"Look" placeholder:"STOPS" help:"Shift from green (-1) to magenta (1)."`
+	Lens          string       `group:"Look" placeholder:"NAME|none" help:"The lens in Lensfun's database. The default is the one that the raw names."`
+	Straighten    signed       `group:"Look" placeholder:"DEGREES" help:"Turn clockwise, from -45 to 45, and cut off the empty corners."`
+	Crop          cropping     `group:"Look" placeholder:"W:H|WxH+X+Y" help:"Keep the middle in this shape, or this rectangle of the upright picture."`
 	Size          box          `group:"Look" placeholder:"PIXELS|WxH" help:"Shrink to this longest side, or to fit this box."`
-	Linear        bool         `group:"Look" help:"Give linear 16-bit sRGB, unrotated and with no look, as dcraw -4 does."`
+	ColourSpace   colourSpace  `group:"Look" aliases:"color-space" placeholder:"srgb|p3" help:"sRGB, which is the default, or Display P3."`
+	Linear        bool         `group:"Look" help:"Give linear 16-bit pixels, unrotated and with no look or correction, as dcraw -4 does."`
 	PrintPipeline bool         `help:"Print the pipeline as a file for baton run, and develop nothing."`
 
 	placeFlags
@@ -62,7 +62,10 @@ func (c *developCommand) Run(env *environment) error {
 }
 
 func (c *developCommand) choices(format picture.Format) (photo.Choices, error) {
-	choices := photo.Choices{Levels: photo.Levels(c.WhiteBalance), Exposure: photo.Exposure{Stops: float64(c.Exposure)}}
+	choices := photo.Choices{
+		Levels: photo.Levels(c.WhiteBalance), Lens: photo.Lens{Name: strings.TrimSpace(c.Lens)}, Straighten: photo.Straighten{Degrees: float64(c.Straighten)},
+		Crop: photo.Crop(c.Crop), Exposure: photo.Exposure(c.Exposure), Profile: photo.Profile(c.ColourSpace),
+	}
 	choices.Levels.Tint = float64(c.Tint)
 	if c.Size != (box{}) {
 		choices.Resize = new(photo.Resize(c.Size))
@@ -77,6 +80,8 @@ func (c *developCommand) choices(format picture.Format) (photo.Choices, error) {
 		checkFlag("--exposure", choices.Exposure, "stops"),
 		checkFlag("--tint", choices.Levels, "tint"),
 		checkFlag("--white-balance", choices.Levels, "temperature"),
+		checkFlag("--straighten", choices.Straighten, "degrees"),
+		checkFlag("--crop", choices.Crop, "left", "top", "width", "height", "aspect"),
 		checkFlag("--size", photo.Resize(c.Size), "width", "height"),
 	)
 }
@@ -91,50 +96,5 @@ func checkFlag(flag string, module modules.Module, names ...string) error {
 			}
 		}
 	}
-	return nil
-}
-
-// stops may be negative, which kong would take for a short flag.
-type stops float64
-
-func (s *stops) Decode(ctx *kong.DecodeContext) error {
-	text := ctx.Scan.Pop().String()
-	value, ok := parseFinite(text)
-	if !ok {
-		return fmt.Errorf("%q is not a number, such as 0.5 or -1", text)
-	}
-	*s = stops(value)
-	return nil
-}
-
-type whiteBalance photo.Levels
-
-func (w *whiteBalance) UnmarshalText(text []byte) error {
-	word := strings.ToLower(strings.TrimSpace(string(text)))
-	kelvin, ok := parseFinite(strings.TrimSuffix(word, "k"))
-	switch {
-	case word == "camera" || word == "daylight":
-		*w = whiteBalance{Balance: word}
-	case ok && kelvin > 0:
-		*w = whiteBalance{Temperature: kelvin}
-	default:
-		return fmt.Errorf("%q is not camera, daylight or a temperature such as 5500", text)
-	}
-	return nil
-}
-
-type box photo.Resize
-
-func (b *box) UnmarshalText(text []byte) error {
-	across, down, both := strings.Cut(strings.NewReplacer("X", "x", "×", "x", " ", "").Replace(string(text)), "x")
-	if !both {
-		down = across
-	}
-	width, _ := strconv.Atoi(across)
-	height, _ := strconv.Atoi(down)
-	if width <= 0 || height <= 0 {
-		return fmt.Errorf("%q is not a size in pixels, such as 2048 or 1920x1080", text)
-	}
-	*b = box{Width: width, Height: height}
 	return nil
 }

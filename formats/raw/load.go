@@ -72,14 +72,14 @@ func unpack(library *libraw.Library, path string) (*messages.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := attach(batch, file); err != nil {
+	if err := attach(batch, path, file); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return batch, nil
 }
 
-func attach(batch *messages.Batch, file *libraw.File) error {
+func attach(batch *messages.Batch, path string, file *libraw.File) error {
 	samples, err := file.Samples()
 	if err != nil {
 		return err
@@ -93,6 +93,13 @@ func attach(batch *messages.Batch, file *libraw.File) error {
 			return err
 		}
 	}
+	content, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }() // it was only read
+	readCorrections(content, samples, meta)
+	meta.Scene = measureScene(samples, meta)
 	batch.Image = messages.Image{
 		Sample: messages.Uint16, Channels: meta.Black.Channels, Space: messages.Raw,
 		Width: samples.Width, Height: samples.Height, Region: image.Rect(0, 0, samples.Width, samples.Height),

@@ -56,6 +56,9 @@ type Meta struct {
 	// Green is 1 in both. If the file records no choice, the two are equal.
 	CameraBalance, DaylightBalance [3]float32
 
+	// NoBalance says that the file records no choice.
+	NoBalance bool
+
 	// ToSRGB turns balanced camera colours into linear sRGB. Each row gives one sRGB channel and sums to 1.
 	ToSRGB [3][3]float32
 
@@ -63,6 +66,9 @@ type Meta struct {
 	// right, 3 turn by 180°, 4 mirror top to bottom, 5 transpose, 6 turn clockwise by 90°,
 	// 7 transpose and turn by 180°, 8 turn anticlockwise by 90°.
 	Orientation int
+
+	Corrections Corrections
+	Scene       Scene
 
 	// Facts go into the developed picture.
 	Facts exif.Facts

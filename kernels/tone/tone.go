@@ -46,8 +46,12 @@ func toneRow(p *Params, buffers [][]byte, y int) {
 		g := pixel.Clamp(pixel.Mix(grey, c.G, p.Saturation), 0, pixel.Limit)
 		b := pixel.Clamp(pixel.Mix(grey, c.B, p.Saturation), 0, pixel.Limit)
 		least, most := min(r, g, b), max(r, g, b)
-		floor := table.At(least)
-		gain := (table.At(most) - floor) / (most - least + 1e-20)
-		out[i] = pixel.RGB{R: floor + float32((r-least)*gain), G: floor + float32((g-least)*gain), B: floor + float32((b-least)*gain)}
+		out[i] = stretch(pixel.RGB{R: r, G: g, B: b}, least, most, table.At(least), table.At(most))
 	}
+}
+
+// stretch moves a colour's least and greatest channel, and keeps the third in its place between them.
+func stretch(c pixel.RGB, least, most, floor, top float32) pixel.RGB {
+	gain := (top - floor) / (most - least + tiny)
+	return pixel.RGB{R: floor + float32((c.R-least)*gain), G: floor + float32((c.G-least)*gain), B: floor + float32((c.B-least)*gain)}
 }

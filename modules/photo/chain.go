@@ -22,6 +22,11 @@ type link struct {
 	in, out modules.Image
 }
 
+// An idler is a module that only copies some pictures.
+type idler interface {
+	isIdle(input modules.Image) bool
+}
+
 // bind returns the links that have something to do.
 func (c chain) bind(picture modules.Image) (links []link, err error) {
 	for _, module := range c {
@@ -33,8 +38,12 @@ func (c chain) bind(picture modules.Image) (links []link, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nameOf(module), err)
 		}
-		links, picture = append(links, link{module, picture, out}), out
+		if idler, ok := module.(idler); !ok || len(links) == 0 || !idler.isIdle(picture) {
+			links = append(links, link{module, picture, out})
+		}
+		picture = out
 	}
+	links[len(links)-1].out = picture
 	return links, nil
 }
 
@@ -101,6 +110,7 @@ func planBand(step *modules.Step, band []link, spare [2]modules.Buffer) error {
 	from, whole := step.Inputs[0], band[len(band)-1].out.Region == step.Output.Region
 	for i, l := range band {
 		to := spare[i%2]
+		from.Meta = l.in.Meta // which a module that was left out may have changed
 		if to.Image = l.out; whole && i == len(band)-1 {
 			to = step.Output
 		}

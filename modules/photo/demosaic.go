@@ -4,7 +4,6 @@ import (
 	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/demosaic"
-	"github.com/pixelbaton/baton/kernels/orient"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
 )
@@ -33,7 +32,7 @@ func (d Demosaic) Output(inputs []modules.Image) (modules.Image, error) {
 func (d Demosaic) Plan(step *modules.Step) error {
 	in := step.Inputs[0]
 	if in.Channels == 3 {
-		return move(step, orient.Map{AcrossX: 1, DownY: 1})
+		return copyInput(step)
 	}
 	meta := metaOf(in.Image)
 	params := &demosaic.Params{Geometry: stepGeometry(step), Filter: meta.filter()}

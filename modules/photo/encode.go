@@ -45,7 +45,7 @@ func (e Encode) Plan(step *modules.Step) error {
 	if e.Linear {
 		transfer = linearTransfer
 	}
-	params := &encode.Params{Geometry: stepGeometry(step), Matrix: metaOf(step.Inputs[0].Image).to(modules.WithDefaults(e).Profile)}
+	params := &encode.Params{Geometry: stepGeometry(step), Matrix: metaOf(step.Inputs[0].Image).to(modules.WithDefaults(e).Profile).single()}
 	step.Launch(kernel, params, step.Inputs[0], step.Output, step.Table(transfer))
 	return nil
 }

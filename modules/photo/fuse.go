@@ -36,7 +36,7 @@ func Fuse(graph []modules.Module) (fused []modules.Module) {
 			links = links.converting(messages.Lab)
 			flush()
 			links = links.then(module)
-		case Levels, Highlights, Demosaic, Denoise, Orient, Crop, Resize, Exposure, Matrix, Tone, Sharpen, Encode:
+		case Repair, Levels, Highlights, Shading, Demosaic, Denoise, Lens, Frame, Orient, Straighten, Crop, Resize, Exposure, Matrix, Tone, Sharpen, Encode:
 			links = links.then(module)
 		default:
 			flush()

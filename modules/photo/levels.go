@@ -17,9 +17,10 @@ import (
 // Levels subtracts a raw photo's black level and applies its white balance. The sensor's white
 // becomes 1 in the colour that is amplified least, and more in the others.
 type Levels struct {
-	Balance     string  `toml:"balance" help:"White balance: as the camera chose, or for daylight." enum:"camera,daylight" default:"camera"`
+	Balance     string  `toml:"balance" help:"White balance: as the camera chose, for daylight, or so that the scene's mean is grey." enum:"camera,daylight,auto" default:"camera"`
 	Temperature float64 `toml:"temperature" help:"Colour temperature of the light, in kelvin, in place of balance." min:"2000" max:"15000"`
 	Tint        float64 `toml:"tint" help:"Shift from green towards magenta, in stops." min:"-1" max:"1"`
+	Unrecorded  string  `toml:"unrecorded" help:"What stands for the camera's choice in a file that records none." enum:"daylight,auto" default:"daylight"`
 }
 
 // Traits implements the engine's optional method.
@@ -35,7 +36,8 @@ func (l Levels) Output(inputs []modules.Image) (modules.Image, error) {
 	if err := checkSensor(meta.Camera, output.Channels); err != nil {
 		return output, err
 	}
-	meta.balance, err = l.balance(meta)
+	gains, err := l.balance(meta)
+	meta.balance, meta.sensor = [3]float32{gains[raw.Red], min(gains[raw.Green], gains[secondGreen]), gains[raw.Blue]}, output.Bounds().Size()
 	output.Sample, output.Meta = messages.Float32, meta
 	return output, err
 }
@@ -56,25 +58,41 @@ func checkSensor(camera *raw.Meta, channels int) error {
 // mostImbalance bounds the ratio of two colours' multipliers.
 const mostImbalance = 1000
 
-func (l Levels) balance(meta Meta) (gains [3]float32, err error) {
-	gains = meta.Camera.CameraBalance
-	if l.Balance == "daylight" || l.Temperature != 0 {
-		gains = meta.Camera.DaylightBalance
+const secondGreen = 3
+
+// balance returns the multipliers in the order of [raw.Scene], of which the least is 1.
+func (l Levels) balance(meta Meta) (gains [4]float32, err error) {
+	camera, method := meta.Camera, modules.WithDefaults(l).Balance
+	if method == "camera" && camera.NoBalance && l.Unrecorded == "auto" {
+		method = "auto"
 	}
+	colours := camera.DaylightBalance
 	if l.Temperature != 0 {
 		fromXYZ := meta.toXYZ().inverse()
 		daylight, light := fromXYZ.apply(blackBody(6504)), fromXYZ.apply(blackBody(l.Temperature))
-		for c := range gains {
+		for c := range colours {
 			// A very warm light can fall outside what the camera's matrix describes.
-			gains[c] /= float32(max(light[c]/daylight[c], 0.05))
+			colours[c] /= float32(max(light[c]/daylight[c], 0.05))
 		}
+	} else if method == "camera" {
+		colours = camera.CameraBalance
+	}
+	gains = [4]float32{colours[raw.Red], colours[raw.Green], colours[raw.Blue], colours[raw.Green]}
+	if method == "auto" && l.Temperature == 0 && isUsable(camera.Scene.Balance) {
+		gains = camera.Scene.Balance
 	}
 	gains[raw.Green] *= float32(math.Exp2(-l.Tint))
-	least, most := slices.Min(gains[:]), slices.Max(gains[:])
-	if usable := least > 0 && most/least <= mostImbalance; !usable {
-		return gains, fmt.Errorf("the white balance %v is unusable", gains)
+	gains[secondGreen] *= float32(math.Exp2(-l.Tint))
+	if !isUsable(gains) {
+		return gains, fmt.Errorf("the white balance %v is unusable", gains[:secondGreen])
 	}
-	return [3]float32{gains[0] / least, gains[1] / least, gains[2] / least}, nil
+	least := slices.Min(gains[:])
+	return [4]float32{gains[0] / least, gains[1] / least, gains[2] / least, gains[3] / least}, nil
+}
+
+func isUsable(gains [4]float32) bool {
+	least := slices.Min(gains[:])
+	return least > 0 && slices.Max(gains[:])/least <= mostImbalance
 }
 
 // blackBody returns the XYZ of a glowing body, by Krystek's approximation (1985).
@@ -85,19 +103,20 @@ func blackBody(kelvin float64) [3]float64 {
 }
 
 // Plan implements [modules.Module].
-func (Levels) Plan(step *modules.Step) error {
+func (l Levels) Plan(step *modules.Step) error {
 	meta, channels := metaOf(step.Output.Image), step.Output.Channels
 	black, pattern := &meta.Camera.Black, &meta.Camera.Pattern
 	across, down := commonPeriod(black.Width, pattern.Width), commonPeriod(black.Height, pattern.Height)
 	span := meta.Camera.White - slices.Min(black.Values)
+	gains, _ := l.balance(meta) // Output has checked
 	cells := make([]levels.Cell, across*down*channels)
 	for i := range cells {
 		x, y, channel := i/channels%across, i/channels/across, i%channels
-		colour := channel
+		site := channel
 		if channels == 1 {
-			colour = pattern.At(x, y)
+			site = pattern.Site(x, y)
 		}
-		cells[i] = levels.Cell{Black: black.At(x, y, channel), Gain: meta.balance[colour] / span}
+		cells[i] = levels.Cell{Black: black.At(x, y, channel), Gain: gains[site] / span}
 	}
 	params := &levels.Params{Geometry: stepGeometry(step), Channels: int32(channels), CellsAcross: int32(across), CellsDown: int32(down)}
 	step.Launch(levels.Kernel, params, step.Inputs[0], step.Output, step.Constant(kernels.AsBytes(cells)))

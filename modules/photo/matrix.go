@@ -27,7 +27,7 @@ func (m Matrix) Output(inputs []modules.Image) (modules.Image, error) {
 
 // Plan implements [modules.Module].
 func (m Matrix) Plan(step *modules.Step) error {
-	return transform(step, metaOf(step.Inputs[0].Image).to(modules.WithDefaults(m).Profile))
+	return transform(step, metaOf(step.Inputs[0].Image).to(modules.WithDefaults(m).Profile).single())
 }
 
 func transform(step *modules.Step, matrix pixel.Matrix) error {

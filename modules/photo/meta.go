@@ -3,6 +3,8 @@ package photo
 import (
 	"errors"
 	"fmt"
+	"image"
+	"slices"
 	"strings"
 
 	"github.com/pixelbaton/baton/formats/raw"
@@ -35,6 +37,9 @@ type Meta struct {
 	// balance is what [Levels] multiplied each colour by, and so the level of the sensor's white.
 	balance [3]float32
 
+	// sensor is the size of the picture that [Levels] took.
+	sensor image.Point
+
 	// upright says that [Orient] has turned the picture.
 	upright bool
 
@@ -46,6 +51,26 @@ type Meta struct {
 func (m Meta) Notices() []string {
 	return strings.FieldsFunc(m.notices, func(r rune) bool { return r == '\n' })
 }
+
+// noting adds the notices that it lacks.
+func (m Meta) noting(notices ...string) Meta {
+	for _, notice := range notices {
+		if notice != "" && !slices.Contains(m.Notices(), notice) {
+			m.notices += notice + "\n"
+		}
+	}
+	return m
+}
+
+func (m Meta) corrections() *raw.Corrections {
+	if m.Camera == nil {
+		return new(raw.Corrections)
+	}
+	return &m.Camera.Corrections
+}
+
+// correcting is the Meta of a module that does what the file asks, and so must say what is left out.
+func (m Meta) correcting() Meta { return m.noting(m.corrections().Faults...) }
 
 func metaOf(picture modules.Image) Meta {
 	switch meta := picture.Meta.(type) {
@@ -125,8 +150,8 @@ func (m Meta) toXYZ() linearMap {
 }
 
 // to returns the matrix into another profile.
-func (m Meta) to(profile Profile) pixel.Matrix {
-	return Meta{Profile: profile}.toXYZ().inverse().times(m.toXYZ()).single()
+func (m Meta) to(profile Profile) linearMap {
+	return Meta{Profile: profile}.toXYZ().inverse().times(m.toXYZ())
 }
 
 func (m Meta) luminance() pixel.RGB {
@@ -134,7 +159,7 @@ func (m Meta) luminance() pixel.RGB {
 }
 
 func (m Meta) filter() pixel.Filter {
-	if m.Camera.Pattern.Width == 0 {
+	if m.Camera == nil || m.Camera.Pattern.Width == 0 {
 		return pixel.Filter{}
 	}
 	return pixel.FilterOf(m.Camera.Pattern.At)

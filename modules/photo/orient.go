@@ -44,6 +44,8 @@ func move(step *modules.Step, by orient.Map) error {
 	return nil
 }
 
+func copyInput(step *modules.Step) error { return move(step, orient.Map{AcrossX: 1, DownY: 1}) }
+
 func (o Orient) turn(input modules.Image) view {
 	v := view{orient.Map{AcrossX: 1, DownY: 1}, int32(input.Width), int32(input.Height)}
 	if meta := metaOf(input); meta.Camera != nil && !meta.upright && !o.IgnoreCamera {

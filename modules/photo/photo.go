@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 
 	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/messages"
@@ -73,6 +74,16 @@ func anyPicture(settings any, inputs []modules.Image) (modules.Image, error) {
 		return plain.Like(settings, inputs, 1)
 	}
 	return sameAs(settings, colours, inputs)
+}
+
+// asOnSensor is sameAs for the modules that count in the sensor's pixels.
+func asOnSensor(settings any, inputs []modules.Image) (modules.Image, error) {
+	output, err := sameAs(settings, colours, inputs)
+	meta := metaOf(output).correcting()
+	if output.Meta = meta; err == nil && meta.sensor != (image.Point{}) && (meta.upright || meta.sensor != output.Bounds().Size()) {
+		err = errors.New("needs the picture as it lay on the sensor: put it before the modules that turn, crop or resize")
+	}
+	return output, err
 }
 
 // pointwise is the traits of a module that tiles and blends in a colour space.

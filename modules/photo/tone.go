@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/pixelbaton/baton/kernels/pixel"
 	"github.com/pixelbaton/baton/kernels/tone"
 	"github.com/pixelbaton/baton/messages"
 	"github.com/pixelbaton/baton/modules"
@@ -17,6 +18,7 @@ type Tone struct {
 	White      float64      `toml:"white" help:"The light that is shown as white." min:"0.1" max:"64" default:"2"`
 	Saturation float64      `toml:"saturation" help:"Change of saturation: -1 gives grey, and 1 doubles it." min:"-1" max:"2"`
 	Points     [][2]float64 `toml:"points" help:"A further curve, through [input, output] pairs from 0 to 1 in sRGB's scale."`
+	Colours    string       `toml:"colours" help:"Whether bright colours fade towards white, or keep their saturation." enum:"fade,keep" default:"fade"`
 }
 
 const middleGrey = 0.18
@@ -43,10 +45,28 @@ func (t Tone) Output(inputs []modules.Image) (modules.Image, error) {
 // Plan implements [modules.Module].
 func (t Tone) Plan(step *modules.Step) error {
 	t = modules.WithDefaults(t)
-	params := &tone.Params{Geometry: stepGeometry(step), Luminance: metaOf(step.Inputs[0].Image).luminance(), Saturation: float32(1 + t.Saturation)}
-	t.Saturation = 0 // the table does not depend on it
-	step.Launch(tone.Kernel, params, step.Inputs[0], step.Output, step.Table(curveTable(t, t.curve())))
+	meta, saturation := metaOf(step.Inputs[0].Image), 1+t.Saturation
+	kernel, params := tone.Kernel, any(&tone.Params{Geometry: stepGeometry(step), Luminance: meta.luminance(), Saturation: float32(saturation)})
+	if t.Colours == "keep" {
+		kernel, params = tone.Keep, t.keeping(stepGeometry(step), meta, saturation)
+	}
+	t.Saturation, t.Colours = 0, "" // the table does not depend on them
+	step.Launch(kernel, params, step.Inputs[0], step.Output, step.Table(curveTable(t, t.curve())))
 	return nil
+}
+
+// keeping applies the curve in sRGB's primaries, so that the colours which those can show are the same in every profile.
+func (t Tone) keeping(geometry pixel.Geometry, meta Meta, saturation float64) *tone.KeepParams {
+	const fadeFrom, fadeTo = 0.5, 1.5 // as multiples of white
+	var saturating linearMap
+	for i := range 9 {
+		saturating[i/3][i%3] = (1-saturation)*srgbToXYZ[1][i%3] + diagonal(saturation, saturation, saturation)[i/3][i%3]
+	}
+	rate := 1 / ((fadeTo - fadeFrom) * t.White)
+	return &tone.KeepParams{
+		Geometry: geometry, To: saturating.times(meta.to(SRGB)).single(), Back: meta.to(SRGB).inverse().single(),
+		Fading: diagonal(rate, rate, rate).times(srgbToXYZ).single().G, FadeFrom: fadeFrom / (fadeTo - fadeFrom),
+	}
 }
 
 // curve multiplies the odds of the light's power, so that grey lands on middle grey.

@@ -21,6 +21,10 @@ func (r Routine) call(groups int, a, b, c, d *byte) {
 		fromLabAVX2(groups, a, b, c, d)
 	case Tone:
 		toneAVX2(groups, a, b, c, d)
+	case ToneKeeping:
+		toneKeepingAVX2(groups, a, b, c, d)
+	case Warp:
+		warpAVX2(groups, a, b, c, d)
 	case ToUint8:
 		toUint8AVX2(groups, a, b, c, d)
 	case ToUint16:

@@ -29,6 +29,9 @@ func fromLabAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 func toneAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 
 //go:noescape
+func toneKeepingAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+
+//go:noescape
 func toUint8AVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 
 //go:noescape
@@ -81,3 +84,6 @@ func coloursAtGreenAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 
 //go:noescape
 func alternateAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+
+//go:noescape
+func warpAVX2(groups int, a *byte, b *byte, c *byte, d *byte)

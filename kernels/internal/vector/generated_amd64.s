@@ -743,6 +743,223 @@ DATA all1e3ce508<>+16(SB)/8, $0x1e3ce5081e3ce508
 DATA all1e3ce508<>+24(SB)/8, $0x1e3ce5081e3ce508
 GLOBL all1e3ce508<>(SB), RODATA|NOPTR, $32
 
+// func toneKeepingAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+// Requires: AVX, AVX2
+TEXT ·toneKeepingAVX2(SB), NOSPLIT, $0-40
+	MOVQ groups+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ d+32(FP), SI
+
+group:
+	VMOVUPS      (DX), X0
+	VINSERTF128  $0x01, 48(DX), Y0, Y0
+	VMOVUPS      16(DX), X1
+	VINSERTF128  $0x01, 64(DX), Y1, Y1
+	VMOVUPS      32(DX), X2
+	VINSERTF128  $0x01, 80(DX), Y2, Y2
+	VSHUFPS      $0x9e, Y2, Y1, Y3
+	VSHUFPS      $0x49, Y1, Y0, Y4
+	VSHUFPS      $0x8c, Y3, Y0, Y5
+	VSHUFPS      $0xd8, Y3, Y4, Y3
+	VSHUFPS      $0xcd, Y2, Y4, Y4
+	VBROADCASTSS (BX), Y6
+	VMULPS       Y6, Y5, Y6
+	VBROADCASTSS 4(BX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VBROADCASTSS 8(BX), Y7
+	VMULPS       Y7, Y4, Y7
+	VADDPS       Y7, Y6, Y6
+	VBROADCASTSS 12(BX), Y7
+	VMULPS       Y7, Y5, Y7
+	VBROADCASTSS 16(BX), Y8
+	VMULPS       Y8, Y3, Y8
+	VADDPS       Y8, Y7, Y7
+	VBROADCASTSS 20(BX), Y8
+	VMULPS       Y8, Y4, Y8
+	VADDPS       Y8, Y7, Y7
+	VBROADCASTSS 24(BX), Y8
+	VMULPS       Y8, Y5, Y5
+	VBROADCASTSS 28(BX), Y8
+	VMULPS       Y8, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS 32(BX), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMAXPS       allce6e6b28<>+0(SB), Y6, Y4
+	VMINPS       all4e6e6b28<>+0(SB), Y4, Y4
+	VMAXPS       allce6e6b28<>+0(SB), Y7, Y5
+	VMINPS       all4e6e6b28<>+0(SB), Y5, Y5
+	VMAXPS       allce6e6b28<>+0(SB), Y3, Y3
+	VMINPS       all4e6e6b28<>+0(SB), Y3, Y3
+	VMINPS       Y5, Y4, Y6
+	VMINPS       Y3, Y6, Y6
+	VMAXPS       Y5, Y4, Y7
+	VMAXPS       Y3, Y7, Y7
+	VMAXPS       all00000000<>+0(SB), Y7, Y7
+	VADDPS       all3a800000<>+0(SB), Y7, Y8
+	VPMAXSD      all3a800000<>+0(SB), Y8, Y8
+	VPMINSD      all467fffff<>+0(SB), Y8, Y8
+	VPSUBD       all3a800000<>+0(SB), Y8, Y8
+	VPSRLD       $0x10, Y8, Y9
+	VMOVUPS      all00000000<>+0(SB), Y10
+	VMOVUPS      allffffffff<>+0(SB), Y11
+	VGATHERDPS   Y11, (SI)(Y9*4), Y10
+	VMOVUPS      all00000000<>+0(SB), Y11
+	VMOVUPS      allffffffff<>+0(SB), Y12
+	VGATHERDPS   Y12, 4(SI)(Y9*4), Y11
+	VANDPS       all0000ffff<>+0(SB), Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       all37800000<>+0(SB), Y8, Y8
+	VSUBPS       Y10, Y11, Y9
+	VMULPS       Y8, Y9, Y8
+	VADDPS       Y8, Y10, Y8
+	VADDPS       all3a800000<>+0(SB), Y6, Y9
+	VPMAXSD      all3a800000<>+0(SB), Y9, Y9
+	VPMINSD      all467fffff<>+0(SB), Y9, Y9
+	VPSUBD       all3a800000<>+0(SB), Y9, Y9
+	VPSRLD       $0x10, Y9, Y10
+	VMOVUPS      all00000000<>+0(SB), Y11
+	VMOVUPS      allffffffff<>+0(SB), Y12
+	VGATHERDPS   Y12, (SI)(Y10*4), Y11
+	VMOVUPS      all00000000<>+0(SB), Y12
+	VMOVUPS      allffffffff<>+0(SB), Y13
+	VGATHERDPS   Y13, 4(SI)(Y10*4), Y12
+	VANDPS       all0000ffff<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       all37800000<>+0(SB), Y9, Y9
+	VSUBPS       Y11, Y12, Y10
+	VMULPS       Y9, Y10, Y9
+	VADDPS       Y9, Y11, Y9
+	VBROADCASTSS (SI), Y10
+	VADDPS       all1e3ce508<>+0(SB), Y7, Y11
+	VDIVPS       Y11, Y6, Y11
+	VMAXPS       allbf800000<>+0(SB), Y11, Y11
+	VSUBPS       Y10, Y8, Y12
+	VMULPS       Y11, Y12, Y11
+	VADDPS       Y11, Y10, Y10
+	VBROADCASTSS 72(BX), Y11
+	VMULPS       Y11, Y4, Y11
+	VBROADCASTSS 76(BX), Y12
+	VMULPS       Y12, Y5, Y12
+	VADDPS       Y12, Y11, Y11
+	VBROADCASTSS 80(BX), Y12
+	VMULPS       Y12, Y3, Y12
+	VADDPS       Y12, Y11, Y11
+	VBROADCASTSS 84(BX), Y12
+	VSUBPS       Y12, Y11, Y11
+	VMAXPS       all00000000<>+0(SB), Y11, Y11
+	VMINPS       all3f800000<>+0(SB), Y11, Y11
+	VADDPS       Y11, Y11, Y12
+	VMOVUPS      all40400000<>+0(SB), Y13
+	VSUBPS       Y12, Y13, Y12
+	VMULPS       Y11, Y11, Y11
+	VMULPS       Y12, Y11, Y11
+	VMINPS       Y9, Y10, Y10
+	VSUBPS       Y10, Y9, Y9
+	VMULPS       Y11, Y9, Y9
+	VADDPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VSUBPS       Y6, Y7, Y7
+	VADDPS       all1e3ce508<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y8, Y7
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       Y7, Y4, Y4
+	VADDPS       Y4, Y9, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y7, Y5, Y5
+	VADDPS       Y5, Y9, Y5
+	VSUBPS       Y6, Y3, Y3
+	VMULPS       Y7, Y3, Y3
+	VADDPS       Y3, Y9, Y3
+	VBROADCASTSS 36(BX), Y6
+	VMULPS       Y6, Y4, Y6
+	VBROADCASTSS 40(BX), Y7
+	VMULPS       Y7, Y5, Y7
+	VADDPS       Y7, Y6, Y6
+	VBROADCASTSS 44(BX), Y7
+	VMULPS       Y7, Y3, Y7
+	VADDPS       Y7, Y6, Y6
+	VBROADCASTSS 48(BX), Y7
+	VMULPS       Y7, Y4, Y7
+	VBROADCASTSS 52(BX), Y8
+	VMULPS       Y8, Y5, Y8
+	VADDPS       Y8, Y7, Y7
+	VBROADCASTSS 56(BX), Y8
+	VMULPS       Y8, Y3, Y8
+	VADDPS       Y8, Y7, Y7
+	VBROADCASTSS 60(BX), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS 64(BX), Y8
+	VMULPS       Y8, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VBROADCASTSS 68(BX), Y5
+	VMULPS       Y5, Y3, Y3
+	VADDPS       Y3, Y4, Y3
+	VMAXPS       allce6e6b28<>+0(SB), Y6, Y4
+	VMINPS       all4e6e6b28<>+0(SB), Y4, Y4
+	VMAXPS       allce6e6b28<>+0(SB), Y7, Y5
+	VMINPS       all4e6e6b28<>+0(SB), Y5, Y5
+	VMAXPS       allce6e6b28<>+0(SB), Y3, Y3
+	VMINPS       all4e6e6b28<>+0(SB), Y3, Y3
+	VMINPS       Y5, Y4, Y6
+	VMINPS       Y3, Y6, Y6
+	VMAXPS       Y5, Y4, Y7
+	VMAXPS       Y3, Y7, Y7
+	VMAXPS       all00000000<>+0(SB), Y7, Y7
+	VMAXPS       all00000000<>+0(SB), Y6, Y8
+	VSUBPS       Y8, Y7, Y9
+	VSUBPS       Y6, Y7, Y7
+	VADDPS       all1e3ce508<>+0(SB), Y7, Y7
+	VDIVPS       Y7, Y9, Y7
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       Y7, Y4, Y4
+	VADDPS       Y4, Y8, Y4
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y7, Y5, Y5
+	VADDPS       Y5, Y8, Y5
+	VSUBPS       Y6, Y3, Y3
+	VMULPS       Y7, Y3, Y3
+	VADDPS       Y3, Y8, Y3
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y3, Y5, Y5
+	VSHUFPS      $0xd8, Y4, Y3, Y3
+	VSHUFPS      $0x88, Y3, Y6, Y4
+	VSHUFPS      $0xd8, Y6, Y5, Y6
+	VSHUFPS      $0xdd, Y5, Y3, Y3
+	VMOVUPS      X4, (CX)
+	VEXTRACTF128 $0x01, Y4, 48(CX)
+	VMOVUPS      X6, 16(CX)
+	VEXTRACTF128 $0x01, Y6, 64(CX)
+	VMOVUPS      X3, 32(CX)
+	VEXTRACTF128 $0x01, Y3, 80(CX)
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000060, DX
+	DECQ         AX
+	JNZ          group
+	VZEROUPPER
+	RET
+
+DATA allbf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA allbf800000<>+24(SB)/8, $0xbf800000bf800000
+GLOBL allbf800000<>(SB), RODATA|NOPTR, $32
+
+DATA all3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA all3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA all3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA all3f800000<>+24(SB)/8, $0x3f8000003f800000
+GLOBL all3f800000<>(SB), RODATA|NOPTR, $32
+
+DATA all40400000<>+0(SB)/8, $0x4040000040400000
+DATA all40400000<>+8(SB)/8, $0x4040000040400000
+DATA all40400000<>+16(SB)/8, $0x4040000040400000
+DATA all40400000<>+24(SB)/8, $0x4040000040400000
+GLOBL all40400000<>(SB), RODATA|NOPTR, $32
+
 // func toUint8AVX2(groups int, a *byte, b *byte, c *byte, d *byte)
 // Requires: AVX, AVX2
 TEXT ·toUint8AVX2(SB), NOSPLIT, $0-40
@@ -878,12 +1095,6 @@ group:
 	JNZ          group
 	VZEROUPPER
 	RET
-
-DATA all3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA all3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA all3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA all3f800000<>+24(SB)/8, $0x3f8000003f800000
-GLOBL all3f800000<>(SB), RODATA|NOPTR, $32
 
 DATA all437f0000<>+0(SB)/8, $0x437f0000437f0000
 DATA all437f0000<>+8(SB)/8, $0x437f0000437f0000
@@ -1421,12 +1632,6 @@ group:
 	JNZ     group
 	VZEROUPPER
 	RET
-
-DATA all40400000<>+0(SB)/8, $0x4040000040400000
-DATA all40400000<>+8(SB)/8, $0x4040000040400000
-DATA all40400000<>+16(SB)/8, $0x4040000040400000
-DATA all40400000<>+24(SB)/8, $0x4040000040400000
-GLOBL all40400000<>(SB), RODATA|NOPTR, $32
 
 DATA all40c00000<>+0(SB)/8, $0x40c0000040c00000
 DATA all40c00000<>+8(SB)/8, $0x40c0000040c00000
@@ -1986,3 +2191,915 @@ group:
 	JNZ          group
 	VZEROUPPER
 	RET
+
+// func warpAVX2(groups int, a *byte, b *byte, c *byte, d *byte)
+// Requires: AVX, AVX2
+TEXT ·warpAVX2(SB), NOSPLIT, $160-40
+	MOVQ groups+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ c+24(FP), BX
+	MOVQ d+32(FP), SI
+
+group:
+	MOVL         (SI), DI
+	IMUL3Q       $0x0c, DI, DI
+	LEAQ         (DI)(DI*2), R8
+	VROUNDPS     $0x09, (DX), Y0
+	VROUNDPS     $0x09, 1024(DX), Y1
+	VCVTTPS2DQ   Y1, Y2
+	VBROADCASTSS (SI), Y3
+	VPMULLD      Y3, Y2, Y2
+	VCVTTPS2DQ   Y0, Y3
+	VBROADCASTSS 4(SI), Y4
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS 8(SI), Y3
+	VPMINUD      Y3, Y2, Y2
+	VMOVUPS      Y2, (SP)
+	VMOVUPS      1024(DX), Y2
+	VSUBPS       Y1, Y2, Y1
+	VMULPS       allbf000000<>+0(SB), Y1, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	VADDPS       allbf000000<>+0(SB), Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	VADDPS       all00000000<>+0(SB), Y2, Y2
+	VMULPS       all3fc00000<>+0(SB), Y1, Y3
+	VADDPS       allc0200000<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VADDPS       all00000000<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VADDPS       all3f800000<>+0(SB), Y3, Y3
+	VMULPS       allbfc00000<>+0(SB), Y1, Y4
+	VADDPS       all40000000<>+0(SB), Y4, Y4
+	VMULPS       Y1, Y4, Y4
+	VADDPS       all3f000000<>+0(SB), Y4, Y4
+	VMULPS       Y1, Y4, Y4
+	VADDPS       all00000000<>+0(SB), Y4, Y4
+	VMULPS       all3f000000<>+0(SB), Y1, Y5
+	VADDPS       allbf000000<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y5
+	VADDPS       all00000000<>+0(SB), Y5, Y5
+	VMULPS       Y1, Y5, Y1
+	VADDPS       all00000000<>+0(SB), Y1, Y1
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y1, 128(SP)
+	MOVL         (SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y1
+	VBLENDPS     $0x80, 8(R9), Y1, Y1
+	VBROADCASTSS 32(SP), Y2
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (R9)(DI*1), Y2
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y2, Y2
+	VBROADCASTSS 64(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      (R9)(DI*2), Y2
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y2, Y2
+	VBROADCASTSS 96(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      (R9)(R8*1), Y2
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y2, Y2
+	VBROADCASTSS 128(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPS      columnLanes<>+0(SB), Y2
+	VPERMPS      Y1, Y2, Y1
+	MOVL         16(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y2
+	VBLENDPS     $0x80, 8(R9), Y2, Y2
+	VBROADCASTSS 48(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*1), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y3, Y3
+	VBROADCASTSS 80(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*2), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y3, Y3
+	VBROADCASTSS 112(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(R8*1), Y3
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y3, Y3
+	VBROADCASTSS 144(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      columnLanes<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	VINSERTF128  $0x01, X2, Y1, Y1
+	MOVL         4(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y2
+	VBLENDPS     $0x80, 8(R9), Y2, Y2
+	VBROADCASTSS 36(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*1), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y3, Y3
+	VBROADCASTSS 68(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*2), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y3, Y3
+	VBROADCASTSS 100(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(R8*1), Y3
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y3, Y3
+	VBROADCASTSS 132(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      columnLanes<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	MOVL         20(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y3
+	VBLENDPS     $0x80, 8(R9), Y3, Y3
+	VBROADCASTSS 52(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*1), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y4, Y4
+	VBROADCASTSS 84(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*2), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y4, Y4
+	VBROADCASTSS 116(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R8*1), Y4
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y4, Y4
+	VBROADCASTSS 148(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      columnLanes<>+0(SB), Y4
+	VPERMPS      Y3, Y4, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	MOVL         8(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y3
+	VBLENDPS     $0x80, 8(R9), Y3, Y3
+	VBROADCASTSS 40(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*1), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y4, Y4
+	VBROADCASTSS 72(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*2), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y4, Y4
+	VBROADCASTSS 104(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R8*1), Y4
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y4, Y4
+	VBROADCASTSS 136(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      columnLanes<>+0(SB), Y4
+	VPERMPS      Y3, Y4, Y3
+	MOVL         24(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 56(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 88(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 120(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 152(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVL         12(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 44(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 76(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 108(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 140(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	MOVL         28(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         (BX)(R9*4), R9
+	VMOVUPS      (R9), Y5
+	VBLENDPS     $0x80, 8(R9), Y5, Y5
+	VBROADCASTSS 60(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*1), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y6, Y6
+	VBROADCASTSS 92(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*2), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y6, Y6
+	VBROADCASTSS 124(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R8*1), Y6
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y6, Y6
+	VBROADCASTSS 156(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      columnLanes<>+0(SB), Y6
+	VPERMPS      Y5, Y6, Y5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VSHUFPS      $0x44, Y2, Y1, Y5
+	VSHUFPS      $0x44, Y4, Y3, Y6
+	VSHUFPS      $0xee, Y2, Y1, Y1
+	VSHUFPS      $0xee, Y4, Y3, Y2
+	VSHUFPS      $0x88, Y6, Y5, Y3
+	VSHUFPS      $0xdd, Y6, Y5, Y4
+	VSHUFPS      $0x88, Y2, Y1, Y5
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VMOVUPS      (DX), Y2
+	VSUBPS       Y0, Y2, Y0
+	VMULPS       allbf000000<>+0(SB), Y0, Y2
+	VADDPS       all3f800000<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VADDPS       allbf000000<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VADDPS       all00000000<>+0(SB), Y2, Y2
+	VMULPS       all3fc00000<>+0(SB), Y0, Y6
+	VADDPS       allc0200000<>+0(SB), Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VADDPS       all00000000<>+0(SB), Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VADDPS       all3f800000<>+0(SB), Y6, Y6
+	VMULPS       allbfc00000<>+0(SB), Y0, Y7
+	VADDPS       all40000000<>+0(SB), Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VADDPS       all3f000000<>+0(SB), Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VADDPS       all00000000<>+0(SB), Y7, Y7
+	VMULPS       all3f000000<>+0(SB), Y0, Y8
+	VADDPS       allbf000000<>+0(SB), Y8, Y8
+	VMULPS       Y0, Y8, Y8
+	VADDPS       all00000000<>+0(SB), Y8, Y8
+	VMULPS       Y0, Y8, Y0
+	VADDPS       all00000000<>+0(SB), Y0, Y0
+	VMULPS       Y2, Y3, Y2
+	VMULPS       Y6, Y4, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y7, Y5, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y1, Y0
+	VADDPS       Y0, Y2, Y0
+	VMULPS       6144(DX), Y0, Y0
+	VMAXPS       allce6e6b28<>+0(SB), Y0, Y0
+	VMINPS       all4e6e6b28<>+0(SB), Y0, Y0
+	VROUNDPS     $0x09, 2048(DX), Y1
+	VROUNDPS     $0x09, 3072(DX), Y2
+	VCVTTPS2DQ   Y2, Y3
+	VBROADCASTSS (SI), Y4
+	VPMULLD      Y4, Y3, Y3
+	VCVTTPS2DQ   Y1, Y4
+	VBROADCASTSS 4(SI), Y5
+	VPADDD       Y4, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS 8(SI), Y4
+	VPMINUD      Y4, Y3, Y3
+	VMOVUPS      Y3, (SP)
+	VMOVUPS      3072(DX), Y3
+	VSUBPS       Y2, Y3, Y2
+	VMULPS       allbf000000<>+0(SB), Y2, Y3
+	VADDPS       all3f800000<>+0(SB), Y3, Y3
+	VMULPS       Y2, Y3, Y3
+	VADDPS       allbf000000<>+0(SB), Y3, Y3
+	VMULPS       Y2, Y3, Y3
+	VADDPS       all00000000<>+0(SB), Y3, Y3
+	VMULPS       all3fc00000<>+0(SB), Y2, Y4
+	VADDPS       allc0200000<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       all00000000<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       all3f800000<>+0(SB), Y4, Y4
+	VMULPS       allbfc00000<>+0(SB), Y2, Y5
+	VADDPS       all40000000<>+0(SB), Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VADDPS       all3f000000<>+0(SB), Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VADDPS       all00000000<>+0(SB), Y5, Y5
+	VMULPS       all3f000000<>+0(SB), Y2, Y6
+	VADDPS       allbf000000<>+0(SB), Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       all00000000<>+0(SB), Y6, Y6
+	VMULPS       Y2, Y6, Y2
+	VADDPS       all00000000<>+0(SB), Y2, Y2
+	VMOVUPS      Y3, 32(SP)
+	VMOVUPS      Y4, 64(SP)
+	VMOVUPS      Y5, 96(SP)
+	VMOVUPS      Y2, 128(SP)
+	MOVL         (SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y2
+	VBLENDPS     $0x80, 8(R9), Y2, Y2
+	VBROADCASTSS 32(SP), Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*1), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y3, Y3
+	VBROADCASTSS 64(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(DI*2), Y3
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y3, Y3
+	VBROADCASTSS 96(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R9)(R8*1), Y3
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y3, Y3
+	VBROADCASTSS 128(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      columnLanes<>+0(SB), Y3
+	VPERMPS      Y2, Y3, Y2
+	MOVL         16(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y3
+	VBLENDPS     $0x80, 8(R9), Y3, Y3
+	VBROADCASTSS 48(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*1), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y4, Y4
+	VBROADCASTSS 80(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*2), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y4, Y4
+	VBROADCASTSS 112(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R8*1), Y4
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y4, Y4
+	VBROADCASTSS 144(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      columnLanes<>+0(SB), Y4
+	VPERMPS      Y3, Y4, Y3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	MOVL         4(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y3
+	VBLENDPS     $0x80, 8(R9), Y3, Y3
+	VBROADCASTSS 36(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*1), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y4, Y4
+	VBROADCASTSS 68(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*2), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y4, Y4
+	VBROADCASTSS 100(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R8*1), Y4
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y4, Y4
+	VBROADCASTSS 132(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      columnLanes<>+0(SB), Y4
+	VPERMPS      Y3, Y4, Y3
+	MOVL         20(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 52(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 84(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 116(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 148(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVL         8(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 40(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 72(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 104(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 136(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	MOVL         24(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y5
+	VBLENDPS     $0x80, 8(R9), Y5, Y5
+	VBROADCASTSS 56(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*1), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y6, Y6
+	VBROADCASTSS 88(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*2), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y6, Y6
+	VBROADCASTSS 120(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R8*1), Y6
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y6, Y6
+	VBROADCASTSS 152(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      columnLanes<>+0(SB), Y6
+	VPERMPS      Y5, Y6, Y5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	MOVL         12(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y5
+	VBLENDPS     $0x80, 8(R9), Y5, Y5
+	VBROADCASTSS 44(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*1), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y6, Y6
+	VBROADCASTSS 76(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*2), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y6, Y6
+	VBROADCASTSS 108(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R8*1), Y6
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y6, Y6
+	VBROADCASTSS 140(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      columnLanes<>+0(SB), Y6
+	VPERMPS      Y5, Y6, Y5
+	MOVL         28(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         4(BX)(R9*4), R9
+	VMOVUPS      (R9), Y6
+	VBLENDPS     $0x80, 8(R9), Y6, Y6
+	VBROADCASTSS 60(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*1), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y7, Y7
+	VBROADCASTSS 92(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*2), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y7, Y7
+	VBROADCASTSS 124(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(R8*1), Y7
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y7, Y7
+	VBROADCASTSS 156(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      columnLanes<>+0(SB), Y7
+	VPERMPS      Y6, Y7, Y6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VSHUFPS      $0x44, Y3, Y2, Y6
+	VSHUFPS      $0x44, Y5, Y4, Y7
+	VSHUFPS      $0xee, Y3, Y2, Y2
+	VSHUFPS      $0xee, Y5, Y4, Y3
+	VSHUFPS      $0x88, Y7, Y6, Y4
+	VSHUFPS      $0xdd, Y7, Y6, Y5
+	VSHUFPS      $0x88, Y3, Y2, Y6
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMOVUPS      2048(DX), Y3
+	VSUBPS       Y1, Y3, Y1
+	VMULPS       allbf000000<>+0(SB), Y1, Y3
+	VADDPS       all3f800000<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VADDPS       allbf000000<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y3, Y3
+	VADDPS       all00000000<>+0(SB), Y3, Y3
+	VMULPS       all3fc00000<>+0(SB), Y1, Y7
+	VADDPS       allc0200000<>+0(SB), Y7, Y7
+	VMULPS       Y1, Y7, Y7
+	VADDPS       all00000000<>+0(SB), Y7, Y7
+	VMULPS       Y1, Y7, Y7
+	VADDPS       all3f800000<>+0(SB), Y7, Y7
+	VMULPS       allbfc00000<>+0(SB), Y1, Y8
+	VADDPS       all40000000<>+0(SB), Y8, Y8
+	VMULPS       Y1, Y8, Y8
+	VADDPS       all3f000000<>+0(SB), Y8, Y8
+	VMULPS       Y1, Y8, Y8
+	VADDPS       all00000000<>+0(SB), Y8, Y8
+	VMULPS       all3f000000<>+0(SB), Y1, Y9
+	VADDPS       allbf000000<>+0(SB), Y9, Y9
+	VMULPS       Y1, Y9, Y9
+	VADDPS       all00000000<>+0(SB), Y9, Y9
+	VMULPS       Y1, Y9, Y1
+	VADDPS       all00000000<>+0(SB), Y1, Y1
+	VMULPS       Y3, Y4, Y3
+	VMULPS       Y7, Y5, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y8, Y6, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y1, Y2, Y1
+	VADDPS       Y1, Y3, Y1
+	VMULPS       6144(DX), Y1, Y1
+	VMAXPS       allce6e6b28<>+0(SB), Y1, Y1
+	VMINPS       all4e6e6b28<>+0(SB), Y1, Y1
+	VROUNDPS     $0x09, 4096(DX), Y2
+	VROUNDPS     $0x09, 5120(DX), Y3
+	VCVTTPS2DQ   Y3, Y4
+	VBROADCASTSS (SI), Y5
+	VPMULLD      Y5, Y4, Y4
+	VCVTTPS2DQ   Y2, Y5
+	VBROADCASTSS 4(SI), Y6
+	VPADDD       Y5, Y4, Y4
+	VPADDD       Y6, Y4, Y4
+	VBROADCASTSS 8(SI), Y5
+	VPMINUD      Y5, Y4, Y4
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      5120(DX), Y4
+	VSUBPS       Y3, Y4, Y3
+	VMULPS       allbf000000<>+0(SB), Y3, Y4
+	VADDPS       all3f800000<>+0(SB), Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VADDPS       allbf000000<>+0(SB), Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VADDPS       all00000000<>+0(SB), Y4, Y4
+	VMULPS       all3fc00000<>+0(SB), Y3, Y5
+	VADDPS       allc0200000<>+0(SB), Y5, Y5
+	VMULPS       Y3, Y5, Y5
+	VADDPS       all00000000<>+0(SB), Y5, Y5
+	VMULPS       Y3, Y5, Y5
+	VADDPS       all3f800000<>+0(SB), Y5, Y5
+	VMULPS       allbfc00000<>+0(SB), Y3, Y6
+	VADDPS       all40000000<>+0(SB), Y6, Y6
+	VMULPS       Y3, Y6, Y6
+	VADDPS       all3f000000<>+0(SB), Y6, Y6
+	VMULPS       Y3, Y6, Y6
+	VADDPS       all00000000<>+0(SB), Y6, Y6
+	VMULPS       all3f000000<>+0(SB), Y3, Y7
+	VADDPS       allbf000000<>+0(SB), Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VADDPS       all00000000<>+0(SB), Y7, Y7
+	VMULPS       Y3, Y7, Y3
+	VADDPS       all00000000<>+0(SB), Y3, Y3
+	VMOVUPS      Y4, 32(SP)
+	VMOVUPS      Y5, 64(SP)
+	VMOVUPS      Y6, 96(SP)
+	VMOVUPS      Y3, 128(SP)
+	MOVL         (SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y3
+	VBLENDPS     $0x80, 8(R9), Y3, Y3
+	VBROADCASTSS 32(SP), Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*1), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y4, Y4
+	VBROADCASTSS 64(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(DI*2), Y4
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y4, Y4
+	VBROADCASTSS 96(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R9)(R8*1), Y4
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y4, Y4
+	VBROADCASTSS 128(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      columnLanes<>+0(SB), Y4
+	VPERMPS      Y3, Y4, Y3
+	MOVL         16(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 48(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 80(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 112(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 144(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	MOVL         4(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y4
+	VBLENDPS     $0x80, 8(R9), Y4, Y4
+	VBROADCASTSS 36(SP), Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*1), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y5, Y5
+	VBROADCASTSS 68(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DI*2), Y5
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y5, Y5
+	VBROADCASTSS 100(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(R8*1), Y5
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y5, Y5
+	VBROADCASTSS 132(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      columnLanes<>+0(SB), Y5
+	VPERMPS      Y4, Y5, Y4
+	MOVL         20(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y5
+	VBLENDPS     $0x80, 8(R9), Y5, Y5
+	VBROADCASTSS 52(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*1), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y6, Y6
+	VBROADCASTSS 84(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*2), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y6, Y6
+	VBROADCASTSS 116(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R8*1), Y6
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y6, Y6
+	VBROADCASTSS 148(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      columnLanes<>+0(SB), Y6
+	VPERMPS      Y5, Y6, Y5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	MOVL         8(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y5
+	VBLENDPS     $0x80, 8(R9), Y5, Y5
+	VBROADCASTSS 40(SP), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*1), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y6, Y6
+	VBROADCASTSS 72(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(DI*2), Y6
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y6, Y6
+	VBROADCASTSS 104(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R9)(R8*1), Y6
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y6, Y6
+	VBROADCASTSS 136(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      columnLanes<>+0(SB), Y6
+	VPERMPS      Y5, Y6, Y5
+	MOVL         24(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y6
+	VBLENDPS     $0x80, 8(R9), Y6, Y6
+	VBROADCASTSS 56(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*1), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y7, Y7
+	VBROADCASTSS 88(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*2), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y7, Y7
+	VBROADCASTSS 120(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(R8*1), Y7
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y7, Y7
+	VBROADCASTSS 152(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      columnLanes<>+0(SB), Y7
+	VPERMPS      Y6, Y7, Y6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	MOVL         12(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y6
+	VBLENDPS     $0x80, 8(R9), Y6, Y6
+	VBROADCASTSS 44(SP), Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*1), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y7, Y7
+	VBROADCASTSS 76(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(DI*2), Y7
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y7, Y7
+	VBROADCASTSS 108(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (R9)(R8*1), Y7
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y7, Y7
+	VBROADCASTSS 140(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      columnLanes<>+0(SB), Y7
+	VPERMPS      Y6, Y7, Y6
+	MOVL         28(SP), R9
+	LEAQ         (R9)(R9*2), R9
+	LEAQ         8(BX)(R9*4), R9
+	VMOVUPS      (R9), Y7
+	VBLENDPS     $0x80, 8(R9), Y7, Y7
+	VBROADCASTSS 60(SP), Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      (R9)(DI*1), Y8
+	VBLENDPS     $0x80, 8(R9)(DI*1), Y8, Y8
+	VBROADCASTSS 92(SP), Y9
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMOVUPS      (R9)(DI*2), Y8
+	VBLENDPS     $0x80, 8(R9)(DI*2), Y8, Y8
+	VBROADCASTSS 124(SP), Y9
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMOVUPS      (R9)(R8*1), Y8
+	VBLENDPS     $0x80, 8(R9)(R8*1), Y8, Y8
+	VBROADCASTSS 156(SP), Y9
+	VMULPS       Y9, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMOVUPS      columnLanes<>+0(SB), Y8
+	VPERMPS      Y7, Y8, Y7
+	VINSERTF128  $0x01, X7, Y6, Y6
+	VSHUFPS      $0x44, Y4, Y3, Y7
+	VSHUFPS      $0x44, Y6, Y5, Y8
+	VSHUFPS      $0xee, Y4, Y3, Y3
+	VSHUFPS      $0xee, Y6, Y5, Y4
+	VSHUFPS      $0x88, Y8, Y7, Y5
+	VSHUFPS      $0xdd, Y8, Y7, Y6
+	VSHUFPS      $0x88, Y4, Y3, Y7
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VMOVUPS      4096(DX), Y4
+	VSUBPS       Y2, Y4, Y2
+	VMULPS       allbf000000<>+0(SB), Y2, Y4
+	VADDPS       all3f800000<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       allbf000000<>+0(SB), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       all00000000<>+0(SB), Y4, Y4
+	VMULPS       all3fc00000<>+0(SB), Y2, Y8
+	VADDPS       allc0200000<>+0(SB), Y8, Y8
+	VMULPS       Y2, Y8, Y8
+	VADDPS       all00000000<>+0(SB), Y8, Y8
+	VMULPS       Y2, Y8, Y8
+	VADDPS       all3f800000<>+0(SB), Y8, Y8
+	VMULPS       allbfc00000<>+0(SB), Y2, Y9
+	VADDPS       all40000000<>+0(SB), Y9, Y9
+	VMULPS       Y2, Y9, Y9
+	VADDPS       all3f000000<>+0(SB), Y9, Y9
+	VMULPS       Y2, Y9, Y9
+	VADDPS       all00000000<>+0(SB), Y9, Y9
+	VMULPS       all3f000000<>+0(SB), Y2, Y10
+	VADDPS       allbf000000<>+0(SB), Y10, Y10
+	VMULPS       Y2, Y10, Y10
+	VADDPS       all00000000<>+0(SB), Y10, Y10
+	VMULPS       Y2, Y10, Y2
+	VADDPS       all00000000<>+0(SB), Y2, Y2
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y8, Y6, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y9, Y7, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y2, Y3, Y2
+	VADDPS       Y2, Y4, Y2
+	VMULPS       6144(DX), Y2, Y2
+	VMAXPS       allce6e6b28<>+0(SB), Y2, Y2
+	VMINPS       all4e6e6b28<>+0(SB), Y2, Y2
+	VSHUFPS      $0x88, Y1, Y0, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VSHUFPS      $0xd8, Y0, Y2, Y0
+	VSHUFPS      $0x88, Y0, Y3, Y2
+	VSHUFPS      $0xd8, Y3, Y1, Y3
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMOVUPS      X2, (CX)
+	VEXTRACTF128 $0x01, Y2, 48(CX)
+	VMOVUPS      X3, 16(CX)
+	VEXTRACTF128 $0x01, Y3, 64(CX)
+	VMOVUPS      X0, 32(CX)
+	VEXTRACTF128 $0x01, Y0, 80(CX)
+	ADDQ         $0x00000060, CX
+	ADDQ         $0x00000020, DX
+	DECQ         AX
+	JNZ          group
+	VZEROUPPER
+	RET
+
+DATA all3fc00000<>+0(SB)/8, $0x3fc000003fc00000
+DATA all3fc00000<>+8(SB)/8, $0x3fc000003fc00000
+DATA all3fc00000<>+16(SB)/8, $0x3fc000003fc00000
+DATA all3fc00000<>+24(SB)/8, $0x3fc000003fc00000
+GLOBL all3fc00000<>(SB), RODATA|NOPTR, $32
+
+DATA allc0200000<>+0(SB)/8, $0xc0200000c0200000
+DATA allc0200000<>+8(SB)/8, $0xc0200000c0200000
+DATA allc0200000<>+16(SB)/8, $0xc0200000c0200000
+DATA allc0200000<>+24(SB)/8, $0xc0200000c0200000
+GLOBL allc0200000<>(SB), RODATA|NOPTR, $32
+
+DATA allbfc00000<>+0(SB)/8, $0xbfc00000bfc00000
+DATA allbfc00000<>+8(SB)/8, $0xbfc00000bfc00000
+DATA allbfc00000<>+16(SB)/8, $0xbfc00000bfc00000
+DATA allbfc00000<>+24(SB)/8, $0xbfc00000bfc00000
+GLOBL allbfc00000<>(SB), RODATA|NOPTR, $32
+
+DATA all40000000<>+0(SB)/8, $0x4000000040000000
+DATA all40000000<>+8(SB)/8, $0x4000000040000000
+DATA all40000000<>+16(SB)/8, $0x4000000040000000
+DATA all40000000<>+24(SB)/8, $0x4000000040000000
+GLOBL all40000000<>(SB), RODATA|NOPTR, $32
+
+DATA columnLanes<>+0(SB)/4, $0x00000000
+DATA columnLanes<>+4(SB)/4, $0x00000003
+DATA columnLanes<>+8(SB)/4, $0x00000006
+DATA columnLanes<>+12(SB)/4, $0x00000007
+DATA columnLanes<>+16(SB)/4, $0x00000000
+DATA columnLanes<>+20(SB)/4, $0x00000003
+DATA columnLanes<>+24(SB)/4, $0x00000006
+DATA columnLanes<>+28(SB)/4, $0x00000007
+GLOBL columnLanes<>(SB), RODATA|NOPTR, $32

@@ -27,12 +27,14 @@ const (
 	convolve                // out, in, weights, their count and the step in bytes
 	resample                // out, in, table, the taps, the bytes of a pixel and the first column of in
 
-	Transform // out, in, matrix
-	ToLab     // out, in, matrix, table
-	FromLab   // out, in, matrix
-	Tone      // out, in, luminance and saturation, table
-	ToUint8   // out, in, matrix, table
-	ToUint16  // out, in, matrix, table
+	Transform   // out, in, matrix
+	ToLab       // out, in, matrix, table
+	FromLab     // out, in, matrix
+	Tone        // out, in, luminance and saturation, table
+	ToneKeeping // out, in, the two matrices and the fading, table
+	ToUint8     // out, in, matrix, table
+	ToUint16    // out, in, matrix, table
+	Warp        // out, the places, the whole input, its layout
 
 	SplitChroma   // in, luma, warmth, tint
 	JoinChroma    // out, luma, warmth, tint

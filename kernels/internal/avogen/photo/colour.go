@@ -35,12 +35,30 @@ func colourRoutines() {
 		grey := c.dot(o[2])
 		c = c.each(func(v floats) floats { return positive(mix(grey, v, setting(o[2], 3))) })
 		low, high := least(c[0], c[1], c[2]), most(c[0], c[1], c[2])
-		floor := lookUp(o[3], low)
-		gain := div(sub(lookUp(o[3], high), floor), offset(sub(high, low), 1e-20))
-		c.each(func(v floats) floats { return add(floor, mul(sub(v, low), gain)) }).store(o[0])
+		c.stretched(low, high, lookUp(o[3], low), lookUp(o[3], high)).store(o[0])
+	})
+	routine("toneKeeping", pointwise, func(o []Mem) {
+		const back, fading = 36, 72
+		c := loadColour(o[1]).transformed(o[2]).each(bound)
+		low, high := least(c[0], c[1], c[2]), most(c[0], c[1], c[2], number(0))
+		top, faded := lookUp(o[3], high), lookUp(o[3], low)
+		kept := mix(setting(o[3], 0), top, most(div(low, offset(high, noSpread)), number(-1)))
+		fade := clamp(sub(c.dot(o[2].Offset(fading)), setting(o[2].Offset(fading), 3)), number(0), number(1))
+		fade = mul(fade, fade, sub(number(3), add(fade, fade)))
+		c = c.stretched(low, high, mix(least(kept, faded), faded, fade), top).transformed(o[2].Offset(back)).each(bound)
+		low, high = least(c[0], c[1], c[2]), most(c[0], c[1], c[2], number(0))
+		c.stretched(low, high, most(low, number(0)), high).store(o[0])
 	})
 	encoder("toUint8", 1)
 	encoder("toUint16", 2)
+}
+
+// noSpread is tone.tiny.
+const noSpread = 1e-20
+
+func (c colour) stretched(low, high, floor, top floats) colour {
+	gain := div(sub(top, floor), offset(sub(high, low), noSpread))
+	return c.each(func(v floats) floats { return add(floor, mul(sub(v, low), gain)) })
 }
 
 func encoder(name string, sampleBytes int) {

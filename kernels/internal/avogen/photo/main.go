@@ -14,6 +14,7 @@ func main() {
 	colourRoutines()
 	detailRoutines()
 	rcdRoutines()
+	warpRoutine()
 	Generate()
 }
 

@@ -1,0 +1,99 @@
+package raw
+
+import (
+	"image"
+	"slices"
+
+	"github.com/pixelbaton/baton/internal/sys/libraw"
+)
+
+// A Scene is what was measured of the picture while it was loaded, so that a module can follow it in any tile.
+type Scene struct {
+	// Balance multiplies red, green, blue and the green of a Bayer filter's blue rows, so that the mean of
+	// what is not saturated becomes grey. It is zero if the picture has no such light.
+	Balance [4]float32
+
+	// Patches are spread evenly over the picture.
+	Patches []Patch
+}
+
+// A Patch is the mean of a few photosites round a place, from 0 for black to 1 for the sensor's white.
+type Patch struct {
+	At     image.Point
+	Colour [3]float32
+}
+
+// Site returns the position in [Scene.Balance] of a pixel of a mosaic.
+func (p *Pattern) Site(x, y int) int {
+	if colour := p.At(x, y); colour != Green || p.Width != 2 || p.At(x+1, y) != Blue {
+		return colour
+	}
+	return secondGreen
+}
+
+// The picture is measured in blocks. The side and the margin below saturation are those of dcraw.
+const blockSide, saturationMargin = 8, 25
+
+// measureScene takes every block if the camera recorded no balance, as dcraw does, and else only the patches.
+func measureScene(samples libraw.Samples, meta *Meta) (scene Scene) {
+	const patchesAlong = 96
+	stride := blockSide * (max(samples.Width, samples.Height)/(blockSide*patchesAlong) + 1)
+	step, first := stride, stride/blockSide/2*blockSide
+	if meta.NoBalance {
+		step = blockSide
+	}
+	span := meta.White - slices.Min(meta.Black.Values)
+	var total block
+	for y := first % step; y < samples.Height; y += step {
+		for x := first % step; x < samples.Width; x += step {
+			b := measureBlock(samples, meta, x, y)
+			if b.most <= span-saturationMargin {
+				total.add(&b)
+			}
+			if x%stride == first && y%stride == first && min(b.counts[Red], b.counts[Green], b.counts[Blue]) > 0 {
+				mean := func(site int) float32 { return float32(b.sums[site]/b.counts[site]) / span }
+				scene.Patches = append(scene.Patches, Patch{image.Pt(x+blockSide/2, y+blockSide/2), [3]float32{mean(Red), mean(Green), mean(Blue)}})
+			}
+		}
+	}
+	if total.counts[secondGreen] == 0 {
+		total.sums[secondGreen], total.counts[secondGreen] = total.sums[Green], total.counts[Green]
+	}
+	if slices.Min(total.sums[:]) > 0 {
+		for site, sum := range total.sums {
+			scene.Balance[site] = float32(total.counts[site] / sum * total.sums[Green] / total.counts[Green])
+		}
+	}
+	return scene
+}
+
+type block struct {
+	sums, counts [4]float64
+	most         float32
+}
+
+func (b *block) add(other *block) {
+	for site := range b.sums {
+		b.sums[site] += other.sums[site]
+		b.counts[site] += other.counts[site]
+	}
+}
+
+func measureBlock(samples libraw.Samples, meta *Meta, left, top int) (b block) {
+	for y := top; y < min(top+blockSide, samples.Height); y++ {
+		row := samples.Row(y)
+		for x := left; x < min(left+blockSide, samples.Width); x++ {
+			for channel := range meta.Black.Channels {
+				site := channel
+				if meta.Pattern.Width > 0 {
+					site = meta.Pattern.Site(x, y)
+				}
+				light := max(float32(row[x*samples.Step+min(channel, samples.Step-1)])-meta.Black.At(x, y, channel), 0)
+				b.sums[site] += float64(light)
+				b.counts[site]++
+				b.most = max(b.most, light)
+			}
+		}
+	}
+	return b
+}

@@ -1,0 +1,77 @@
+// Package shading multiplies a picture by a map of gains, which undoes a lens's dark corners.
+// It is a part of the photo modules, and users do not need it.
+package shading
+
+import (
+	_ "embed"
+
+	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/kernels/internal/grid"
+	"github.com/pixelbaton/baton/kernels/pixel"
+)
+
+var (
+	//go:embed shading.cu
+	source string
+	//go:embed shading.ptx
+	ptx string
+
+	program = grid.Program("shading", source, ptx)
+)
+
+// Params describes a launch on float32 samples of one or three channels.
+type Params struct {
+	pixel.Geometry
+	Channels int32
+	Filter   pixel.Filter
+
+	// The map applies to the corner of Within, and to each pixel in it that is some Pitches from there.
+	Within pixel.Window
+	Pitch  [2]int32
+
+	// A pixel's place among the Points is its distance from Origin, times Scale. Each point has one
+	// gain, or one for each colour, as Planes says.
+	Origin, Scale [2]float32
+	Points        [2]int32
+	Planes        int32
+}
+
+// Kernel takes the picture, which it changes in place, and the points.
+var Kernel = grid.RowKernel(program, "shade", shadeRow)
+
+// locate returns the point before a pixel along an axis, and the pixel's share of the way to the next.
+func (p *Params) locate(axis, position int) (point int, share float32) {
+	place := pixel.Clamp(float32((float32(position)-p.Origin[axis])*p.Scale[axis]), 0, float32(p.Points[axis]-1))
+	return int(place), place - float32(int(place))
+}
+
+func shadeRow(p *Params, buffers [][]byte, y int) {
+	area, pitch := p.Within.Rectangle().Intersect(p.Out.Rectangle()), int(p.Pitch[0])
+	if y < area.Min.Y || y >= area.Max.Y || (y-int(p.Within.Y))%int(p.Pitch[1]) != 0 {
+		return
+	}
+	channels, planes, across := int(p.Channels), int(p.Planes), int(p.Points[0])
+	samples := kernels.View[float32](buffers[0])[p.Out.Index(int(p.Out.X), y)*channels:]
+	row, down := p.locate(1, y)
+	points := kernels.View[float32](buffers[1])
+	upper, lower := points[row*across*planes:], points[min(row+1, int(p.Points[1])-1)*across*planes:]
+	var left, right [3]float32
+	held := -1
+	for x := area.Min.X + (pitch-(area.Min.X-int(p.Within.X))%pitch)%pitch; x < area.Max.X; x += pitch {
+		column, share := p.locate(0, x)
+		if column != held {
+			held = column
+			for colour := range left {
+				this, next := column*planes+colour%planes, min(column+1, across-1)*planes+colour%planes
+				left[colour], right[colour] = pixel.Mix(upper[this], lower[this], down), pixel.Mix(upper[next], lower[next], down)
+			}
+		}
+		at, colour := (x-int(p.Out.X))*channels, 0
+		if channels < planes {
+			colour = p.Filter.At(x, y)
+		}
+		for c := range channels {
+			samples[at+c] = pixel.Bound(samples[at+c] * pixel.Mix(left[colour+c], right[colour+c], share))
+		}
+	}
+}
