@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pixelbaton/baton"
+	"github.com/pixelbaton/baton/internal/ifd"
 	"github.com/pixelbaton/baton/internal/testkit/dngtest"
 )
 
@@ -66,6 +67,7 @@ func TestLinearMatchesDcrawOnPublicPhotos(t *testing.T) {
 }
 
 func TestLinearMatchesDcrawOnEachSensor(t *testing.T) {
+	asShotNeutral := []uint16{50728}
 	for name, dng := range map[string]dngtest.DNG{
 		"RGGB":             {Pattern: "RGGB", Orientation: 6},
 		"GRBG":             {Pattern: "GRBG", Black: []int{512}},
@@ -77,6 +79,14 @@ func TestLinearMatchesDcrawOnEachSensor(t *testing.T) {
 		"linear":           {},
 		"linear, black":    {Black: []int{512, 512, 512}},
 		"linear, by black": {Black: []int{100, 200, 300}},
+
+		"no balance":          {Pattern: "GBRG", Black: []int{500, 510, 520, 530}, Without: asShotNeutral},
+		"no balance, X-Trans": {Pattern: dngtest.XTrans, Without: asShotNeutral},
+		"no balance, linear":  {Black: []int{100, 200, 300}, Without: asShotNeutral},
+		"corrections": {Pattern: "RGGB", More: ifd.Directory{
+			50718: ifd.Rationals(1, 2), 50719: ifd.Shorts(8, 8), 50720: ifd.Shorts(100, 100), 50730: ifd.Rationals(1),
+			dngtest.List2: dngtest.Opcodes(dngtest.Opcode(dngtest.FixVignetteRadial, 1.0, 0.0, 0.0, 0.0, 0.0, 0.5, 0.5)),
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dng.Width, dng.Height = 301, 203

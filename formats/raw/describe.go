@@ -32,10 +32,13 @@ func describe(file *libraw.File, samples libraw.Samples) (*Meta, error) {
 		meta.White += max(float32(min(file.Black(0, 0, Red), file.Black(0, 0, Green), file.Black(0, 0, Blue)))-float32(file.Black(0, 0, secondGreen)), 0)
 	}
 	meta.CameraBalance, meta.DaylightBalance = balances(colours, meta)
-	meta.NoBalance = !(colours.Camera[Red] > 0) && !colours.Balanced && !monochrome
 	if monochrome {
 		meta.CameraBalance, meta.DaylightBalance = neutral, neutral
 		meta.ToSRGB = [3][3]float32{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}
+	}
+	meta.Scene.Patches = measurePatches(samples, meta)
+	if recorded := colours.Camera[Red] > 0 || colours.Balanced || monochrome; !recorded {
+		meta.Scene.Balance = meanBalance(samples, meta)
 	}
 	return meta, nil
 }

@@ -99,7 +99,6 @@ func attach(batch *messages.Batch, path string, file *libraw.File) error {
 	}
 	defer func() { _ = content.Close() }() // it was only read
 	readCorrections(content, samples, meta)
-	meta.Scene = measureScene(samples, meta)
 	batch.Image = messages.Image{
 		Sample: messages.Uint16, Channels: meta.Black.Channels, Space: messages.Raw,
 		Width: samples.Width, Height: samples.Height, Region: image.Rect(0, 0, samples.Width, samples.Height),

@@ -56,9 +56,6 @@ type Meta struct {
 	// Green is 1 in both. If the file records no choice, the two are equal.
 	CameraBalance, DaylightBalance [3]float32
 
-	// NoBalance says that the file records no choice.
-	NoBalance bool
-
 	// ToSRGB turns balanced camera colours into linear sRGB. Each row gives one sRGB channel and sums to 1.
 	ToSRGB [3][3]float32
 

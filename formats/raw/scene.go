@@ -10,7 +10,7 @@ import (
 // A Scene is what was measured of the picture while it was loaded, so that a module can follow it in any tile.
 type Scene struct {
 	// Balance multiplies red, green, blue and the green of a Bayer filter's blue rows, so that the mean of
-	// what is not saturated becomes grey. It is zero if the picture has no such light.
+	// what is not saturated becomes grey. It is zero if the file records a balance, or has no such light.
 	Balance [4]float32
 
 	// Patches are spread evenly over the picture.
@@ -34,25 +34,28 @@ func (p *Pattern) Site(x, y int) int {
 // The picture is measured in blocks. The side and the margin below saturation are those of dcraw.
 const blockSide, saturationMargin = 8, 25
 
-// measureScene takes every block if the camera recorded no balance, as dcraw does, and else only the patches.
-func measureScene(samples libraw.Samples, meta *Meta) (scene Scene) {
-	const patchesAlong = 96
-	stride := blockSide * (max(samples.Width, samples.Height)/(blockSide*patchesAlong) + 1)
-	step, first := stride, stride/blockSide/2*blockSide
-	if meta.NoBalance {
-		step = blockSide
-	}
-	span := meta.White - slices.Min(meta.Black.Values)
-	var total block
-	for y := first % step; y < samples.Height; y += step {
-		for x := first % step; x < samples.Width; x += step {
-			b := measureBlock(samples, meta, x, y)
-			if b.most <= span-saturationMargin {
-				total.add(&b)
+func measurePatches(samples libraw.Samples, meta *Meta) (patches []Patch) {
+	const mostAlong = 96
+	step := blockSide * (max(samples.Width, samples.Height)/(blockSide*mostAlong) + 1)
+	span := float64(meta.White - slices.Min(meta.Black.Values))
+	for y := (step - blockSide) / 2; y < samples.Height; y += step {
+		for x := (step - blockSide) / 2; x < samples.Width; x += step {
+			if b := measureBlock(samples, meta, x, y); slices.Min(b.counts[:secondGreen]) > 0 {
+				mean := func(site int) float32 { return float32(b.sums[site] / b.counts[site] / span) }
+				patches = append(patches, Patch{image.Pt(x+blockSide/2, y+blockSide/2), [3]float32{mean(Red), mean(Green), mean(Blue)}})
 			}
-			if x%stride == first && y%stride == first && min(b.counts[Red], b.counts[Green], b.counts[Blue]) > 0 {
-				mean := func(site int) float32 { return float32(b.sums[site]/b.counts[site]) / span }
-				scene.Patches = append(scene.Patches, Patch{image.Pt(x+blockSide/2, y+blockSide/2), [3]float32{mean(Red), mean(Green), mean(Blue)}})
+		}
+	}
+	return patches
+}
+
+func meanBalance(samples libraw.Samples, meta *Meta) (balance [4]float32) {
+	saturation := meta.White - slices.Min(meta.Black.Values) - saturationMargin
+	var total block
+	for y := 0; y < samples.Height; y += blockSide {
+		for x := 0; x < samples.Width; x += blockSide {
+			if b := measureBlock(samples, meta, x, y); b.most <= saturation {
+				total.add(&b)
 			}
 		}
 	}
@@ -61,10 +64,10 @@ func measureScene(samples libraw.Samples, meta *Meta) (scene Scene) {
 	}
 	if slices.Min(total.sums[:]) > 0 {
 		for site, sum := range total.sums {
-			scene.Balance[site] = float32(total.counts[site] / sum * total.sums[Green] / total.counts[Green])
+			balance[site] = float32(total.counts[site] / sum * total.sums[Green] / total.counts[Green])
 		}
 	}
-	return scene
+	return balance
 }
 
 type block struct {

@@ -18,7 +18,7 @@ FUNCTION bool is_hot(GLOBAL const u16 *in, Params p, int x, int y) {
     int light = light_at(in, p, x, y), like = 0, spread = 0;
     if (x >= p.period && light <= 2 * light_at(in, p, x - p.period, y) + p.margin) return false;
     for (int colour = RED; colour <= BLUE; colour++) {
-        int inner = 0, outer = 0;
+        int inner = 0, outer = -1;
         for (int i = 0; i < 25; i++) {
             int dx = i % 5 - 2, dy = i / 5 - 2, ring = max(max(dx, -dx), max(dy, -dy));
             if (ring == 0 || !holds(p, x + dx, y + dy) || colour_at(p.filter, x + dx, y + dy) != colour) continue;
@@ -27,7 +27,7 @@ FUNCTION bool is_hot(GLOBAL const u16 *in, Params p, int x, int y) {
             else outer = max(outer, other);
         }
         if (colour == colour_at(p.filter, x, y)) like = max(inner, outer);
-        spread = max(spread, inner - outer);
+        if (outer >= 0) spread = max(spread, inner - outer);
     }
     return light > 2 * like + p.margin && 8 * spread <= light - like;
 }

@@ -77,15 +77,21 @@ func (m *mosaic) isHot(x, y int) bool {
 		return false
 	}
 	var rings [3][3]int32 // the most light, by distance and colour
+	rings[2] = [3]int32{-1, -1, -1}
 	for i := range 25 {
 		if dx, dy := i%5-2, i/5-2; m.holds(x+dx, y+dy) {
 			most := &rings[max(dx, -dx, dy, -dy)][m.Filter.At(x+dx, y+dy)]
 			*most = max(*most, m.light(x+dx, y+dy))
 		}
 	}
-	colour, inner, outer := m.Filter.At(x, y), rings[1], rings[2]
-	like := max(inner[colour], outer[colour])
-	return light > 2*like+m.Margin && 8*max(inner[0]-outer[0], inner[1]-outer[1], inner[2]-outer[2]) <= light-like
+	var spread int32
+	for colour, outer := range rings[2] {
+		if outer >= 0 { // the ring round a red photosite has no blue one
+			spread = max(spread, rings[1][colour]-outer)
+		}
+	}
+	like := max(rings[1][m.Filter.At(x, y)], rings[2][m.Filter.At(x, y)])
+	return light > 2*like+m.Margin && 8*spread <= light-like
 }
 
 // nearest returns the first good photosite of the same colour in a direction, and its distance, which is 0 for none.

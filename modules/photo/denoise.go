@@ -36,14 +36,16 @@ func (d Denoise) Plan(step *modules.Step) error {
 	// the noise of colours over more pixels than that of luma.
 	luma := [denoise.Scales]float64{0.012, 0.004, 0.0015, 0.0006}
 	chroma := [denoise.Scales]float64{0.012, 0.009, 0.004, 0.0015}
-	noise := 1.0
+	ofLuma, ofChroma := *d.Luma, *d.Chroma
 	if d.FollowISO {
-		noise = metaOf(step.Inputs[0].Image).noise()
+		// The defaults leave a little grain and no speckle. These slopes then give the least error on simulated noise.
+		more := metaOf(step.Inputs[0].Image).noise() - 1
+		ofLuma, ofChroma = ofLuma*(1+3*more), ofChroma*(1+0.6*more)
 	}
 	params := &denoise.Params{Geometry: stepGeometry(step)}
 	for scale := range params.Energies {
-		ofChroma := energyOf(noise * *d.Chroma * chroma[scale])
-		params.Energies[scale] = [3]float32{energyOf(noise * *d.Luma * luma[scale]), ofChroma, ofChroma}
+		colour := energyOf(ofChroma * chroma[scale])
+		params.Energies[scale] = [3]float32{energyOf(ofLuma * luma[scale]), colour, colour}
 	}
 	step.Launch(denoise.Kernel, params, step.Inputs[0], step.Output, step.Scratch(denoise.ScratchBytes(step.Output.Region, step.Target)))
 	return nil

@@ -26,11 +26,11 @@ func TestFusedEqualsStepByStep(t *testing.T) {
 }
 
 func TestALargePhotoIsFusedInBands(t *testing.T) {
-	driver, in := drivertest.Open(t, kernels.CPU), shoot(usualCamera("RGGB"), 2000, 1200, noise)
+	driver, in := drivertest.Open(t, kernels.CPU), shoot(flawedCamera("RGGB", 2000, 1200), 2000, 1200, noise)
 	graph := photo.Default(photo.Choices{})
 	whole, fused := run(t, driver, in, graph...), photo.Fuse(graph)
 	expectSame(t, "whole", run(t, driver, in, fused...), whole)
-	expectSame(t, "region", runRegion(t, driver, in, image.Rect(1, 7, 1200, 1990), fused...), whole)
+	expectSame(t, "region", runRegion(t, driver, in, image.Rect(1, 7, 1100, 1990), fused...), whole)
 
 	stages, _, err := bind(in, image.Rectangle{}, fused...)
 	must(t, err)

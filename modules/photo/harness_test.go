@@ -145,6 +145,42 @@ func usualCamera(sensor string) *raw.Meta {
 	return camera
 }
 
+// flawedCamera is usualCamera with every correction that a DNG can ask for.
+func flawedCamera(sensor string, width, height int) *raw.Meta {
+	camera, w, h := usualCamera(sensor), float64(width), float64(height)
+	gains := func(area image.Rectangle, pitch, channels int) raw.GainMap {
+		points := raw.Levels{Width: 5, Height: 4, Channels: channels}
+		for i := range 20 * channels {
+			points.Values = append(points.Values, float32(0.8+noise(i, pitch, 0)))
+		}
+		return raw.GainMap{Area: area, Pitch: image.Pt(pitch, pitch), Origin: [2]float64{3.5, -2}, Spacing: [2]float64{w / 5, h / 3}, Points: points}
+	}
+	camera.Corrections = raw.Corrections{
+		BadCount: new(uint16(16383)), BadAreas: []image.Rectangle{image.Rect(9, 0, 10, height), image.Rect(20, 5, 90, 85), image.Rect(0, 0, 1, 1)},
+		Gains:     []raw.GainMap{gains(image.Rect(-1, 1, width, height), 2, 1), gains(image.Rect(4, 3, width-9, height+5), 1, 3)},
+		LateGains: []raw.GainMap{gains(image.Rect(0, 0, width, height), 1, 1)},
+		Warp: &raw.Warp{
+			Centre: [2]float64{0.45 * w, 0.52 * h}, Radius: [2]float64{0.7 * w, 0.7 * w},
+			Radial: [3][4]float64{{1.02, -0.1, 0.02}, {1, -0.1}, {0.99, 0.15, 0, -0.02}}, Tangential: [3][2]float64{{0.01, -0.004}},
+		},
+		Crop: image.Rect(3, 2, width-4, height-1), Scale: [2]float64{1.25, 1}, Exposure: 0.3, Noise: 1e-3,
+	}
+	return camera
+}
+
+// zoomLens has all three calibrations in Lensfun's database.
+const zoomLens = "Canon EF-S 18-55mm f/3.5-5.6 IS II"
+
+// spotted dims a scene, and adds hot photosites.
+func spotted(scene field) field {
+	return func(x, y, channel int) float64 {
+		if noise(x, y, 7) < 0.01 {
+			return 1
+		}
+		return 0.1 * scene(x, y, channel)
+	}
+}
+
 func colourAt(camera *raw.Meta, x, y, channel int) int {
 	if camera.Pattern.Width == 0 {
 		return channel

@@ -17,10 +17,10 @@ import (
 // Levels subtracts a raw photo's black level and applies its white balance. The sensor's white
 // becomes 1 in the colour that is amplified least, and more in the others.
 type Levels struct {
-	Balance     string  `toml:"balance" help:"White balance: as the camera chose, for daylight, or so that the scene's mean is grey." enum:"camera,daylight,auto" default:"camera"`
+	Balance     string  `toml:"balance" help:"White balance: as the camera chose, for daylight, or so that the scene's typical colour is grey." enum:"camera,daylight,auto" default:"camera"`
 	Temperature float64 `toml:"temperature" help:"Colour temperature of the light, in kelvin, in place of balance." min:"2000" max:"15000"`
 	Tint        float64 `toml:"tint" help:"Shift from green towards magenta, in stops." min:"-1" max:"1"`
-	Unrecorded  string  `toml:"unrecorded" help:"What stands for the camera's choice in a file that records none." enum:"daylight,auto" default:"daylight"`
+	Unrecorded  string  `toml:"unrecorded" help:"What stands for the camera's choice in a file that records none: daylight, or dcraw's mean of the scene." enum:"daylight,mean" default:"daylight"`
 }
 
 // Traits implements the engine's optional method.
@@ -63,9 +63,6 @@ const secondGreen = 3
 // balance returns the multipliers in the order of [raw.Scene], of which the least is 1.
 func (l Levels) balance(meta Meta) (gains [4]float32, err error) {
 	camera, method := meta.Camera, modules.WithDefaults(l).Balance
-	if method == "camera" && camera.NoBalance && l.Unrecorded == "auto" {
-		method = "auto"
-	}
 	colours := camera.DaylightBalance
 	if l.Temperature != 0 {
 		fromXYZ := meta.toXYZ().inverse()
@@ -74,12 +71,18 @@ func (l Levels) balance(meta Meta) (gains [4]float32, err error) {
 			// A very warm light can fall outside what the camera's matrix describes.
 			colours[c] /= float32(max(light[c]/daylight[c], 0.05))
 		}
-	} else if method == "camera" {
+	} else if method != "daylight" {
 		colours = camera.CameraBalance
 	}
 	gains = [4]float32{colours[raw.Red], colours[raw.Green], colours[raw.Blue], colours[raw.Green]}
-	if method == "auto" && l.Temperature == 0 && isUsable(camera.Scene.Balance) {
-		gains = camera.Scene.Balance
+	var measured [4]float32
+	if method == "auto" {
+		measured = typicalBalance(camera.Scene.Patches)
+	} else if method == "camera" && l.Unrecorded == "mean" {
+		measured = camera.Scene.Balance
+	}
+	if l.Temperature == 0 && isUsable(measured) {
+		gains = measured
 	}
 	gains[raw.Green] *= float32(math.Exp2(-l.Tint))
 	gains[secondGreen] *= float32(math.Exp2(-l.Tint))

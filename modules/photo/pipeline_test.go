@@ -34,14 +34,23 @@ func trials(width, height int, scene field) (all []trial) {
 		add(sensor, in, photo.Levels{}, photo.Highlights{})
 		add(sensor+" bilinear", in, photo.Levels{}, photo.Highlights{Method: "clip"}, bilinear)
 		add(sensor, in, photo.Levels{}, photo.Demosaic{})
+		add(sensor+" hot", shoot(usualCamera(sensor), width, height, spotted(scene)), photo.Repair{})
+		in = shoot(flawedCamera(sensor, width, height), width, height, scene)
+		add(sensor, in, photo.Repair{})
+		add(sensor, in, photo.Levels{}, photo.Shading{})
 	}
+	flawed := shoot(flawedCamera("linear", width, height), width, height, scene)
+	add("DNG", flawed, photo.Levels{}, photo.Demosaic{}, photo.Lens{})
+	add("DNG", flawed, photo.Levels{}, photo.Demosaic{}, photo.Frame{})
 	add("default", shoot(usualCamera("BGGR"), width, height, scene), photo.Default(photo.Choices{Resize: &photo.Resize{Scale: 0.9}})...)
+	add("corrected", shoot(flawedCamera("GRBG", width, height), width, height, scene), photo.Default(photo.Choices{Profile: photo.P3})...)
 	in := coloured(messages.RGB, width, height, scene)
 	for i, module := range []modules.Module{
 		photo.Denoise{Luma: new(10.0), Chroma: new(10.0)}, photo.Orient{Rotate: 90}, photo.Orient{Mirror: true}, photo.Crop{Left: 5, Top: 3},
 		photo.Exposure{Stops: 10}, photo.Matrix{}, photo.Tone{Saturation: 2}, photo.Sharpen{}, photo.Sharpen{Radius: 4},
 		photo.LocalContrast{}, photo.LocalContrast{Radius: 0.05}, photo.Resize{Scale: 0.37}, photo.Resize{Scale: 1.3},
-		photo.Encode{}, photo.Encode{Depth: 16},
+		photo.Encode{}, photo.Encode{Depth: 16}, photo.Straighten{Degrees: -2}, photo.Crop{Aspect: 1.1}, photo.Tone{Colours: "keep", Saturation: 1},
+		photo.Lens{Name: zoomLens, FocalLength: 18, Aperture: 3.5},
 	} {
 		add(fmt.Sprint(i), in, module)
 	}
@@ -132,9 +141,14 @@ func TestTiledEqualsWhole(t *testing.T) {
 	eachGPU(t, func(t *testing.T, backend kernels.Backend) {
 		ample := editorOn(t, backend)
 		tight := []*baton.Editor{editorOn(t, backend, baton.WithDeviceMemory(1000<<10)), editorOn(t, backend, baton.WithDeviceMemory(1300<<10))}
+		tightest := editorOn(t, backend, baton.WithDeviceMemory(400<<10))
 		for i, c := range trials(467, 389, busy) {
 			whole, _ := render(t, ample, c.input.batch(""), baton.View{}, c.graph...)
-			tiled, steps := render(t, tight[i%2], c.input.batch(""), baton.View{}, c.graph...)
+			editor := tight[i%2]
+			if whole.Space == messages.Raw && whole.Bytes() < 500<<10 {
+				editor = tightest
+			}
+			tiled, steps := render(t, editor, c.input.batch(""), baton.View{}, c.graph...)
 			expectSame(t, c.name, tiled, whole)
 			if last := steps[len(steps)-1]; last.Tiles < 2 || last.Device == "cpu" {
 				t.Errorf("%s ran on %s in %d tiles: %v", c.name, last.Device, last.Tiles, last.Fallback)

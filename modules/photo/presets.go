@@ -58,7 +58,7 @@ func Linear(choices Choices) []modules.Module {
 }
 
 func (c Choices) levels() Levels {
-	c.Levels.Unrecorded = cmp.Or(c.Levels.Unrecorded, "auto")
+	c.Levels.Unrecorded = cmp.Or(c.Levels.Unrecorded, "mean")
 	return c.Levels
 }
 

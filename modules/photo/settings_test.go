@@ -24,7 +24,8 @@ func expectError(t *testing.T, err error, text string) {
 // everyModule is a graph with each module once, and a blend.
 func everyModule() []modules.Module {
 	return []modules.Module{
-		photo.Levels{}, photo.Highlights{}, photo.Demosaic{}, photo.Denoise{}, photo.Orient{}, photo.Crop{}, photo.Resize{},
+		photo.Repair{}, photo.Levels{}, photo.Highlights{}, photo.Shading{}, photo.Demosaic{}, photo.Denoise{}, photo.Lens{}, photo.Frame{},
+		photo.Orient{}, photo.Straighten{}, photo.Crop{}, photo.Resize{},
 		photo.Matrix{}, photo.AutoLevels{},
 		modules.Node{Name: "exposed", Module: photo.Exposure{Stops: -1}, Blend: photo.Blend{Mask: photo.Mask{Shape: "ellipse"}}},
 		modules.Node{Name: "shadows", Module: photo.Mask{Shape: "luminance", High: new(0.5)}},
@@ -101,6 +102,8 @@ func (e edit) values() (values []any) {
 				values = append(values, choice)
 			}
 		}
+	case e.field.Name == "Name":
+		values = []any{"none", "Canon EF 50mm f/1.8 II"}
 	case kind == reflect.Bool:
 		values = []any{false, true}
 	case kind == reflect.Slice:
@@ -122,7 +125,7 @@ func TestSettingsOutOfRangeAreNamed(t *testing.T) {
 		switch {
 		case e.field.Tag.Get("toml") == "" || e.field.Tag.Get("help") == "":
 			t.Errorf("%v lacks a tag", e)
-		case e.field.Type.Kind() == reflect.String:
+		case e.field.Type.Kind() == reflect.String && e.field.Tag.Get("enum") != "":
 			wrong = []any{"nonsense"}
 		case e.field.Type.Kind() == reflect.Int:
 			wrong = []any{-1, math.MaxInt}
@@ -160,6 +163,10 @@ func TestMisuseIsExplained(t *testing.T) {
 		{mosaic(func(m *raw.Meta) { m.CameraBalance[0] = 0 }), photo.Linear(photo.Choices{}), "white balance"},
 		{mosaic(func(m *raw.Meta) { m.ToSRGB = [3][3]float32{} }), photo.Linear(photo.Choices{}), "camera matrix"},
 		{mosaic(func(m *raw.Meta) { m.Pattern.Height = 4 }), photo.Linear(photo.Choices{}), "colour filter of 2×4"},
+		{whole, []modules.Module{photo.Levels{}, photo.Demosaic{}, photo.Orient{}, photo.Lens{}}, "as it lay on the sensor"},
+		{whole, []modules.Module{photo.Levels{}, photo.Demosaic{}, photo.Crop{Left: 1}, photo.Frame{}}, "as it lay on the sensor"},
+		{mosaic(func(m *raw.Meta) { m.Corrections.Gains = make([]raw.GainMap, 1) }), photo.Default(photo.Choices{}), "gain map"},
+		{rgb, []modules.Module{photo.Exposure{Auto: true}}, "needs a raw photo"},
 		{rgb, []modules.Module{photo.Crop{Left: 4, Width: 5}}, "does not lie within"},
 		{rgb, []modules.Module{photo.Tone{Grey: 0.5, White: 0.5}}, "below white"},
 		{rgb, []modules.Module{photo.Tone{Points: [][2]float64{{0.5, 0}, {0.5, 1}}}}, "left to right"},

@@ -59,16 +59,21 @@ func (d DNG) BlackAt(x, y, channel int) int {
 	return repeat(d.Black, x, y)
 }
 
+// ColourAt returns the colour of a sample of the active area.
+func (d DNG) ColourAt(x, y, channel int) int {
+	if d.Pattern == "" {
+		return channel
+	}
+	return strings.IndexByte("RGB", repeat([]byte(d.Pattern), x, y))
+}
+
 // Sample returns a sample of the active area. The scene has colour ramps, hard diagonal edges,
 // clipped highlights and values below black.
 func (d DNG) Sample(x, y, channel int) uint16 {
 	if d.Scene != nil {
 		return d.Scene(x, y, channel)
 	}
-	colour := channel
-	if d.Pattern != "" {
-		colour = strings.IndexByte("RGB", repeat([]byte(d.Pattern), x, y))
-	}
+	colour := d.ColourAt(x, y, channel)
 	light := 0.45 + 0.47*math.Sin(float64(x*(colour+1))/61+float64(y*(3-colour))/47)
 	if (x+2*y)/37%4 == 0 {
 		light *= 2.5

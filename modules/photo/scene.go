@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pixelbaton/baton/formats/raw"
 	"github.com/pixelbaton/baton/kernels/pixel"
 )
 
@@ -33,4 +34,21 @@ func (m Meta) meter() float64 {
 	slices.Sort(lights)
 	stops := min(math.Log2(typical)-sum/total, math.Log2(brightest/lights[int(float64(len(lights))*(1-brightShare))]))
 	return min(max(stops, fewestStops), mostStops)
+}
+
+// typicalBalance makes the geometric mean of the patches grey, in which a bright sky counts only for its
+// area. It is not a number if every patch is black or saturated.
+func typicalBalance(patches []raw.Patch) [4]float32 {
+	const saturated, darkShare = 0.9, 1.0 / 16
+	var mean float32
+	for _, patch := range patches {
+		mean += patch.Colour[raw.Green] / float32(len(patches))
+	}
+	var red, blue, count float64
+	for _, patch := range patches {
+		if c := patch.Colour; slices.Min(c[:]) > 0 && slices.Max(c[:]) < saturated && c[raw.Green] > mean*darkShare {
+			red, blue, count = red+math.Log(float64(c[raw.Green]/c[raw.Red])), blue+math.Log(float64(c[raw.Green]/c[raw.Blue])), count+1
+		}
+	}
+	return [4]float32{float32(math.Exp(red / count)), 1, float32(math.Exp(blue / count)), 1}
 }
