@@ -43,12 +43,12 @@ func (o *once) Next(context.Context, int) (*messages.Batch, error) {
 
 // BenchmarkDevelop times one photo at a time, from the mosaic that LibRaw has unpacked to its pixels on the host.
 func BenchmarkDevelop(b *testing.B) {
-	usual := photo.Default(photo.Choices{})
+	usual, lens := photo.Default(photo.Choices{}), photo.Default(photo.Choices{Lens: photo.Lens{Name: zoomLens, FocalLength: 18, Aperture: 3.5}})
 	for _, c := range []struct {
 		name, pattern string
 		graph         []modules.Module
 	}{
-		{"default", "RGGB", usual}, {"fused", "RGGB", photo.Fuse(usual)},
+		{"default", "RGGB", usual}, {"fused", "RGGB", photo.Fuse(usual)}, {"lens", "RGGB", lens}, {"lens-fused", "RGGB", photo.Fuse(lens)},
 		{"xtrans", dngtest.XTrans, usual}, {"linear", "RGGB", photo.Linear(photo.Choices{})},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -96,12 +96,12 @@ func BenchmarkToneChange(b *testing.B) {
 	must(b, err)
 	onEachBackend(b, func(b *testing.B, backend kernels.Backend) {
 		editor := editorOn(b, backend)
-		graph, contrast := photo.Default(photo.Choices{Resize: &photo.Resize{}}), 1.0
+		graph := photo.Default(photo.Choices{Resize: &photo.Resize{}})
 		measure(b, func() *baton.Result {
 			for i, module := range graph {
-				if _, ok := module.(photo.Tone); ok {
-					contrast += 1e-5
-					graph[i] = photo.Tone{Contrast: contrast}
+				if tone, ok := module.(photo.Tone); ok {
+					tone.Contrast += 1e-5
+					graph[i] = tone
 				}
 			}
 			result, err := editor.Render(b.Context(), batch, baton.View{Scale: math.Sqrt(2.0 / 12)}, graph...)
