@@ -123,3 +123,26 @@ func TestEveryPathKeepsTheEXIFAndTheProfile(t *testing.T) {
 		t.Errorf("exiftool %v: %v\n%swant\n%s", args, err, got, want)
 	}
 }
+
+func TestEveryPathTellsOfTheCorrectionsLeftOut(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const opcodeList2 = 51009
+	cutShort := ifd.Directory{opcodeList2: ifd.Blob([]byte{0, 0, 0, 1, 0, 0, 0, 9, 1, 3, 0, 0, 0, 0, 0, 0, 0, 0, 9, 9})}
+	putRaw(t, "card/a.dng", nil)
+	putRaw(t, "card/b.dng", cutShort)
+	putRaw(t, "card/c.dng", cutShort)
+	commands := photoCommands(t, "")
+	putFile(t, "count.toml", string(contentOf(t, "photo.toml"))+"[[node]]\nmodule = 'statistics'\n")
+	lines := []string{"run count.toml --device cpu card"}
+	for out, command := range commands {
+		lines = append(lines, command+" card --out "+out)
+	}
+	for _, line := range lines {
+		stderr := batonLine(t, line).ends(exitDone, "baton: card/a.dng: lens ").stderr.String()
+		for _, text := range []string{".dng: lens ", "card/a.dng: ", "card/b.dng: ", "card/c.dng: "} {
+			if strings.Count(stderr, text) != 1 {
+				t.Errorf("%s: want %q once in\n%s", line, text, stderr)
+			}
+		}
+	}
+}
