@@ -35,6 +35,7 @@ func (*developCommand) Help() string {
 
 	baton develop IMG_0001.CR2 --out picture.jpg
 	baton develop card --out pictures --name '{date}/{camera}-{name}' --skip-existing
+	baton develop dark.NEF --out picture.jpg --exposure auto --straighten -1.5 --crop 16:9
 	baton develop --exposure 0.5 --print-pipeline > mine.toml`
 }
 

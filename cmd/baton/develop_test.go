@@ -55,6 +55,9 @@ func TestDevelopWritesTheFormatAndSizeAskedFor(t *testing.T) {
 		{"--out x.JPG", "x.JPG", "jpeg", 90, 120},
 		{"--out x.png --size 60", "x.png", "png", 45, 60},
 		{"--out x.tiff --size 30x500", "x.tiff", "tiff", 30, 40},
+		{"--out c.png --crop 1:1", "c.png", "png", 90, 90},
+		{"--out d.png --crop 30x100+60+5", "d.png", "png", 30, 100},
+		{"--out e.png --straighten -10 --crop 2:1 --size 50", "e.png", "png", 50, 25},
 		{"--out new/2024.07", "new/2024.07/a.jpg", "jpeg", 90, 120},
 		{"--out . --format png", "a.png", "png", 90, 120},
 		{"--out . --linear", "a.tif", "tiff", 120, 90},
@@ -94,17 +97,22 @@ func TestDevelopOverwritesOnlyWhenForced(t *testing.T) {
 func TestDevelopRefusesWrongUsageBeforeAnyWork(t *testing.T) {
 	amongRaws(t, "A.nef", "a.dng", "raw.tif")
 	for flags, notice := range map[string]string{
-		"A.nef --out out":               "a.dng and A.nef would both write",
-		"raw.tif --out x.jpg":           "give --out a folder",
-		"raw.tif -o . --linear --force": "raw.tif is an input",
-		"--out x.webp":                  "neither a folder nor",
-		"--out x.jpg --format png":      "contradicts",
-		"--out x.jpg --linear":          "needs 16 bits",
-		"--out x.jpg --exposure=-11":    "from -10 to 10",
-		"--out x.jpg --wb 500":          "from 2000 to 15000",
-		"--out x.jpg --size 0":          "such as 2048",
-		"--out x.jpg --quality 101":     "from 1 to 100",
-		"":                              "--out",
+		"A.nef --out out":                  "a.dng and A.nef would both write",
+		"raw.tif --out x.jpg":              "give --out a folder",
+		"raw.tif -o . --linear --force":    "raw.tif is an input",
+		"--out x.webp":                     "neither a folder nor",
+		"--out x.jpg --format png":         "contradicts",
+		"--out x.jpg --linear":             "needs 16 bits",
+		"--out x.jpg --exposure=-11":       "from -10 to 10",
+		"--out x.jpg --wb 500":             "from 2000 to 15000",
+		"--out x.jpg --exposure bright":    "nor auto",
+		"--out x.jpg --straighten -46":     "from -45 to 45",
+		"--out x.jpg --crop 3x2":           "such as 16:9",
+		"--out x.jpg --crop 1000:1":        "from 0.01 to 100",
+		"--out x.jpg --colour-space adobe": "neither srgb nor p3",
+		"--out x.jpg --size 0":             "such as 2048",
+		"--out x.jpg --quality 101":        "from 1 to 100",
+		"":                                 "--out",
 	} {
 		batonLine(t, "develop a.dng "+flags).ends(exitUsage, notice)
 	}
@@ -113,7 +121,10 @@ func TestDevelopRefusesWrongUsageBeforeAnyWork(t *testing.T) {
 
 func TestAPrintedPipelineRunsAsItsPresetDoes(t *testing.T) {
 	amongRaws(t, "a.dng")
-	for _, flags := range []string{"--exposure -0.5 --white-balance 4000K --size 50", "--linear"} {
+	for _, flags := range []string{
+		"--exposure -0.5 --white-balance 4000K --size 50", "--linear",
+		"--exposure Auto-1 --wb AUTO --straighten 3 --crop 16:9 --color-space P3 --lens none",
+	} {
 		putFile(t, "p.toml", batonLine(t, "develop --print-pipeline "+flags).ends(exitDone).stdout.String())
 		batonLine(t, "develop a.dng --force --out want.png "+flags).ends(exitDone)
 		batonLine(t, "run p.toml a.dng --force --out got.png").ends(exitDone)
@@ -144,13 +155,17 @@ func TestRunRefusesAPipelineThatSuitsNoPhoto(t *testing.T) {
 }
 
 func FuzzDevelopFlags(f *testing.F) {
-	for _, text := range []string{"2048", "1920 × 1080", "5500K", "daylight", "-1e309"} {
+	for _, text := range []string{"2048", "1920 × 1080", "5500K", "daylight", "-1e309", "16:9", "30x20+1+2"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var size box
 		if size.UnmarshalText([]byte(text)) == nil && min(size.Width, size.Height) <= 0 {
 			t.Errorf("the size is %+v", size)
+		}
+		var crop cropping
+		if crop.UnmarshalText([]byte(text)) == nil && !(crop.Aspect > 0) && min(crop.Width, crop.Height) <= 0 {
+			t.Errorf("the crop is %+v", crop)
 		}
 		var light whiteBalance
 		if light.UnmarshalText([]byte(text)) == nil && light.Balance == "" && !(light.Temperature > 0) {

@@ -83,7 +83,7 @@ func (c *cropping) UnmarshalText(text []byte) error {
 	if across, down, ok := strings.Cut(plainSize(text), ":"); ok {
 		width, _ := parseFinite(across)
 		height, _ := parseFinite(down)
-		if *c = (cropping{Aspect: width / height}); width > 0 && height > 0 {
+		if *c = (cropping{Aspect: width / height}); width > 0 && c.Aspect > 0 {
 			return nil
 		}
 	} else if fields := rectanglePattern.FindStringSubmatch(plainSize(text)); fields != nil {

@@ -28,6 +28,10 @@ type Corrections struct {
 	// Noise is the variance of a sample over its value, where the sensor's white is 1, or 0 if unknown.
 	Noise float64
 
+	// EquivalentLength is the focal length that shows as much on 35 mm film, or 0 if unknown. It tells
+	// how much of the lens's picture was kept.
+	EquivalentLength float64
+
 	// Faults has a sentence for each thing that the file asks and that is left out, as malformed or unsupported.
 	Faults []string
 }

@@ -36,6 +36,7 @@ func describe(file *libraw.File, samples libraw.Samples) (*Meta, error) {
 		meta.CameraBalance, meta.DaylightBalance = neutral, neutral
 		meta.ToSRGB = [3][3]float32{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}
 	}
+	meta.Corrections.EquivalentLength = float64(shot.EquivalentLength)
 	meta.Scene.Patches = measurePatches(samples, meta)
 	if recorded := colours.Camera[Red] > 0 || colours.Balanced || monochrome; !recorded {
 		meta.Scene.Balance = meanBalance(samples, meta)

@@ -17,6 +17,7 @@ FUNCTION bool is_bad(GLOBAL const u16 *in, GLOBAL const u8 *bits, Params p, int 
 FUNCTION bool is_hot(GLOBAL const u16 *in, Params p, int x, int y) {
     int light = light_at(in, p, x, y), like = 0, spread = 0;
     if (x >= p.period && light <= 2 * light_at(in, p, x - p.period, y) + p.margin) return false;
+    if (x + p.period < p.g.width && light <= 2 * light_at(in, p, x + p.period, y) + p.margin) return false;
     for (int colour = RED; colour <= BLUE; colour++) {
         int inner = 0, outer = -1;
         for (int i = 0; i < 25; i++) {

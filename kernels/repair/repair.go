@@ -72,9 +72,11 @@ func (m *mosaic) isBad(x, y int) bool {
 
 // isHot spares stars and glints, since a lens spreads those over the next photosites too.
 func (m *mosaic) isHot(x, y int) bool {
-	light, before := m.light(x, y), x-int(m.Period)
-	if before >= 0 && light <= 2*m.light(before, y)+m.Margin {
-		return false
+	light := m.light(x, y)
+	for _, other := range [2]int{x - int(m.Period), x + int(m.Period)} {
+		if m.holds(other, y) && light <= 2*m.light(other, y)+m.Margin {
+			return false
+		}
 	}
 	var rings [3][3]int32 // the most light, by distance and colour
 	rings[2] = [3]int32{-1, -1, -1}

@@ -79,14 +79,9 @@ func (c chain) Plan(step *modules.Step) error {
 	if err != nil {
 		return err
 	}
-	region, count := step.Output.Region, 1
+	bands := cut(links, step.Output.Region, 1)
 	if step.Target.Backend == kernels.CPU {
-		count = min(int(largest(narrowed(links, region))/bandBytes)+1, region.Dy())
-	}
-	bands := make([][]link, count)
-	for i := range bands {
-		top, bottom := region.Min.Y+i*region.Dy()/count, region.Min.Y+(i+1)*region.Dy()/count
-		bands[i] = narrowed(links, image.Rect(region.Min.X, top, region.Max.X, bottom))
+		bands = cutSmall(links, step.Output.Region)
 	}
 	size := largest(slices.Concat(bands...))
 	spare := [2]modules.Buffer{step.Scratch(size), step.Scratch(size)}
@@ -96,6 +91,29 @@ func (c chain) Plan(step *modules.Step) error {
 		}
 	}
 	return nil
+}
+
+func cut(links []link, region image.Rectangle, count int) [][]link {
+	bands := make([][]link, count)
+	for i := range bands {
+		top, bottom := region.Min.Y+i*region.Dy()/count, region.Min.Y+(i+1)*region.Dy()/count
+		bands[i] = narrowed(links, image.Rect(region.Min.X, top, region.Max.X, bottom))
+	}
+	return bands
+}
+
+// cutSmall takes fewer bands where those of bandBytes would overlap so far, as after a turn, that they double the work.
+func cutSmall(links []link, region image.Rectangle) [][]link {
+	whole := largest(narrowed(links, region))
+	for count := min(int(whole/bandBytes)+1, region.Dy()); ; count = count * 2 / 3 {
+		bands, work := cut(links, region, count), int64(0)
+		for _, band := range bands {
+			work += largest(band)
+		}
+		if work <= 2*whole {
+			return bands
+		}
+	}
 }
 
 func largest(links []link) (bytes int64) {

@@ -194,3 +194,22 @@ func TestBadPixelsAreFilledFromTheirNeighbours(t *testing.T) {
 	}, photo.Repair{KeepHot: true}, photo.Levels{})
 	expect(t, "mended", out, 1e-6, scene)
 }
+
+func TestACropModeGetsTheMiddleOfALensCorrection(t *testing.T) {
+	corners := func(model string, equivalent int, lens photo.Lens) picture {
+		d := dngtest.DNG{Width: 300, Height: 200, More: ifd.Directory{271: ifd.Text("Canon"), 272: ifd.Text(model), 34665: ifd.Child(ifd.Directory{
+			33437: ifd.Rationals(4), 37386: ifd.Rationals(24), 41989: ifd.Shorts(equivalent), 42036: ifd.Text("EF24-105mm f/4L IS USM"),
+		})}}
+		batch, err := raw.Load(d.Write(t, filepath.Join(t.TempDir(), "a.dng")))
+		must(t, err)
+		// With a warp of the file's own, which moves nothing, Lensfun only brightens.
+		batch.Image.Meta.(*raw.Meta).Corrections.Warp = &raw.Warp{Radius: [2]float64{1, 1}, Radial: [3][4]float64{{1}, {1}, {1}}}
+		in := picture{batch.Image, batch.Data}.filled(level(dngtest.White / 4))
+		return run(t, drivertest.Open(t, kernels.CPU), in, photo.Levels{}, photo.Demosaic{}, lens)
+	}
+	full, cropped := corners("Canon EOS 6D", 24, photo.Lens{}), corners("Canon EOS 6D", 36, photo.Lens{})
+	expect(t, "an unknown camera", corners("Canon EOS 9000", 36, photo.Lens{Name: "Canon EF 24-105mm f/4L IS USM"}), 1e-6, cropped.at)
+	if got, want := cropped.at(0, 0, 1), full.at(50, 33, 1); math.Abs(got/want-1) > 0.01 || full.at(0, 0, 1) < 1.5*got {
+		t.Errorf("the corner is %g in the crop mode, and the full frame has %g there and %g in its own", got, want, full.at(0, 0, 1))
+	}
+}

@@ -98,6 +98,7 @@ func (l Lens) shot(meta Meta) (shot lensfun.Shot) {
 	if meta.Camera != nil {
 		f := meta.Camera.Facts
 		shot = lensfun.Shot{Make: f.Make, Model: f.Model, Lens: f.Lens, FocalLength: f.FocalLength, Aperture: f.FNumber}
+		shot.EquivalentLength = meta.Camera.Corrections.EquivalentLength
 	}
 	if shot.Named = l.Name != "" && !strings.EqualFold(l.Name, "auto"); shot.Named {
 		shot.Lens = l.Name

@@ -20,7 +20,7 @@ func (db *database) choose(shot Shot) (choice, error) {
 	if err != nil {
 		return choice{}, err
 	}
-	crop, suited := db.bySensor(entries, c)
+	crop, suited := db.bySensor(entries, db.asUsed(c, shot))
 	if len(suited) == 0 {
 		return choice{}, unknownf("Lensfun has calibrated the lens %q only on a smaller sensor than that of the camera %q", entries[0].title, shot.camera())
 	}
@@ -51,6 +51,20 @@ func (db *database) choose(shot Shot) (choice, error) {
 	}
 	chosen.title = main.title
 	return chosen, nil
+}
+
+// asUsed gives a camera the crop factor that a shot states, where that knows better than the database.
+func (db *database) asUsed(c *camera, shot Shot) *camera {
+	switch stated := shot.EquivalentLength / shot.FocalLength; {
+	case c == nil && stated > 0.3 && stated < 12:
+		return &camera{crop: stated, mount: "of no camera"}
+	// In its crop mode, a full-frame camera keeps only the middle of its sensor. Compacts state a digital
+	// zoom in the same way, and keep it all.
+	case c != nil && c.crop < 1.1 && !db.fixedLens(c) && stated > 1.15 && stated < 1.7:
+		c = new(*c)
+		c.crop = stated
+	}
+	return c
 }
 
 // bySensor returns a camera's crop factor, and the entries that cover its sensor, with the nearest in size first.

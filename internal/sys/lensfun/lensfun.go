@@ -29,6 +29,7 @@ type Shot struct {
 	Make, Model, Lens     string  // as LibRaw gives them; Lens may be empty
 	Named                 bool    // Lens was typed by the user, not read from the file
 	FocalLength, Aperture float64 // 0 if unknown
+	EquivalentLength      float64 // on 35 mm film, or 0
 	Width, Height         int     // of the picture, in square pixels
 	Rectilinear           bool    // also turn a fisheye's projection into a rectilinear one
 }

@@ -153,7 +153,8 @@ type Shot struct {
 	Make, Model, Lens, Artist           string
 	Taken                               time.Time // the camera's clock, as UTC
 	ISO, Shutter, Aperture, FocalLength float32
-	Orientation                         int // as in EXIF
+	EquivalentLength                    float32 // the focal length that shows as much on 35 mm film
+	Orientation                         int     // as in EXIF
 }
 
 // Shot returns how the photo was taken.
@@ -164,7 +165,8 @@ func (f *File) Shot() Shot {
 		Lens: f.library.lens(f.data).describe(), Artist: text(s.artist[:]),
 		Taken: f.clock(s.timestamp),
 		ISO:   s.iso, Shutter: s.shutter, Aperture: s.aperture, FocalLength: s.focalLength,
-		Orientation: orientation(at[sizes](f.data, sizesOffset).flip),
+		EquivalentLength: float32(f.library.lens(f.data).equivalent),
+		Orientation:      orientation(at[sizes](f.data, sizesOffset).flip),
 	}
 }
 

@@ -7,16 +7,18 @@ import (
 )
 
 type lens struct { // libraw_lensinfo_t, which is the same in all known releases
-	exif      lensRange
-	_         [132]byte
-	name      [128]byte
-	_         [267]byte
-	nikonType uint8
-	dng       lensRange
-	_         [8]byte
-	noteName  [128]byte // makernotes.Lens
-	_         [120]byte
-	note      lensRange
+	exif       lensRange
+	_          [132]byte
+	name       [128]byte
+	_          [256]byte
+	equivalent uint16 // FocalLengthIn35mmFormat
+	_          [9]byte
+	nikonType  uint8
+	dng        lensRange
+	_          [8]byte
+	noteName   [128]byte // makernotes.Lens
+	_          [120]byte
+	note       lensRange
 }
 
 // A lensRange holds a lens's shortest and longest focal length, and the widest aperture at each.

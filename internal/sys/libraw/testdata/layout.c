@@ -9,6 +9,7 @@
 _Static_assert(AT(sizes) == 8 && AT(sizes.raw_pitch) == 24 && AT(sizes.flip) == 40, "sizes");
 _Static_assert(AT(idata.is_foveon) - AT(idata) == 336 && AT(idata.filters) - AT(idata) == 344, "identity");
 _Static_assert(AT(lens.Lens) - AT(lens) == 148 && AT(lens.nikon.LensType) - AT(lens) == 543 && AT(lens.dng) - AT(lens) == 544, "lens");
+_Static_assert(AT(lens.FocalLengthIn35mmFormat) - AT(lens) == 532, "lens");
 _Static_assert(AT(lens.makernotes.Lens) - AT(lens) == 568 && AT(lens.makernotes.MinFocal) - AT(lens) == 816, "lens");
 _Static_assert(AT(params.use_camera_matrix) - AT(params.use_camera_wb) == 4, "options");
 _Static_assert(AT(color.black) - AT(color.cblack) == 4104 * 4, "black");
