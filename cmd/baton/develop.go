@@ -21,7 +21,7 @@ type developCommand struct {
 	Tint          signed       `group:"Look" placeholder:"STOPS" help:"Shift from green (-1) to magenta (1)."`
 	Lens          string       `group:"Look" placeholder:"NAME|none" help:"The lens in Lensfun's database. The default is the one that the raw names."`
 	Straighten    signed       `group:"Look" placeholder:"DEGREES" help:"Turn clockwise, from -45 to 45, and cut off the empty corners."`
-	Crop          cropping     `group:"Look" placeholder:"W:H|WxH+X+Y" help:"Keep the middle in this shape, or this rectangle of the upright picture."`
+	Crop          cropping     `group:"Look" placeholder:"W:H|WxH+X+Y" help:"Keep the middle in this shape, or this rectangle."`
 	Size          box          `group:"Look" placeholder:"PIXELS|WxH" help:"Shrink to this longest side, or to fit this box."`
 	ColourSpace   colourSpace  `group:"Look" aliases:"color-space" placeholder:"srgb|p3" help:"sRGB, which is the default, or Display P3."`
 	Linear        bool         `group:"Look" help:"Give linear 16-bit pixels, unrotated and with no look or correction, as dcraw -4 does."`

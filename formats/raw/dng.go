@@ -19,6 +19,7 @@ const (
 	tagDefaultScale     = 50718
 	tagDefaultOrigin    = 50719
 	tagDefaultSize      = 50720
+	tagAsShotWhiteXY    = 50729
 	tagBaselineExposure = 50730
 	tagActiveArea       = 50829
 	tagNoiseProfile     = 51041
@@ -55,6 +56,9 @@ func readCorrections(content io.ReaderAt, samples libraw.Samples, meta *Meta) {
 		if area := rectangle(area[1], area[0], area[3], area[2]).Add(n.stored.Min).Intersect(n.stored); !area.Empty() {
 			n.active = area
 		}
+	}
+	if scratch := *main; scratch.Bytes(tagAsShotWhiteXY) != nil {
+		meta.Scene.Balance = [4]float32{} // LibRaw 0.20 overlooks this record of the balance
 	}
 	n.readExposure()
 	n.readScale()
@@ -93,6 +97,8 @@ const mostFaults = 8
 func (n *negative) fault(format string, args ...any) {
 	if faults := &n.Corrections.Faults; len(*faults) < mostFaults {
 		*faults = append(*faults, fmt.Sprintf(format, args...))
+	} else if len(*faults) == mostFaults {
+		*faults = append(*faults, "more of its corrections are left out")
 	}
 }
 

@@ -215,7 +215,7 @@ func (n *negative) addGains(o *opcode, m GainMap) error {
 	}
 	switch {
 	case len(c.Gains)+len(c.LateGains) == mostMaps:
-		return fmt.Errorf("a file may have %d gain maps", mostMaps)
+		return errors.ErrUnsupported
 	case o.list == storedList && slices.Max(n.Black.Values) > 0: // it would multiply the black level too
 		return errors.ErrUnsupported
 	case c.Warp != nil:

@@ -38,8 +38,9 @@ func measurePatches(samples libraw.Samples, meta *Meta) (patches []Patch) {
 	const mostAlong = 96
 	step := blockSide * (max(samples.Width, samples.Height)/(blockSide*mostAlong) + 1)
 	span := float64(meta.White - slices.Min(meta.Black.Values))
-	for y := (step - blockSide) / 2; y < samples.Height; y += step {
-		for x := (step - blockSide) / 2; x < samples.Width; x += step {
+	first := func(size int) int { return max(min(step, size)-blockSide, 0) / 2 }
+	for y := first(samples.Height); y < samples.Height; y += step {
+		for x := first(samples.Width); x < samples.Width; x += step {
 			if b := measureBlock(samples, meta, x, y); slices.Min(b.counts[:secondGreen]) > 0 {
 				mean := func(site int) float32 { return float32(b.sums[site] / b.counts[site] / span) }
 				patches = append(patches, Patch{image.Pt(x+blockSide/2, y+blockSide/2), [3]float32{mean(Red), mean(Green), mean(Blue)}})

@@ -34,9 +34,13 @@ type Params struct {
 	Origin, Scale [2]float32
 	Points        [2]int32
 	Planes        int32
+
+	// A sample that is Blown has lost its colour, so it takes the gain of one plane of the Common points.
+	Blown  float32
+	Common int32
 }
 
-// Kernel takes the picture, which it changes in place, and the points.
+// Kernel takes the picture, which it changes in place, the points, and the common ones, which are laid out alike.
 var Kernel = grid.RowKernel(program, "shade", shadeRow)
 
 // locate returns the point before a pixel along an axis, and the pixel's share of the way to the next.
@@ -53,17 +57,21 @@ func shadeRow(p *Params, buffers [][]byte, y int) {
 	channels, planes, across := int(p.Channels), int(p.Planes), int(p.Points[0])
 	samples := kernels.View[float32](buffers[0])[p.Out.Index(int(p.Out.X), y)*channels:]
 	row, down := p.locate(1, y)
-	points := kernels.View[float32](buffers[1])
-	upper, lower := points[row*across*planes:], points[min(row+1, int(p.Points[1])-1)*across*planes:]
-	var left, right [3]float32
+	upper, lower := row*across*planes, min(row+1, int(p.Points[1])-1)*across*planes
+	const common, onset = 3, 0.9
+	var left, right [common + 1]float32 // by colour
 	held := -1
 	for x := area.Min.X + (pitch-(area.Min.X-int(p.Within.X))%pitch)%pitch; x < area.Max.X; x += pitch {
 		column, share := p.locate(0, x)
 		if column != held {
 			held = column
 			for colour := range left {
-				this, next := column*planes+colour%planes, min(column+1, across-1)*planes+colour%planes
-				left[colour], right[colour] = pixel.Mix(upper[this], lower[this], down), pixel.Mix(upper[next], lower[next], down)
+				points := kernels.View[float32](buffers[1])[colour%planes:]
+				if colour == common {
+					points = kernels.View[float32](buffers[2])[p.Common:]
+				}
+				this, next := column*planes, min(column+1, across-1)*planes
+				left[colour], right[colour] = pixel.Mix(points[upper+this], points[lower+this], down), pixel.Mix(points[upper+next], points[lower+next], down)
 			}
 		}
 		at, colour := (x-int(p.Out.X))*channels, 0
@@ -71,7 +79,11 @@ func shadeRow(p *Params, buffers [][]byte, y int) {
 			colour = p.Filter.At(x, y)
 		}
 		for c := range channels {
-			samples[at+c] = pixel.Bound(samples[at+c] * pixel.Mix(left[colour+c], right[colour+c], share))
+			sample, gain := samples[at+c], pixel.Mix(left[colour+c], right[colour+c], share)
+			if sample > onset*p.Blown {
+				gain = pixel.Mix(gain, pixel.Mix(left[common], right[common], share), pixel.Ramp((sample/p.Blown-onset)*10))
+			}
+			samples[at+c] = pixel.Bound(sample * gain)
 		}
 	}
 }

@@ -32,8 +32,8 @@ func (c Crop) Output(inputs []modules.Image) (modules.Image, error) {
 	}
 	restAcross, restDown := output.Width-c.Left, output.Height-c.Top
 	if restAcross < max(c.Width, 1) || restDown < max(c.Height, 1) {
-		return output, fmt.Errorf("the rectangle from (%d, %d) does not lie within the picture, which is %d×%d",
-			c.Left, c.Top, output.Width, output.Height)
+		return output, fmt.Errorf("the rectangle of %d×%d from (%d, %d) does not lie within the picture, which is %d×%d",
+			cmp.Or(c.Width, max(restAcross, 1)), cmp.Or(c.Height, max(restDown, 1)), c.Left, c.Top, output.Width, output.Height)
 	}
 	kept := c.rectangle(output)
 	return plain.Moved(output, kept.Dx(), kept.Dy())

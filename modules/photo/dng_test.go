@@ -22,7 +22,9 @@ import (
 func developDNG(t *testing.T, d dngtest.DNG, scene field, graph ...modules.Module) picture {
 	t.Helper()
 	d.More[50728] = ifd.Rationals(1, 1, 1)
-	d.Scene = func(x, y, channel int) uint16 { return uint16(math.Round(scene(x, y, channel) * dngtest.White)) }
+	d.Scene = func(x, y, channel int) uint16 {
+		return uint16(math.Round(min(scene(x, y, channel), 1) * dngtest.White))
+	}
 	batch, err := raw.Load(d.Write(t, filepath.Join(t.TempDir(), "a.dng")))
 	must(t, err)
 	out := run(t, drivertest.Open(t, kernels.CPU), picture{batch.Image, batch.Data}, graph...)
@@ -86,6 +88,25 @@ func TestGainMapsApplyToTheirPlanes(t *testing.T) {
 			return 0.125 * mappedGain(colour, x, y, 120, 80) * mappedGain(5, x, y, 120, 80)
 		})
 	}
+}
+
+func TestBlownHighlightsStayWhiteUnderGainMaps(t *testing.T) {
+	var bySite [][]byte
+	for site := range 4 {
+		bySite = append(bySite, gainMap(image.Rect(site%2, site/2, 120, 80), 2, 0, 1, 3*site))
+	}
+	for tag, list := range map[uint16]ifd.Field{
+		dngtest.List2: dngtest.Opcodes(bySite...), dngtest.List3: dngtest.Opcodes(gainMap(image.Rect(0, 0, 120, 80), 1, 0, 3, 9, 4, 0)),
+	} {
+		d := dngtest.DNG{Width: 120, Height: 80, Pattern: "GBRG", More: ifd.Directory{tag: list}}
+		out := developDNG(t, d, level(1), photo.Levels{Balance: "daylight"}, photo.Highlights{}, photo.Shading{}, photo.Demosaic{Method: "bilinear"})
+		expect(t, tag, out.cut(out.Bounds().Inset(2)), 0.02, func(x, y, _ int) float64 { return out.at(x, y, 1) })
+	}
+}
+
+func TestAWhitePointIsARecordedBalance(t *testing.T) {
+	d := dngtest.DNG{Width: 64, Height: 64, Pattern: "RGGB", More: ifd.Directory{50729: ifd.Rationals(0.3457, 0.3585)}, Without: []uint16{50728}}
+	expectSame(t, "xy", developDNG(t, d, busy, photo.Levels{Unrecorded: "mean"}), developDNG(t, d, busy, photo.Levels{}))
 }
 
 // offAxis gives a pixel's offset from a centre at 0.4 and 0.55 of a picture, where the furthest corner is at 1.

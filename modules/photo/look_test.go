@@ -79,6 +79,8 @@ func TestAutoExposureUndoesAWrongOne(t *testing.T) {
 	// A grey card comes out near the 118 of 255 that a camera's meter aims at.
 	card := run(t, drivertest.Open(t, kernels.CPU), develop(level(0.01), 0, auto), photo.Default(photo.Choices{})[10:]...)
 	expect(t, "card", card, 8, level(118))
+	thin := developDNG(t, dngtest.DNG{Width: 8000, Height: 24, More: ifd.Directory{}}, level(0.01), photo.Levels{}, photo.Demosaic{}, auto)
+	expect(t, "thin", thin, 1e-4, level(develop(level(0.01), 0, auto).at(0, 0, 1)))
 	lamp := func(x, _, _ int) float64 { return []float64{0.5, 0.004}[min(x/32, 1)] }
 	if lit := develop(lamp, 0, auto).at(0, 0, 1); lit < 1 || lit > 2 {
 		t.Errorf("a lamp in a dark room is at %g, and white is 2", lit)

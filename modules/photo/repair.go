@@ -40,7 +40,7 @@ func (Repair) Needs(region image.Rectangle, inputs []modules.Image) []image.Rect
 
 // repairReach bounds the width of a bad area that is filled from both sides.
 func repairReach(camera *raw.Meta) int {
-	if camera.Corrections.BadCount == nil && camera.Corrections.BadAreas == nil {
+	if len(camera.Corrections.BadAreas) == 0 {
 		return pixel.Period
 	}
 	return 32
