@@ -97,6 +97,7 @@ type frameFlags struct {
 	FollowTimeout time.Duration `group:"Input" placeholder:"TIME" help:"How long --follow waits for a frame before it is missing (1m)."`
 
 	Series        aboveZero     `group:"Live streams" placeholder:"N" help:"End after so many series. The default is to go on until Ctrl-C."`
+	Connections   aboveZero     `group:"Live streams" placeholder:"N" help:"Connect so many times (1), for more than about 2 GB/s from a detector with no other client."`
 	Forward       string        `group:"Live streams" placeholder:"ADDRESS" help:"Pass every message on unchanged, to a writer that connects here."`
 	SeriesTimeout time.Duration `group:"Live streams" placeholder:"TIME" help:"The silence that closes a series with no end message (5m)."`
 	Backlog       byteSize      `group:"Live streams" placeholder:"SIZE" help:"How much may wait for analysis (512MiB)."`
@@ -131,8 +132,10 @@ func (f *frameFlags) check(inputs []string, force bool) error {
 		return usagef("a stream must be the only input")
 	case live && (f.Frames != (frameRange{}) || f.follow() != 0):
 		return usagef("--frames and --follow are for files: a stream takes --series")
-	case !live && (f.Series != 0 || f.Forward != "" || f.SeriesTimeout != 0 || f.Backlog != 0):
-		return usagef("--series, --forward, --series-timeout and --backlog are for a stream, such as tcp://HOST:PORT")
+	case !live && (f.Series != 0 || f.Connections != 0 || f.Forward != "" || f.SeriesTimeout != 0 || f.Backlog != 0):
+		return usagef("--series, --connections, --forward, --series-timeout and --backlog are for a stream, such as tcp://HOST:PORT")
+	case f.Connections > stream.MaxConnections:
+		return usagef("--connections is at most %d", stream.MaxConnections)
 	case f.SeriesTimeout < 0 || f.FollowTimeout < 0:
 		return usagef("a timeout cannot be negative")
 	case f.keepsPixels() && f.Out == "":
@@ -180,7 +183,7 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 			return nil, usagef("%w", err)
 		}
 		options := stream.Options{
-			Series: int(f.Series), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog),
+			Series: int(f.Series), Connections: int(f.Connections), Forward: f.Forward, Timeout: f.SeriesTimeout, Backlog: int64(f.Backlog),
 			Group: frames.GroupOf(job.Graph), Notify: console.Notify,
 		}
 		if f.Keep != "" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pixelbaton/baton/formats/frame"
+	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 
 // endWait is how long a series whose frames have all come waits for its end message.
@@ -22,7 +23,7 @@ type assembler struct {
 	spool    *spool
 	spoolErr error
 
-	// ending says that no message follows the next, so the backlog can take that even if it is full.
+	// ending says that few messages follow, so the backlog can take them even if it is full.
 	ending bool
 
 	open  *series
@@ -70,29 +71,53 @@ func (a *assembler) skip(counter *atomic.Int64, format string, args ...any) {
 	}
 }
 
-// accept takes a message, and sees to it that free is called once its parts are needed no more.
-// It returns which message of its series that was.
-func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
-	bytes := 0
+// An incoming message has been parsed. If it is oversized or malformed, its event is zero.
+type incoming struct {
+	event
+	err error
+
+	message zmq.Message // for the writer
+	parts   [][]byte
+	bytes   int
+	free    func()
+
+	// When it came, by the clock and by how long the receiver had listened.
+	time     time.Time
+	listened time.Duration
+}
+
+func (r *incoming) mark() mark {
+	return mark{kind: r.kind, series: r.series, number: r.number, bytes: r.bytes}
+}
+
+func (a *assembler) read(parts [][]byte, free func(), now time.Time) *incoming {
+	r := &incoming{parts: parts, free: free, time: now, listened: a.listened}
 	for _, part := range parts {
-		bytes += len(part)
+		r.bytes += len(part)
 	}
+	if int64(r.bytes) <= a.options.MaxMessage {
+		if r.event, r.err = parse(parts); r.err != nil {
+			r.event = event{}
+		}
+	}
+	return r
+}
+
+// accept takes a message, and sees to it that it is freed once its parts are needed no more.
+// It returns which message of its series that was.
+func (a *assembler) accept(r *incoming) mark {
 	// Without forwarding the receiver has waited for room, and no frame is ever dropped.
 	drop := a.options.Forward != "" && a.full() && !a.ending
-	kept := a.budget.hold(bytes, free)
+	kept := a.budget.hold(r.bytes, r.free)
 	defer kept.release()
-	if int64(bytes) > a.options.MaxMessage {
-		a.skip(&a.oversized, "skipped a message of %d bytes, since the limit is %d", bytes, a.options.MaxMessage)
-		return mark{bytes: bytes}
-	}
-	e, err := parse(parts)
-	came := arrival{particulars: e.particulars, pictures: e.pictures, time: now, listened: a.listened}
-	passed := mark{kind: e.kind, series: e.series, number: e.number, bytes: bytes}
+	e, parts := r.event, r.parts
+	came := arrival{particulars: e.particulars, pictures: e.pictures, time: r.time, listened: a.listened}
 	switch {
-	case err != nil:
-		a.skip(&a.malformed, "skipped a malformed message: %v", err)
+	case int64(r.bytes) > a.options.MaxMessage:
+		a.skip(&a.oversized, "skipped a message of %d bytes, since the limit is %d", r.bytes, a.options.MaxMessage)
+	case r.err != nil:
+		a.skip(&a.malformed, "skipped a malformed message: %v", r.err)
 		a.keepStray(parts)
-		return mark{bytes: bytes}
 	case e.kind == startEvent:
 		a.start(e)
 	case e.kind == otherEvent:
@@ -105,7 +130,7 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 		a.end()
 	case !a.open.expects(e.number):
 		a.open.stray(e.number, parts)
-		return mark{bytes: bytes}
+		return mark{}
 	default:
 		if drop && a.spool != nil {
 			a.spoolErr = cmp.Or(a.spoolErr, a.spool.take(&came))
@@ -115,7 +140,7 @@ func (a *assembler) accept(parts [][]byte, free func(), now time.Time) mark {
 		}
 		a.open.add(int(e.number), came)
 	}
-	return passed
+	return r.mark()
 }
 
 func (a *assembler) start(e event) {

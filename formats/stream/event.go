@@ -10,6 +10,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 )
 
+// The kinds of a series' messages are in the order in which it sends them.
 type eventKind uint8
 
 const (

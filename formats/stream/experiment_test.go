@@ -24,7 +24,7 @@ func received(t *testing.T, all ...[][]byte) (metas []*frame.Meta) {
 	t.Helper()
 	a := newAssembler(Options{Backlog: DefaultBacklog, MaxMessage: DefaultMaxMessage})
 	for _, parts := range all {
-		a.accept(parts, func() {}, time.Time{})
+		a.accept(a.read(parts, func() {}, time.Time{}))
 	}
 	if a.open != nil {
 		a.open.flush()

@@ -21,7 +21,7 @@ func survive(t *testing.T, start, parts [][]byte) {
 	unfreed := 0
 	for _, message := range [][][]byte{parts, start, parts, parts} {
 		unfreed++
-		a.accept(message, func() { unfreed-- }, time.Time{})
+		a.accept(a.read(message, func() { unfreed-- }, time.Time{}))
 	}
 	a.tick(time.Hour)
 	a.queue.finish(io.EOF)

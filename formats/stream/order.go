@@ -60,6 +60,11 @@ func (o *order) count(a arrival, sign int) {
 
 func (o *order) first() int { return slices.Min(slices.Collect(maps.Keys(o.waiting))) }
 
+// awaits reports whether a message is the series' end, or one of its frames that is not late.
+func (s *series) awaits(e event) bool {
+	return s.owns(e) && (e.kind == endEvent || e.kind == imageEvent && e.number >= uint64(s.next))
+}
+
 // expects reports whether a frame is neither late, nor a repeat, nor absurdly numbered.
 func (s *series) expects(number uint64) bool {
 	reach := s.front + maxJump

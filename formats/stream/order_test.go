@@ -34,7 +34,7 @@ func assemble(t *testing.T, options Options, announced int, pause time.Duration,
 	options.MaxMessage, options.Timeout = DefaultMaxMessage, time.Hour
 	a := newAssembler(options)
 	send := func(parts [][]byte) {
-		a.accept(parts, func() {}, time.Time{})
+		a.accept(a.read(parts, func() {}, time.Time{}))
 		a.listened += pause
 		a.tick(pause)
 		for {
@@ -115,10 +115,10 @@ func TestShuffledFramesAllComeOut(t *testing.T) {
 
 func TestFramesThatWaitForALostOneTakeBoundedRoom(t *testing.T) {
 	a := newAssembler(Options{Backlog: 1, MaxMessage: DefaultMaxMessage})
-	a.accept(startOf(1, 100), func() {}, time.Time{})
+	a.accept(a.read(startOf(1, 100), func() {}, time.Time{}))
 	padding := fields{"user_data": make([]byte, leastReorderBytes/leastReorderFrames)}
 	for number := 1; number <= leastReorderFrames+1; number++ {
-		a.accept(v2("image", 1, padding, fields{"image_id": number}), func() {}, time.Time{})
+		a.accept(a.read(v2("image", 1, padding, fields{"image_id": number}), func() {}, time.Time{}))
 	}
 	if a.open.next != leastReorderFrames+2 {
 		t.Errorf("frame %d is still awaited", a.open.next)

@@ -16,11 +16,14 @@ const (
 	// heartbeat is how often a waiting socket looks at its time limits and for the order to stop.
 	heartbeat = 50 * time.Millisecond
 
-	// socketQueue is how many messages libzmq holds for a socket, outside the backlog.
+	// socketQueue is how many messages libzmq holds for a writer, and for a detector's connections together, outside the backlog.
 	socketQueue = 16
 
 	// patience is how long a wait lasts before the user is told of it.
 	patience = 2 * time.Second
+
+	// connectPause lets a sender's libzmq count one connection before it picks a thread for the next.
+	connectPause = 2 * time.Millisecond
 
 	// retryWait is how long after a disconnection libzmq has surely begun to retry, if it ever will.
 	retryWait = 500 * time.Millisecond
@@ -30,33 +33,30 @@ const (
 type receiver struct {
 	*assembler
 	address string
-	in      *zmq.Socket
+	links   []link // one for each of the merge's lanes
+	merge   merge
 	out     *forwarder // or nil
 
 	// resumed is when it last had room again, in Unix nanoseconds, and far in the future while it has none.
 	resumed atomic.Int64
 
-	link      link
-	announced bool // that nothing answers
+	heard     time.Duration // how long it had listened at the last message
+	announced bool          // that nothing answers
 }
 
 func newReceiver(address string, options Options) (r *receiver, err error) {
-	r = &receiver{assembler: newAssembler(options), address: address}
-	// libzmq can refuse a message only by hanging up, which loses those behind it. So it is left
-	// only the lengths that no sender means, and the assembler skips the merely oversized.
-	r.in, err = zmq.Open(zmq.Pull, zmq.Options{
-		Queue: socketQueue, Wait: heartbeat, MaxPartBytes: 2 * options.MaxMessage, Watch: zmq.Connected | zmq.Disconnected | zmq.Retrying,
-	})
-	if err != nil {
-		return nil, err
-	}
-	r.link.socket, r.link.since = r.in, time.Now()
+	r = &receiver{assembler: newAssembler(options), address: address, links: make([]link, options.Connections), merge: newMerge(options.Connections)}
 	// Nothing is taken from the detector until it can be passed on.
 	if options.Forward != "" {
 		r.out, err = newForwarder(options.Forward, r.notify)
 	}
-	if err == nil {
-		err = r.in.Connect(address)
+	for i := 0; i < len(r.links) && err == nil; i++ {
+		if i > 0 {
+			time.Sleep(connectPause)
+		}
+		// libzmq can refuse a message only by hanging up, which loses those behind it. So it is left
+		// only the lengths that no sender means, and the assembler skips the merely oversized.
+		err = r.links[i].open(address, zmq.Options{Queue: max(socketQueue/len(r.links), lookahead), MaxPartBytes: 2 * options.MaxMessage})
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.closeSockets(0))
@@ -64,9 +64,10 @@ func newReceiver(address string, options Options) (r *receiver, err error) {
 	return r, nil
 }
 
-func (r *receiver) closeSockets(linger time.Duration) error {
-	r.link.close()
-	err := r.in.Close(0)
+func (r *receiver) closeSockets(linger time.Duration) (err error) {
+	for i := range r.links {
+		err = errors.Join(err, r.links[i].close())
+	}
 	if r.out != nil {
 		err = errors.Join(err, r.out.close(linger))
 	}
@@ -75,6 +76,7 @@ func (r *receiver) closeSockets(linger time.Duration) error {
 
 func (r *receiver) run(ctx context.Context) error {
 	err := r.receive(ctx)
+	r.merge.discard()
 	if errors.Is(context.Cause(ctx), ErrStopped) && r.spoolErr == nil {
 		r.finish(io.EOF)
 	} else {
@@ -87,28 +89,83 @@ func (r *receiver) run(ctx context.Context) error {
 }
 
 func (r *receiver) receive(ctx context.Context) error {
-	var lastMessage time.Duration
 	for !r.finished() {
-		ready := time.Now()
-		message, err := r.in.Receive()
-		now := time.Now()
-		r.listened += now.Sub(ready)
-		switch {
-		case err == nil:
-			r.answered()
-			lastMessage, err = r.listened, r.pass(ctx, message, now)
-		case errors.Is(err, zmq.ErrAgain):
-			r.tick(r.listened - lastMessage)
-			if r.out != nil {
-				r.out.tend()
-			}
-			err = r.tendLink(now)
+		var err error
+		if next := r.merge.take(r.open, r.listened, false); next != nil {
+			err = r.pass(ctx, next)
+		} else {
+			err = r.listen()
+		}
+		if ctx.Err() != nil {
+			err = errors.Join(err, r.drain(ctx, err == nil))
 		}
 		if err := errors.Join(err, r.spoolErr, ctx.Err()); err != nil {
 			return fmt.Errorf("%s: %w", r.address, err)
 		}
 	}
 	return io.EOF
+}
+
+// listen waits a heartbeat for messages on the connections whose lanes have room.
+func (r *receiver) listen() error {
+	sockets := make([]*zmq.Socket, len(r.links))
+	for i, l := range r.merge.lanes {
+		if !r.merge.full(l) {
+			sockets[i] = r.links[i].socket
+		}
+	}
+	began := time.Now()
+	ready, err := zmq.Poll(sockets, heartbeat)
+	now := time.Now()
+	if r.listened += now.Sub(began); err != nil {
+		return err
+	}
+	for _, i := range ready {
+		message, err := sockets[i].Receive()
+		if errors.Is(err, zmq.ErrAgain) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		next := r.read(bytesOf(message), message.Close, now)
+		next.message, r.heard = message, r.listened
+		r.merge.put(i, next)
+		r.answered()
+	}
+	if len(ready) > 0 {
+		return nil
+	}
+	if r.out != nil {
+		r.out.tend()
+	}
+	if !r.merge.empty() {
+		return nil
+	}
+	r.tick(r.listened - r.heard)
+	return r.tendLinks(now)
+}
+
+// drain passes on what the merge holds at the order to stop, with what that overtook. A detector that runs
+// on is cut off where no frame is left out.
+func (r *receiver) drain(ctx context.Context, forward bool) (err error) {
+	r.ending = true
+	deadline := time.Now().Add(reorderWait)
+	for left := 2 * lookahead * len(r.links); left > 0 && !r.merge.empty() && !r.finished(); {
+		next := r.merge.take(r.open, r.listened, time.Now().After(deadline))
+		switch {
+		case next == nil:
+			if err := r.listen(); err != nil {
+				return err
+			}
+			continue
+		case forward && err == nil:
+			err = r.pass(ctx, next)
+		default:
+			r.accept(next)
+		}
+		left--
+	}
+	return err
 }
 
 func bytesOf(message zmq.Message) [][]byte {
@@ -120,14 +177,14 @@ func bytesOf(message zmq.Message) [][]byte {
 }
 
 // pass hands a message to the writer, and then to analysis.
-func (r *receiver) pass(ctx context.Context, message zmq.Message, now time.Time) error {
+func (r *receiver) pass(ctx context.Context, next *incoming) error {
 	if r.out == nil {
-		r.accept(bytesOf(message), message.Close, now)
-	} else if err := r.out.send(ctx, message); err == nil {
-		r.out.note(r.accept(bytesOf(message), message.Close, now))
+		r.accept(next)
+	} else if err := r.out.send(ctx, next.message); err == nil {
+		r.out.note(r.accept(next))
 	} else {
 		r.ending = true // and this is the frame's only copy
-		r.accept(bytesOf(message), message.Close, now)
+		r.accept(next)
 		return err
 	}
 	r.tick(0)
@@ -147,16 +204,26 @@ func (r *receiver) waitForRoom(ctx context.Context) {
 	}
 }
 
-// tendLink runs when no message is left to read, so that reconnecting loses none.
-func (r *receiver) tendLink(now time.Time) error {
-	switch event, lasted := r.link.latest(now); {
-	case event == zmq.Connected:
+// tendLinks runs when no message is left to read, so that reconnecting loses none.
+func (r *receiver) tendLinks(now time.Time) error {
+	connected, silent := false, true
+	for i := range r.links {
+		event, lasted := r.links[i].latest(now)
+		connected, silent = connected || event == zmq.Connected, silent && lasted >= patience
+		if event == zmq.Disconnected && lasted >= retryWait {
+			r.skip(&r.oversized, "%s sent a message far above the size limit, or is no PUSH socket; connecting again", r.address)
+			if err := r.links[i].retry(r.address, now); err != nil {
+				return err
+			}
+			silent = false
+		}
+	}
+	if connected {
 		r.answered()
-	case event == zmq.Disconnected && lasted >= retryWait:
-		r.skip(&r.oversized, "%s sent a message far above the size limit, or is no PUSH socket; connecting again", r.address)
-		r.link.retry(now)
-		return r.in.Reconnect(r.address)
-	case event != zmq.Connected && lasted >= patience && !r.announced:
+		return nil
+	}
+	r.merge.restart()
+	if silent && !r.announced {
 		r.announced = true
 		r.notify("waiting for %s, where nothing answers", r.address)
 	}

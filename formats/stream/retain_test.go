@@ -104,8 +104,8 @@ func TestRetainTakesAGroupWholeOrNotAtAll(t *testing.T) {
 func TestAMessageIsFreedOnceByTheLastThatKeepsIt(t *testing.T) {
 	source, freed := &Source{receiver: &receiver{assembler: newAssembler(Options{Backlog: DefaultBacklog, MaxMessage: DefaultMaxMessage})}}, 0
 	b := &bench{T: t}
-	source.receiver.accept(startOf(1, 1), func() {}, time.Time{})
-	source.receiver.accept(frameOf(1, 0), func() { freed++ }, time.Time{})
+	source.receiver.accept(source.receiver.read(startOf(1, 1), func() {}, time.Time{}))
+	source.receiver.accept(source.receiver.read(frameOf(1, 0), func() { freed++ }, time.Time{}))
 	batch := b.next(source, 1)
 	first, _ := source.Retain(batch, 0, 1)
 	second, _ := source.Retain(batch, 0, 1)

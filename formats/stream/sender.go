@@ -3,12 +3,14 @@ package stream
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 
 // A Sender plays the detector's part in Stream V2. It waits for its reader and drops nothing.
+// Each of a reader's connections is served by a thread of its own, while there are cores.
 type Sender struct {
 	socket  *zmq.Socket
 	address string
@@ -16,7 +18,7 @@ type Sender struct {
 
 // Listen binds a sender to a ZeroMQ address, or to a port of the loopback interface.
 func Listen(address string) (*Sender, error) {
-	socket, err := zmq.Listen(zmq.Push, address, zmq.Options{Queue: socketQueue, Wait: heartbeat})
+	socket, err := zmq.Listen(zmq.Push, address, zmq.Options{Queue: socketQueue, Wait: heartbeat, Threads: min(runtime.NumCPU(), MaxConnections)})
 	if err != nil {
 		return nil, err
 	}

@@ -97,12 +97,12 @@ func newFeeder(options Options) *feeder {
 func (f *feeder) send(all ...[][]byte) {
 	for _, parts := range all {
 		f.unfreed++
-		f.accept(parts, func() {
+		f.accept(f.read(parts, func() {
 			f.unfreed--
 			for _, part := range parts {
 				clear(part)
 			}
-		}, time.Time{})
+		}, time.Time{}))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,9 @@ const (
 	maxUniqueID = 256
 )
 
+// MaxConnections is the limit of [Options.Connections].
+const MaxConnections = 32
+
 // The values that zero [Options] stand for.
 const (
 	DefaultTimeout    = 5 * time.Minute
@@ -35,6 +39,10 @@ const (
 type Options struct {
 	// Series ends the stream after that many series. With 0 it never ends.
 	Series int
+
+	// Connections is how many are made to the detector, from 1, which 0 stands for, to [MaxConnections]. Several
+	// carry more, and their messages are put back in order. The detector takes each for a client of its own.
+	Connections int
 
 	// Forward is where to listen with a PUSH socket that passes on every message unchanged: a
 	// ZeroMQ address, or a port of the loopback interface. Forwarding waits for its reader, and
@@ -91,6 +99,9 @@ func Dial(address string, options Options) (*Source, error) {
 	if options.Series < 0 || options.Timeout < 0 || options.Backlog < 0 || options.MaxMessage < 0 || options.MaxMessage > DefaultMaxMessage {
 		return nil, errors.New("a stream's limits cannot be negative, nor its messages larger than 1 GiB")
 	}
+	if options.Connections = cmp.Or(options.Connections, 1); options.Connections < 1 || options.Connections > MaxConnections {
+		return nil, fmt.Errorf("a stream has 1 to %d connections, not %d", MaxConnections, options.Connections)
+	}
 	r, err := newReceiver(address, options)
 	if err != nil {
 		return nil, err
@@ -128,8 +139,12 @@ func (s *Source) named(batch *messages.Batch) *messages.Batch {
 
 // Connected reports whether a detector answers now. It is false once the stream has ended. Any goroutine may call it.
 func (s *Source) Connected() bool {
-	event, _ := s.receiver.link.latest(time.Now())
-	return event == zmq.Connected
+	for i := range s.receiver.links {
+		if event, _ := s.receiver.links[i].latest(time.Now()); event == zmq.Connected {
+			return true
+		}
+	}
+	return false
 }
 
 // Behind reports whether the backlog is full, or was a moment ago, so that messages wait in the detector and arrive late.

@@ -33,6 +33,8 @@ const (
 	optionKeepIdle     = 36
 	optionIPv6         = 42
 
+	contextThreads = 1
+
 	flagMore = 2
 )
 
@@ -51,11 +53,14 @@ type Options struct {
 	// MaxPartBytes, if set, makes libzmq hang up on a peer that announces a larger part.
 	MaxPartBytes int64
 
+	// Threads is how many threads share the socket's connections, and copy their bytes. 0 stands for 1.
+	Threads int
+
 	// Watch is the set of events to record. With any, the caller must call Changes regularly.
 	Watch Event
 }
 
-// A Socket is used by one goroutine at a time. It has a context, and so an I/O thread, of its own.
+// A Socket is used by one goroutine at a time. It has a context, and so I/O threads, of its own.
 type Socket struct {
 	context, handle uintptr
 	events          *Socket
@@ -70,7 +75,10 @@ func Open(kind Kind, options Options) (*Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	handle, err := create(lib.socket, context, uintptr(kind))
+	var handle uintptr
+	if err = call(lib.ctxSet, context, contextThreads, uintptr(max(options.Threads, 1))); err == nil {
+		handle, err = create(lib.socket, context, uintptr(kind))
+	}
 	if err != nil {
 		return nil, errors.Join(err, call(lib.ctxTerm, context))
 	}
@@ -175,6 +183,29 @@ func (s *Socket) Receive() (Message, error) {
 			return message, nil
 		}
 	}
+}
+
+// Poll waits until some of the sockets have a message, and returns their positions. It passes over those that are nil.
+func Poll(sockets []*Socket, wait time.Duration) (ready []int, err error) {
+	const pollIn = 1
+	type item struct { // a zmq_pollitem_t
+		socket       uintptr
+		descriptor   int32
+		wanted, came int16
+	}
+	items := make([]item, len(sockets))
+	for i, s := range sockets {
+		if items[i].descriptor = -1; s != nil {
+			items[i].socket, items[i].wanted = s.handle, pollIn
+		}
+	}
+	err = call(lib.poll, uintptr(unsafe.Pointer(unsafe.SliceData(items))), uintptr(len(items)), uintptr(wait.Milliseconds()))
+	for i := range items {
+		if items[i].came&pollIn != 0 {
+			ready = append(ready, i)
+		}
+	}
+	return ready, err
 }
 
 // Send queues a message, whole or not at all, without copying it. The caller still closes it.
