@@ -36,9 +36,15 @@ type Writer struct {
 	file *os.File
 	err  error
 
-	// The file holds so many bytes, and tail the next ones.
-	written uint64
-	tail    []byte
+	// The file holds so many bytes once the writes that are behind have ended, and tail the next ones.
+	written    uint64
+	tail       []byte
+	behind     []*write
+	spareTails [][]byte
+
+	// changes are to bytes before the tail, and are written with it.
+	changes      []patch
+	changedBytes int
 
 	// padded is the length that the file was last given, with a hole after its bytes.
 	padded uint64
@@ -96,21 +102,6 @@ func (w *Writer) fail(err error) { w.err = cmp.Or(w.err, err) }
 
 func (w *Writer) end() uint64 { return w.written + uint64(len(w.tail)) }
 
-// put adds bytes at the end of the file, and returns their address.
-func (w *Writer) put(bytes []byte) uint64 {
-	const maxTail = 256 << 10
-	at := w.end()
-	if w.tail = append(w.tail, bytes...); len(w.tail) > maxTail {
-		w.writeTail()
-	}
-	return at
-}
-
-func (w *Writer) writeTail() {
-	w.write(w.written, w.tail)
-	w.written, w.tail = w.end(), w.tail[:0]
-}
-
 // pad keeps the file longer than its content until it is closed. libhdf5 takes a file's length before it
 // reads the superblock, and would call the file truncated if it grew and was published in between.
 func (w *Writer) pad() {
@@ -140,21 +131,6 @@ func (s *spares) put(w *Writer, bytes []byte) (at uint64) {
 	return at
 }
 
-// rewrite changes bytes that one call of put has added.
-func (w *Writer) rewrite(at uint64, bytes []byte) {
-	if at >= w.written {
-		copy(w.tail[at-w.written:], bytes)
-	} else {
-		w.write(at, bytes)
-	}
-}
-
-func (w *Writer) write(at uint64, bytes []byte) {
-	if w.err == nil {
-		w.err = writeAt(w.file, at, bytes)
-	}
-}
-
 // writeAt leaves the file's name to the caller, since it may be a draft's.
 func writeAt(file *os.File, at uint64, bytes []byte) error {
 	_, err := file.WriteAt(bytes, int64(at))
@@ -164,6 +140,7 @@ func writeAt(file *os.File, at uint64, bytes []byte) error {
 // Reserve claims room past the end of the file, so that a disk which fills still takes a last snapshot.
 // Its failure is not the writer's.
 func (w *Writer) Reserve(bytes int) error {
+	w.await()
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && w.end()+uint64(bytes) > limit.Cur {
 		return unix.EFBIG
@@ -176,7 +153,10 @@ func (w *Writer) Reserve(bytes int) error {
 }
 
 // Err returns the first failure so far.
-func (w *Writer) Err() error { return w.err }
+func (w *Writer) Err() error {
+	w.await()
+	return w.err
+}
 
 // Flush lets readers see all that has been added, and returns the first failure so far.
 func (w *Writer) Flush() error {
@@ -197,7 +177,7 @@ func (w *Writer) Close() error {
 
 // Abandon closes the file as the last snapshot that was published left it, and returns the first failure.
 func (w *Writer) Abandon() error {
-	if w.file != nil {
+	if w.await(); w.file != nil {
 		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved or padded
 		w.fail(w.file.Close())
 		w.file = nil

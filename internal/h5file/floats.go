@@ -93,7 +93,7 @@ func (x *index) each(w *Writer, visit func(key []byte, address uint64)) {
 func (w *Writer) read(at uint64, bytes []byte) {
 	if at >= w.written {
 		copy(bytes, w.tail[at-w.written:])
-	} else if w.err == nil {
+	} else if w.writeTail(); w.err == nil {
 		_, w.err = w.file.ReadAt(bytes, int64(at))
 	}
 }

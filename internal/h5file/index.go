@@ -25,9 +25,9 @@ type node struct {
 	count, saved int
 }
 
-// key describes a chunk of a size, whose first element is at a position.
-func key(size int, position []uint64, element uint64) []byte {
-	return appendWords(appendWords(appendWords(nil, uint64(size)), position...), element)
+// appendKey describes a chunk of a size, whose first element is at a position.
+func appendKey(to []byte, size int, position []uint64, element uint64) []byte {
+	return appendWords(appendWords(appendWords(to, uint64(size)), position...), element)
 }
 
 func (x *index) root() uint64 {
@@ -58,7 +58,8 @@ func (x *index) add(w *Writer, level int, key []byte, child uint64) {
 func nodeBytes(keyBytes int) int { return nodeHeader + fanOut*(keyBytes+8) + keyBytes }
 
 func (x *index) newNode(w *Writer, level, keyBytes int, left uint64) *node {
-	return &node{address: x.spares.put(w, make([]byte, nodeBytes(keyBytes))), left: left, right: undefined, level: byte(level)}
+	room := make([]byte, nodeBytes(keyBytes))
+	return &node{address: x.spares.put(w, room), left: left, right: undefined, level: byte(level), entries: room[:0]}
 }
 
 // claim takes room for the nodes that so many more chunks would add.

@@ -43,6 +43,9 @@ type Table struct {
 	first uint64
 
 	spares spares
+
+	// key is the memory of the latest chunk's.
+	key []byte
 }
 
 type openChunk struct {
@@ -141,7 +144,11 @@ func (t *Table) Append(rows int, values any) {
 			count = min(t.first+chunkRows, t.dims[0]) - row
 		}
 		size := int(count) * rowBytes
-		t.set(int(row-t.first)*t.rowBytes, int(count)*t.rowBytes, data[:size])
+		if count == chunkRows && !t.shape.Ragged { // a whole chunk need never be open
+			t.list(row, 0, t.spares.put(t.writer, data[:size]), size)
+		} else {
+			t.set(int(row-t.first)*t.rowBytes, int(count)*t.rowBytes, data[:size])
+		}
 		data, row = data[size:], row+count
 	}
 }
@@ -185,16 +192,18 @@ func (t *Table) writeOpen() {
 
 // list adds to the index the chunk that starts at a row, and has so many to its left.
 func (t *Table) list(row uint64, across int, address uint64, size int) {
-	position := make([]uint64, len(t.dims))
+	var room [4]uint64
+	position := append(room[:0], make([]uint64, len(t.dims))...)
 	if position[0] = row; across > 0 {
 		position[1] = uint64(across) * t.shape.Row[0]
 	}
-	t.index.add(t.writer, 0, key(size, position, 0), address)
-	beyond := slices.Clone(position)
-	for i, length := range t.chunkDims() {
-		beyond[i] += length
+	t.key = appendKey(t.key[:0], size, position, 0)
+	t.index.add(t.writer, 0, t.key, address)
+	position[0] += t.shape.ChunkRows
+	for i, length := range t.shape.Row {
+		position[1+i] += length
 	}
-	t.index.bound = key(0, beyond, uint64(len(t.blank)))
+	t.index.bound = appendKey(t.index.bound[:0], 0, position, uint64(len(t.blank)))
 }
 
 func (t *Table) write() {
@@ -233,7 +242,9 @@ func (t *Table) AppendChunk(chunk []byte) {
 	t.writeOpen() // the index takes chunks in order
 	w.writeTail()
 	address := w.written
-	w.write(address, chunk)
+	if w.err == nil {
+		w.err = writeAt(w.file, address, chunk)
+	}
 	w.written += uint64(len(chunk))
 	t.list(t.dims[0], 0, address, len(chunk))
 	t.dims[0] += t.shape.ChunkRows
