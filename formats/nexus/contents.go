@@ -30,16 +30,11 @@ type contents struct {
 	floatImages, floatRegions bool
 	cake                      cakeAxes
 
-	// spareSpots is the memory in which the last rows' spots were gathered.
-	spareSpots []Spot
-
 	// motors lists those that have a data set.
 	motors []frame.Motor
 }
 
 var nan = math.NaN()
-
-func same[T any](value T) T { return value }
 
 // known turns the 0 that stands for an unknown length into NaN.
 func known(length float64) float64 {
@@ -68,7 +63,7 @@ func (c *contents) begin() {
 	}
 	c.file.Attribute("/entry/frames", "signal", signal)
 	c.group("/entry/origins", "NXcollection")
-	c.write(nil, false)
+	c.write(&batch{}, false)
 }
 
 // wants reports whether a group exists or any of the rows needs it.
@@ -76,7 +71,8 @@ func (c *contents) wants(group string, rows []row, needs func(row) bool) bool {
 	return c.groups[group] || slices.ContainsFunc(rows, needs)
 }
 
-func (c *contents) write(rows []row, bitshuffle bool) {
+func (c *contents) write(b *batch, bitshuffle bool) {
+	rows := b.rows
 	perFrame := func(group string) section[row] { return section[row]{c, group, rows, c.frames} }
 	c.writeOrigins(perFrame("/entry/frames"))
 	writeFrames(perFrame("/entry/frames"))
@@ -91,7 +87,7 @@ func (c *contents) write(rows []row, bitshuffle bool) {
 		c.writeRegions(perFrame("/entry/regions"))
 	}
 	if c.wants("/entry/spots", rows, func(r row) bool { return r.Spots != nil }) {
-		c.writeSpots(perFrame("/entry/frames"))
+		c.writeSpots(perFrame("/entry/frames"), &b.spots)
 		c.writePeakLists(rows)
 	}
 	if c.wants("/entry/data", rows, func(r row) bool { return r.image != nil }) {
@@ -144,16 +140,16 @@ func (c *contents) writeOrigins(frames section[row]) {
 	column(s, "beam_center_y", "pixel", nan, func(o *Origin) float64 { return o.Geometry.BeamY })
 }
 
-func (c *contents) writeSpots(frames section[row]) {
-	c.group("/entry/spots", "NXcollection")
-	s := section[Spot]{contents: c, group: "/entry/spots", before: c.spots, items: c.spareSpots[:0]}
+func (c *contents) writeSpots(frames section[row], all *spotColumns) {
+	const group = "/entry/spots"
+	c.group(group, "NXcollection")
+	before := c.spots
 	column(frames, "first_spot", "", 0, func(r *row) int64 {
 		first := c.spots
-		c.spots, s.items = c.spots+len(r.spots().List), append(s.items, r.spots().List...)
+		c.spots += len(r.spotColumns.x)
 		return int64(first)
 	})
-	c.spareSpots = s.items
-	column(frames, "spots", "", 0, func(r *row) int32 { return int32(len(r.spots().List)) })
+	column(frames, "spots", "", 0, func(r *row) int32 { return int32(len(r.spotColumns.x)) })
 	column(frames, "strong", "", 0, func(r *row) int32 { return int32(r.spots().Strong) })
 	column(frames, "resolution", "angstrom", nan, func(r *row) float64 { return known(r.spots().Resolution) })
 	column(frames, "hit", "", 0, func(r *row) (hit uint8) {
@@ -162,12 +158,12 @@ func (c *contents) writeSpots(frames section[row]) {
 		}
 		return hit
 	})
-	column(s, "x", "pixel", nan, func(s *Spot) float64 { return s.X })
-	column(s, "y", "pixel", nan, func(s *Spot) float64 { return s.Y })
-	column(s, "resolution", "angstrom", nan, func(s *Spot) float64 { return known(s.Resolution) })
-	column(s, "intensity", "counts", 0, func(s *Spot) int64 { return s.Intensity })
-	column(s, "pixels", "", 0, func(s *Spot) int32 { return s.Pixels })
-	column(s, "peak", "counts", 0, func(s *Spot) int32 { return s.Peak })
+	appendColumn(section[float64]{c, group, all.x, before}, "x", "pixel", nan)
+	appendColumn(section[float64]{c, group, all.y, before}, "y", "pixel", nan)
+	appendColumn(section[float64]{c, group, all.resolution, before}, "resolution", "angstrom", nan)
+	appendColumn(section[int64]{c, group, all.intensity, before}, "intensity", "counts", 0)
+	appendColumn(section[int32]{c, group, all.pixels, before}, "pixels", "", 0)
+	appendColumn(section[int32]{c, group, all.peak, before}, "peak", "counts", 0)
 }
 
 // writePeakLists writes a list for each frame, and again for each image, since CrystFEL pairs peaks
@@ -175,14 +171,25 @@ func (c *contents) writeSpots(frames section[row]) {
 func (c *contents) writePeakLists(rows []row) {
 	write := func(s section[row]) {
 		c.group(s.group, "NXcollection")
-		list := func(r *row) []Spot { return r.spots().List }
-		column(s, "nPeaks", "", 0, func(r *row) int32 { return int32(len(list(r))) })
-		matrix(s, "peakXPosRaw", "pixel", 0, list, func(s Spot) float32 { return float32(s.X - 0.5) })
-		matrix(s, "peakYPosRaw", "pixel", 0, list, func(s Spot) float32 { return float32(s.Y - 0.5) })
-		matrix(s, "peakTotalIntensity", "counts", 0, list, func(s Spot) float32 { return float32(s.Intensity) })
+		column(s, "nPeaks", "", 0, func(r *row) int32 { return int32(len(r.spotColumns.x)) })
+		chunkedMatrix(s, "peakXPosRaw", "pixel", 0, peakColumns, func(r *row) []float64 { return r.spotColumns.x }, fillPositions)
+		chunkedMatrix(s, "peakYPosRaw", "pixel", 0, peakColumns, func(r *row) []float64 { return r.spotColumns.y }, fillPositions)
+		chunkedMatrix(s, "peakTotalIntensity", "counts", 0, peakColumns, func(r *row) []int64 { return r.spotColumns.intensity }, fillIntensities)
 	}
 	write(section[row]{c, "/entry/peaks", rows, c.frames})
 	if c.wants("/entry/data", rows, func(r row) bool { return r.image != nil }) {
 		write(section[row]{c, "/entry/image_peaks", withImages(rows), c.images})
+	}
+}
+
+func fillPositions(row []float32, centroids []float64) {
+	for i, at := range centroids {
+		row[i] = float32(at - 0.5)
+	}
+}
+
+func fillIntensities(row []float32, intensities []int64) {
+	for i, intensity := range intensities {
+		row[i] = float32(intensity)
 	}
 }

@@ -15,7 +15,8 @@ type dataSet interface {
 	take(row int, value Value) int
 	rowBytes() int
 
-	// write appends so many rows after those before them.
+	// detach moves the rows that wait to a set of their own, whose write appends so many after those before them.
+	detach() dataSet
 	write(c *contents, group, name string, before, rows int)
 }
 
@@ -109,6 +110,12 @@ func (s *typedSet[T]) take(row int, value Value) int {
 	return textBytes(data)
 }
 
+func (s *typedSet[T]) detach() dataSet {
+	own := *s
+	s.pending = nil
+	return &own
+}
+
 func (s *typedSet[T]) chunkRows() int { return max(columnChunk/s.size, 1) }
 
 func (s *typedSet[T]) write(c *contents, group, name string, before, rows int) {
@@ -119,7 +126,7 @@ func (s *typedSet[T]) write(c *contents, group, name string, before, rows int) {
 		for _, p := range s.pending {
 			lists[p.row-before] = p.data
 		}
-		matrix(section[[]T]{c, group, lists, before}, name, s.unit, blank, func(list *[]T) []T { return *list }, same)
+		plainMatrix(section[[]T]{c, group, lists, before}, name, s.unit, blank, func(list *[]T) []T { return *list })
 	} else {
 		shape := h5file.Shape{Element: blank, ChunkRows: uint64(s.chunkRows())}
 		for _, length := range s.dims {
@@ -134,5 +141,4 @@ func (s *typedSet[T]) write(c *contents, group, name string, before, rows int) {
 	if isNew && s.help != "" {
 		c.file.Attribute(path, "description", s.help)
 	}
-	s.pending = slices.Delete(s.pending, 0, len(s.pending))
 }

@@ -6,7 +6,8 @@ import "time"
 func AwaitTimer(w *Writer) {
 	for deadline := time.Now().Add(30 * flushAfter); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		w.mutex.Lock()
-		waiting := len(w.tables.pending)
+		w.await()
+		waiting := len(w.tables.pending.rows)
 		w.mutex.Unlock()
 		if waiting == 0 {
 			return

@@ -21,14 +21,12 @@ type cakeAxes struct {
 	sectors, bins int
 }
 
-// keepProfile gives the row its own copy.
-func (r *row) keepProfile() {
+// packCake takes the cake out of the row's profile.
+func (r *row) packCake() {
 	if r.Profile == nil {
 		return
 	}
 	p := *r.Profile
-	p.Sum, p.Count, p.Mean = slices.Clone(p.Sum), slices.Clone(p.Count), slices.Clone(p.Mean)
-	p.Signal, p.Pixels, p.Errors = slices.Clone(p.Signal), slices.Clone(p.Pixels), slices.Clone(p.Errors)
 	if cake, bins := p.Cake, p.bins(); cake != nil {
 		r.cake = packedCake{cakeAxes{cake.Min, cake.Max, len(cake.Mean) / max(bins, 1), bins}, pack(cake.Mean), pack(cake.Errors)}
 	}
@@ -125,15 +123,15 @@ func (c *contents) writeProfiles(s section[row]) {
 	column(s, "min", "", nan, func(r *row) float64 { return r.profile().Min })
 	column(s, "max", "", nan, func(r *row) float64 { return r.profile().Max })
 	if s.needsFloats(func(r row) bool { return r.profile().Signal != nil }, "sum", "count") {
-		matrix(s, "sum", "counts", 0, func(r *row) []float64 { return orFloats(r.profile().Signal, r.profile().Sum) }, same)
-		matrix(s, "count", "", 0, func(r *row) []float64 { return orFloats(r.profile().Pixels, r.profile().Count) }, same)
+		plainMatrix(s, "sum", "counts", 0, func(r *row) []float64 { return orFloats(r.profile().Signal, r.profile().Sum) })
+		plainMatrix(s, "count", "", 0, func(r *row) []float64 { return orFloats(r.profile().Pixels, r.profile().Count) })
 	} else {
-		matrix(s, "sum", "counts", 0, func(r *row) []int64 { return r.profile().Sum }, same)
-		matrix(s, "count", "", 0, func(r *row) []int64 { return r.profile().Count }, same)
+		plainMatrix(s, "sum", "counts", 0, func(r *row) []int64 { return r.profile().Sum })
+		plainMatrix(s, "count", "", 0, func(r *row) []int64 { return r.profile().Count })
 	}
-	matrix(s, "mean", "counts", nan, func(r *row) []float64 { return r.profile().Mean }, same)
+	plainMatrix(s, "mean", "counts", nan, func(r *row) []float64 { return r.profile().Mean })
 	if s.wantsErrors(func(r row) bool { return r.profile().Errors != nil }) {
-		matrix(s, "errors", "counts", nan, func(r *row) []float64 { return r.profile().Errors }, same)
+		plainMatrix(s, "errors", "counts", nan, func(r *row) []float64 { return r.profile().Errors })
 	}
 	if s.group = "/entry/cake"; c.wants(s.group, s.items, hasCake) {
 		c.writeCakes(s)

@@ -75,7 +75,7 @@ func Blank[T Element]() (blank T) {
 type sheet struct {
 	group string
 
-	// Of its rows, so many are in the file.
+	// Of its rows, so many have gone to the file.
 	rows, written int
 
 	sets  map[string]dataSet
@@ -200,6 +200,19 @@ func (s *sheet) take(values []Value, rows int) (bytes int) {
 	return bytes + rows*s.rowBytes
 }
 
+// detach moves the rows that wait to a sheet that can only write them.
+func (s *sheet) detach() *sheet {
+	own := &sheet{group: s.group, rows: s.rows, written: s.written, sets: map[string]dataSet{}, lists: map[string]*sheet{}, names: slices.Clip(s.names)}
+	for name, set := range s.sets {
+		own.sets[name] = set.detach()
+	}
+	for name, list := range s.lists {
+		own.lists[name] = list.detach()
+	}
+	s.written = s.rows
+	return own
+}
+
 func (s *sheet) write(c *contents) {
 	for _, name := range s.names {
 		if list := s.lists[name]; list != nil {
@@ -210,7 +223,6 @@ func (s *sheet) write(c *contents) {
 		c.groupsTo(path.Clean(group))
 		s.sets[name].write(c, path.Clean(group), leaf, s.written, s.rows-s.written)
 	}
-	s.written = s.rows
 }
 
 // groupsTo makes a group below /entry, and those above it, unless they exist.

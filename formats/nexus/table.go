@@ -7,33 +7,26 @@ import (
 	"github.com/pixelbaton/baton/internal/h5file"
 )
 
-// The elements in a chunk of a column, and the rows and the most columns in one of a matrix. A chunk
-// takes its whole room however little of it is used, so those of peaks, whose number varies, are narrow.
+// The elements in a chunk of a column, and the rows and the most columns in one of a matrix.
 const (
 	columnChunk               = 1024
 	matrixRows, matrixColumns = 32, 64
-	peakColumns               = 8
 )
 
-// A row is a frame that waits for the next flush.
+// A row is a frame that waits for the next flush. In a batch, spotColumns stand for its list of spots.
 type row struct {
 	Frame
-	image   []byte
-	cake    packedCake
-	version int // of the settings
+	spotColumns spotColumns
+	image       []byte
+	cake        packedCake
+	version     int // of the settings
 }
 
+// newRow borrows the frame's spots and bins.
 func newRow(f Frame, image []byte, version int) row {
 	f.Pixels, f.FloatPixels, f.Results, f.Regions = nil, nil, Results{}, slices.Clone(f.Regions)
-	if f.Stats != nil {
-		f.Stats = new(*f.Stats)
-	}
-	if f.Spots != nil {
-		f.Spots = new(*f.Spots)
-		f.Spots.List = slices.Clone(f.Spots.List)
-	}
 	r := row{Frame: f, image: image, version: version}
-	r.keepProfile()
+	r.packCake()
 	return r
 }
 
@@ -52,15 +45,23 @@ func (r *row) bytes() int {
 	return 1024 + len(r.Cause) + len(r.image) + 40*len(r.spots().List) + r.profileBytes() + 64*len(r.Regions)
 }
 
-// chunkColumns parts a matrix's width evenly.
-func chunkColumns(width int) int {
+// evenColumns parts a matrix's width evenly.
+func evenColumns(width int) int {
+	width = cmp.Or(width, matrixColumns)
 	chunks := (width-1)/matrixColumns + 1
 	return max((width+chunks-1)/chunks, 1)
 }
 
+// peakColumns is for lists whose lengths vary. A chunk takes its whole room however little of it is used,
+// so it is a small part of the longest.
+func peakColumns(width int) int { return min(max(width/8, 8), matrixColumns) }
+
 type table struct {
 	*h5file.Table
 	rows int
+
+	// spare is the memory in which a matrix's last rows were gathered.
+	spare any
 }
 
 // A section is a group whose data sets have a row for each of its items.
@@ -114,34 +115,49 @@ func column[Item, T any](s section[Item], name, units string, blank T, get func(
 	for i := range s.items {
 		values[i] = get(&s.items[i])
 	}
-	s.open(name, units, h5file.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(values), values)
+	appendColumn(section[T]{s.contents, s.group, values, s.before}, name, units, blank)
+}
+
+// appendColumn is column for items that are the values.
+func appendColumn[T any](s section[T], name, units string, blank T) {
+	s.open(name, units, h5file.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(s.items), s.items)
 }
 
 // matrix appends a list for each item, padded with the blank to the longest in the file.
 func matrix[Item, Element, T any](s section[Item], name, units string, blank T, list func(*Item) []Element, get func(Element) T) {
+	chunkedMatrix(s, name, units, blank, evenColumns, list, func(row []T, elements []Element) {
+		for i, element := range elements {
+			row[i] = get(element)
+		}
+	})
+}
+
+// plainMatrix is matrix for lists that are the values.
+func plainMatrix[Item, T any](s section[Item], name, units string, blank T, list func(*Item) []T) {
+	chunkedMatrix(s, name, units, blank, evenColumns, list, func(row, elements []T) { copy(row, elements) })
+}
+
+// chunkedMatrix takes the columns of a new matrix's chunks from its longest list.
+func chunkedMatrix[Item, Element, T any](s section[Item], name, units string, blank T, columns func(width int) int, list func(*Item) []Element, fill func([]T, []Element)) {
 	widest := func(items []Item) (width int) {
 		for i := range items {
 			width = max(width, len(list(&items[i])))
 		}
 		return width
 	}
-	columns := peakColumns
-	if _, peaks := any(new(Element)).(*Spot); !peaks {
-		columns = chunkColumns(cmp.Or(widest(s.items), matrixColumns))
-	}
-	t := s.open(name, units, h5file.Shape{Element: blank, Row: []uint64{uint64(columns)}, ChunkRows: matrixRows, Ragged: true})
-	var values []T
+	t := s.open(name, units, h5file.Shape{Element: blank, Row: []uint64{uint64(columns(widest(s.items)))}, ChunkRows: matrixRows, Ragged: true})
+	values, _ := t.spare.([]T)
 	for group := range slices.Chunk(s.items, matrixRows) {
 		width := widest(group)
-		values = slices.Grow(values[:0], len(group)*width)
+		values = values[:0]
 		for i := range group {
-			for _, element := range list(&group[i]) {
-				values = append(values, get(element))
-			}
-			for len(values) < (i+1)*width {
-				values = append(values, blank)
+			elements, row := list(&group[i]), extend(&values, width)
+			fill(row, elements)
+			for j := len(elements); j < width; j++ {
+				row[j] = blank
 			}
 		}
 		t.Append(len(group), values)
 	}
+	t.spare = values
 }

@@ -2,7 +2,6 @@ package nexus
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pixelbaton/baton/internal/h5file"
 )
@@ -13,8 +12,9 @@ type Tables struct {
 	contents
 	bitshuffle bool
 
-	pending      []row
-	pendingBytes int
+	// pending takes the rows, while the other batch may be written. added counts them all.
+	pending, other *batch
+	added          int
 
 	outline *Outline
 	version int // of the settings
@@ -37,7 +37,7 @@ func newTables(f *h5file.Writer, options Options, plotClass string) *Tables {
 	f.Value("/entry/process/command", options.Command)
 	t := &Tables{
 		contents:   contents{file: f, tables: map[string]*table{}, groups: map[string]bool{}, noStats: options.NoStats, plotClass: plotClass},
-		bitshuffle: options.Bitshuffle, outline: NewOutline(),
+		bitshuffle: options.Bitshuffle, outline: NewOutline(), pending: &batch{}, other: &batch{},
 	}
 	t.writeSettings("/entry/process/settings", options.Settings)
 	t.begin()
@@ -62,22 +62,31 @@ func (t *Tables) add(frame Frame, image []byte) error {
 	if err != nil {
 		return fmt.Errorf("frame %d: %w", frame.Number, err)
 	}
-	t.pending, t.pendingBytes = append(t.pending, r), t.pendingBytes+bytes+r.bytes()
+	t.pending.add(r)
+	t.pending.bytes += bytes
+	t.added++
 	return nil
 }
 
 func (t *Tables) addSeries(results Results) error {
 	bytes, err := t.outline.series.add(results)
-	t.pendingBytes += bytes
+	t.pending.bytes += bytes
 	return err
 }
 
-func (t *Tables) isEmpty() bool { return t.frames+len(t.pending)+t.outline.series.rows == 0 }
+func (t *Tables) isEmpty() bool { return t.added+t.outline.series.rows == 0 }
 
 // Write gives the file the rows that have been added.
-func (t *Tables) Write() {
-	t.write(t.pending, t.bitshuffle)
-	t.outline.results.write(&t.contents)
-	t.outline.series.write(&t.contents)
-	t.pending, t.pendingBytes = slices.Delete(t.pending, 0, len(t.pending)), 0
+func (t *Tables) Write() { t.detach()() }
+
+// detach returns Write for the rows so far. More may be added while that runs, but nothing else may be done.
+func (t *Tables) detach() (write func()) {
+	rows, results, series := t.pending, t.outline.results.detach(), t.outline.series.detach()
+	t.pending, t.other = t.other, rows
+	return func() {
+		t.write(rows, t.bitshuffle)
+		results.write(&t.contents)
+		series.write(&t.contents)
+		rows.reset()
+	}
 }

@@ -17,6 +17,12 @@ func (s *wholeSet) check(value Value, rows int) error { return s.setOf(value).ch
 func (s *wholeSet) take(row int, value Value) int     { return s.setOf(value).take(row, value) }
 func (s *wholeSet) rowBytes() int                     { return s.integers.rowBytes() }
 
+func (s *wholeSet) detach() dataSet {
+	own := *s
+	s.integers.pending, s.floats.pending = nil, nil
+	return &own
+}
+
 func (s *wholeSet) write(c *contents, group, name string, before, rows int) {
 	given := section[piece[float64]]{contents: c, group: group, items: s.floats.pending}
 	if !given.needsFloats(func(piece[float64]) bool { return true }, name) {
@@ -32,6 +38,5 @@ func (s *wholeSet) write(c *contents, group, name string, before, rows int) {
 		}
 		s.floats.pending = append(s.floats.pending, piece[float64]{p.row, floats})
 	}
-	s.integers.pending = nil
 	s.floats.write(c, group, name, before, rows)
 }

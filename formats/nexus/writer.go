@@ -60,6 +60,9 @@ type Writer struct {
 	file   *h5file.Writer
 	tables *Tables
 
+	// flushed gives the outcome of the flush that runs in the background, and is nil if there is none. That has the file until then.
+	flushed chan error
+
 	began         time.Time
 	closed        bool
 	err, closeErr error
@@ -153,7 +156,8 @@ func (w *Writer) AddSeries(results Results) error {
 func (w *Writer) Reconfigure(version int, settings string) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.start(); w.err == nil {
+	w.start()
+	if w.await(); w.err == nil {
 		w.tables.Reconfigure(version, settings)
 	}
 	return w.err
@@ -161,13 +165,29 @@ func (w *Writer) Reconfigure(version int, settings string) error {
 
 // added sees to it that a row reaches the disk in time. One that was refused ends the file before it.
 func (w *Writer) added(refusal error) error {
-	if refusal != nil || len(w.tables.pending) >= flushFrames || w.tables.pendingBytes >= flushBytes {
+	switch {
+	case refusal != nil:
 		w.flush()
 		w.fail(refusal)
-	} else if w.timer == nil {
-		w.timer = time.AfterFunc(flushAfter, func() { _ = w.Flush() }) // the next call returns the error
+	case w.isDue():
+		w.startFlush()
+	case w.timer == nil:
+		w.timer = time.AfterFunc(flushAfter, func() {
+			w.mutex.Lock()
+			defer w.mutex.Unlock()
+			w.startFlush()
+		})
+	}
+	if len(w.flushed) > 0 {
+		w.await()
 	}
 	return w.err
+}
+
+// isDue waits a little for the matrices' chunks to fill, since those that are open are written twice, one by one.
+func (w *Writer) isDue() bool {
+	b := w.tables.pending
+	return b.bytes >= 2*flushBytes || (len(b.rows) >= flushFrames || b.bytes >= flushBytes) && w.tables.added%matrixRows == 0
 }
 
 // Flush puts every frame so far on the disk.
@@ -180,13 +200,31 @@ func (w *Writer) Flush() error {
 }
 
 func (w *Writer) flush() {
+	w.startFlush()
+	w.await()
+}
+
+// startFlush waits only for the flush before it. A later call returns its error.
+func (w *Writer) startFlush() {
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
 	}
-	if w.err == nil {
-		w.tables.Write()
-		w.fail(w.file.Flush())
+	if w.await(); w.err != nil {
+		return
+	}
+	write, flushed := w.tables.detach(), make(chan error, 1)
+	w.flushed = flushed
+	go func() {
+		write()
+		flushed <- w.file.Flush()
+	}()
+}
+
+func (w *Writer) await() {
+	if w.flushed != nil {
+		w.fail(<-w.flushed)
+		w.flushed = nil
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/pixelbaton/baton/formats/nexus"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/modules"
 )
 
@@ -93,11 +94,11 @@ type spotsView struct {
 func (*spotsView) PromisedRank() int { return rankOfSpots }
 
 func (v *spotsView) Record(frame *nexus.Frame) {
-	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: make([]nexus.Spot, len(v.Spots))}
-	for i, spot := range v.Spots {
-		frame.Spots.List[i] = nexus.Spot(spot)
-	}
+	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: kernels.View[nexus.Spot](kernels.AsBytes(v.Spots))}
 }
+
+// The view of one list of spots as the other holds while this compiles.
+var _ = nexus.Spot(Spot{})
 
 // Results declares [RegionSums].
 func (r Regions) Results() []modules.Result {

@@ -1,0 +1,81 @@
+package nexus
+
+import "slices"
+
+// A batch is the frames that wait for one flush, with copies of their lists. Its memory serves again for a later one.
+type batch struct {
+	rows  []row
+	bytes int // about what the rows and their results take
+
+	spots spotColumns
+
+	// These hold the profiles' bins.
+	floats   []float64
+	integers []int64
+}
+
+// spotColumns have spots as the file has them, so that copying them is all the work.
+type spotColumns struct {
+	x, y, resolution []float64
+	intensity        []int64
+	pixels, peak     []int32
+}
+
+// add gives a row its own copies of what the caller lent it.
+func (b *batch) add(r row) {
+	b.bytes += r.bytes()
+	if r.Stats != nil {
+		r.Stats = new(*r.Stats)
+	}
+	if r.Spots != nil {
+		r.spotColumns = b.spots.add(r.Spots.List)
+		r.Spots = &Spots{Strong: r.Spots.Strong, Hit: r.Spots.Hit, Resolution: r.Spots.Resolution}
+	}
+	if r.Profile != nil {
+		p := *r.Profile
+		p.Sum, p.Count = copyTo(&b.integers, p.Sum), copyTo(&b.integers, p.Count)
+		p.Mean, p.Errors = copyTo(&b.floats, p.Mean), copyTo(&b.floats, p.Errors)
+		p.Signal, p.Pixels = copyTo(&b.floats, p.Signal), copyTo(&b.floats, p.Pixels)
+		r.Profile = &p
+	}
+	b.rows = append(b.rows, r)
+}
+
+// add returns the part of the columns that the spots now take.
+func (c *spotColumns) add(spots []Spot) spotColumns {
+	x, y, resolution := extend(&c.x, len(spots)), extend(&c.y, len(spots)), extend(&c.resolution, len(spots))
+	intensity, pixels, peak := extend(&c.intensity, len(spots)), extend(&c.pixels, len(spots)), extend(&c.peak, len(spots))
+	for i := range spots {
+		s := &spots[i]
+		x[i], y[i], resolution[i], intensity[i], pixels[i], peak[i] = s.X, s.Y, known(s.Resolution), s.Intensity, s.Pixels, s.Peak
+	}
+	return spotColumns{x, y, resolution, intensity, pixels, peak}
+}
+
+// extend returns so many new elements of a list, which have any content.
+func extend[T any](list *[]T, count int) []T {
+	from := len(*list)
+	if from+count > cap(*list) {
+		*list = slices.Grow(*list, max(count, from)) // rows keep the earlier memory alive, so it must grow in few steps
+	}
+	*list = (*list)[:from+count]
+	return (*list)[from:][:count]
+}
+
+// copyTo leaves nil as it is.
+func copyTo[T any](list *[]T, values []T) []T {
+	if len(values) == 0 {
+		return slices.Clone(values)
+	}
+	own := extend(list, len(values))
+	copy(own, values)
+	return own
+}
+
+func (b *batch) reset() {
+	s := &b.spots
+	*b = batch{
+		rows: slices.Delete(b.rows, 0, len(b.rows)), floats: b.floats[:0], integers: b.integers[:0],
+		spots: spotColumns{s.x[:0], s.y[:0], s.resolution[:0], s.intensity[:0], s.pixels[:0], s.peak[:0]},
+	}
+}
