@@ -31,6 +31,9 @@ type entry struct {
 
 	// prefix is empty, or the node's name and a dot if another result has one of this one's names.
 	prefix string
+
+	// unseen says that the output shows nothing of it, so that its view need not be made.
+	unseen bool
 }
 
 // An inventory lists the results of frames, or those of series, in the order of the outputs.
@@ -122,6 +125,13 @@ func (v *inventory) arrange() {
 	}
 }
 
+// showOnly spares later reads the entries that have none of the parts.
+func (v *inventory) showOnly(parts []part) {
+	for i, e := range v.entries {
+		e.unseen = !slices.ContainsFunc(parts, func(p part) bool { return p.entry == i })
+	}
+}
+
 // twin returns an inventory of the same entries, for another goroutine.
 func (v *inventory) twin() *inventory {
 	return &inventory{entries: v.entries, shown: make([]reflect.Value, len(v.entries)), given: make([]any, len(v.entries))}
@@ -186,6 +196,10 @@ func (v *inventory) find(measured baton.Measurement) int {
 
 func (v *inventory) take(i int, value any) error {
 	e := v.entries[i]
+	if e.unseen {
+		v.given[i] = value
+		return nil
+	}
 	if v.given[i] = e.Shown(value); reflect.TypeOf(v.given[i]) != e.ShownType {
 		return fmt.Errorf("a View that gives a %v, and it gave a %T", e.ShownType, v.given[i])
 	}

@@ -91,12 +91,8 @@ const tableDigits = 7
 // floatWidth is room for those.
 const floatWidth = 13
 
-// columnsOf gives the table only what fits in a narrow cell.
 func columnsOf(parts []part, output schema.Output) (columns []column) {
 	for _, p := range parts {
-		if output == schema.Table && !p.single() {
-			continue
-		}
 		field := *p.field
 		if output == schema.Table && field.Digits < 0 {
 			field.Digits = tableDigits

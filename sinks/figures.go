@@ -45,6 +45,7 @@ func (f *Figures) arrange(c *catalogue) {
 			f.figures = append(f.figures, Figure{Name: p.name, Unit: field.Unit, Help: field.Help, Whole: field.Kind != schema.Float || field.Whole})
 		}
 	}
+	c.frames.showOnly(f.parts)
 }
 
 // Of returns a frame's figures, which are valid until the next call. Every frame has the same ones

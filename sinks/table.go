@@ -28,7 +28,10 @@ func (t *tableLayout) arrange(c *catalogue) error {
 	if t.options.Settings || c.version > 0 {
 		labels = slices.Insert(labels, len(labels)-1, settingsColumn)
 	}
-	results := columnsOf(c.frames.partsOf(0, len(c.frames.entries), schema.Table), schema.Table)
+	// Only single values fit in a narrow cell.
+	parts := slices.DeleteFunc(c.frames.partsOf(0, len(c.frames.entries), schema.Table), func(p part) bool { return !p.single() })
+	c.frames.showOnly(parts)
+	results := columnsOf(parts, schema.Table)
 	for i := range results {
 		results[i].width, results[i].text = max(results[i].width, len(results[i].name)), false
 	}

@@ -62,7 +62,10 @@ func (p RadialProfile) centre(bin, bins int) float64 {
 }
 
 // SumsOf returns a bin's sums.
-func (p RadialProfile) SumsOf(bin int) Sums[float64] {
+func (p RadialProfile) SumsOf(bin int) Sums[float64] { return p.binSums(bin) }
+
+// binSums and measure take a pointer, since copying the profile for each bin would cost more than they do.
+func (p *RadialProfile) binSums(bin int) Sums[float64] {
 	if p.Sums != nil {
 		return p.Sums[bin]
 	}
@@ -75,9 +78,9 @@ func sumsOf(b Bin) Sums[float64] {
 
 // At returns a bin's intensity, with every correction. It is NaN if the bin is empty, and so is an error
 // that was not asked for.
-func (p RadialProfile) At(bin int) Measurement { return p.measure(p.SumsOf(bin), bin) }
+func (p RadialProfile) At(bin int) Measurement { return p.measure(p.binSums(bin), bin) }
 
-func (p RadialProfile) measure(sums Sums[float64], bin int) Measurement {
+func (p *RadialProfile) measure(sums Sums[float64], bin int) Measurement {
 	m := Measurement{math.NaN(), math.NaN()}
 	if !(sums.Weight > 0) {
 		return m

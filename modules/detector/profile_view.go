@@ -40,15 +40,20 @@ type profileView struct {
 func viewProfile(value any) any {
 	p := value.(RadialProfile)
 	bins := p.Len()
-	numbers := make([]float64, 4*bins)
+	numbers := make([]float64, 3*bins)
 	view := &profileView{
 		Unit: p.Unit, Min: p.Min, Max: p.Max, Log: p.Log, profile: p,
-		Sum: numbers[:bins], Count: numbers[bins : 2*bins], Mean: numbers[2*bins : 3*bins], Error: numbers[3*bins:],
+		Sum: numbers[:bins], Count: numbers[bins : 2*bins], Mean: numbers[2*bins:],
+	}
+	if p.HasErrors {
+		view.Error = make([]float64, bins)
 	}
 	for i := range bins {
-		sums := p.SumsOf(i)
+		sums := p.binSums(i)
 		measured := p.measure(sums, i)
-		view.Sum[i], view.Count[i], view.Mean[i], view.Error[i] = sums.Signal, sums.Pixels, measured.Intensity, measured.Error
+		if view.Sum[i], view.Count[i], view.Mean[i] = sums.Signal, sums.Pixels, measured.Intensity; p.HasErrors {
+			view.Error[i] = measured.Error
+		}
 	}
 	return view
 }
@@ -57,7 +62,7 @@ func (*profileView) PromisedRank() int { return rankOfProfile }
 
 func (v *profileView) Record(frame *nexus.Frame) {
 	p := v.profile
-	stored := &nexus.Profile{Unit: p.Unit, Min: p.Min, Max: p.Max, Log: p.Log, Mean: v.Mean, Cake: storedCake(p)}
+	stored := &nexus.Profile{Unit: p.Unit, Min: p.Min, Max: p.Max, Log: p.Log, Mean: v.Mean, Errors: v.Error, Cake: storedCake(p)}
 	if p.Sums != nil {
 		stored.Signal, stored.Pixels = v.Sum, v.Count
 	} else {
@@ -65,9 +70,6 @@ func (v *profileView) Record(frame *nexus.Frame) {
 	}
 	for i, bin := range p.Bins {
 		stored.Sum[i], stored.Count[i] = bin.Sum, bin.Count
-	}
-	if p.HasErrors {
-		stored.Errors = v.Error
 	}
 	frame.Profile = stored
 }
