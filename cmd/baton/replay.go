@@ -8,7 +8,6 @@ import (
 	"github.com/pixelbaton/baton/cmd/baton/internal/replay"
 	"github.com/pixelbaton/baton/formats/series"
 	"github.com/pixelbaton/baton/formats/stream"
-	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 
 type replayCommand struct {
@@ -34,9 +33,6 @@ func (c *replayCommand) Run(env *environment) error {
 	}
 	for _, warning := range files.Warnings() {
 		env.notef("%s", warning)
-	}
-	if err := zmq.KeepFreedMemory(); err != nil {
-		return err
 	}
 	sender, err := stream.Listen(c.Bind)
 	if err != nil {

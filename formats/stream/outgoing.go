@@ -16,6 +16,7 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/internal/sys/zmq"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
@@ -132,6 +133,57 @@ func taggedArray(width, height int, sample messages.Sample, compressed bool, dat
 // Image makes the message of the frame at a position in a filled batch. It is compressed if the
 // source left it so.
 func (o Outgoing) Image(number int, batch messages.Image, buffer []byte, position int) (Message, error) {
+	head, data, err := o.image(number, batch, buffer, position)
+	if err != nil {
+		return Message{}, err
+	}
+	return join(head, data)
+}
+
+// headRoom is left before a batch, for the rest of its frame's message.
+const headRoom = 4096
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Images reads a batch, and gives for each of its first count frames, numbered from first, a message or why it has
+// none. It is faster than [Outgoing.Image], since a lone frame is sent from where it was read.
+func (o Outgoing) Images(first, count int, batch *messages.Batch) ([]Message, []error) {
+	all, errs := make([]Message, count), slices.Repeat([]error{batch.Err}, count)
+	if batch.Err != nil {
+		return all, errs
+	}
+	room, buffer := buffers.Get().(*[]byte), batch.Data
+	release := func() { buffers.Put(room) }
+	if buffer == nil {
+		size := headRoom + int(batch.Image.Bytes())
+		*room = slices.Grow((*room)[:0], size)[:size]
+		buffer = (*room)[headRoom:]
+	}
+	if batch.Fill != nil {
+		copy(errs, batch.Fill(buffer))
+	}
+	for i := range all {
+		var head, data []byte
+		if errs[i] == nil {
+			head, data, errs[i] = o.image(first+i, batch.Image, buffer, i)
+		}
+		if errs[i] != nil {
+			continue
+		}
+		if at := cap(*room) - cap(data); count == 1 && at >= len(head) && at < len(*room) && &(*room)[at] == &data[0] {
+			whole := (*room)[at-len(head) : at+len(data)]
+			copy(whole, head)
+			all[i].part, errs[i] = zmq.Borrow(whole, release)
+			return all, errs
+		}
+		all[i], errs[i] = join(head, data)
+	}
+	release()
+	return all, errs
+}
+
+// image returns a frame's message in two pieces, of which the second lies in the buffer.
+func (o Outgoing) image(number int, batch messages.Image, buffer []byte, position int) (head, data []byte, err error) {
 	meta := batch.Meta.(*frame.Meta)
 	index := meta.CurrentIndex()
 	place, data := index.Frames()[position], index.Stored(position, buffer)
@@ -143,24 +195,24 @@ func (o Outgoing) Image(number int, batch messages.Image, buffer []byte, positio
 		header = binary.BigEndian.AppendUint32(header, place.BlockPixels*uint32(index.PixelBytes))
 		data = data[len(header):]
 	default:
-		return Message{}, fmt.Errorf("frame %d has no pixels", number)
+		return nil, nil, fmt.Errorf("frame %d has no pixels", number)
 	}
 	var shot frame.Shot
 	if position < len(meta.Shots) {
 		shot = meta.Shots[position]
 	}
 	// The pixels end the message. It is encoded with none, and that empty string's one byte is
-	// replaced, so that they are copied only once.
+	// replaced, so that the encoder does not copy them.
 	empty := taggedArray(batch.Width, batch.Height, batch.Sample, header != nil, []byte{})
-	head, err := o.encode("image", slices.Concat(
+	head, err = o.encode("image", slices.Concat(
 		[]any{"image_id", number}, o.shotFields(number, shot), o.opening.departures(meta.Series, image.Pt(batch.Width, batch.Height)),
 		[]any{"data", map[string]any{o.Channel: empty}})...)
 	if err != nil {
-		return Message{}, err
+		return nil, nil, err
 	}
 	const bytesWithLength32 = majorBytes<<5 | 26
 	head[len(head)-1] = bytesWithLength32
-	return join(binary.BigEndian.AppendUint32(head, uint32(len(header)+len(data))), header, data)
+	return append(binary.BigEndian.AppendUint32(head, uint32(len(header)+len(data))), header...), data, nil
 }
 
 func (o Outgoing) shotFields(number int, shot frame.Shot) []any {

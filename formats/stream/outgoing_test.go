@@ -2,7 +2,9 @@ package stream
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,6 +38,32 @@ func play(t testing.TB, o Outgoing, shots []frame.Shot, series ...frame.Series) 
 		keep(o.Image(number, batch.Image, buffer, 0))
 	}
 	return all
+}
+
+func TestImagesGivesTheMessagesOfImage(t *testing.T) {
+	format := frame.Format{Width: width, Height: height, Sample: messages.Uint16}
+	for name, c := range map[string]struct {
+		channel string
+		frames  int
+	}{"in place": {"a", 1}, "too long a head": {strings.Repeat("a", headRoom), 1}, "several": {"a", 3}} {
+		o := Outgoing{Channel: c.channel}
+		batch := format.Batch(0, [][]byte{ramp(1, 2), ramp(2, 2), ramp(3, 2)}[:c.frames]...)
+		buffer := make([]byte, batch.Image.Bytes())
+		batch.Fill(buffer)
+		all, errs := o.Images(7, c.frames, batch)
+		_, _ = o.Images(0, 1, &messages.Batch{Image: batch.Image, Fill: func(b []byte) []error { clear(b); return []error{messages.ErrDamaged} }})
+		for i, got := range all {
+			want, err := o.Image(7+i, batch.Image, buffer, i)
+			if err := errors.Join(err, errs[i]); err != nil {
+				t.Fatal(err)
+			}
+			if !bytes.Equal(got.part.Bytes(), want.part.Bytes()) {
+				t.Errorf("%s: frame %d differs", name, i)
+			}
+			got.Discard()
+			want.Discard()
+		}
+	}
 }
 
 // standard decodes a message as a receiver that knows only the protocol would.

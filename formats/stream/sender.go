@@ -44,7 +44,7 @@ func (s *Sender) Close(linger time.Duration) error {
 	return s.socket.Close(linger)
 }
 
-// A Message is ready to send. It lies outside Go's heap, and must be sent or discarded.
+// A Message is ready to send. The garbage collector does not free it, so it must be sent or discarded.
 type Message struct {
 	part *zmq.Part
 }

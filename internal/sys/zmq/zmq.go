@@ -20,7 +20,7 @@ var ErrAgain = errors.New("the socket is not ready")
 var lib struct {
 	ctxNew, ctxTerm, socket, close, setOption, getOption, bind, connect, disconnect, monitor uintptr
 	msgInitSize, msgClose, msgCopy, msgData, msgSize, msgMore, msgSend, msgRecv, errno       uintptr
-	ctxSet, poll                                                                             uintptr
+	ctxSet, msgInitData, poll                                                                uintptr
 
 	strerror func(int32) string
 }
@@ -36,7 +36,7 @@ var load = sync.OnceValue(func() error {
 		"zmq_setsockopt": &lib.setOption, "zmq_getsockopt": &lib.getOption,
 		"zmq_bind": &lib.bind, "zmq_connect": &lib.connect, "zmq_disconnect": &lib.disconnect,
 		"zmq_msg_init_size": &lib.msgInitSize, "zmq_msg_close": &lib.msgClose, "zmq_msg_copy": &lib.msgCopy,
-		"zmq_msg_data": &lib.msgData, "zmq_msg_size": &lib.msgSize, "zmq_msg_more": &lib.msgMore,
+		"zmq_msg_data": &lib.msgData, "zmq_msg_size": &lib.msgSize, "zmq_msg_more": &lib.msgMore, "zmq_msg_init_data": &lib.msgInitData,
 		"zmq_msg_send": &lib.msgSend, "zmq_msg_recv": &lib.msgRecv, "zmq_poll": &lib.poll,
 		"zmq_errno": &lib.errno, "zmq_strerror": &lib.strerror,
 	})

@@ -3,6 +3,7 @@ package zmq
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -31,6 +32,41 @@ func TestAMessageArrivesInItsPartsAndOutlivesItsSocket(t *testing.T) {
 		if !bytes.Equal(part.Bytes(), parts[i]) {
 			t.Errorf("part %d differs", i)
 		}
+	}
+}
+
+func TestBorrowedBytesAreGivenBackOnlyOnceTheyHaveLeft(t *testing.T) {
+	push, err := Listen(Push, "0", Options{Queue: 4, Wait: 10 * time.Second, Threads: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pull, err := Open(Pull, Options{Queue: 4})
+	if err := errors.Join(err, pull.Connect(push.Address())); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = pull.Close(0) }()
+	want := bytes.Repeat([]byte("long"), 4<<20) // more than TCP takes at once
+	data, released := bytes.Clone(want), make(chan struct{})
+	part, err := Borrow(data, func() { clear(data); close(released) })
+	if err := errors.Join(err, push.Send(Message{part})); err != nil {
+		t.Fatal(err)
+	}
+	part.Close()
+	if ready, err := Poll([]*Socket{nil, pull}, 10*time.Second); err != nil || !slices.Equal(ready, []int{1}) {
+		t.Fatalf("sockets %v are ready, %v", ready, err)
+	}
+	message, err := pull.Receive()
+	if err := errors.Join(err, push.Close(0)); err != nil {
+		t.Fatal(err)
+	}
+	defer message.Close()
+	if !bytes.Equal(message[0].Bytes(), want) {
+		t.Error("the bytes were given back on their way")
+	}
+	select {
+	case <-released:
+	default:
+		t.Error("the bytes outlived their socket")
 	}
 }
 

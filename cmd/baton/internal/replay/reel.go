@@ -143,6 +143,19 @@ func (r *reel) readOnce(ctx context.Context) (err error) {
 	return nil
 }
 
+// encode reads the first frames of a batch and makes their messages, numbered from first.
+func encode(series stream.Outgoing, batch *messages.Batch, first, count int) []cue {
+	if batch.Done != nil {
+		defer batch.Done()
+	}
+	all, errs := series.Images(first, count, batch)
+	cues := make([]cue, count)
+	for i := range cues {
+		cues[i] = cue{number: first + i, message: all[i], err: errs[i]}
+	}
+	return cues
+}
+
 // compare tells of the first frame for which the start message's standard fields do not hold. Those
 // give no geometry for frames that each have their own.
 func (r *reel) compare(own *frame.Series) {
