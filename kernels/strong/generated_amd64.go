@@ -9,3 +9,15 @@ func slideAVX2(groups int, entering *int32, leaving *int32, s *uint32, mq *uint6
 
 //go:noescape
 func screenAVX2(groups int, marks *uint64, s *uint32, mq *uint64, span int, slope uint64)
+
+//go:noescape
+func slideNarrowAVX2(groups int, entering *int32, leaving *int32, ms *uint32, q *uint32)
+
+//go:noescape
+func screenExtendedAVX2(groups int, marks *uint64, ms *uint32, q *uint32, radius int, bounds *[5]float32, next *int32, sure *uint64)
+
+//go:noescape
+func screenPlainAVX2(groups int, marks *uint64, ms *uint32, q *uint32, radius int, bounds *[5]float32, next *int32, pixels *int32)
+
+//go:noescape
+func backgroundAVX2(groups int, columns *uint64, pixels *int32, eroded *byte, rows int, width int, pitch int)

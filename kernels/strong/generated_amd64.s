@@ -7,12 +7,14 @@
 // func slideAVX2(groups int, entering *int32, leaving *int32, s *uint32, mq *uint64)
 // Requires: AVX, AVX2
 TEXT ·slideAVX2(SB), NOSPLIT, $0-40
-	MOVQ  groups+0(FP), AX
-	MOVQ  entering+8(FP), CX
-	MOVQ  leaving+16(FP), DX
-	MOVQ  s+24(FP), BX
-	MOVQ  mq+32(FP), SI
-	VPXOR Y0, Y0, Y0
+	MOVQ         groups+0(FP), AX
+	MOVQ         entering+8(FP), CX
+	MOVQ         leaving+16(FP), DX
+	MOVQ         s+24(FP), BX
+	MOVQ         mq+32(FP), SI
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
 
 group:
 	VMOVDQU      (CX), Y1
@@ -117,6 +119,327 @@ column:
 	INCQ         CX
 	ADDQ         $0x20, DX
 	ADDQ         $0x40, BX
+	DECQ         AX
+	JNZ          group
+	VZEROUPPER
+	RET
+
+// func slideNarrowAVX2(groups int, entering *int32, leaving *int32, ms *uint32, q *uint32)
+// Requires: AVX, AVX2
+TEXT ·slideNarrowAVX2(SB), NOSPLIT, $0-40
+	MOVQ         groups+0(FP), AX
+	MOVQ         entering+8(FP), CX
+	MOVQ         leaving+16(FP), DX
+	MOVQ         ms+24(FP), BX
+	MOVQ         q+32(FP), SI
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x0000b505, DI
+	VMOVD        DI, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0xffff8000, DI
+	VMOVD        DI, X2
+	VPBROADCASTD X2, Y2
+
+group:
+	VMOVDQU (CX), Y3
+	VMOVDQU (DX), Y4
+	VPOR    Y4, Y3, Y5
+	VPTEST  Y2, Y5
+	JNZ     unusual
+
+add:
+	VPSUBD  Y4, Y3, Y5
+	VPADDD  (BX), Y5, Y6
+	VMOVDQU Y6, (BX)
+	VPADDD  Y4, Y3, Y3
+	VPMULLD Y3, Y5, Y3
+	VPADDD  (SI), Y3, Y3
+	VMOVDQU Y3, (SI)
+	ADDQ    $0x20, CX
+	ADDQ    $0x20, DX
+	ADDQ    $0x20, BX
+	ADDQ    $0x20, SI
+	DECQ    AX
+	JNZ     group
+	VZEROUPPER
+	RET
+
+unusual:
+	VPSRLD   $0x18, Y3, Y5
+	VPCMPEQD Y0, Y5, Y5
+	VPSRLD   $0x18, Y4, Y6
+	VPCMPEQD Y0, Y6, Y6
+	VPSUBD   Y5, Y6, Y7
+	VPSLLD   $0x18, Y7, Y7
+	VPADDD   (BX), Y7, Y7
+	VMOVDQU  Y7, (BX)
+	VPMINUD  Y1, Y3, Y3
+	VPAND    Y5, Y3, Y3
+	VPMINUD  Y1, Y4, Y4
+	VPAND    Y6, Y4, Y4
+	JMP      add
+
+// func screenExtendedAVX2(groups int, marks *uint64, ms *uint32, q *uint32, radius int, bounds *[5]float32, next *int32, sure *uint64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·screenExtendedAVX2(SB), NOSPLIT, $0-64
+	MOVQ         groups+0(FP), AX
+	MOVQ         marks+8(FP), CX
+	MOVQ         ms+16(FP), DX
+	MOVQ         q+24(FP), BX
+	MOVQ         radius+32(FP), SI
+	MOVQ         bounds+40(FP), DI
+	VPBROADCASTD (DI), Y0
+	VPBROADCASTD 4(DI), Y1
+	MOVQ         next+48(FP), R8
+	MOVL         $0x00ffffff, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x0000b504, R9
+	VMOVD        R9, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         sure+56(FP), R9
+	VPBROADCASTD 8(DI), Y4
+	VPBROADCASTD 16(DI), Y5
+
+group:
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y6
+	VMOVDQU    (BX), Y7
+	VPADDD     4(DX), Y6, Y6
+	VPADDD     4(BX), Y7, Y7
+	VPADDD     8(DX), Y6, Y6
+	VPADDD     8(BX), Y7, Y7
+	CMPQ       SI, $0x01
+	JEQ        summed
+	VPADDD     12(DX), Y6, Y6
+	VPADDD     12(BX), Y7, Y7
+	VPADDD     16(DX), Y6, Y6
+	VPADDD     16(BX), Y7, Y7
+	CMPQ       SI, $0x02
+	JEQ        summed
+	VPADDD     20(DX), Y6, Y6
+	VPADDD     20(BX), Y7, Y7
+	VPADDD     24(DX), Y6, Y6
+	VPADDD     24(BX), Y7, Y7
+	CMPQ       SI, $0x03
+	JEQ        summed
+	VPADDD     28(DX), Y6, Y6
+	VPADDD     28(BX), Y7, Y7
+	VPADDD     32(DX), Y6, Y6
+	VPADDD     32(BX), Y7, Y7
+	CMPQ       SI, $0x04
+	JEQ        summed
+	VPADDD     36(DX), Y6, Y6
+	VPADDD     36(BX), Y7, Y7
+	VPADDD     40(DX), Y6, Y6
+	VPADDD     40(BX), Y7, Y7
+	CMPQ       SI, $0x05
+	JEQ        summed
+	VPADDD     44(DX), Y6, Y6
+	VPADDD     44(BX), Y7, Y7
+	VPADDD     48(DX), Y6, Y6
+	VPADDD     48(BX), Y7, Y7
+	CMPQ       SI, $0x06
+	JEQ        summed
+	VPADDD     52(DX), Y6, Y6
+	VPADDD     52(BX), Y7, Y7
+	VPADDD     56(DX), Y6, Y6
+	VPADDD     56(BX), Y7, Y7
+
+summed:
+	VPSRLD    $0x18, Y6, Y8
+	VPAND     Y2, Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VCVTDQ2PS Y6, Y9
+	VPCMPGTD  Y3, Y6, Y6
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y7, Y8, Y7
+	VMULPS    Y9, Y9, Y10
+	VSUBPS    Y10, Y7, Y7
+	VMULPS    Y0, Y8, Y10
+	VSUBPS    Y1, Y10, Y10
+	VMULPS    Y10, Y9, Y10
+	VCMPPS    $0x01, Y7, Y10, Y10
+	VMULPS    Y4, Y9, Y9
+	VCMPPS    $0x01, Y7, Y9, Y7
+	VPCMPEQD  Y5, Y8, Y8
+	VPANDN    Y8, Y6, Y8
+	VPAND     Y8, Y7, Y7
+	VMOVMSKPS Y7, DI
+	MOVB      DI, (R9)
+	INCQ      R9
+	VPOR      Y6, Y10, Y6
+	VMOVMSKPS Y6, DI
+	MOVB      DI, (CX)
+	INCQ      CX
+	ADDQ      $0x20, DX
+	ADDQ      $0x20, BX
+	ADDQ      $0x20, R8
+	DECQ      AX
+	JNZ       group
+	VZEROUPPER
+	RET
+
+// func screenPlainAVX2(groups int, marks *uint64, ms *uint32, q *uint32, radius int, bounds *[5]float32, next *int32, pixels *int32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·screenPlainAVX2(SB), NOSPLIT, $0-64
+	MOVQ         groups+0(FP), AX
+	MOVQ         marks+8(FP), CX
+	MOVQ         ms+16(FP), DX
+	MOVQ         q+24(FP), BX
+	MOVQ         radius+32(FP), SI
+	MOVQ         bounds+40(FP), DI
+	VPBROADCASTD (DI), Y0
+	VPBROADCASTD 4(DI), Y1
+	MOVQ         next+48(FP), R8
+	MOVL         $0x00ffffff, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x0000b504, R9
+	VMOVD        R9, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         pixels+56(FP), R9
+	VPBROADCASTD 12(DI), Y4
+	MOVL         $0x00000000, DI
+	VMOVD        DI, X5
+	VPBROADCASTD X5, Y5
+
+group:
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y6
+	VMOVDQU    (BX), Y7
+	VPADDD     4(DX), Y6, Y6
+	VPADDD     4(BX), Y7, Y7
+	VPADDD     8(DX), Y6, Y6
+	VPADDD     8(BX), Y7, Y7
+	CMPQ       SI, $0x01
+	JEQ        summed
+	VPADDD     12(DX), Y6, Y6
+	VPADDD     12(BX), Y7, Y7
+	VPADDD     16(DX), Y6, Y6
+	VPADDD     16(BX), Y7, Y7
+	CMPQ       SI, $0x02
+	JEQ        summed
+	VPADDD     20(DX), Y6, Y6
+	VPADDD     20(BX), Y7, Y7
+	VPADDD     24(DX), Y6, Y6
+	VPADDD     24(BX), Y7, Y7
+	CMPQ       SI, $0x03
+	JEQ        summed
+	VPADDD     28(DX), Y6, Y6
+	VPADDD     28(BX), Y7, Y7
+	VPADDD     32(DX), Y6, Y6
+	VPADDD     32(BX), Y7, Y7
+	CMPQ       SI, $0x04
+	JEQ        summed
+	VPADDD     36(DX), Y6, Y6
+	VPADDD     36(BX), Y7, Y7
+	VPADDD     40(DX), Y6, Y6
+	VPADDD     40(BX), Y7, Y7
+	CMPQ       SI, $0x05
+	JEQ        summed
+	VPADDD     44(DX), Y6, Y6
+	VPADDD     44(BX), Y7, Y7
+	VPADDD     48(DX), Y6, Y6
+	VPADDD     48(BX), Y7, Y7
+	CMPQ       SI, $0x06
+	JEQ        summed
+	VPADDD     52(DX), Y6, Y6
+	VPADDD     52(BX), Y7, Y7
+	VPADDD     56(DX), Y6, Y6
+	VPADDD     56(BX), Y7, Y7
+
+summed:
+	VPSRLD    $0x18, Y6, Y8
+	VPAND     Y2, Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VCVTDQ2PS Y6, Y9
+	VPCMPGTD  Y3, Y6, Y6
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y7, Y8, Y7
+	VMULPS    Y9, Y9, Y10
+	VSUBPS    Y10, Y7, Y7
+	VMULPS    Y0, Y8, Y10
+	VSUBPS    Y1, Y10, Y10
+	VMULPS    Y10, Y9, Y10
+	VCMPPS    $0x01, Y7, Y10, Y7
+	VCVTDQ2PS (R9), Y10
+	VMULPS    Y10, Y8, Y10
+	VSUBPS    Y9, Y10, Y10
+	VMAXPS    Y5, Y10, Y10
+	ADDQ      $0x20, R9
+	VMULPS    Y10, Y10, Y10
+	VMULPS    Y8, Y9, Y8
+	VMULPS    Y4, Y8, Y8
+	VCMPPS    $0x01, Y10, Y8, Y8
+	VPAND     Y8, Y7, Y7
+	VPOR      Y6, Y7, Y6
+	VMOVMSKPS Y6, DI
+	MOVB      DI, (CX)
+	INCQ      CX
+	ADDQ      $0x20, DX
+	ADDQ      $0x20, BX
+	ADDQ      $0x20, R8
+	DECQ      AX
+	JNZ       group
+	VZEROUPPER
+	RET
+
+// func backgroundAVX2(groups int, columns *uint64, pixels *int32, eroded *byte, rows int, width int, pitch int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·backgroundAVX2(SB), NOSPLIT, $0-56
+	MOVQ         groups+0(FP), AX
+	MOVQ         columns+8(FP), CX
+	MOVQ         pixels+16(FP), DX
+	MOVQ         eroded+24(FP), BX
+	MOVQ         width+40(FP), SI
+	MOVQ         pitch+48(FP), DI
+	MOVL         $0x00000000, R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x8040201008040201, R8
+	VMOVQ        R8, X1
+	VPMOVZXBD    X1, Y1
+	VPSLLD       $0x18, Y1, Y1
+
+group:
+	VMOVDQU Y0, Y2
+	VMOVDQU Y0, Y3
+	MOVQ    rows+32(FP), R8
+	MOVQ    DX, R9
+	MOVQ    BX, R10
+
+row:
+	VPBROADCASTB (R10), Y4
+	VPAND        Y1, Y4, Y4
+	VPOR         (R9), Y4, Y4
+	VPSRLD       $0x18, Y4, Y5
+	VPCMPEQD     Y0, Y5, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VPSUBD       Y5, Y3, Y3
+	LEAQ         (R9)(SI*4), R9
+	ADDQ         DI, R10
+	DECQ         R8
+	JNZ          row
+	PREFETCHT0   (R9)(SI*4)
+	VPMOVZXDQ    X3, Y4
+	VPSLLQ       $0x28, Y4, Y4
+	VPMOVZXDQ    X2, Y5
+	VPOR         Y5, Y4, Y4
+	VMOVDQU      Y4, (CX)
+	VEXTRACTI128 $0x01, Y3, X3
+	VPMOVZXDQ    X3, Y3
+	VPSLLQ       $0x28, Y3, Y3
+	VEXTRACTI128 $0x01, Y2, X2
+	VPMOVZXDQ    X2, Y2
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 32(CX)
+	ADDQ         $0x40, CX
+	ADDQ         $0x20, DX
+	INCQ         BX
 	DECQ         AX
 	JNZ          group
 	VZEROUPPER

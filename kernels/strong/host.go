@@ -14,6 +14,9 @@ type plane struct {
 	assembly       bool
 }
 
+// runBands is the fewest bands that a thread takes, since it must first sum the rows above them.
+const runBands = 4
+
 func run(call kernels.Call, assembly bool) error {
 	p := call.Params.(*Params)
 	a, bands, words := p.arguments(), p.bands(), p.mapWords()/p.Frames
@@ -22,8 +25,8 @@ func run(call kernels.Call, assembly bool) error {
 
 	// eachRun calls work with runs of rows, and the position of their first band among the counts.
 	eachRun := func(work func(f *plane, top, bottom, band int)) {
-		call.Parallel(p.Frames*bands, func(from, to int) {
-			for from < to {
+		call.Parallel(kernels.GroupsFor(p.Frames*bands, runBands), func(from, to int) {
+			for from, to = from*runBands, min(to*runBands, p.Frames*bands); from < to; {
 				frame := from / bands
 				end := min(to, (frame+1)*bands)
 				f := plane{arguments: a, assembly: assembly, pixels: pixels[frame*p.Stride:][:p.Width*p.Height], marked: maps[frame*words:][:words]}
@@ -76,12 +79,17 @@ func (f *plane) count(top, bottom int, counts []uint32) {
 }
 
 func (f *plane) list(top, bottom int, room []Pixel) {
+	listed := 0
 	for y := top; y < bottom; y++ {
 		for w, word := range f.row(f.marked, y) {
 			for ; word != 0; word &= word - 1 {
-				index := y*int(f.width) + 64*w + bits.TrailingZeros64(word)
-				room[0], room = Pixel{Index: uint32(index), Value: f.pixels[index]}, room[1:]
+				room[listed].Index = uint32(y*int(f.width) + 64*w + bits.TrailingZeros64(word))
+				listed++
 			}
 		}
+	}
+	// In a loop of their own, the reads from memory overlap.
+	for i, pixel := range room[:listed] {
+		room[i].Value = f.pixels[pixel.Index]
 	}
 }

@@ -6,6 +6,7 @@
 // clipped to the frame, m counts the usable pixels below 2²⁴, s is their sum and q the sum of their
 // squares. The box is dispersed if its variance exceeds that of Poisson noise. Few are, so a cheap
 // integer test rejects nearly all of them before the exact one, which is in float64 on every device.
+// With AVX2, sums have 32 bits where the counts allow, and only the boxes near the bound get the exact test.
 //
 // The plain algorithm keeps the pixels of dispersed boxes that are well above the box's mean. The
 // extended one erodes the dispersed areas, and compares what is left with the mean of the

@@ -81,7 +81,7 @@ func (r reference) strong() (found []strong.Pixel) {
 func drawParams(t *rapid.T) *strong.Params {
 	p := &strong.Params{
 		Width:  rapid.SampledFrom([]int{1, 2, 7, 63, 64, 65, 128, 176, 177, 353, 1540}).Draw(t, "width"),
-		Height: rapid.SampledFrom([]int{1, 3, 15, 16, 17, 35, 50}).Draw(t, "height"),
+		Height: rapid.SampledFrom([]int{1, 3, 15, 16, 17, 35, 50, 70}).Draw(t, "height"),
 		Frames: rapid.IntRange(1, 3).Draw(t, "frames"), Extended: rapid.Bool().Draw(t, "extended"),
 		Radius:   rapid.SampledFrom([]int{3, 3, 3, 1, 2, 4, strong.MaxRadius}).Draw(t, "radius"),
 		MinLocal: rapid.IntRange(2, 9).Draw(t, "min local"), Threshold: rapid.SampledFrom([]float64{0, 4}).Draw(t, "threshold"),
@@ -98,9 +98,9 @@ func drawParams(t *rapid.T) *strong.Params {
 
 func drawPixels(t *rapid.T, count int) []int32 {
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-	level := rapid.SampledFrom([]float64{0.2, 2, 100, 270, 1160, 4090, 8100, 8191, 1 << 20, 1<<24 - 5000}).Draw(t, "level")
+	level := rapid.SampledFrom([]float64{0.2, 2, 100, 270, 900, 945, 1160, 4090, 8100, 8191, 1 << 20, 1<<24 - 5000}).Draw(t, "level")
 	rarity := rapid.SampledFrom([]int{200, 3, 2000}).Draw(t, "rarity")
-	odd := []int32{math.MinInt32, math.MinInt32, math.MaxInt32, math.MaxInt32 - 1, -1, 0, 1<<24 - 1, 1 << 24, 8192, int32(2*level + 20), int32(level + 200)}
+	odd := []int32{math.MinInt32, math.MinInt32, math.MaxInt32, math.MaxInt32 - 1, -1, 0, 1<<24 - 1, 1 << 24, 8192, 32768, 46340, 46341, int32(2*level + 20), int32(level + 200)}
 	pixels := make([]int32, count)
 	for i := range pixels {
 		pixels[i] = int32(max(level+1.2*math.Sqrt(level)*random.NormFloat64(), 0))
@@ -148,5 +148,36 @@ func TestEveryDeviceListsWhatTheDefinitionsSay(t *testing.T) {
 	})
 	if listed == 0 {
 		t.Error("no case had a strong pixel")
+	}
+}
+
+// Assembly settles boxes in float32, and leaves bright rows to wider sums. These frames have thousands of boxes
+// near each bound, with counts that rise through the limit of the narrow sums.
+func TestAssemblyAgreesWithPlainGoNearItsBounds(t *testing.T) {
+	const width, height = 1603, 150
+	random, cpu := rand.New(rand.NewPCG(1, 2)), drivertest.Drivers(t)[0]
+	for radius := 1; radius <= strong.MaxRadius; radius++ {
+		box := float64((2*radius + 1) * (2*radius + 1))
+		for i, gain := range []float64{1, 1, 0.3, 0.3, 1.7, 1.7} {
+			pixels := make([]int32, width*height)
+			for j := range pixels {
+				level := 46341 / box * (0.6 + 0.45*float64(j)/float64(len(pixels)))
+				pixels[j] = int32(level + math.Sqrt(gain*level*(1+math.Sqrt(2/(box-1))))*random.NormFloat64())
+			}
+			p := &strong.Params{
+				Width: width, Height: height, Frames: 1, Stride: len(pixels), Capacity: len(pixels), Extended: i%2 == 0,
+				Radius: radius, MinLocal: 2, SigmaBackground: 1, SigmaStrong: 0.1, Gain: gain,
+			}
+			listOf := func(kernel *kernels.Kernel) []byte {
+				list, counts := make([]byte, strong.ListBytes(1, p.Capacity)), make([]byte, p.CountsBytes())
+				if err := drivertest.Launch(cpu, kernel, p, kernels.AsBytes(pixels), list, counts, make([]byte, p.ScratchBytes())); err != nil {
+					t.Fatal(err)
+				}
+				return list[:strong.ListBytes(1, strong.Total(counts))]
+			}
+			if want := listOf(strong.Portable); len(want) < 100 || !bytes.Equal(listOf(strong.Kernel), want) {
+				t.Errorf("%+v: the lists differ, or are short: plain Go's has %d bytes", *p, len(want))
+			}
+		}
 	}
 }

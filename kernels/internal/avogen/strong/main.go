@@ -8,16 +8,20 @@ import (
 )
 
 // As in package strong.
-const bigShift, countShift = 24, 56
+const bigShift, countShift, backgroundShift = 24, 56, 40
 
 func main() {
 	ConstraintExpr("!noasm")
 	slide()
 	screen()
+	slideNarrow()
+	screenExtended()
+	screenPlain()
+	background()
 	Generate()
 }
 
-func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
+func pointer(name string) Mem { return Mem{Base: argument(name)} }
 
 // widen returns the low or the high four lanes as 64 bits each.
 func widen(extend func(from, to Op), lanes VecVirtual, half int) VecVirtual {
@@ -33,6 +37,40 @@ func widen(extend func(from, to Op), lanes VecVirtual, half int) VecVirtual {
 func signed(from, to Op)   { VPMOVSXDQ(from, to) }
 func unsigned(from, to Op) { VPMOVZXDQ(from, to) }
 
+func argument(name string) Register { return Load(Param(name), GP64()) }
+
+// do returns a new register that holds f(a, b).
+func do(f func(...Op), a, b Op) VecVirtual {
+	result := YMM()
+	f(b, a, result)
+	return result
+}
+
+// from returns a new register that holds f(a).
+func from(f func(...Op), a Op) VecVirtual {
+	result := YMM()
+	f(a, result)
+	return result
+}
+
+func load(o ...Op)   { VMOVDQU(o[0], o[1]) }
+func and(o ...Op)    { VPAND(o[0], o[1], o[2]) }
+func andNot(o ...Op) { VPANDN(o[0], o[1], o[2]) } // inverts a
+func or(o ...Op)     { VPOR(o[0], o[1], o[2]) }
+
+// filled returns a constant in every lane.
+func filled(value uint32) VecVirtual {
+	scalar, low := GP32(), XMM()
+	MOVL(U32(value), scalar)
+	VMOVD(scalar, low)
+	return from(VPBROADCASTD, low)
+}
+
+// counts gives -1 where a pixel counts in a box, and otherwise 0.
+func counts(values, zero VecVirtual) VecVirtual {
+	return do(VPCMPEQD, do(VPSRLD, values, U8(bigShift)), zero)
+}
+
 func repeat(groups Register) {
 	DECQ(groups)
 	JNZ(LabelRef("group"))
@@ -43,15 +81,12 @@ func repeat(groups Register) {
 func slide() {
 	TEXT("slideAVX2", NOSPLIT, "func(groups int, entering, leaving *int32, s *uint32, mq *uint64)")
 	Pragma("noescape")
-	groups, entering, leaving, s, mq := Load(Param("groups"), GP64()), pointer("entering"), pointer("leaving"), pointer("s"), pointer("mq")
-	zero := YMM()
-	VPXOR(zero, zero, zero)
+	groups, entering, leaving, s, mq := argument("groups"), pointer("entering"), pointer("leaving"), pointer("s"), pointer("mq")
+	zero := filled(0)
 	// fetch gives -1 in counted where a pixel counts, and 0 in both where it does not.
 	fetch := func(row Mem) (values, counted VecVirtual) {
-		values, counted = YMM(), YMM()
-		VMOVDQU(row, values)
-		VPSRLD(U8(bigShift), values, counted)
-		VPCMPEQD(zero, counted, counted)
+		values = from(load, row)
+		counted = counts(values, zero)
 		VPAND(counted, values, values)
 		ADDQ(U8(32), row.Base)
 		return values, counted
@@ -82,9 +117,9 @@ func slide() {
 func screen() {
 	TEXT("screenAVX2", NOSPLIT, "func(groups int, marks *uint64, s *uint32, mq *uint64, span int, slope uint64)")
 	Pragma("noescape")
-	groups, marks, s, mq := Load(Param("groups"), GP64()), pointer("marks"), pointer("s"), pointer("mq")
-	span, slope, low := Load(Param("span"), GP64()), YMM(), XMM()
-	VMOVQ(Load(Param("slope"), GP64()), low)
+	groups, marks, s, mq := argument("groups"), pointer("marks"), pointer("s"), pointer("mq")
+	span, slope, low := argument("span"), YMM(), XMM()
+	VMOVQ(argument("slope"), low)
 	VPBROADCASTQ(low, slope)
 
 	Label("group")
@@ -130,4 +165,39 @@ func mayBeDispersed(s, mq, slope VecVirtual) GPVirtual {
 	VPSUBQ(left, right, right)
 	VMOVMSKPD(right, bits)
 	return bits
+}
+
+func background() {
+	TEXT("backgroundAVX2", NOSPLIT, "func(groups int, columns *uint64, pixels *int32, eroded *byte, rows, width, pitch int)")
+	Pragma("noescape")
+	groups, columns, pixels, eroded := argument("groups"), pointer("columns"), argument("pixels"), argument("eroded")
+	width, pitch, zero := argument("width"), argument("pitch"), filled(0)
+	// Each lane's own bit of a byte, where it makes a pixel too big to count.
+	scalar, low := GP64(), XMM()
+	MOVQ(U64(0x8040201008040201), scalar)
+	VMOVQ(scalar, low)
+	ownBit := do(VPSLLD, from(VPMOVZXBD, low), U8(bigShift))
+
+	Label("group")
+	s, m, rows, row, bits := from(load, zero), from(load, zero), argument("rows"), GP64(), GP64()
+	MOVQ(pixels, row)
+	MOVQ(eroded, bits)
+	Label("row")
+	values := do(or, do(and, from(VPBROADCASTB, Mem{Base: bits}), ownBit), Mem{Base: row})
+	counted := counts(values, zero)
+	VPADDD(do(and, values, counted), s, s)
+	VPSUBD(counted, m, m)
+	LEAQ(Mem{Base: row, Index: width, Scale: 4}, row)
+	ADDQ(pitch, bits)
+	DECQ(rows)
+	JNZ(LabelRef("row"))
+
+	PREFETCHT0(Mem{Base: row, Index: width, Scale: 4}) // a spot is likely to go on below
+	for half := range 2 {
+		VMOVDQU(do(or, do(VPSLLQ, widen(unsigned, m, half), U8(backgroundShift)), widen(unsigned, s, half)), columns.Offset(32*half))
+	}
+	ADDQ(U8(64), columns.Base)
+	ADDQ(U8(32), pixels)
+	INCQ(eroded)
+	repeat(groups)
 }
