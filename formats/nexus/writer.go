@@ -57,6 +57,9 @@ type Writer struct {
 	claimed *os.File
 	made    bool
 
+	// freeing closes it then, which takes a second if it had some gigabytes.
+	freeing sync.WaitGroup
+
 	file   *h5file.Writer
 	tables *Tables
 
@@ -107,8 +110,9 @@ func (w *Writer) start() {
 		w.fail(errors.Join(err, os.Remove(draft.Name())))
 		return
 	}
-	w.fail(w.claimed.Close())
+	replaced := w.claimed
 	w.claimed = nil
+	w.freeing.Go(func() { _ = replaced.Close() }) // it was not written
 }
 
 func (w *Writer) begin() {
@@ -264,6 +268,7 @@ func (w *Writer) close() error {
 	} else {
 		w.finish()
 	}
+	w.freeing.Wait()
 	w.closed, w.closeErr = true, w.err
 	w.fail(os.ErrClosed)
 	return w.closeErr

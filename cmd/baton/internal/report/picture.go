@@ -65,7 +65,7 @@ func NewPicture(frame viewer.Image, spots []detector.Spot, setup *geometry.Setup
 		view.Rings = append(view.Rings, ring{Path: lines(r.Paths), Label: compact(r.Resolution) + " Å", X: r.Label[0], Y: r.Label[1]})
 	}
 	var err error
-	view.Image, err = DataURL(shade(reduced), png.DefaultCompression)
+	view.Image, err = DataURL(shade(reduced), png.BestSpeed) // the default takes ten times as long, for a fifth less
 	return &Picture{view: view}, err
 }
 
