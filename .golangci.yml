@@ -55,6 +55,7 @@ linters:
             - github.com/pixelbaton/baton/messages
             - github.com/pixelbaton/baton/internal/h5file
             - github.com/pixelbaton/baton/internal/ifd
+            - github.com/pixelbaton/baton/internal/isa
             - github.com/pixelbaton/baton/internal/natural
             - github.com/pixelbaton/baton/internal/outfile
             - github.com/pixelbaton/baton/internal/pause
