@@ -34,18 +34,19 @@ type consumer func(context.Context, *Result) bool
 
 // runJob passes a source through a pipeline.
 func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.Source, settings streamSettings, consume consumer) (err error) {
-	s, window := h.system, settings.window
-	if window <= 0 || window > s.config.Window {
-		window = s.config.Window
+	s := h.system
+	window, spare := min(settings.window, s.config.Window), 0
+	if window <= 0 {
+		window, spare = s.config.Window, s.config.Window
 	}
-	j := &job{handle: h, events: make(chan any, 2*window+2), reads: make(chan int, 1)}
+	j := &job{handle: h, events: make(chan any, 2*(window+spare)+2), reads: make(chan int, 1)}
 	j.reducer, _ = open.Graph.Reduction()
 	j.feeding, j.stopFeeding = context.WithCancelCause(ctx)
 	defer j.stopFeeding(nil)
 	var hangUp func()
 	open.Client, hangUp = s.listen(j.receive)
 	defer hangUp()
-	j.client = client.Machine{Host: j, Self: open.Client, Window: window, SeriesEnds: settings.seriesEnds}
+	j.client = client.Machine{Host: j, Self: open.Client, Window: window, Spare: spare, SeriesEnds: settings.seriesEnds}
 
 	if err := h.whileOpen(func() { j.Send(open) }); err != nil {
 		return err

@@ -6,3 +6,6 @@ import "time"
 func (s *System) BusyTimes() (actors []time.Duration, planners time.Duration) {
 	return s.threads.Busy()
 }
+
+// Window returns how many batches a stream has under way by default.
+func (s *System) Window() int { return s.config.Window }

@@ -66,3 +66,31 @@ func TestLeavingAStreamEndsAFillThatWaits(t *testing.T) {
 	}
 	wantNothingLeft(t, system)
 }
+
+func TestFillsThatShareDoubleOnlyTheDefaultWindow(t *testing.T) {
+	system := start(t, baton.WithDevices("cpu"))
+	for window, want := range map[int]int{0: 2 * system.Window(), 2: 2} {
+		limit, batches, full := guarded(t), batchesOf(3*want, 1), make(chan struct{})
+		var begun, done atomic.Int32
+		for _, batch := range batches {
+			batch.FillsShare, batch.Done = true, func() { done.Add(1) }
+			batch.FillContext = func(ctx context.Context, buffer []byte) []error {
+				if count := int(begun.Add(1)); count == want {
+					close(full)
+				} else if underWay := count - int(done.Load()); underWay > want {
+					t.Errorf("%d batches are under way, want %d", underWay, want)
+				}
+				select {
+				case <-full:
+				case <-ctx.Done():
+				}
+				return batch.Fill(buffer)
+			}
+		}
+		for _, err := range pipeline(t, system, judge{}).Stream(limit, formats.Batches(batches...), baton.WithWindow(window)) {
+			if err != nil {
+				t.Fatalf("with %d of %d fills begun: %v", begun.Load(), want, err)
+			}
+		}
+	}
+}

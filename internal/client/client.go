@@ -42,6 +42,9 @@ type Machine struct {
 	Window     int
 	SeriesEnds bool
 
+	// Spare is how many more may be under way from the first batch whose fills share their work.
+	Spare int
+
 	credits, pixels int
 	series          *series // nil if nobody cares where they end
 	pending         []*messages.Announce
@@ -85,6 +88,9 @@ func (c *Machine) Read(batch *messages.Batch, err error) {
 	c.reading = false
 	switch {
 	case err == nil && batch != nil:
+		if batch.FillsShare {
+			c.credits, c.Spare = c.credits+c.Spare, 0
+		}
 		announce := &messages.Announce{Batch: batch, Shape: shape.OfBatch(batch)}
 		c.pending = append(append(c.pending, c.series.add(announce)...), announce)
 	case errors.Is(err, formats.ErrPause), errors.Is(err, io.EOF):
