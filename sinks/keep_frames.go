@@ -141,7 +141,7 @@ func seriesOfSum(series frame.Series, stored messages.Sample) *frame.Series {
 
 // A frameReader makes chunks, each of which is valid until the next.
 type frameReader struct {
-	chunk []byte
+	chunk, pixels []byte
 
 	// The batch that was last read again filled this buffer.
 	batch  *messages.Batch
@@ -161,8 +161,12 @@ func (r *frameReader) chunkOf(meta *frame.Meta, position int, buffer []byte, sam
 		return nil
 	}
 	stored := index.Stored(position, buffer)
-	if index.Frames()[position].Encoding == preprocess.Plain {
+	switch index.Frames()[position].Encoding {
+	case preprocess.Plain:
 		return r.encode(stored, sample)
+	case preprocess.ByteOffsets:
+		r.pixels = index.Unpack(r.pixels, position, buffer)
+		return r.encode(r.pixels, sample)
 	}
 	return stored
 }

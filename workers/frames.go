@@ -102,6 +102,7 @@ func (j *framesJob) task(ctx context.Context, p *part, graph []modules.Module) (
 	}
 	files, err := series.Open(ctx, j.Names, series.Options{
 		First: j.First, End: j.End, Mask: mask, MaskFrom: j.MaskFrom, Storage: j.Storage, Monitors: j.Monitors, Root: p.root,
+		DecodeOnDevice: true,
 	})
 	if err != nil {
 		return nil, err

@@ -193,7 +193,7 @@ func (f *frameFlags) open(ctx context.Context, inputs []string, job frames.Job, 
 	}
 	return frames.OpenFiles(ctx, inputs, series.Options{
 		First: f.Frames.first, End: f.Frames.end, Follow: f.follow(), Mask: job.Mask(), MaskFrom: job.MaskFrom, Storage: job.Storage(),
-		Monitors: new(frames.MonitorsOf(job.Graph)),
+		Monitors: new(frames.MonitorsOf(job.Graph)), DecodeOnDevice: true,
 	})
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -141,7 +140,7 @@ func (m *images) checkMask(h *imagefile.Image, file string) error {
 	return input.CheckMask(m.options.Mask, m.options.MaskFrom, file, h.Width, h.Height)
 }
 
-// Next announces one frame. It reads only the header, and Fill decodes the pixels.
+// Next announces one frame. It reads only the header, and Fill the pixels.
 func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	h, lost, err := m.await(ctx)
 	if err != nil {
@@ -170,14 +169,16 @@ func (m *images) Next(ctx context.Context, _ int) (*messages.Batch, error) {
 	batch.Image.Sample, _ = h.Sample() // which the reader has checked
 	batch.Image.Packed = int64(pixels * pixelBytes)
 	batch.Image.Width, batch.Image.Height, batch.Image.Region = h.Width, h.Height, image.Rect(0, 0, h.Width, h.Height)
-	reader := m.reader
+	packed := m.options.DecodeOnDevice && h.PackedSize() > 0
+	if packed {
+		batch.Image.Packed, batch.FillsShare = h.PackedSize(), h.SharesChecksum()
+	}
+	reader, size := m.reader, batch.Image.Packed
 	batch.Fill = func(buffer []byte) []error {
-		if err := reader.decode(buffer[:pixels*pixelBytes], p, &h.Header); err != nil {
+		index, err := reader.fill(buffer[:size], p, &h.Header, packed)
+		if err != nil {
 			return []error{p.remains(err)}
 		}
-		var index preprocess.Index
-		index.Reset(1, pixels, pixelBytes)
-		index.SetPlain(0, 0)
 		meta.SetIndex(index)
 		return nil
 	}

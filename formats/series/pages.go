@@ -8,6 +8,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/imagefile"
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -143,19 +144,24 @@ func (r *pageReader) header(p page) (header *imagefile.Image, err error) {
 	return header, err
 }
 
-// decode reads the pixels of a page whose header was announced. It works on a copy of the reader, since
-// several run at once.
-func (r pageReader) decode(dst []byte, p page, announced *imagefile.Header) error {
-	return r.read(p, func(file *imagefile.File, found *imagefile.Image) error {
-		if !reflect.DeepEqual(&found.Header, announced) {
+// fill reads the pixels of a page whose header was announced, plain or still packed. It works on a copy
+// of the reader, since several run at once.
+func (r pageReader) fill(dst []byte, p page, announced *imagefile.Header, packed bool) (index preprocess.Index, err error) {
+	err = r.read(p, func(file *imagefile.File, found *imagefile.Image) (err error) {
+		if !reflect.DeepEqual(&found.Header, announced) || packed && found.PackedSize() != int64(len(dst)) {
 			return input.Damaged(p.file, errRewritten)
 		}
-		if err := found.ReadSamples(dst, func(stored []byte) error { return file.Decode(stored, found) }); err != nil {
-			return err
+		if packed {
+			index, err = file.ReadPacked(dst, found)
+		} else {
+			index.Reset(1, found.Width*found.Height, found.SampleBytes())
+			index.SetPlain(0, 0)
+			err = found.ReadSamples(dst, func(stored []byte) error { return file.Decode(stored, found) })
 		}
-		if !p.counted && file.HasSeveral(found) {
+		if err == nil && !p.counted && file.HasSeveral(found) {
 			return input.Unsupported(p.file, errors.New("it has several frames, among files of one frame each: give it to a run of its own"))
 		}
-		return nil
+		return err
 	})
+	return index, err
 }

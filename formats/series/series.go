@@ -39,6 +39,10 @@ type Options struct {
 	// Options can be compared.
 	Monitors *[]string
 
+	// DecodeOnDevice leaves CBF frames as [preprocess.ByteOffsets], which detector.Preprocess decodes on its
+	// device. That is much faster. Without it, a batch's Fill gives plain pixels.
+	DecodeOnDevice bool
+
 	// Follow is how long to wait for a frame that is not there yet, in the last input.
 	Follow time.Duration
 

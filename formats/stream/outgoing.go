@@ -190,6 +190,8 @@ func (o Outgoing) image(number int, batch messages.Image, buffer []byte, positio
 	var header []byte
 	switch place.Encoding {
 	case preprocess.Plain:
+	case preprocess.ByteOffsets:
+		data = index.Unpack(nil, position, buffer)
 	case preprocess.BitshuffleLZ4: // with its block size spelled out
 		header = binary.BigEndian.AppendUint64(nil, uint64(index.Pixels*index.PixelBytes))
 		header = binary.BigEndian.AppendUint32(header, place.BlockPixels*uint32(index.PixelBytes))

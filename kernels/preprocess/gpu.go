@@ -64,7 +64,7 @@ type gpuParams struct {
 
 // routes holds the groups that each pass needs for its most demanding frame: 0 if it has no frame.
 type routes struct {
-	fusedGroups, decodeGroups, expandGroups, plainGroups int
+	fusedGroups, decodeGroups, expandGroups, plainGroups, offsetGroups int
 
 	fusedPixels int // in the largest block that is decoded in shared memory
 }
@@ -75,6 +75,8 @@ func chooseRoutes(index *Index, target kernels.Target) routes {
 	for _, frame := range index.Frames() {
 		blocks, blockPixels := int(frame.Blocks), int(frame.BlockPixels)
 		switch {
+		case frame.Encoding == ByteOffsets:
+			r.offsetGroups = blocks
 		case frame.Encoding != BitshuffleLZ4:
 			r.plainGroups = kernels.GroupsFor(index.Pixels, spanPixels)
 		case sharedBlockBytes(blockPixels, index.PixelBytes) <= room:
@@ -116,6 +118,7 @@ func passes(launch any, target kernels.Target) []kernels.Pass {
 	add("decode", r.decodeGroups, 0)
 	add("expand_"+bits, r.expandGroups, 0)
 	add("plain", r.plainGroups, 0)
+	add("byte_offsets", r.offsetGroups, 0)
 	return list
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/kernels/internal/bitplanes"
+	"github.com/pixelbaton/baton/kernels/internal/byteoffset"
 	"github.com/pixelbaton/baton/kernels/internal/lz4block"
 )
 
@@ -29,6 +30,8 @@ func (w *worker) run(batch *hostBatch, frame, from, to int) Record {
 		batch.rule.apply(&w.record, batch.span(frame, from, to), stored)
 	case BitshuffleLZ4:
 		w.runChunk(batch, frame, from, to)
+	case ByteOffsets:
+		w.runOffsets(batch, frame, from, to)
 	default:
 		fillBad(batch.span(frame, from, to).pixels)
 	}
@@ -53,6 +56,17 @@ func (w *worker) runChunk(batch *hostBatch, frame, from, to int) {
 	}
 	if to == batch.framePixels {
 		rule.apply(&w.record, batch.span(frame, shuffled, to), batch.data[place.Offset:])
+	}
+}
+
+// runOffsets decodes a range of pixels that starts with a block.
+func (w *worker) runOffsets(batch *hostBatch, frame, from, to int) {
+	place, rule := &batch.frames[frame], &batch.rule
+	for ; from < to; from += offsetPixels {
+		pixels := batch.span(frame, from, min(from+offsetPixels, to))
+		stored := w.stored[:pixels.count*rule.pixelBytes]
+		byteoffset.Decode(rule.set, stored, rule.pixelBytes, batch.data, place.offsetBlock(batch.words, from/offsetPixels))
+		rule.apply(&w.record, pixels, stored)
 	}
 }
 

@@ -17,13 +17,14 @@ const (
 	Absent        Encoding = iota // no data: every pixel becomes Bad, and the record stays zero
 	Plain                         // little-endian pixels, at a multiple of the pixel size
 	BitshuffleLZ4                 // a chunk of HDF5 filter 32008, at any offset
+	ByteOffsets                   // the compressed pixels of a CBF file, at any offset
 )
 
 // A Frame says where one frame lies in the data buffer.
 type Frame struct {
 	Encoding Encoding
 
-	// Offset is where plain pixels start, or a chunk's verbatim tail of Pixels%8 pixels.
+	// Offset is where plain pixels or byte offsets start, or a chunk's verbatim tail of Pixels%8 pixels.
 	Offset uint32
 
 	// BlockPixels is the size of each block but the last.
@@ -31,6 +32,7 @@ type Frame struct {
 
 	// Starts is the position in Index.Words of the frame's Blocks+1 offsets into the data buffer.
 	// Block i is the LZ4 bytes from offset i, plus 4 for the length word, up to offset i+1.
+	// Byte offsets have no length word, and the value of the pixel before each block follows the offsets.
 	Starts, Blocks uint32
 
 	_ [3]uint32
@@ -77,12 +79,14 @@ func (x *Index) Bytes() []byte {
 func (x *Index) Outline() any {
 	type outline struct {
 		pixels, pixelBytes, count, words int
-		plain                            bool
+		plain, byteOffsets               bool
 		blockPixels                      uint32
 	}
 	o := outline{pixels: x.Pixels, pixelBytes: x.PixelBytes, count: x.Count, words: len(x.Words)}
 	for _, frame := range x.Frames() {
 		switch {
+		case frame.Encoding == ByteOffsets:
+			o.byteOffsets = true
 		case frame.Encoding != BitshuffleLZ4:
 			o.plain = true
 		case o.blockPixels == 0:

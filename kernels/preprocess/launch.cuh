@@ -4,7 +4,7 @@
 #define SATURATED 0x7fffffffu
 #define ORDERED(value) ((u32)(value) ^ 0x80000000u)
 
-enum { ABSENT, PLAIN, BITSHUFFLE_LZ4 };
+enum { ABSENT, PLAIN, BITSHUFFLE_LZ4, BYTE_OFFSETS };
 
 // These three mirror Frame, Record and gpuParams in Go.
 typedef struct __attribute__((aligned(16))) {

@@ -5,6 +5,7 @@
 //                       its pixels from there (planes.cuh), so the bit planes never reach device memory
 //   decode, expand_N    the same in two passes, through scratch, for blocks too large for that
 //   plain               frames that are uncompressed or absent
+//   byte_offsets        a group decodes one block of a CBF file
 //
 // N is the width of a pixel in bits. A chunk's verbatim tail goes to the group after its last block.
 
@@ -153,6 +154,42 @@ KERNEL plain(ARGUMENTS) {
     if (job.frame.encoding == PLAIN) finish_plain(data + job.frame.offset + (u64)start * params.pixel_bytes, start, count, &job, &params, &tally);
     if (job.frame.encoding == ABSENT && job.pixels) {
         for (u32 i = LANE; i < count; i += LANES) job.pixels[start + i] = BAD;
+    }
+    submit(warp, tally, job.record);
+}
+
+INLINE u32 little_endian(GLOBAL const u8 *at) { return at[0] | (u32)at[1] << 8 | (u32)at[2] << 16 | (u32)at[3] << 24; }
+
+// Returns the low bits of the difference that starts with an escape, and its size.
+INLINE uint2 wide_difference(GLOBAL const u8 *at) {
+    const u32 two = at[1] | (u32)at[2] << 8;
+    if (two != 0x8000) return PAIR((two ^ 0x8000) - 0x8000, 3);
+    const u32 four = little_endian(at + 3);
+    return four != 0x80000000u ? PAIR(four, 7) : PAIR(little_endian(at + 7), 15);
+}
+
+// Each turn takes a pixel for each lane, up to and with the first whose difference is wide. The host
+// has checked that the block's bytes hold its pixels.
+KERNEL byte_offsets(ARGUMENTS) {
+    BEGIN
+    const bool mine = job.frame.encoding == BYTE_OFFSETS;
+    GLOBAL const u32 *words = index + job.frame.starts + job.part;
+    u32 at = mine ? words[0] : 0, before = mine ? words[job.frame.blocks + 1] : 0, first = job.part * job.frame.block_pixels;
+    const u32 end = mine ? min(first + job.frame.block_pixels, params.pixels) : 0;
+    Tally tally = {0};
+    while (first < end) {
+        const u32 pixel = first + LANE, lead = pixel < end ? data[at + LANE] : 0;
+        const u32 last = min(first_lane(lanes_where(warp, lead == 0x80)), (u32)LANES - 1);
+        const uint2 difference = LANE == last && lead == 0x80 ? wide_difference(data + at + LANE) : PAIR((lead ^ 0x80) - 0x80, 1);
+        const u32 sum = before + running_sum(warp, difference.x);
+        if (LANE <= last && pixel < end) {
+            const u32 stored = sum & ~0u >> (32 - 8 * params.pixel_bytes);
+            const u32 value = finish_pixel(stored, job.mask && job.mask[pixel / 8] >> pixel % 8 & 1, &params, &tally);
+            if (job.pixels) job.pixels[pixel] = value;
+        }
+        before = from_lane(warp, sum, last);
+        at += last + from_lane(warp, difference.y, last);
+        first += last + 1;
     }
     submit(warp, tally, job.record);
 }

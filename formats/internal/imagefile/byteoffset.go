@@ -1,79 +1,80 @@
 package imagefile
 
 import (
-	"bytes"
 	"crypto/md5"
 	"encoding/base64"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/kernels"
+	"github.com/pixelbaton/baton/formats/internal/md5lanes"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
-func checkMD5(stored []byte, digest string) error {
-	if want, err := base64.StdEncoding.DecodeString(digest); err == nil && len(want) == md5.Size && md5.Sum(stored) != [md5.Size]byte(want) {
-		return errors.New("its pixels fail their MD5 checksum")
+// A section is the pixels of a CBF file as they are stored. Its digest is nil if it has no MD5.
+type section struct {
+	start, size int64
+	digest      *[md5.Size]byte
+	byteOffsets bool
+}
+
+func digestOf(text string) *[md5.Size]byte {
+	if digest, err := base64.StdEncoding.DecodeString(text); err == nil && len(digest) == md5.Size {
+		return (*[md5.Size]byte)(digest)
 	}
 	return nil
 }
 
-func (h *Header) decodeByteOffsets(dst []byte, section *io.SectionReader, digest string) error {
-	stored := input.Borrow(int(section.Size()))
-	defer input.Recycle(stored)
-	if _, err := io.ReadFull(section, *stored); err != nil {
-		return err
+// PackedSize returns the size of the byte offsets that [File.ReadPacked] gives, or 0 if the image has
+// none, is no larger when plain, or has dummies to be marked.
+func (image *Image) PackedSize() int64 {
+	_, _, _, marks := image.dummies()
+	if s := image.section; s.byteOffsets && s.size < int64(image.Size()) && !marks {
+		return s.size
 	}
-	if err := checkMD5(*stored, digest); err != nil {
-		return err
-	}
-	switch h.Bytes {
-	case 1:
-		return addDifferences(dst, *stored)
-	case 2:
-		return addDifferences(kernels.View[uint16](dst), *stored)
-	}
-	return addDifferences(kernels.View[uint32](dst), *stored)
+	return 0
 }
 
-// addDifferences undoes byte-offset compression: each pixel is the one before plus a difference of
-// 1, 2, 4 or 8 bytes, where the least value of one width announces the next.
-func addDifferences[T uint8 | uint16 | uint32](pixels []T, src []byte) error {
-	var value T
-	at := 0
-	for i := range pixels {
-		if at >= len(src) {
-			return fmt.Errorf("its data ends after %d of %d pixels", i, len(pixels))
+// SharesChecksum reports whether the image costs less if others are read at the same time.
+func (image *Image) SharesChecksum() bool {
+	return image.section.digest != nil && md5lanes.Shares(image.section.size)
+}
+
+// readSection fills stored, checks it, and returns the index of its pixels.
+func (image *Image) readSection(stored []byte, content io.ReaderAt) (index preprocess.Index, err error) {
+	s := &image.section
+	if image.tailUnseen {
+		if _, err := cbfTail(content, image.end); err != nil {
+			return index, err
 		}
-		difference := int64(int8(src[at]))
-		if at++; difference == math.MinInt8 {
-			var size int
-			difference, size = wideDifference(src[at:])
-			if at += size; at > len(src) {
-				return fmt.Errorf("its data ends inside pixel %d of %d", i, len(pixels))
+	}
+	if _, err := io.ReadFull(io.NewSectionReader(content, s.start, s.size), stored); err != nil {
+		return index, err
+	}
+	if s.digest != nil {
+		sum := md5lanes.Start(stored)
+		defer func() {
+			if sum() != *s.digest {
+				err = errors.New("its pixels fail their MD5 checksum")
 			}
-		}
-		value += T(difference)
-		pixels[i] = value
+		}()
 	}
-	if left := bytes.TrimRight(src[at:], "\x00"); len(left) > 0 {
-		return fmt.Errorf("%d bytes are left after its last pixel", len(left))
+	if index.Reset(1, image.Width*image.Height, image.Bytes); s.byteOffsets {
+		err = index.SetByteOffsets(0, 0, stored)
 	}
-	return nil
+	return index, err
 }
 
-// wideDifference returns a difference and its size, which may exceed that of src.
-func wideDifference(src []byte) (difference int64, size int) {
-	var padded [2 + 4 + 8]byte
-	copy(padded[:], src)
-	if short := int16(binary.LittleEndian.Uint16(padded[:])); short != math.MinInt16 {
-		return int64(short), 2
+func (image *Image) decodeSection(dst []byte, content io.ReaderAt) error {
+	if !image.section.byteOffsets {
+		_, err := image.readSection(dst, content)
+		return err
 	}
-	if long := int32(binary.LittleEndian.Uint32(padded[2:])); long != math.MinInt32 {
-		return int64(long), 6
+	stored := input.Borrow(int(image.section.size))
+	defer input.Recycle(stored)
+	index, err := image.readSection(*stored, content)
+	if err == nil {
+		index.Unpack(dst, 0, *stored)
 	}
-	return int64(binary.LittleEndian.Uint64(padded[6:])), len(padded)
+	return err
 }

@@ -85,11 +85,7 @@ func (image *Image) parseCBF(content io.ReaderAt) error {
 	// looked for only where they are needed.
 	_, far := content.(*unpacker)
 	if far && (c["_axis.id"] != nil || image.Series.Geometry.Distance != 0 || !strings.Contains(header, "written by CBFlib")) {
-		decode := image.decode
-		image.decode = func(dst []byte, content io.ReaderAt) error {
-			_, err := cbfTail(content, image.end)
-			return cmp.Or(err, decode(dst, content))
-		}
+		image.tailUnseen = true
 	} else if tail, err := cbfTail(content, image.end); err != nil {
 		return err
 	} else if strings.Contains(tail, "_") {
@@ -147,21 +143,12 @@ func (image *Image) locateCBF(c cif, mime string, start int64) error {
 		return err
 	}
 	const longestDifference = 1 + 2 + 4 + 8
-	pixels, digest := int64(image.Width*image.Height), fields["content-md5"]
+	pixels := int64(image.Width * image.Height)
 	if size < pixels || size > min(longestDifference*pixels, maxFileBytes) || compression == "none" && size != int64(image.Size()) {
 		return fmt.Errorf("it claims %d bytes for %d pixels", size, pixels)
 	}
-	image.end = start + size
-	image.decode = func(dst []byte, content io.ReaderAt) error {
-		stored := io.NewSectionReader(content, start, size)
-		if compression != "none" {
-			return image.decodeByteOffsets(dst, stored, digest)
-		}
-		if _, err := io.ReadFull(stored, dst); err != nil {
-			return err
-		}
-		return checkMD5(dst, digest)
-	}
+	image.section = section{start: start, size: size, digest: digestOf(fields["content-md5"]), byteOffsets: compression != "none"}
+	image.end, image.decode = start+size, image.decodeSection
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/pixelbaton/baton/formats/internal/input"
+	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
 var gzipMagic, bzip2Magic = []byte{0x1F, 0x8B}, []byte("BZh")
@@ -141,6 +142,15 @@ func (f *File) Decode(dst []byte, image *Image) error {
 	}
 	image.markDummies(dst)
 	return f.Verify()
+}
+
+// ReadPacked fills dst, of the image's PackedSize, with byte offsets. It checks all that Decode does.
+func (f *File) ReadPacked(dst []byte, image *Image) (preprocess.Index, error) {
+	index, err := image.readSection(dst, f.content)
+	if err != nil {
+		return index, f.fault(err)
+	}
+	return index, f.Verify()
 }
 
 // Verify unpacks the rest of a compressed file, whose checksum comes last.

@@ -79,6 +79,10 @@ type Image struct {
 	decode func(dst []byte, content io.ReaderAt) error
 	dummy  dummy
 
+	// These are of a CBF file. With tailUnseen, what follows the pixels is checked when they are read.
+	section    section
+	tailUnseen bool
+
 	// Monitors are looked for in the header's keys, and in its free texts.
 	keys  keys
 	cif   cif

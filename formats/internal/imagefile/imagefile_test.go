@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/pixelbaton/baton/internal/testkit/filetest"
+	"github.com/pixelbaton/baton/kernels"
 	"github.com/pixelbaton/baton/messages"
 )
 
@@ -135,7 +136,10 @@ func TestUncompressedCBF(t *testing.T) {
 func TestDifferencesOfEachWidth(t *testing.T) {
 	stored := []byte("\x7f" + "\x80\x80\xff" + "\x80\x00\x80\x00\x80\xff\xff" + "\x80\x00\x80\x00\x00\x00\x80\x00\x00\x00\x80\x00\x00\x00\x00")
 	got := make([]uint32, 4)
-	if err := addDifferences(got, stored); err != nil || !slices.Equal(got, []uint32{127, 1<<32 - 1, 1<<32 - 32769, 1<<31 - 32769}) {
+	image := Image{Header: Header{Width: 4, Height: 1}, section: section{size: int64(len(stored)), byteOffsets: true}}
+	image.Bytes = 4
+	err := image.decodeSection(kernels.AsBytes(got), bytes.NewReader(stored))
+	if err != nil || !slices.Equal(got, []uint32{127, 1<<32 - 1, 1<<32 - 32769, 1<<31 - 32769}) {
 		t.Errorf("got %v and %v", got, err)
 	}
 }

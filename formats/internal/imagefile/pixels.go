@@ -42,19 +42,25 @@ func (h *Header) setFloatDummy(dummy frame.Dummy) {
 // includes 0 means that there is none.
 type dummy struct{ value, margin float64 }
 
-// markDummies turns dummies into the type's error marker, which the pixel rule leaves out of every figure.
-func (image *Image) markDummies(pixels []byte) {
+// dummies returns the range of the values that must become the type's error marker, if any must.
+func (image *Image) dummies() (low, high, marker float64, found bool) {
 	if image.Float || image.Bytes > 4 || math.Abs(image.dummy.value) <= image.dummy.margin {
-		return
+		return 0, 0, 0, false
 	}
 	least, greatest := 0.0, math.Ldexp(1, 8*image.Bytes)-1
-	marker := greatest
+	marker = greatest
 	if image.Signed {
 		least, greatest = -(greatest+1)/2, (greatest-1)/2
 		marker = least
 	}
-	low, high := max(math.Ceil(image.dummy.value-image.dummy.margin), least), min(math.Floor(image.dummy.value+image.dummy.margin), greatest)
-	if low > high || high < 0 && image.Series.MaskNegative {
+	low, high = max(math.Ceil(image.dummy.value-image.dummy.margin), least), min(math.Floor(image.dummy.value+image.dummy.margin), greatest)
+	return low, high, marker, low <= high && (high >= 0 || !image.Series.MaskNegative)
+}
+
+// markDummies turns dummies into the type's error marker, which the pixel rule leaves out of every figure.
+func (image *Image) markDummies(pixels []byte) {
+	low, high, marker, found := image.dummies()
+	if !found {
 		return
 	}
 	switch image.Bytes {

@@ -137,19 +137,21 @@ func Unpack(batch *messages.Batch) (frames []Frame) {
 			f.Err = errs[i]
 		}
 		if f.Err == nil {
-			f.decode(buffer, &meta.Index, meta.Index.Frames()[i])
+			f.decode(buffer, &meta.Index, i)
 		}
 		frames = append(frames, f)
 	}
 	return frames
 }
 
-func (f *Frame) decode(buffer []byte, index *preprocess.Index, place preprocess.Frame) {
+func (f *Frame) decode(buffer []byte, index *preprocess.Index, i int) {
 	const headerBytes = 12
 	f.Pixels = make([]byte, index.Pixels*index.PixelBytes)
-	switch place.Encoding {
+	switch place := index.Frames()[i]; place.Encoding {
 	case preprocess.Plain:
 		copy(f.Pixels, buffer[place.Offset:][:len(f.Pixels)])
+	case preprocess.ByteOffsets:
+		index.Unpack(f.Pixels, i, buffer)
 	case preprocess.BitshuffleLZ4:
 		chunk := buffer[index.Words[place.Starts]-headerBytes : int(place.Offset)+index.Pixels%8*index.PixelBytes]
 		if f.Chunk = true; bitshuffle.Decode(f.Pixels, chunk, index.PixelBytes, bitshuffle.LZ4, 0) != nil {

@@ -16,6 +16,9 @@ type Frame struct {
 	// Chunk is nil for a plain frame.
 	Chunk []byte
 
+	// ByteOffsets stores a frame that has no Chunk as a CBF file does.
+	ByteOffsets bool
+
 	// BadBlocks lists the damaged blocks in rising order, each as 1 + its number.
 	BadBlocks []uint32
 
@@ -57,6 +60,12 @@ func (b *Batch) Launch() (*preprocess.Params, [][]byte) {
 				panic(err)
 			}
 			data = append(data, frame.Chunk...)
+		case frame.ByteOffsets:
+			stored := ByteOffsets(frame.Values)
+			if err := index.SetByteOffsets(i, len(data), stored); err != nil {
+				panic(err)
+			}
+			data = append(data, stored...)
 		case frame.Values != nil:
 			data = append(data, make([]byte, -len(data)&(b.Type.Bytes-1))...)
 			index.SetPlain(i, len(data))

@@ -61,12 +61,12 @@ func drawRule(t *rapid.T, random *rand.Rand, pixels int) Rule {
 }
 
 func drawFrame(t *rapid.T, random *rand.Rand, batch *Batch, damage bool) Frame {
-	form := rapid.SampledFrom([]string{"ordinary", "erratic", "plain", "ordinary", "absent"}).Draw(t, "form")
+	form := rapid.SampledFrom([]string{"ordinary", "erratic", "plain", "ordinary", "byte offsets", "absent"}).Draw(t, "form")
 	if form == "absent" {
 		return Frame{}
 	}
 	frame := Frame{Values: Values(random, batch.Rule, batch.Pixels), Gap: rapid.IntRange(0, 19).Draw(t, "gap")}
-	if form == "plain" {
+	if frame.ByteOffsets = form == "byte offsets"; frame.ByteOffsets || form == "plain" {
 		return frame
 	}
 	compress := Ordinary

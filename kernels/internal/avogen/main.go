@@ -19,6 +19,9 @@ func main() {
 			join(avx512, elementBytes)
 			split(elementBytes)
 		}
+	case "byteoffset":
+		sumShort()
+		addShort()
 	case "lz4block":
 		decodeLZ4()
 	case "preprocess":

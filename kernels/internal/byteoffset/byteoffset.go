@@ -1,0 +1,98 @@
+// Package byteoffset undoes the byte-offset compression of CBF. Each pixel is the one before plus a
+// difference of 1, 2, 4 or 8 bytes, where the least value of one width announces the next.
+package byteoffset
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/pixelbaton/baton/internal/isa"
+	"github.com/pixelbaton/baton/kernels"
+)
+
+//go:generate go run -C ../avogen . -pkg byteoffset -out ../byteoffset/generated_amd64.s -stubs ../byteoffset/generated_amd64.go byteoffset
+
+// stepPixels is how many pixels are taken one by one where vectors stop.
+const stepPixels = 32
+
+// A Place lies between two pixels. Before is the value of the first of them, modulo 2³².
+type Place struct {
+	Offset int
+	Before uint32
+}
+
+// Skip passes over so many pixels, and returns the place after them. If the data ends first, it passes
+// fewer, and the offset is beyond the end if that lies inside a pixel.
+func Skip(set isa.Set, src []byte, from Place, pixels int) (to Place, passed int) {
+	at, value, step := from.Offset, from.Before, stepFor(set, pixels)
+	for passed < pixels && at < len(src) {
+		done, sum := sumShort(set, src[at:min(at+pixels-passed, len(src))])
+		at, passed, value = at+done, passed+done, value+sum
+		for end := min(passed+step, pixels); passed < end && at < len(src); passed++ {
+			difference := int32(int8(src[at]))
+			if at++; difference == math.MinInt8 {
+				if difference, at = wideDifference(src, at); at > len(src) {
+					break
+				}
+			}
+			value += uint32(difference)
+		}
+	}
+	return Place{at, value}, passed
+}
+
+// Decode fills dst with the pixels of 1, 2 or 4 bytes that follow a place. [Skip] must have passed them.
+func Decode(set isa.Set, dst []byte, pixelBytes int, src []byte, from Place) {
+	switch pixelBytes {
+	case 1:
+		addEach(dst, src, from)
+	case 2:
+		addEach(kernels.View[uint16](dst), src, from)
+	default:
+		for pixels := kernels.View[uint32](dst); len(pixels) > 0; {
+			done := addShort(set, pixels, src[from.Offset:][:len(pixels)], from.Before)
+			if done > 0 {
+				from = Place{from.Offset + done, pixels[done-1]}
+			}
+			end := min(done+stepFor(set, len(pixels)), len(pixels))
+			from, pixels = addEach(pixels[done:end], src, from), pixels[end:]
+		}
+	}
+}
+
+func stepFor(set isa.Set, pixels int) int {
+	if set == isa.Portable {
+		return pixels
+	}
+	return stepPixels
+}
+
+func addEach[T uint8 | uint16 | uint32](pixels []T, src []byte, from Place) Place {
+	at, value := from.Offset, from.Before
+	for i := range pixels {
+		difference := int32(int8(src[at]))
+		if at++; difference == math.MinInt8 {
+			difference, at = wideDifference(src, at)
+		}
+		value += uint32(difference)
+		pixels[i] = T(value)
+	}
+	return Place{at, value}
+}
+
+// wideDifference returns the low bits of the difference after an escape, and its end, which may be beyond that of src.
+func wideDifference(src []byte, at int) (difference int32, end int) {
+	const longest = 2 + 4 + 8
+	if src = src[at:]; len(src) < longest {
+		var padded [longest]byte
+		copy(padded[:], src)
+		src = padded[:]
+	}
+	if short := int16(binary.LittleEndian.Uint16(src)); short != math.MinInt16 {
+		return int32(short), at + 2
+	}
+	if long := int32(binary.LittleEndian.Uint32(src[2:])); long != math.MinInt32 {
+		return long, at + 6
+	}
+	return int32(binary.LittleEndian.Uint32(src[6:])), at + longest
+}

@@ -1,0 +1,56 @@
+package preprocess_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/pixelbaton/baton/internal/testkit/preprocesstest"
+	"github.com/pixelbaton/baton/kernels/preprocess"
+)
+
+func TestByteOffsetsUnpackWhereverTheyArePlaced(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, kind := range preprocesstest.Types {
+		for _, pixels := range []int{1, 33, 2048, 2049, 600_001} {
+			values := preprocesstest.Values(random, preprocesstest.Rule{Type: kind, Limit: kind.NoLimit()}, pixels)
+			stored := preprocesstest.ByteOffsets(values)
+			var own, joined preprocess.Index
+			own.Reset(1, pixels, kind.Bytes)
+			if err := own.SetByteOffsets(0, 3, append(slices.Clone(stored), 0, 0)); err != nil {
+				t.Fatal(err)
+			}
+			joined.Reset(2, pixels, kind.Bytes)
+			joined.Place(1, &own, 0, 4)
+			data := append(make([]byte, 3+4), stored...)
+			if !bytes.Equal(joined.Stored(1, data), stored) || !bytes.Equal(joined.Unpack(nil, 1, data), kind.Store(values)) {
+				t.Errorf("%d pixels of %v differ", pixels, kind)
+			}
+			if size, most := int64(len(own.Bytes())), preprocess.MostIndexBytes(1, pixels); size > most {
+				t.Errorf("the index of %d pixels has %d bytes, and the most is said to be %d", pixels, size, most)
+			}
+		}
+	}
+}
+
+func TestByteOffsetsOfTheWrongLengthAreRefused(t *testing.T) {
+	const pixels, wide = 5000, 4100
+	values := append(make([]int64, wide), slices.Repeat([]int64{1 << 20}, pixels-wide)...)
+	stored := preprocesstest.ByteOffsets(values)
+	for want, data := range map[string][]byte{
+		"its data ends after 0 of 5000 pixels":    nil,
+		"its data ends after 2048 of 5000 pixels": stored[:2048],
+		"its data ends inside pixel 4100 of 5000": stored[:wide+6],
+		"its data ends after 4101 of 5000 pixels": stored[:wide+7],
+		"its data ends after 4999 of 5000 pixels": stored[:len(stored)-1],
+		"2 bytes are left after its last pixel":   append(slices.Clone(stored), 0, 1, 0),
+	} {
+		var index preprocess.Index
+		index.Reset(1, pixels, 4)
+		if err := index.SetByteOffsets(0, 0, data); fmt.Sprint(err) != want || index.Frames()[0].Encoding != preprocess.Absent {
+			t.Errorf("got %v and %+v, want %s", err, index.Frames()[0], want)
+		}
+	}
+}
