@@ -172,6 +172,36 @@ func TestAFileThatIsNeverClosedIsWhole(t *testing.T) {
 	expectWhole(t, 1500, 1500)
 }
 
+// The frames fill several flushes, each of which is written while the caller changes the lists that it lent.
+func TestLongListsAreCopiedWhileEarlierOnesAreWritten(t *testing.T) {
+	t.Chdir(t.TempDir())
+	w := create(t, "results.h5", nexus.Options{})
+	spots, own := make([]nexus.Spot, 3000), []float64{0}
+	profile := &nexus.Profile{Max: 1, Sum: make([]int64, 70), Count: make([]int64, 70), Mean: make([]float64, 70)}
+	for i := range 300 {
+		for j := range spots {
+			spots[j] = nexus.Spot{X: float64(i), Y: float64(j), Resolution: float64(j % 3), Intensity: int64(i * j), Pixels: int32(i + j), Peak: int32(i - j)}
+		}
+		for bin := range profile.Sum {
+			profile.Sum[bin], profile.Count[bin], profile.Mean[bin] = int64(i+bin), int64(i-bin), float64(i*bin)
+		}
+		own[0] = float64(i)
+		check(t, w.Add(nexus.Frame{
+			Number: i, Spots: &nexus.Spots{List: spots[:3000-7*i]}, Profile: profile, Results: nexus.Results{Values: []nexus.Value{{Path: "own", Data: own}}},
+		}))
+	}
+	check(t, w.Close())
+	filetest.Python(t, ".", expecting+`
+f = h5py.File("results.h5")
+i, j = np.indices((300, 3000))
+has = j < 3000 - 7 * i
+holds(f, "spots", x=i[has], y=j[has], resolution=np.where(j % 3, j % 3, nan)[has], intensity=(i * j)[has], pixels=(i + j)[has], peak=(i - j)[has])
+holds(f, "peaks", nPeaks=has.sum(1), peakXPosRaw=(i - 0.5) * has, peakYPosRaw=(j - 0.5) * has, peakTotalIntensity=i * j * has)
+holds(f, "profile", sum=(i + j)[:, :70], count=(i - j)[:, :70], mean=(i * j)[:, :70])
+holds(f, "results", own=i[:, 0])
+`)
+}
+
 func TestRunningOutOfRoomLeavesAWholeFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var usual syscall.Rlimit

@@ -188,3 +188,27 @@ func TestHeadersTakeBoundedRoom(t *testing.T) {
 	m.known["/t@last"] = spell([]int32{3999})
 	expect(t, `describe(h5py.File("a.h5"))`, m.String())
 }
+
+// The index's nodes are filled long after they were put, and so change bytes that are on their way to the file.
+func TestLargeTablesAreWrittenInTheBackground(t *testing.T) {
+	m := newModel(create(t), 8)
+	plain := m.addTable("/plain", Shape{Element: int64(0), Row: []uint64{512}, ChunkRows: 8})
+	ragged := m.addTable("/ragged", Shape{Element: 1.5, Row: []uint64{64}, ChunkRows: 32, Ragged: true})
+	grow := func() {
+		for start := m.w.end(); m.w.end() < start+(maxBehind+2)*maxTail; {
+			m.add(plain, m.IntN(100), 512)
+			m.add(ragged, m.IntN(20), m.IntN(500))
+		}
+	}
+	var c copies
+	grow()
+	check(m.w.Flush())
+	shown := m.String()
+	limited(int(m.w.end())+2*maxTail, func() {
+		if grow(); !errors.Is(m.w.Close(), unix.EFBIG) {
+			t.Errorf("closing gave %v", m.w.Close())
+		}
+	})
+	c.keep(present(), shown)
+	c.expect(t)
+}
