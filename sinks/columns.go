@@ -136,9 +136,14 @@ func (p *part) appendAll(text []byte, field *schema.Field, value reflect.Value) 
 		}
 		text = append(text, ' ')
 	}
-	if p.list == nil || p.record >= 0 {
+	switch numbers, plain := reflect.TypeAssert[[]float64](value); {
+	case plain && !field.Marks() && field.Decimals < 0: // a profile's thousands of bins are spared the cost of reflection
+		for _, number := range numbers {
+			text = append(appendFloat(text, field, number), ' ')
+		}
+	case p.list == nil || p.record >= 0:
 		field.Elements(value, add)
-	} else {
+	default:
 		for i := range value.Len() {
 			field.Elements(p.path.In(reflect.Indirect(value.Index(i))), add)
 		}

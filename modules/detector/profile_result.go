@@ -152,7 +152,10 @@ func (m *ProfileMean) Add(p RadialProfile) bool {
 		m.sums[i].add(p.Sums[i])
 	}
 	for i := range p.Bins {
-		m.sums[i].add(sumsOf(p.Bins[i]))
+		sums, bin := &m.sums[i], &p.Bins[i]
+		sums.Signal += float64(bin.Sum)
+		sums.Weight += bin.Weight()
+		sums.Pixels += float64(bin.Count)
 	}
 	for i, cell := range p.Cake {
 		m.cake[i].add(convertSums[float64](cell))
