@@ -76,8 +76,9 @@ func (a array) storedBytes() int {
 func (a array) store(buffer []byte, offset int, index *preprocess.Index, position int) error {
 	room := buffer[offset : offset+a.storedBytes()]
 	if a.staysChunk() {
-		copy(room, a.data)
-		return index.SetChunk(position, offset, room)
+		arrival := preprocess.Arrive(room)
+		arrival.Add(a.data)
+		return index.SetArrived(position, offset, &arrival)
 	}
 	if err := a.element.ReadSamples(room, a.decode); err != nil {
 		return err

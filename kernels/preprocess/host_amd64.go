@@ -91,3 +91,17 @@ func (r *rule) finish() {
 		fence()
 	}
 }
+
+func copyPastCache(to, from []byte) {
+	const line = 64
+	head := int(-uintptr(unsafe.Pointer(unsafe.SliceData(to))) % line)
+	lines := (len(to) - head) / line
+	if isa.Best() == isa.Portable || lines < 1 {
+		copy(to, from)
+		return
+	}
+	end := head + lines*line
+	copy(to[:head], from)
+	copyLines(&to[head], &from[head:end][0], lines)
+	copy(to[end:], from[end:])
+}

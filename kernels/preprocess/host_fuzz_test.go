@@ -44,7 +44,17 @@ func FuzzSetChunk(f *testing.F) {
 		size := preprocesstest.Types[int(typeNumber)%len(preprocesstest.Types)].Bytes
 		var index preprocess.Index
 		index.Reset(1, int(pixels), size)
-		if err := index.SetChunk(0, offset, slices.Clip(chunk)); err != nil {
+		var arrived preprocess.Index
+		arrived.Reset(1, int(pixels), size)
+		arrival := preprocess.Arrive(make([]byte, len(chunk)))
+		for piece := range slices.Chunk(chunk, 1+int(typeNumber)) {
+			arrival.Add(piece)
+		}
+		err, arrivalErr := index.SetChunk(0, offset, slices.Clip(chunk)), arrived.SetArrived(0, offset, &arrival)
+		if (err == nil) != (arrivalErr == nil) || !slices.Equal(index.Words, arrived.Words) {
+			t.Fatalf("whole, the chunk gives %v, and in pieces %v", err, arrivalErr)
+		}
+		if err != nil {
 			if index.Frames()[0] != (preprocess.Frame{}) {
 				t.Fatal("a refused frame is not absent")
 			}

@@ -76,3 +76,6 @@ func ruleInt32AVX512(stored *byte, vectors int, mask *byte, pixels *int32, strea
 
 // fence orders streamed stores before any later store, so that other cores see them.
 func fence()
+
+//go:noescape
+func copyLines(to *byte, from *byte, lines int)

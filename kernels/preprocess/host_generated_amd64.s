@@ -2484,3 +2484,23 @@ next:
 TEXT ·fence(SB), NOSPLIT, $0
 	SFENCE
 	RET
+
+// func copyLines(to *byte, from *byte, lines int)
+// Requires: AVX, MMX+
+TEXT ·copyLines(SB), NOSPLIT, $0-24
+	MOVQ to+0(FP), AX
+	MOVQ from+8(FP), CX
+	MOVQ lines+16(FP), DX
+
+line:
+	VMOVDQU  (CX), Y0
+	VMOVNTDQ Y0, (AX)
+	VMOVDQU  32(CX), Y0
+	VMOVNTDQ Y0, 32(AX)
+	ADDQ     $0x40, AX
+	ADDQ     $0x40, CX
+	DECQ     DX
+	JNZ      line
+	SFENCE
+	VZEROUPPER
+	RET

@@ -9,3 +9,5 @@ func (r *rule) narrowVectors(record *Record, s span, planes []byte, stride int) 
 }
 
 func (*rule) finish() {}
+
+func copyPastCache(to, from []byte) { copy(to, from) }

@@ -106,6 +106,10 @@ func (x *Index) SetPlain(frame, offset int) {
 // SetChunk records that a frame is the given bitshuffle-LZ4 chunk, which lies at an offset in the
 // data buffer. If the chunk's framing is broken, it says how and leaves the frame absent.
 func (x *Index) SetChunk(frame, offset int, chunk []byte) error {
+	return x.setChunk(frame, offset, chunk, nil)
+}
+
+func (x *Index) setChunk(frame, offset int, chunk []byte, lengths *lookahead) error {
 	blockPixels, err := x.blockPixels(chunk)
 	if err != nil {
 		return err
@@ -114,8 +118,10 @@ func (x *Index) SetChunk(frame, offset int, chunk []byte) error {
 	if blocks > len(chunk)/lengthBytes {
 		return fmt.Errorf("the chunk is cut short: %d bytes cannot hold %d blocks", len(chunk), blocks)
 	}
-	lengths := newLookahead(chunk, blocks)
-	defer lengths.release()
+	if lengths == nil {
+		lengths = newLookahead(chunk, blocks)
+		defer lengths.release()
+	}
 	words, at := slices.Grow(x.Words, blocks+1), headerBytes
 	for block := range blocks {
 		words = append(words, uint32(offset+at))

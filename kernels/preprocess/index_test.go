@@ -3,6 +3,7 @@ package preprocess_test
 import (
 	"encoding/binary"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -14,9 +15,10 @@ import (
 // of every size.
 func TestBlocksAreLocatedAmongDecoys(t *testing.T) {
 	const blockPixels = 8
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16)) // for several teams
 	random := rand.New(rand.NewPCG(1, 0))
 	for round := range 200 {
-		blocks := 500 + random.IntN(300)
+		blocks := 500 + random.IntN(300) + round%2*random.IntN(4000)
 		chunk := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, uint64(blocks*blockPixels)), blockPixels)
 		var starts []uint32
 		for range blocks {
@@ -36,6 +38,15 @@ func TestBlocksAreLocatedAmongDecoys(t *testing.T) {
 		}
 		if got := index.Words[index.Frames()[0].Starts:]; !slices.Equal(got, starts) {
 			t.Fatalf("round %d: the blocks start at %v, want %v", round, got, starts)
+		}
+		index.Reset(1, blocks*blockPixels, 1)
+		place := kerneltest.Guarded(t, make([]byte, len(chunk)))
+		arrival := preprocess.Arrive(place)
+		for piece := range slices.Chunk(chunk, 1+random.IntN(1<<random.IntN(20))) {
+			arrival.Add(piece)
+		}
+		if err := index.SetArrived(0, 0, &arrival); err != nil || !slices.Equal(place, chunk) || !slices.Equal(index.Words[index.Frames()[0].Starts:], starts) {
+			t.Fatalf("round %d: the chunk that arrived in pieces differs: %v", round, err)
 		}
 		if index.SetChunk(0, 0, kerneltest.Guarded(t, chunk[:len(chunk)-1-random.IntN(20)])) == nil {
 			t.Fatalf("round %d: a chunk that is cut short was accepted", round)

@@ -42,10 +42,10 @@ func (c *piece) isBitshuffleLZ4() bool {
 	return settings.codec == bitshuffle.LZ4 && settings.elementBytes == c.source.Type.Bytes
 }
 
-// ReadChunk reads the chunk of a plan for which Chunk is true.
-func (p *Plan) ReadChunk(dst []byte) error {
+// ReadChunk reads, from an offset, the chunk of a plan for which Chunk is true.
+func (p *Plan) ReadChunk(dst []byte, offset int) error {
 	c := &p.pieces[0]
-	if err := c.read(dst, 0); err != nil {
+	if err := c.read(dst, offset); err != nil {
 		return input.Damaged(p.File, err)
 	}
 	return nil

@@ -32,6 +32,7 @@ func main() {
 			}
 		}
 		fence()
+		copyLines()
 	default:
 		log.Fatalf("no assembly for package %q", flag.Arg(0))
 	}
