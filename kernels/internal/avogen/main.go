@@ -20,7 +20,7 @@ func main() {
 			split(elementBytes)
 		}
 	case "byteoffset":
-		sumShort()
+		skipShort()
 		addShort()
 	case "lz4block":
 		decodeLZ4()

@@ -24,11 +24,11 @@ type Place struct {
 // Skip passes over so many pixels, and returns the place after them. If the data ends first, it passes
 // fewer, and the offset is beyond the end if that lies inside a pixel.
 func Skip(set isa.Set, src []byte, from Place, pixels int) (to Place, passed int) {
-	at, value, step := from.Offset, from.Before, stepFor(set, pixels)
+	at, value := from.Offset, from.Before
 	for passed < pixels && at < len(src) {
-		done, sum := sumShort(set, src[at:min(at+pixels-passed, len(src))])
-		at, passed, value = at+done, passed+done, value+sum
-		for end := min(passed+step, pixels); passed < end && at < len(src); passed++ {
+		read, done, sum := skipShort(set, src[at:], pixels-passed)
+		at, passed, value = at+read, passed+done, value+sum
+		for end := min(passed+stepPixels, pixels); passed < end && at < len(src); passed++ {
 			difference := int32(int8(src[at]))
 			if at++; difference == math.MinInt8 {
 				if difference, at = wideDifference(src, at); at > len(src) {
@@ -43,28 +43,36 @@ func Skip(set isa.Set, src []byte, from Place, pixels int) (to Place, passed int
 
 // Decode fills dst with the pixels of 1, 2 or 4 bytes that follow a place. [Skip] must have passed them.
 func Decode(set isa.Set, dst []byte, pixelBytes int, src []byte, from Place) {
-	switch pixelBytes {
-	case 1:
+	switch {
+	case pixelBytes == 1:
 		addEach(dst, src, from)
-	case 2:
+	case pixelBytes == 2:
 		addEach(kernels.View[uint16](dst), src, from)
+	case set == isa.Portable:
+		addEach(kernels.View[uint32](dst), src, from)
 	default:
 		for pixels := kernels.View[uint32](dst); len(pixels) > 0; {
-			done := addShort(set, pixels, src[from.Offset:][:len(pixels)], from.Before)
+			done := addShort(pixels, src[from.Offset:][:len(pixels)], from.Before)
 			if done > 0 {
 				from = Place{from.Offset + done, pixels[done-1]}
 			}
-			end := min(done+stepFor(set, len(pixels)), len(pixels))
+			end := min(done+stepPixels, len(pixels))
 			from, pixels = addEach(pixels[done:end], src, from), pixels[end:]
 		}
 	}
 }
 
-func stepFor(set isa.Set, pixels int) int {
-	if set == isa.Portable {
-		return pixels
+// skipWords is skipShort for the whole words of one-byte differences that src starts with.
+func skipWords(src []byte, most int) (read, passed int, sum uint32) {
+	const ones, pairs, evenBytes = 0x0101010101010101, 0x0001000100010001, 0x00ff00ff00ff00ff
+	for src = src[:min(most, len(src))]; read+8 <= len(src); read += 8 {
+		raised := binary.LittleEndian.Uint64(src[read:]) ^ 0x80*ones // by 128, so that an escape is 0
+		if (raised-ones)&^raised&(0x80*ones) != 0 {
+			break
+		}
+		sum += uint32((raised&evenBytes + raised>>8&evenBytes) * pairs >> 48)
 	}
-	return stepPixels
+	return read, read, sum - 128*uint32(read)
 }
 
 func addEach[T uint8 | uint16 | uint32](pixels []T, src []byte, from Place) Place {

@@ -2,6 +2,7 @@ package byteoffset
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -36,6 +37,14 @@ func FuzzEachSetMatchesAPlainLoop(f *testing.F) {
 		for _, before := range []int{0, 15, 16, 31, 32, 290} {
 			f.Add(slices.Concat(rise[:before], []byte(wide), fall, []byte(wide[:len(wide)/2])))
 		}
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for i := range 200 { // with escapes that are dense, and lie across the edges of vectors
+		src := make([]byte, 100+i)
+		for at := range src {
+			src[at] = []byte{0x80, 0, byte(random.Int())}[min(random.IntN(2+i%20), 2)]
+		}
+		f.Add(src)
 	}
 	f.Fuzz(func(t *testing.T, src []byte) {
 		want, ends := wholePixels(src)

@@ -4,10 +4,10 @@
 
 package byteoffset
 
-// sumShortAVX2 adds up to count differences, 32 at a time, until it meets a wide one.
+// skipShortAVX2 passes over vectors until a difference has more than two bytes. Beyond has a bit for each byte of the last that is not read.
 //
 //go:noescape
-func sumShortAVX2(src *byte, count int) (done int, sum uint32)
+func skipShortAVX2(src *byte, size int, most int) (read int, passed int, sum uint32, beyond uint64)
 
 // addShortAVX2 decodes up to count pixels, 16 at a time, until it meets a wide difference.
 //

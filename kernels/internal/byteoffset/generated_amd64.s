@@ -4,42 +4,80 @@
 
 #include "textflag.h"
 
-// func sumShortAVX2(src *byte, count int) (done int, sum uint32)
-// Requires: AVX, AVX2, MMX+
-TEXT ·sumShortAVX2(SB), $0-28
+// func skipShortAVX2(src *byte, size int, most int) (read int, passed int, sum uint32, beyond uint64)
+// Requires: AVX, AVX2, BMI, BMI2, MMX+
+TEXT ·skipShortAVX2(SB), $0-56
 	MOVQ         src+0(FP), AX
-	MOVQ         count+8(FP), CX
-	XORL         DX, DX
-	MOVL         $0x80808080, BX
-	VMOVD        BX, X0
+	MOVQ         size+8(FP), CX
+	MOVQ         most+16(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	XORL         DI, DI
+	XORL         R8, R8
+	MOVL         $0x80808080, R9
+	VMOVD        R9, X0
 	VPBROADCASTD X0, Y0
 	VPXOR        Y1, Y1, Y1
 	VPXOR        Y2, Y2, Y2
-	ANDQ         $-32, CX
-	JZ           end
+	MOVQ         $0x00000007, R9
+	SUBQ         $0x22, CX
+	SUBQ         $0x20, DX
 
 vector:
-	PREFETCHT0 2048(AX)(DX*1)
-	VPXOR      (AX)(DX*1), Y0, Y3
+	CMPQ       BX, CX
+	JG         end
+	CMPQ       SI, DX
+	JG         end
+	LEAQ       (AX)(BX*1), R10
+	PREFETCHT0 2048(R10)
+	VPXOR      (R10), Y0, Y3
 	VPCMPEQB   Y1, Y3, Y4
-	VPTEST     Y4, Y4
-	JNZ        end
-	VPSADBW    Y1, Y3, Y3
-	VPADDQ     Y3, Y2, Y2
-	ADDQ       $0x20, DX
-	CMPQ       DX, CX
-	JB         vector
+	VPMOVMSKB  Y4, R11
+	ANDNQ      R11, R8, R11
+	XORL       R12, R12
+	MOVQ       SI, R13
+	MOVQ       DI, R14
+	TESTQ      R11, R11
+	JZ         done
+
+escape:
+	TZCNTQ  R11, R12
+	MOVWQSX 1(R10)(R12*1), R15
+	CMPQ    R15, $-32768
+	JE      end
+	LEAQ    128(R14)(R15*1), R14
+	MOVBQSX 1(R10)(R12*1), R15
+	SUBQ    R15, R14
+	MOVBQSX 2(R10)(R12*1), R15
+	SUBQ    R15, R14
+	SUBQ    $0x02, R13
+	SHLXQ   R12, R9, R12
+	ANDNQ   R11, R12, R11
+	JNZ     escape
+
+done:
+	VPSADBW Y1, Y3, Y3
+	VPADDQ  Y3, Y2, Y2
+	SHRQ    $0x20, R12
+	MOVQ    R12, R8
+	MOVQ    R14, DI
+	LEAQ    32(R13), SI
+	ADDQ    $0x20, BX
+	JMP     vector
 
 end:
-	MOVQ         DX, done+16(FP)
+	MOVQ         BX, read+24(FP)
+	MOVQ         SI, passed+32(FP)
+	MOVQ         R8, beyond+48(FP)
 	VEXTRACTI128 $0x01, Y2, X0
 	VPADDQ       X0, X2, X2
 	VPSRLDQ      $0x08, X2, X0
 	VPADDQ       X0, X2, X2
 	VMOVQ        X2, AX
-	SHLQ         $0x07, DX
-	SUBQ         DX, AX
-	MOVL         AX, sum+24(FP)
+	ADDQ         AX, DI
+	SHLQ         $0x07, BX
+	SUBQ         BX, DI
+	MOVL         DI, sum+40(FP)
 	VZEROUPPER
 	RET
 

@@ -8,18 +8,19 @@ import (
 	"github.com/pixelbaton/baton/internal/isa"
 )
 
-// sumShort adds up the whole vectors of one-byte differences that src starts with.
-func sumShort(set isa.Set, src []byte) (done int, sum uint32) {
+// skipShort passes over some of the short differences that src starts with, and adds them up.
+func skipShort(set isa.Set, src []byte, most int) (read, passed int, sum uint32) {
 	if set == isa.Portable {
-		return 0, 0
+		return skipWords(src, most)
 	}
-	return sumShortAVX2(unsafe.SliceData(src), len(src))
+	read, passed, sum, beyond := skipShortAVX2(unsafe.SliceData(src), len(src), most)
+	for ; beyond != 0; beyond >>= 1 { // the assembly has corrected for these bytes, as for all others
+		read, passed, sum = read+1, passed+1, sum+uint32(int8(src[read]))
+	}
+	return read, passed, sum
 }
 
-// addShort decodes those, into as many pixels as src has bytes at most.
-func addShort(set isa.Set, pixels []uint32, src []byte, before uint32) (done int) {
-	if set == isa.Portable {
-		return 0
-	}
+// addShort decodes the whole vectors of one-byte differences that src starts with.
+func addShort(pixels []uint32, src []byte, before uint32) (done int) {
 	return addShortAVX2(unsafe.SliceData(pixels), unsafe.SliceData(src), len(src), before)
 }

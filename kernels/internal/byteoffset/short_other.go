@@ -4,6 +4,8 @@ package byteoffset
 
 import "github.com/pixelbaton/baton/internal/isa"
 
-func sumShort(isa.Set, []byte) (done int, sum uint32) { return 0, 0 }
+func skipShort(_ isa.Set, src []byte, most int) (read, passed int, sum uint32) {
+	return skipWords(src, most)
+}
 
-func addShort(isa.Set, []uint32, []byte, uint32) (done int) { return 0 }
+func addShort([]uint32, []byte, uint32) (done int) { return 0 }
