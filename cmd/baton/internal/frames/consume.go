@@ -52,6 +52,7 @@ type consumer struct {
 // Consume sends every record to the outputs. However the records end, it finishes every file and
 // prints the summary. If they fail before the first, earlier results and reports stay as they were.
 func Consume(records iter.Seq2[*Record, error], o Outputs) error {
+	collectSeldom()
 	c := &consumer{seriesList: newSeriesList(&o, newTally(&o))}
 	if c.tally.keeper = o.Keeper; o.live() {
 		c.tally.skipped = o.Stream.Skipped
