@@ -32,8 +32,7 @@ func (p *Params) Place(strongList, scratch []byte, ends []uint32, room []Pixel) 
 }
 
 func (s *search) place(pixels []strong.Pixel, spans []span, room []Pixel) {
-	spans = spansOf(pixels, spans, s.listWidth)
-	join(pixels, spans, s.listWidth)
+	spans = s.join(pixels, spans)
 	var groups int32
 	for i, own := range spans[:len(spans)-1] {
 		group := groups

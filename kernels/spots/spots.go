@@ -117,6 +117,7 @@ type search struct {
 	*Params
 	layout    *isolate.Layout
 	listWidth uint32
+	columns   []column
 	iceRings  []float64
 }
 
@@ -126,7 +127,8 @@ func newSearch(p *Params) search {
 		s.layout = isolate.NewLayout(p.Width, p.Height, p.Panel.Setup(p.Width, p.Height), 0)
 	}
 	width, _ := s.layout.Size()
-	if s.listWidth = uint32(width); p.IceWidth != 0 {
+	s.listWidth, s.columns = uint32(width), make([]column, width)
+	if p.IceWidth != 0 {
 		s.iceRings = ice.Rings(math.Inf(1))
 	}
 	return s
@@ -149,8 +151,7 @@ func (s *search) inFrame(pixels []strong.Pixel) []strong.Pixel {
 
 // find counts the spots of a frame that pass the filters, and stores those that there is room for.
 func (s *search) find(pixels []strong.Pixel, spans []span, room []Spot) int {
-	spans = spansOf(pixels, spans, s.listWidth)
-	join(pixels, spans, s.listWidth)
+	spans = s.join(pixels, spans)
 	found := 0
 	for first, own := range spans[:len(spans)-1] {
 		if int(own.root) != first || own.next == 0 && int(spans[first+1].first-own.first) < s.MinSize {
