@@ -23,9 +23,10 @@ func (x *Index) SetByteOffsets(frame, offset int, stored []byte) error {
 	var place byteoffset.Place
 	for block := range blocks {
 		words[starts+block], words[starts+blocks+1+block] = uint32(offset+place.Offset), place.Before
-		first, passed := block*offsetPixels, 0
+		first := block * offsetPixels
 		count := min(offsetPixels, x.Pixels-first)
-		switch place, passed = byteoffset.Skip(set, stored, place, count); {
+		next, passed := byteoffset.Skip(set, stored, place, count)
+		switch place = next; {
 		case place.Offset > len(stored):
 			return fmt.Errorf("its data ends inside pixel %d of %d", first+passed, x.Pixels)
 		case passed < count:
