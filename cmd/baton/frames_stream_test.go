@@ -48,6 +48,72 @@ func TestRealStreamMessagesGiveTheManifestsResults(t *testing.T) {
 	})
 }
 
+// unevenDetector sends series of V1 and of V2 back to back, of which one is aborted. A relay holds up each of the
+// connections in turn, so that the others overtake it. It is the writer too, and says whether it got what it sent.
+const unevenDetector = `
+import json, random, signal, socket, struct, sys, threading, time, zmq
+signal.alarm(60)
+connections = int(sys.argv[1])
+detector = zmq.Context().socket(zmq.PUSH)
+handshakes = detector.get_monitor_socket(zmq.EVENT_HANDSHAKE_SUCCEEDED)
+port = detector.bind_to_random_port("tcp://127.0.0.1")
+relay = socket.create_server(("127.0.0.1", 0))
+print("tcp://127.0.0.1:%d" % relay.getsockname()[1], flush=True)
+def copy(source, sink, delays):
+    while data := source.recv(4096):
+        time.sleep(delays.choice([0, 0, 0, 0.02]))
+        sink.sendall(data)
+for seed in range(connections):
+    near, far = relay.accept()[0], socket.create_connection(("127.0.0.1", port))
+    for ends in (near, far), (far, near):
+        threading.Thread(target=copy, args=(*ends, random.Random(seed)), daemon=True).start()
+    handshakes.recv_multipart()
+def cbor(value):
+    head = lambda kind, number: struct.pack(">BI", kind << 5 | 26, number)
+    if isinstance(value, dict): return head(5, len(value)) + b"".join(cbor(k) + cbor(v) for k, v in value.items())
+    if isinstance(value, tuple): return head(6, value[0]) + cbor(value[1])
+    if isinstance(value, list): return head(4, len(value)) + b"".join(map(cbor, value))
+    if isinstance(value, str): return head(3, len(value)) + value.encode()
+    return head(2, len(value)) + value if isinstance(value, bytes) else head(0, value)
+sent = []
+for series, count in enumerate([20, 20, 7, 20], 1):
+    v1 = lambda kind, **more: json.dumps({"htype": kind + "-1.0", "series": series, **more}).encode()
+    v2 = lambda kind, **more: [cbor({"type": kind, "series_id": series, **more})]
+    padding, frames = "x" * 50_000, [bytes([series * 20 + number]) * 4096 for number in range(count)]
+    if series % 2:
+        sent += [[v1("dheader"), b'{"nimages":20}', padding.encode()]]
+        sent += [[v1("dimage", frame=n), b'{"shape":[64,64],"type":"uint8"}', f] for n, f in enumerate(frames)] + [[v1("dseries_end")]]
+    else:
+        sent += [v2("start", number_of_images=20, user_data=padding)]
+        sent += [v2("image", image_id=n, data={"a": (40, [[64, 64], (64, f)])}) for n, f in enumerate(frames)] + [v2("end")]
+for message in sent:
+    detector.send_multipart(message)
+writer = zmq.Context().socket(zmq.PULL)
+writer.connect(sys.argv[2])
+print([writer.recv_multipart() for _ in sent] == sent, flush=True)
+`
+
+func TestSeveralConnectionsGiveEveryFrameAndForwardInOrder(t *testing.T) {
+	forward := freeLoopbackAddress(t)
+	detector := startPython(t, "zmq", unevenDetector, "6", forward)
+	detector.Scan()
+	live := launchBaton(t, "frames", detector.Text(), "--connections", "6", "--forward", forward, "--series", "4", "--json", "--device", "cpu")
+	if !detector.Scan() || detector.Text() != "True" {
+		t.Errorf("the writer says %q of getting what was sent", detector.Text())
+	}
+	var want []frameLine
+	for series, count := range []int{20, 20, 7, 20} {
+		for number := range 20 {
+			line := frameLine{"series": float64(series + 1), "frame": float64(number), "status": "missing"}
+			if number < count {
+				line["status"], line["max"] = "ok", float64(20*(series+1)+number)
+			}
+			want = append(want, line)
+		}
+	}
+	expectFrames(t, live.ends(exitFailed, "67 ok", "13 missing").lines(), want)
+}
+
 func TestAReplayThroughAForwarderEqualsItsFile(t *testing.T) {
 	master := smallDataSet(t)
 	flags := []string{"--json", "--checksum", "--spots", "--device", "cpu"}
@@ -58,7 +124,7 @@ func TestAReplayThroughAForwarderEqualsItsFile(t *testing.T) {
 	}
 
 	replay := launchBaton(t, "replay", master, "--bind", "0", "--rate", "200", "--series", "2", "--count", fmt.Sprint(len(looped)))
-	first := launchBaton(t, append([]string{"frames", replay.after("playing on "), "--series", "2", "--forward", "0"}, flags...)...)
+	first := launchBaton(t, append([]string{"frames", replay.after("playing on "), "--series", "2", "--forward", "0", "--connections", "3"}, flags...)...)
 	second := launchBaton(t, append([]string{"frames", first.after("forwarding on "), "--series", "2"}, flags...)...)
 	expectFrames(t, first.ends(exitDone).lines(), append(looped, looped...))
 	expectFrames(t, second.ends(exitDone).lines(), append(looped, looped...))

@@ -126,6 +126,13 @@ func newBench(t *testing.T, options Options) *bench {
 	return b
 }
 
+// overOneAndSeveral runs a test with each number of connections.
+func overOneAndSeveral(t *testing.T, test func(t *testing.T, connections int)) {
+	for _, connections := range []int{1, 5} {
+		t.Run(fmt.Sprint(connections), func(t *testing.T) { test(t, connections) })
+	}
+}
+
 func (b *bench) send(all ...[][]byte) {
 	b.Helper()
 	for _, parts := range all {

@@ -9,8 +9,13 @@ import (
 // message that is wrongly numbered cannot hold up those behind it.
 const lookahead = 4
 
-// overtakenWait is how long a message waits for those that the detector sent before it, and that may be lost.
-const overtakenWait = 5 * time.Second
+// How long a message waits for those that the detector may have sent before it. Nothing but a whole series can
+// precede a detector's first start, and only a series that runs on past its count has more after its last frame.
+const (
+	overtakenWait  = 5 * time.Second
+	firstStartWait = 250 * time.Millisecond
+	lastEndWait    = 50 * time.Millisecond
+)
 
 // A lane holds the next messages of one connection, which keeps their order.
 type lane struct {
@@ -33,6 +38,9 @@ type merge struct {
 
 	// progress is when the newest message that has passed came. Waits count from there.
 	progress time.Duration
+
+	// quiet says that the connections whose lanes have room were just found to have nothing. Only then is a wait over.
+	quiet bool
 }
 
 func newMerge(connections int) merge {
@@ -51,67 +59,65 @@ func (m *merge) empty() bool {
 // put takes a message for a lane that is not full.
 func (m *merge) put(connection int, r *incoming) {
 	l := &m.lanes[connection]
-	l.held, l.dead = append(l.held, r), false
+	l.held, l.dead, m.quiet = append(l.held, r), false, false
 }
 
 // restart notes that the detector went away, and so may count its series from the beginning again.
 func (m *merge) restart() { m.last = mark{} }
 
-// take returns the next message, or nil if it has to wait. With hurry it does not.
+// take returns the next message, or nil if it has to wait. With hurry it waits only for quiet.
 func (m *merge) take(open *series, listened time.Duration, hurry bool) *incoming {
 	if m.last.kind == otherEvent {
 		open = nil // that of a detector which has gone
 	}
-	from, first := m.earliest(open)
+	from, first := m.earliest(open, false)
 	if first == nil {
 		return nil
 	}
-	wait := m.wait(open, first)
-	if wait == 0 {
-		return m.pass(from)
-	}
-	goesOn := first.kind == imageEvent && m.last.kind != endEvent && first.series == m.last.series
-	if !hurry && slices.ContainsFunc(m.lanes, func(l lane) bool { return !m.full(l) && (!l.dead || !goesOn) }) {
-		if listened-max(first.listened, m.progress) < wait {
-			return nil
+	if wait := m.wait(open, first); wait > 0 {
+		goesOn := first.kind == imageEvent && m.last.kind != endEvent && first.series == m.last.series
+		if slices.ContainsFunc(m.lanes, func(l lane) bool { return !m.full(l) && (!l.dead || !goesOn) }) {
+			if !m.quiet || !hurry && listened-max(first.listened, m.progress) < wait {
+				return nil
+			}
+			for i, l := range m.lanes {
+				m.lanes[i].dead = wait == overtakenWait && len(l.held) == 0 && slices.ContainsFunc(m.lanes, m.full)
+			}
 		}
-		for i, l := range m.lanes {
-			m.lanes[i].dead = len(l.held) == 0 && slices.ContainsFunc(m.lanes, m.full)
-		}
+		from, _ = m.earliest(open, true)
 	}
-	if late := slices.IndexFunc(m.lanes, func(l lane) bool { return len(l.held) > 0 && m.late(open, l.held[0]) }); late >= 0 {
-		return m.pass(late)
+	r := m.lanes[from].held[0]
+	if m.progress = max(m.progress, r.listened); r.kind != otherEvent && !m.late(open, r) {
+		m.last = r.mark()
 	}
-	return m.pass(from)
+	m.quiet = m.quiet && !m.full(m.lanes[from])
+	m.lanes[from].held = slices.Delete(m.lanes[from].held, 0, 1)
+	return r
 }
 
 // earliest finds the message that should have been sent first. Any before it in its lane were, whatever they say.
-func (m *merge) earliest(open *series) (from int, first *incoming) {
-	var least place
+// With unblock, a late message that heads a full lane comes first, since the one that is due may be behind it.
+func (m *merge) earliest(open *series, unblock bool) (from int, first *incoming) {
+	var least [6]uint64
 	for i, l := range m.lanes {
-		for _, r := range l.held {
-			if p := m.place(open, r); first == nil || slices.Compare(p[:], least[:]) < 0 {
-				from, first, least = i, r, p
+		for j, r := range l.held {
+			// Series follow the last one's number upwards and round, so those of a restarted detector come last.
+			const overdue, current, later, unknown = 0, 1, 2, 3
+			place := [6]uint64{later, r.series - m.last.series, uint64(r.kind), r.number, uint64(j), uint64(r.listened)}
+			switch {
+			case r.kind == otherEvent && (open == nil || j > 0): // it may follow a start to come, and hurries nothing before it
+				place[0] = unknown
+			case r.kind == otherEvent || open.awaits(r.event):
+				place[0], place[1] = current, 0
+			case unblock && j == 0 && m.full(l) && m.late(open, r):
+				place[0], place[1] = overdue, r.series
+			}
+			if first == nil || slices.Compare(place[:], least[:]) < 0 {
+				from, first, least = i, r, place
 			}
 		}
 	}
 	return from, first
-}
-
-// A place sorts messages: the open series, then the others from the last one's number upwards and round.
-type place [5]uint64
-
-func (m *merge) place(open *series, r *incoming) place {
-	const current, later, unknown = 0, 1, 2
-	switch {
-	case r.kind == otherEvent && open == nil: // it may follow a start that is still to come
-		return place{unknown}
-	case r.kind == otherEvent:
-		return place{current}
-	case open.awaits(r.event):
-		return place{current, 0, uint64(r.kind), r.number, uint64(r.listened)}
-	}
-	return place{later, r.series - m.last.series, uint64(r.kind), r.number, uint64(r.listened)}
 }
 
 // wait returns how long the earliest message waits for others, which is 0 if it is its turn.
@@ -123,20 +129,20 @@ func (m *merge) wait(open *series, r *incoming) time.Duration {
 		r.kind == startEvent && m.last.kind == endEvent && r.series == m.last.series+1:
 		return 0
 	case r.kind == endEvent && awaited && open.frames > 0 && uint64(open.next) == open.frames:
-		return heartbeat // only a series that runs on past its count has more
+		return lastEndWait
 	case r.kind == startEvent && m.last.kind == otherEvent:
-		return 5 * heartbeat // only a whole series could come before it
+		return firstStartWait
 	}
 	return overtakenWait
 }
 
-// late reports whether a message's turn is over. It would sort last, and block its lane. It is early
-// instead if its start is here, as when a detector uses a number again.
+// late reports whether a message's turn is over. It is early instead if its start is here, as when a detector
+// uses a number again.
 func (m *merge) late(open *series, r *incoming) bool {
 	if r.kind != imageEvent && r.kind != endEvent || open.awaits(r.event) {
 		return false
 	}
-	if r.series >= m.last.series && !(r.kind == imageEvent && open.owns(r.event)) {
+	if r.series >= m.last.series && !open.owns(r.event) {
 		return false
 	}
 	return !slices.ContainsFunc(m.lanes, func(l lane) bool {
@@ -144,21 +150,12 @@ func (m *merge) late(open *series, r *incoming) bool {
 	})
 }
 
-func (m *merge) pass(connection int) *incoming {
-	l := &m.lanes[connection]
-	r := l.held[0]
-	l.held = slices.Delete(l.held, 0, 1)
-	if m.progress = max(m.progress, r.listened); r.kind != otherEvent {
-		m.last = r.mark()
-	}
-	return r
-}
-
 // discard frees the messages that are held.
 func (m *merge) discard() {
-	for i := range m.lanes {
-		for len(m.lanes[i].held) > 0 {
-			m.pass(i).free()
+	for i, l := range m.lanes {
+		for _, r := range l.held {
+			r.free()
 		}
+		m.lanes[i].held = nil
 	}
 }

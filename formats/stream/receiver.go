@@ -94,7 +94,7 @@ func (r *receiver) receive(ctx context.Context) error {
 		if next := r.merge.take(r.open, r.listened, false); next != nil {
 			err = r.pass(ctx, next)
 		} else {
-			err = r.listen()
+			err = r.listen(heartbeat)
 		}
 		if ctx.Err() != nil {
 			err = errors.Join(err, r.drain(ctx, err == nil))
@@ -106,8 +106,8 @@ func (r *receiver) receive(ctx context.Context) error {
 	return io.EOF
 }
 
-// listen waits a heartbeat for messages on the connections whose lanes have room.
-func (r *receiver) listen() error {
+// listen waits for messages on the connections whose lanes have room.
+func (r *receiver) listen(wait time.Duration) error {
 	sockets := make([]*zmq.Socket, len(r.links))
 	for i, l := range r.merge.lanes {
 		if !r.merge.full(l) {
@@ -115,7 +115,7 @@ func (r *receiver) listen() error {
 		}
 	}
 	began := time.Now()
-	ready, err := zmq.Poll(sockets, heartbeat)
+	ready, err := zmq.Poll(sockets, wait)
 	now := time.Now()
 	if r.listened += now.Sub(began); err != nil {
 		return err
@@ -135,7 +135,7 @@ func (r *receiver) listen() error {
 	if len(ready) > 0 {
 		return nil
 	}
-	if r.out != nil {
+	if r.merge.quiet = true; r.out != nil {
 		r.out.tend()
 	}
 	if !r.merge.empty() {
@@ -154,7 +154,7 @@ func (r *receiver) drain(ctx context.Context, forward bool) (err error) {
 		next := r.merge.take(r.open, r.listened, time.Now().After(deadline))
 		switch {
 		case next == nil:
-			if err := r.listen(); err != nil {
+			if err := r.listen(min(max(time.Until(deadline), 0), heartbeat)); err != nil {
 				return err
 			}
 			continue

@@ -176,21 +176,23 @@ func TestTheStreamGoesOnAfterLibzmqHangsUp(t *testing.T) {
 }
 
 func TestARestartedDetectorIsNoFault(t *testing.T) {
-	b := newBench(t, Options{Series: 2})
-	b.send(startOf(1, 1), frameOf(1, 0), endOf(1))
-	b.read(1)
-	address := b.detector.Address()
-	err := b.detector.Close(10 * time.Second)
-	time.Sleep(2 * retryWait)
-	if err == nil {
-		b.detector, err = zmq.Listen(zmq.Push, address, zmq.Options{Wait: 20 * time.Second})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	b.send(startOf(1, 1), frameOf(1, 0), endOf(1))
-	b.expect("1/a/0 uint16 0")
-	b.expectSkipped(Skipped{})
+	overOneAndSeveral(t, func(t *testing.T, connections int) {
+		b := newBench(t, Options{Connections: connections, Series: 2})
+		b.send(startOf(1, 1), frameOf(1, 0), endOf(1))
+		b.read(1)
+		address := b.detector.Address()
+		err := b.detector.Close(10 * time.Second)
+		time.Sleep(2 * retryWait)
+		if err == nil {
+			b.detector, err = zmq.Listen(zmq.Push, address, zmq.Options{Wait: 20 * time.Second})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.send(startOf(1, 1), frameOf(1, 0), endOf(1))
+		b.expect("1/a/0 uint16 0")
+		b.expectSkipped(Skipped{})
+	})
 }
 
 func longSeries(frames int) (all [][][]byte, lines []string) {
@@ -203,17 +205,19 @@ func longSeries(frames int) (all [][][]byte, lines []string) {
 }
 
 func TestSlowAnalysisLosesNothingAndMemoryStaysBounded(t *testing.T) {
-	const backlog = 5 * messageOverhead
-	b := newBench(t, Options{Series: 1, Backlog: backlog})
-	all, lines := longSeries(100)
-	b.send(all...)
-	room := &b.source.receiver.budget
-	b.await("a full backlog", func() bool { return room.full(0) })
-	time.Sleep(4 * heartbeat)
-	if held := room.held.Load(); held > backlog+2*messageOverhead {
-		t.Errorf("%d bytes are held", held)
-	}
-	b.expect(lines...)
+	overOneAndSeveral(t, func(t *testing.T, connections int) {
+		const backlog = 5 * messageOverhead
+		b := newBench(t, Options{Connections: connections, Series: 1, Backlog: backlog})
+		all, lines := longSeries(100)
+		b.send(all...)
+		room := &b.source.receiver.budget
+		b.await("a full backlog", func() bool { return room.full(0) })
+		time.Sleep(4 * heartbeat)
+		if held := room.held.Load(); held > backlog+2*messageOverhead {
+			t.Errorf("%d bytes are held", held)
+		}
+		b.expect(lines...)
+	})
 }
 
 func TestForwardingNeverWaitsForAnalysis(t *testing.T) {
