@@ -77,7 +77,10 @@ func (t *Tables) addSeries(results Results) error {
 func (t *Tables) isEmpty() bool { return t.added+t.outline.series.rows == 0 }
 
 // Write gives the file the rows that have been added.
-func (t *Tables) Write() { t.detach()() }
+func (t *Tables) Write() {
+	t.detach()()
+	t.pending, t.other = t.other, t.pending // the memory of one batch is enough
+}
 
 // detach returns Write for the rows so far. More may be added while that runs, but nothing else may be done.
 func (t *Tables) detach() (write func()) {

@@ -63,7 +63,7 @@ type Writer struct {
 	file   *h5file.Writer
 	tables *Tables
 
-	// flushed gives the outcome of the flush that runs in the background, and is nil if there is none. That has the file until then.
+	// flushed is nil unless a flush is in the background, which has the file to itself until it gives its outcome here.
 	flushed chan error
 
 	began         time.Time
