@@ -67,7 +67,7 @@ func TestLeavingAStreamEndsAFillThatWaits(t *testing.T) {
 	wantNothingLeft(t, system)
 }
 
-func TestFillsThatShareDoubleOnlyTheDefaultWindow(t *testing.T) {
+func TestFillsThatShareWidenOnlyTheDefaultWindow(t *testing.T) {
 	system := start(t, baton.WithDevices("cpu"))
 	for window, want := range map[int]int{0: 2 * system.Window(), 2: 2} {
 		limit, batches, full := guarded(t), batchesOf(3*want, 1), make(chan struct{})
