@@ -11,6 +11,17 @@ import (
 	"github.com/pixelbaton/baton/kernels/preprocess"
 )
 
+// inPieces copies bytes to a place, in pieces of all sizes that also cut wide differences.
+func inPieces(place, stored []byte, pixels int) *preprocess.OffsetArrival {
+	arrival, random := preprocess.ArriveAsOffsets(place, pixels), rand.New(rand.NewPCG(2, 0))
+	for len(stored) > 0 {
+		size := min(random.IntN(2<<random.IntN(14)), len(stored))
+		arrival.Add(slices.Clone(stored[:size]))
+		stored = stored[size:]
+	}
+	return &arrival
+}
+
 func TestByteOffsetsUnpackWhereverTheyArePlaced(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for _, kind := range preprocesstest.Types {
@@ -19,12 +30,12 @@ func TestByteOffsetsUnpackWhereverTheyArePlaced(t *testing.T) {
 			stored := preprocesstest.ByteOffsets(values)
 			var own, joined preprocess.Index
 			own.Reset(1, pixels, kind.Bytes)
-			if err := own.SetByteOffsets(0, 3, append(slices.Clone(stored), 0, 0)); err != nil {
+			data := make([]byte, 3+4+len(stored)+2)
+			if err := own.SetByteOffsets(0, 3, inPieces(data[3+4:], append(slices.Clone(stored), 0, 0), pixels)); err != nil {
 				t.Fatal(err)
 			}
 			joined.Reset(2, pixels, kind.Bytes)
 			joined.Place(1, &own, 0, 4)
-			data := append(make([]byte, 3+4), stored...)
 			if !bytes.Equal(joined.Stored(1, data), stored) || !bytes.Equal(joined.Unpack(nil, 1, data), kind.Store(values)) {
 				t.Errorf("%d pixels of %v differ", pixels, kind)
 			}
@@ -49,7 +60,7 @@ func TestByteOffsetsOfTheWrongLengthAreRefused(t *testing.T) {
 	} {
 		var index preprocess.Index
 		index.Reset(1, pixels, 4)
-		if err := index.SetByteOffsets(0, 0, data); fmt.Sprint(err) != want || index.Frames()[0].Encoding != preprocess.Absent {
+		if err := index.SetByteOffsets(0, 0, inPieces(make([]byte, len(data)), data, pixels)); fmt.Sprint(err) != want || index.Frames()[0].Encoding != preprocess.Absent {
 			t.Errorf("got %v and %+v, want %s", err, index.Frames()[0], want)
 		}
 	}

@@ -40,39 +40,56 @@ func (image *Image) SharesChecksum() bool {
 	return image.section.digest != nil && md5lanes.Shares(image.section.size)
 }
 
-// readSection fills stored, checks it, and returns the index of its pixels.
-func (image *Image) readSection(stored []byte, content io.ReaderAt) (index preprocess.Index, err error) {
+// readSection has read fill stored, and checks that.
+func (image *Image) readSection(stored []byte, content io.ReaderAt, read func(io.Reader) error) error {
 	s := &image.section
 	if image.tailUnseen {
 		if _, err := cbfTail(content, image.end); err != nil {
-			return index, err
+			return err
 		}
 	}
-	if _, err := io.ReadFull(io.NewSectionReader(content, s.start, s.size), stored); err != nil {
-		return index, err
+	if err := read(io.NewSectionReader(content, s.start, s.size)); err != nil {
+		return err
 	}
-	if s.digest != nil {
-		sum := md5lanes.Start(stored)
-		defer func() {
-			if sum() != *s.digest {
-				err = errors.New("its pixels fail their MD5 checksum")
+	if s.digest != nil && md5lanes.Sum(stored) != *s.digest {
+		return errors.New("its pixels fail their MD5 checksum")
+	}
+	return nil
+}
+
+// readByteOffsets fills stored, and returns the index of its pixels.
+func (image *Image) readByteOffsets(stored []byte, content io.ReaderAt) (index preprocess.Index, err error) {
+	const pieceBytes = 256 << 10 // which stay in a core's own cache
+	index.Reset(1, image.Width*image.Height, image.Bytes)
+	arrival := preprocess.ArriveAsOffsets(stored, index.Pixels)
+	err = image.readSection(stored, content, func(from io.Reader) error {
+		spare := input.Borrow(pieceBytes)
+		defer input.Recycle(spare)
+		for left := len(stored); left > 0; left -= pieceBytes {
+			piece := (*spare)[:min(left, pieceBytes)]
+			if _, err := io.ReadFull(from, piece); err != nil {
+				return err
 			}
-		}()
-	}
-	if index.Reset(1, image.Width*image.Height, image.Bytes); s.byteOffsets {
-		err = index.SetByteOffsets(0, 0, stored)
+			arrival.Add(piece)
+		}
+		return nil
+	})
+	if err == nil {
+		err = index.SetByteOffsets(0, 0, &arrival)
 	}
 	return index, err
 }
 
 func (image *Image) decodeSection(dst []byte, content io.ReaderAt) error {
 	if !image.section.byteOffsets {
-		_, err := image.readSection(dst, content)
-		return err
+		return image.readSection(dst, content, func(from io.Reader) error {
+			_, err := io.ReadFull(from, dst)
+			return err
+		})
 	}
 	stored := input.Borrow(int(image.section.size))
 	defer input.Recycle(stored)
-	index, err := image.readSection(*stored, content)
+	index, err := image.readByteOffsets(*stored, content)
 	if err == nil {
 		index.Unpack(dst, 0, *stored)
 	}

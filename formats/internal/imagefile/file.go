@@ -146,7 +146,7 @@ func (f *File) Decode(dst []byte, image *Image) error {
 
 // ReadPacked fills dst, of the image's PackedSize, with byte offsets. It checks all that Decode does.
 func (f *File) ReadPacked(dst []byte, image *Image) (preprocess.Index, error) {
-	index, err := image.readSection(dst, f.content)
+	index, err := image.readByteOffsets(dst, f.content)
 	if err != nil {
 		return index, f.fault(err)
 	}

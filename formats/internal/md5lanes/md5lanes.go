@@ -30,9 +30,8 @@ var shared = pool{set: isa.Best()}
 // Shares reports whether sums of so many bytes gain from being under way at once.
 func Shares(bytes int64) bool { return shared.shares(bytes) }
 
-// Start begins a sum, and returns a function that waits for it. Until then the data must not change.
-// It never waits for others to share with.
-func Start(data []byte) (wait func() [md5.Size]byte) { return shared.start(data) }
+// Sum is [md5.Sum]. It joins the sums that are under way, and never waits for others to come.
+func Sum(data []byte) [md5.Size]byte { return shared.sum(data) }
 
 // A pool has a goroutine for each group of streams, which ends with its last.
 type pool struct {
@@ -53,11 +52,16 @@ type stream struct {
 
 func (p *pool) shares(bytes int64) bool { return p.set != isa.Portable && bytes >= leastBytes }
 
-func (p *pool) start(data []byte) func() [md5.Size]byte {
+func (p *pool) sum(data []byte) [md5.Size]byte {
 	if !p.shares(int64(len(data))) {
-		return func() [md5.Size]byte { return md5.Sum(data) }
+		return md5.Sum(data)
 	}
 	s := newStream(data)
+	p.add(s)
+	return s.wait()
+}
+
+func (p *pool) add(s *stream) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	at := slices.IndexFunc(p.groups, func(g *group) bool { return len(g.streams) < lanes })
@@ -66,7 +70,6 @@ func (p *pool) start(data []byte) func() [md5.Size]byte {
 		go p.run(p.groups[at])
 	}
 	p.groups[at].streams = append(p.groups[at].streams, s)
-	return s.wait
 }
 
 func (p *pool) run(g *group) {

@@ -28,7 +28,7 @@ func TestSumsMatchTheStandardLibrary(t *testing.T) {
 					random := rand.New(rand.NewPCG(1, uint64(caller)))
 					for i := caller; i < 2*md5.BlockSize; i += callers {
 						part := data[random.IntN(leastBytes):][:random.IntN(3*leastBytes)&^(md5.BlockSize-1)+i%md5.BlockSize]
-						if got, want := p.start(part)(), md5.Sum(part); got != want {
+						if got, want := p.sum(part), md5.Sum(part); got != want {
 							t.Errorf("%v, %d at once, %d bytes: got %x, want %x", set, callers, len(part), got, want)
 						}
 					}
@@ -68,15 +68,14 @@ func BenchmarkSums(b *testing.B) {
 	for _, set := range isa.Available() {
 		for _, count := range []int{1, 2, lanes} {
 			b.Run(fmt.Sprint(set, "/", count), func(b *testing.B) {
-				p, waits := pool{set: set}, make([]func() [md5.Size]byte, count)
+				p := pool{set: set}
 				b.SetBytes(int64(count * size))
 				for b.Loop() {
-					for i := range waits {
-						waits[i] = p.start(data[i*size:][:size])
+					var all sync.WaitGroup
+					for i := range count {
+						all.Go(func() { p.sum(data[i*size:][:size]) })
 					}
-					for _, wait := range waits {
-						wait()
-					}
+					all.Wait()
 				}
 			})
 		}

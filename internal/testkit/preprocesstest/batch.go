@@ -62,7 +62,9 @@ func (b *Batch) Launch() (*preprocess.Params, [][]byte) {
 			data = append(data, frame.Chunk...)
 		case frame.ByteOffsets:
 			stored := ByteOffsets(frame.Values)
-			if err := index.SetByteOffsets(i, len(data), stored); err != nil {
+			arrival := preprocess.ArriveAsOffsets(make([]byte, len(stored)), b.Pixels)
+			arrival.Add(stored)
+			if err := index.SetByteOffsets(i, len(data), &arrival); err != nil {
 				panic(err)
 			}
 			data = append(data, stored...)

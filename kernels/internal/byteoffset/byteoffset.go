@@ -21,24 +21,23 @@ type Place struct {
 	Before uint32
 }
 
-// Skip passes over so many pixels, and returns the place after them. If the data ends first, it passes
-// fewer, and the offset is beyond the end if that lies inside a pixel.
-func Skip(set isa.Set, src []byte, from Place, pixels int) (to Place, passed int) {
-	at, value := from.Offset, from.Before
+// Skip passes over so many pixels, or over all whole ones if src has fewer. It returns the bytes that
+// they take, and the sum of their differences.
+func Skip(set isa.Set, src []byte, pixels int) (at, passed int, sum uint32) {
 	for passed < pixels && at < len(src) {
-		read, done, sum := skipShort(set, src[at:], pixels-passed)
-		at, passed, value = at+read, passed+done, value+sum
+		read, done, part := skipShort(set, src[at:], pixels-passed)
+		at, passed, sum = at+read, passed+done, sum+part
 		for end := min(passed+stepPixels, pixels); passed < end && at < len(src); passed++ {
-			difference := int32(int8(src[at]))
-			if at++; difference == math.MinInt8 {
-				if difference, at = wideDifference(src, at); at > len(src) {
-					break
+			difference, next := int32(int8(src[at])), at+1
+			if difference == math.MinInt8 {
+				if difference, next = wideDifference(src, next); next > len(src) {
+					return at, passed, sum
 				}
 			}
-			value += uint32(difference)
+			at, sum = next, sum+uint32(difference)
 		}
 	}
-	return Place{at, value}, passed
+	return at, passed, sum
 }
 
 // Decode fills dst with the pixels of 1, 2 or 4 bytes that follow a place. [Skip] must have passed them.

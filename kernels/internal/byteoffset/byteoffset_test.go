@@ -49,11 +49,12 @@ func FuzzEachSetMatchesAPlainLoop(f *testing.F) {
 	f.Fuzz(func(t *testing.T, src []byte) {
 		want, ends := wholePixels(src)
 		for _, set := range isa.Available() {
-			if _, passed := Skip(set, src, Place{}, len(src)+1); passed != len(want) {
+			if _, passed, _ := Skip(set, src, len(src)+1); passed != len(want) {
 				t.Fatalf("%v passed %d pixels of %d", set, passed, len(want))
 			}
 			for first := 1; first <= len(want); first += 1 + len(want)/3 {
-				from, _ := Skip(set, src, Place{}, first)
+				at, _, sum := Skip(set, src, first)
+				from := Place{at, sum}
 				if from != (Place{ends[first-1], want[first-1]}) {
 					t.Fatalf("%v is at %+v after %d pixels", set, from, first)
 				}
