@@ -16,7 +16,6 @@ import (
 
 	"github.com/pixelbaton/baton/formats/frame"
 	"github.com/pixelbaton/baton/formats/internal/input"
-	"github.com/pixelbaton/baton/internal/sys/zmq"
 	"github.com/pixelbaton/baton/kernels/bitshuffle"
 	"github.com/pixelbaton/baton/kernels/preprocess"
 	"github.com/pixelbaton/baton/messages"
@@ -140,49 +139,7 @@ func (o Outgoing) Image(number int, batch messages.Image, buffer []byte, positio
 	return join(head, data)
 }
 
-// headRoom is left before a batch, for the rest of its frame's message.
-const headRoom = 4096
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Images reads a batch, and gives for each of its first count frames, numbered from first, a message or why it has
-// none. It is faster than [Outgoing.Image], since a lone frame is sent from where it was read.
-func (o Outgoing) Images(first, count int, batch *messages.Batch) ([]Message, []error) {
-	all, errs := make([]Message, count), slices.Repeat([]error{batch.Err}, count)
-	if batch.Err != nil {
-		return all, errs
-	}
-	room, buffer := buffers.Get().(*[]byte), batch.Data
-	release := func() { buffers.Put(room) }
-	if buffer == nil {
-		size := headRoom + int(batch.Image.Bytes())
-		*room = slices.Grow((*room)[:0], size)[:size]
-		buffer = (*room)[headRoom:]
-	}
-	if batch.Fill != nil {
-		copy(errs, batch.Fill(buffer))
-	}
-	for i := range all {
-		var head, data []byte
-		if errs[i] == nil {
-			head, data, errs[i] = o.image(first+i, batch.Image, buffer, i)
-		}
-		if errs[i] != nil {
-			continue
-		}
-		if at := cap(*room) - cap(data); count == 1 && at >= len(head) && at < len(*room) && &(*room)[at] == &data[0] {
-			whole := (*room)[at-len(head) : at+len(data)]
-			copy(whole, head)
-			all[i].part, errs[i] = zmq.Borrow(whole, release)
-			return all, errs
-		}
-		all[i], errs[i] = join(head, data)
-	}
-	release()
-	return all, errs
-}
-
-// image returns a frame's message in two pieces, of which the second lies in the buffer.
+// image returns a frame's message in two pieces, of which the second is the pixels.
 func (o Outgoing) image(number int, batch messages.Image, buffer []byte, position int) (head, data []byte, err error) {
 	meta := batch.Meta.(*frame.Meta)
 	index := meta.CurrentIndex()

@@ -50,15 +50,20 @@ func TestImagesGivesTheMessagesOfImage(t *testing.T) {
 		batch := format.Batch(0, [][]byte{ramp(1, 2), ramp(2, 2), ramp(3, 2)}[:c.frames]...)
 		buffer := make([]byte, batch.Image.Bytes())
 		batch.Fill(buffer)
-		all, errs := o.Images(7, c.frames, batch)
-		_, _ = o.Images(0, 1, &messages.Batch{Image: batch.Image, Fill: func(b []byte) []error { clear(b); return []error{messages.ErrDamaged} }})
-		for i, got := range all {
-			want, err := o.Image(7+i, batch.Image, buffer, i)
-			if err := errors.Join(err, errs[i]); err != nil {
+		// The second messages are made while the first are on their way, and all outlive the release.
+		held := Hold(batch)
+		all, errs := o.Images(7, c.frames, held)
+		again, more := o.Images(7+c.frames, c.frames, held)
+		held.Release()
+		spoil := func(buffer []byte) []error { clear(buffer); return []error{messages.ErrDamaged} }
+		_, _ = o.Images(0, 1, Hold(&messages.Batch{Image: batch.Image, Fill: spoil}))
+		for i, got := range append(all, again...) {
+			want, err := o.Image(7+i, batch.Image, buffer, i%c.frames)
+			if err := errors.Join(err, errors.Join(errs...), errors.Join(more...)); err != nil {
 				t.Fatal(err)
 			}
 			if !bytes.Equal(got.part.Bytes(), want.part.Bytes()) {
-				t.Errorf("%s: frame %d differs", name, i)
+				t.Errorf("%s: message %d differs", name, i)
 			}
 			got.Discard()
 			want.Discard()

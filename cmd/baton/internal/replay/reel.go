@@ -29,9 +29,24 @@ type reel struct {
 	announced    *frame.Series
 	length, next int
 
+	encoders sync.WaitGroup
+
+	// kept has the batches of files that are looped, if they fit in room. lapTime is the time that they cover.
+	kept    []keptBatch
+	room    int64
+	lapTime time.Duration
+
 	// joined is what is sent for the last series that had uncovered pixels.
 	uncovered, joined *frame.Series
 }
+
+type keptBatch struct {
+	held   *stream.Held
+	frames int
+}
+
+// keptOverhead is charged for each kept batch on top of its bytes.
+const keptOverhead = 8 << 10
 
 // sendable returns a series whose mask also holds the uncovered pixels, for which a stream has no place.
 func (r *reel) sendable(series *frame.Series) *frame.Series {
@@ -49,8 +64,17 @@ func (r *reel) read(ctx context.Context) error {
 	if err := r.announce(ctx); err != nil {
 		return err
 	}
-	for r.next < r.length {
-		if err := r.readOnce(ctx); err != nil {
+	for ; r.next < r.length; r.series.Delay += r.lapTime {
+		for _, batch := range r.kept {
+			if r.next < r.length && ctx.Err() == nil {
+				r.cue(batch, false)
+			}
+		}
+		err := ctx.Err()
+		if r.kept == nil {
+			err = r.readOnce(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -105,24 +129,25 @@ func (r *reel) announce(ctx context.Context) (err error) {
 	return r.cueOne(r.series.Begin(like, r.length))
 }
 
+// readOnce plays the files, and keeps their batches if they all fit.
 func (r *reel) readOnce(ctx context.Context) (err error) {
 	source, err := r.open()
 	if err != nil {
 		return err
 	}
-	var encoders sync.WaitGroup
 	defer func() {
-		encoders.Wait()
+		r.encoders.Wait()
 		err = errors.Join(err, source.Close())
 	}()
 	var taken lap
+	var kept []keptBatch
 	for first := r.next; r.next < r.length; {
 		batch, err := source.Next(ctx, 1)
 		switch {
 		case errors.Is(err, io.EOF) && r.next == first:
 			return errNoFrames
 		case errors.Is(err, io.EOF):
-			r.series.Delay += taken.duration(r.series.Period)
+			r.kept, r.lapTime = kept, taken.duration(r.series.Period)
 			return nil
 		case err != nil:
 			return err
@@ -133,27 +158,35 @@ func (r *reel) readOnce(ctx context.Context) (err error) {
 				r.compare(meta.Series)
 			}
 		}
-		outgoing, number, count, ready := r.series, r.next, min(batch.Image.Frames, r.length-r.next), make(chan []cue, 1)
-		r.cues <- ready
-		encoders.Go(func() { ready <- encode(outgoing, batch, number, count) })
-		if r.next += count; ctx.Err() != nil {
+		held := keptBatch{stream.Hold(batch), batch.Image.Frames}
+		if r.room -= batch.Image.Bytes() + keptOverhead; r.room >= 0 {
+			kept = append(kept, held)
+		} else {
+			kept = nil
+		}
+		if r.cue(held, r.room < 0); ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
 	return nil
 }
 
-// encode reads the first frames of a batch and makes their messages, numbered from first.
-func encode(series stream.Outgoing, batch *messages.Batch, first, count int) []cue {
-	if batch.Done != nil {
-		defer batch.Done()
-	}
-	all, errs := series.Images(first, count, batch)
-	cues := make([]cue, count)
-	for i := range cues {
-		cues[i] = cue{number: first + i, message: all[i], err: errs[i]}
-	}
-	return cues
+// cue makes the messages of a batch's frames, as far as the series goes.
+func (r *reel) cue(batch keptBatch, release bool) {
+	series, first, count, ready := r.series, r.next, min(batch.frames, r.length-r.next), make(chan []cue, 1)
+	r.next += count
+	r.cues <- ready
+	r.encoders.Go(func() {
+		all, errs := series.Images(first, count, batch.held)
+		if release {
+			batch.held.Release()
+		}
+		cues := make([]cue, count)
+		for i := range cues {
+			cues[i] = cue{number: first + i, message: all[i], err: errs[i]}
+		}
+		ready <- cues
+	})
 }
 
 // compare tells of the first frame for which the start message's standard fields do not hold. Those

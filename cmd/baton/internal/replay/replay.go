@@ -14,6 +14,9 @@ import (
 // readAhead is how many batches are read and encoded while another is sent.
 const readAhead = 8
 
+// loopBytes is the size up to which files that are looped are read only once.
+const loopBytes = 1 << 30
+
 // Options say how the files are played.
 type Options struct {
 	// Rate is in frames a second. With 0, frames go as fast as the reader takes them.
@@ -47,12 +50,16 @@ type cue struct {
 // Play sends one series.
 func Play(ctx context.Context, sender *stream.Sender, id uint64, files *series.Source, options Options) (Outcome, error) {
 	options.Frames = cmp.Or(options.Frames, files.Total())
-	return play(ctx, sender, id, func() (source, error) { return files.Range(0, 0) }, options)
+	var room int64
+	if options.Frames > files.Total() {
+		room = loopBytes
+	}
+	return play(ctx, sender, id, func() (source, error) { return files.Range(0, 0) }, room, options)
 }
 
-func play(ctx context.Context, sender *stream.Sender, id uint64, open func() (source, error), options Options) (Outcome, error) {
+func play(ctx context.Context, sender *stream.Sender, id uint64, open func() (source, error), room int64, options Options) (Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	reel := &reel{open: open, length: options.Frames, cues: make(chan chan []cue, readAhead)}
+	reel := &reel{open: open, room: room, length: options.Frames, cues: make(chan chan []cue, readAhead)}
 	reel.series, reel.differs = stream.Outgoing{ID: id, UniqueID: rand.Text()}, options.Differs
 	if options.Rate > 0 {
 		reel.series.Period = time.Duration(float64(time.Second) / options.Rate)

@@ -34,7 +34,17 @@ func scan() (source, error) {
 	}{formats.Batches(batches...), io.NopCloser(nil)}, nil
 }
 
-func TestALoopedScanKeepsItsPace(t *testing.T) {
+func TestALoopedScanKeepsItsPaceAndIsReadOnceIfItFits(t *testing.T) {
+	for room, want := range map[int64]int{0: 2, 2 * keptOverhead: 2, loopBytes: 1} {
+		readings := -1 // the start message takes one
+		playLooped(t, func() (source, error) { readings++; return scan() }, room)
+		if readings != want {
+			t.Errorf("with room for %d bytes it was read %d times, want %d", room, readings, want)
+		}
+	}
+}
+
+func playLooped(t *testing.T, open func() (source, error), room int64) {
 	sender, err := stream.Listen("0")
 	if err != nil {
 		t.Fatal(err)
@@ -46,7 +56,7 @@ func TestALoopedScanKeepsItsPace(t *testing.T) {
 	}
 	defer func() { _ = reader.Close(0) }()
 	var differing []int
-	outcome, err := play(t.Context(), sender, 1, scan, Options{Frames: 6, Differs: func(frame int) { differing = append(differing, frame) }})
+	outcome, err := play(t.Context(), sender, 1, open, room, Options{Frames: 6, Differs: func(frame int) { differing = append(differing, frame) }})
 	if err != nil || outcome.Sent != 4 || !slices.Equal(differing, []int{2}) {
 		t.Fatalf("played %+v, of which %v differ: %v", outcome, differing, err)
 	}
