@@ -20,7 +20,7 @@ import (
 	"github.com/pixelbaton/baton/formats/frame"
 )
 
-// A Sink takes a stream's results in order, from one goroutine, and keeps none of their memory.
+// A Sink takes a stream's results in order, from one goroutine, and keeps no more of one than [baton.Result.Detach] does.
 type Sink interface {
 	Add(result *baton.Result) error
 

@@ -1,13 +1,17 @@
 package nexus
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // A batch is the frames that wait for one flush, with copies of their lists. Its memory serves again for a later one.
 type batch struct {
 	rows  []row
 	bytes int // about what the rows and their results take
 
-	spots spotColumns
+	spots   spotColumns
+	filling sync.WaitGroup
 
 	// These hold the profiles' bins.
 	floats   []float64
@@ -28,7 +32,7 @@ func (b *batch) add(r row) {
 		r.Stats = new(*r.Stats)
 	}
 	if r.Spots != nil {
-		r.spotColumns = b.spots.add(r.Spots.List)
+		r.spotColumns = b.addSpots(r.Spots)
 		r.Spots = &Spots{Strong: r.Spots.Strong, Hit: r.Spots.Hit, Resolution: r.Spots.Resolution}
 	}
 	if r.Profile != nil {
@@ -41,15 +45,37 @@ func (b *batch) add(r row) {
 	b.rows = append(b.rows, r)
 }
 
-// add returns the part of the columns that the spots now take.
-func (c *spotColumns) add(spots []Spot) spotColumns {
-	x, y, resolution := extend(&c.x, len(spots)), extend(&c.y, len(spots)), extend(&c.resolution, len(spots))
-	intensity, pixels, peak := extend(&c.intensity, len(spots)), extend(&c.pixels, len(spots)), extend(&c.peak, len(spots))
+// So many spots take longer to copy than to give to another core.
+const manySpots = 512
+
+// addSpots returns the part of the columns that they take. That may be filled only once filling is over.
+func (b *batch) addSpots(spots *Spots) spotColumns {
+	c, list := &b.spots, spots.List
+	if len(c.x)+len(list) > c.room() {
+		b.filling.Wait() // the columns are about to move
+	}
+	part := spotColumns{
+		extend(&c.x, len(list)), extend(&c.y, len(list)), extend(&c.resolution, len(list)),
+		extend(&c.intensity, len(list)), extend(&c.pixels, len(list)), extend(&c.peak, len(list)),
+	}
+	if spots.Lasting && len(list) >= manySpots {
+		b.filling.Go(func() { part.fill(list) })
+	} else {
+		part.fill(list)
+	}
+	return part
+}
+
+func (c spotColumns) room() int {
+	return min(cap(c.x), cap(c.y), cap(c.resolution), cap(c.intensity), cap(c.pixels), cap(c.peak))
+}
+
+func (c spotColumns) fill(spots []Spot) {
+	x, y, resolution, intensity, pixels, peak := c.x, c.y, c.resolution, c.intensity, c.pixels, c.peak
 	for i := range spots {
 		s := &spots[i]
 		x[i], y[i], resolution[i], intensity[i], pixels[i], peak[i] = s.X, s.Y, known(s.Resolution), s.Intensity, s.Pixels, s.Peak
 	}
-	return spotColumns{x, y, resolution, intensity, pixels, peak}
 }
 
 // extend returns so many new elements of a list, which have any content.

@@ -50,6 +50,9 @@ type Spots struct {
 	Hit        bool
 	Resolution float64 // ångström, or 0
 	List       []Spot
+
+	// Lasting promises that List never changes. A writer may then read it on another core, after Add has returned.
+	Lasting bool
 }
 
 // A Spot is one peak. The first pixel's centre is at (0.5, 0.5).

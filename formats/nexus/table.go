@@ -118,9 +118,9 @@ func column[Item, T any](s section[Item], name, units string, blank T, get func(
 	appendColumn(section[T]{s.contents, s.group, values, s.before}, name, units, blank)
 }
 
-// appendColumn is column for items that are the values.
+// appendColumn is column for items that are the values. They must stay as they are until the file's Wait.
 func appendColumn[T any](s section[T], name, units string, blank T) {
-	s.open(name, units, h5file.Shape{Element: blank, ChunkRows: columnChunk}).Append(len(s.items), s.items)
+	s.open(name, units, h5file.Shape{Element: blank, ChunkRows: columnChunk}).Lend(len(s.items), s.items)
 }
 
 // matrix appends a list for each item, padded with the blank to the longest in the file.

@@ -44,7 +44,7 @@ func newTables(f *h5file.Writer, options Options, plotClass string) *Tables {
 	return t
 }
 
-// Add takes a frame without its pixels, and keeps none of its memory. One that is refused leaves no row.
+// Add takes a frame without its pixels, as [Writer.Add] does. One that is refused leaves no row.
 func (t *Tables) Add(frame Frame) error { return t.add(frame, nil) }
 
 func (t *Tables) add(frame Frame, image []byte) error {
@@ -87,9 +87,11 @@ func (t *Tables) detach() (write func()) {
 	rows, results, series := t.pending, t.outline.results.detach(), t.outline.series.detach()
 	t.pending, t.other = t.other, rows
 	return func() {
+		rows.filling.Wait()
 		t.write(rows, t.bitshuffle)
 		results.write(&t.contents)
 		series.write(&t.contents)
+		t.file.Wait()
 		rows.reset()
 	}
 }

@@ -123,8 +123,8 @@ func (w *Writer) begin() {
 	f.Value("/entry/start_time", w.began.Format(time.RFC3339))
 }
 
-// Add appends a frame, and keeps none of its memory. After an error the file still holds the frames
-// up to the last flush, and takes no more.
+// Add appends a frame, and keeps none of its memory but for [Spots.Lasting]. After an error the file still holds
+// the frames up to the last flush, and takes no more.
 func (w *Writer) Add(frame Frame) error {
 	var image []byte
 	if pixels := frame.words(); pixels != nil {
@@ -169,6 +169,9 @@ func (w *Writer) Reconfigure(version int, settings string) error {
 
 // added sees to it that a row reaches the disk in time. One that was refused ends the file before it.
 func (w *Writer) added(refusal error) error {
+	if len(w.flushed) > 0 {
+		w.await()
+	}
 	switch {
 	case refusal != nil:
 		w.flush()
@@ -182,16 +185,14 @@ func (w *Writer) added(refusal error) error {
 			w.startFlush()
 		})
 	}
-	if len(w.flushed) > 0 {
-		w.await()
-	}
 	return w.err
 }
 
-// isDue waits a little for the matrices' chunks to fill, since those that are open are written twice, one by one.
+// isDue waits a little for the last flush to end, and for the matrices' chunks to fill, since open ones are written twice.
 func (w *Writer) isDue() bool {
 	b := w.tables.pending
-	return b.bytes >= 2*flushBytes || (len(b.rows) >= flushFrames || b.bytes >= flushBytes) && w.tables.added%matrixRows == 0
+	full := func(times int) bool { return len(b.rows) >= times*flushFrames || b.bytes >= times*flushBytes }
+	return full(3) || w.tables.added%matrixRows == 0 && (full(2) || full(1) && w.flushed == nil)
 }
 
 // Flush puts every frame so far on the disk.

@@ -176,9 +176,13 @@ func TestAFileThatIsNeverClosedIsWhole(t *testing.T) {
 func TestLongListsAreCopiedWhileEarlierOnesAreWritten(t *testing.T) {
 	t.Chdir(t.TempDir())
 	w := create(t, "results.h5", nexus.Options{})
-	spots, own := make([]nexus.Spot, 3000), []float64{0}
+	reused, own := make([]nexus.Spot, 3000), []float64{0}
 	profile := &nexus.Profile{Max: 1, Sum: make([]int64, 70), Count: make([]int64, 70), Mean: make([]float64, 70)}
 	for i := range 300 {
+		spots, lasting := reused, i%3 > 0
+		if lasting {
+			spots = make([]nexus.Spot, len(reused))
+		}
 		for j := range spots {
 			spots[j] = nexus.Spot{X: float64(i), Y: float64(j), Resolution: float64(j % 3), Intensity: int64(i * j), Pixels: int32(i + j), Peak: int32(i - j)}
 		}
@@ -187,7 +191,8 @@ func TestLongListsAreCopiedWhileEarlierOnesAreWritten(t *testing.T) {
 		}
 		own[0] = float64(i)
 		check(t, w.Add(nexus.Frame{
-			Number: i, Spots: &nexus.Spots{List: spots[:3000-7*i]}, Profile: profile, Results: nexus.Results{Values: []nexus.Value{{Path: "own", Data: own}}},
+			Number: i, Spots: &nexus.Spots{List: spots[:3000-7*i], Lasting: lasting}, Profile: profile,
+			Results: nexus.Results{Values: []nexus.Value{{Path: "own", Data: own}}},
 		}))
 	}
 	check(t, w.Close())

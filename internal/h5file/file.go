@@ -140,7 +140,7 @@ func writeAt(file *os.File, at uint64, bytes []byte) error {
 // Reserve claims room past the end of the file, so that a disk which fills still takes a last snapshot.
 // Its failure is not the writer's.
 func (w *Writer) Reserve(bytes int) error {
-	w.await()
+	w.Wait()
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && w.end()+uint64(bytes) > limit.Cur {
 		return unix.EFBIG
@@ -154,7 +154,7 @@ func (w *Writer) Reserve(bytes int) error {
 
 // Err returns the first failure so far.
 func (w *Writer) Err() error {
-	w.await()
+	w.Wait()
 	return w.err
 }
 
@@ -177,7 +177,7 @@ func (w *Writer) Close() error {
 
 // Abandon closes the file as the last snapshot that was published left it, and returns the first failure.
 func (w *Writer) Abandon() error {
-	if w.await(); w.file != nil {
+	if w.Wait(); w.file != nil {
 		w.fail(w.file.Truncate(int64(w.published))) // gives back what was reserved or padded
 		w.fail(w.file.Close())
 		w.file = nil

@@ -76,7 +76,8 @@ func spell(values any, dims ...int) string {
 // A model does random things to a writer, and knows what a reader should then see.
 type model struct {
 	*rand.Rand
-	w *Writer
+	w     *Writer
+	lends bool
 
 	// known has the spelling of all but the tables.
 	known  map[string]string
@@ -154,7 +155,7 @@ func (m *model) randomShape() Shape {
 // add appends rows of a width, or with 0 skips them.
 func (m *model) add(t *modelTable, rows, width int) {
 	values := m.values(t.blank.Type(), rows*width)
-	t.Append(rows, values.Interface())
+	t.append(rows, values.Interface(), m.lends)
 	for row := range rows {
 		t.rows = append(t.rows, values.Slice(row*width, (row+1)*width))
 	}

@@ -119,9 +119,17 @@ func filters(ids []int, elementBytes uint32) []byte {
 	return content
 }
 
+// Fewer bytes than leastLent are copied faster than written on their own.
+const leastLent = 128 << 10
+
 // Append adds rows from a slice of the table's elements. In a ragged table they may be of any one
 // length. An empty slice leaves them unwritten.
-func (t *Table) Append(rows int, values any) {
+func (t *Table) Append(rows int, values any) { t.append(rows, values, false) }
+
+// Lend is Append for values that stay as they are until [Writer.Wait]. Many are written with no copy.
+func (t *Table) Lend(rows int, values any) { t.append(rows, values, true) }
+
+func (t *Table) append(rows int, values any, lent bool) {
 	v, row := reflect.ValueOf(values), t.dims[0]
 	if t.dims[0] += uint64(rows); v.Len() == 0 || t.writer.err != nil {
 		return
@@ -144,10 +152,19 @@ func (t *Table) Append(rows int, values any) {
 			count = min(t.first+chunkRows, t.dims[0]) - row
 		}
 		size := int(count) * rowBytes
-		if count == chunkRows && !t.shape.Ragged { // a whole chunk need never be open
-			t.list(row, 0, t.spares.put(t.writer, data[:size]), size)
-		} else {
+		switch {
+		case t.shape.Ragged || count < chunkRows:
 			t.set(int(row-t.first)*t.rowBytes, int(count)*t.rowBytes, data[:size])
+		case lent && len(data) >= leastLent:
+			chunks := len(data) / size
+			address := t.writer.lend(data[:chunks*size])
+			for i := range uint64(chunks) {
+				t.list(row+i*chunkRows, 0, address+i*uint64(size), size)
+			}
+			size, count = chunks*size, uint64(chunks)*chunkRows
+			t.first = row + count - chunkRows
+		default: // a whole chunk need never be open
+			t.list(row, 0, t.spares.put(t.writer, data[:size]), size)
 		}
 		data, row = data[size:], row+count
 	}

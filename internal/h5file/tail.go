@@ -6,12 +6,12 @@ import (
 )
 
 // A tail of maxTail bytes is written in the background, where at most maxBehind of them wait.
-const maxTail, maxBehind = 1 << 20, 3
+const maxTail, maxBehind = 1 << 20, 8
 
-// A write is a tail on its way to the file, and then the changes to earlier bytes that came with it.
+// A write is a tail on its way to the file, then any lent bytes after it, and then the changes to earlier bytes.
 type write struct {
-	tail    patch
-	changes []patch
+	tail, lent patch
+	changes    []patch
 
 	// err is its own failure or an earlier write's. It is set once done is closed.
 	done chan struct{}
@@ -38,9 +38,13 @@ func (w *Writer) rewrite(at uint64, bytes []byte) {
 
 // writeIfFull lets the system copy one tail while the next is made, since each takes about as long.
 func (w *Writer) writeIfFull() {
-	if len(w.tail)+w.changedBytes < maxTail {
-		return
+	if len(w.tail)+w.changedBytes >= maxTail {
+		w.lend(nil)
 	}
+}
+
+// lend is put for bytes that stay as they are until [Writer.Wait]. It starts to write the tail and them.
+func (w *Writer) lend(bytes []byte) (at uint64) {
 	if len(w.behind) == maxBehind {
 		w.awaitOldest()
 	}
@@ -48,7 +52,9 @@ func (w *Writer) writeIfFull() {
 	if len(w.behind) > 0 {
 		before = w.behind[len(w.behind)-1]
 	}
+	at = w.end()
 	next, file := w.takeTail(), w.file
+	next.lent, w.written = patch{at, bytes}, at+uint64(len(bytes))
 	w.behind, w.tail, next.done = append(w.behind, next), nil, make(chan struct{})
 	if last := len(w.spareTails) - 1; last >= 0 {
 		w.tail, w.spareTails = w.spareTails[last], w.spareTails[:last]
@@ -61,11 +67,12 @@ func (w *Writer) writeIfFull() {
 		}
 		next.to(file)
 	}()
+	return at
 }
 
 // writeTail returns once the file has all that was put.
 func (w *Writer) writeTail() {
-	w.await()
+	w.Wait()
 	last := w.takeTail()
 	last.to(w.file)
 	w.fail(last.err)
@@ -78,14 +85,15 @@ func (w *Writer) takeTail() *write {
 }
 
 func (w *write) to(file *os.File) {
-	for _, p := range append([]patch{w.tail}, w.changes...) {
+	for _, p := range append([]patch{w.tail, w.lent}, w.changes...) {
 		if w.err == nil {
 			w.err = writeAt(file, p.at, p.bytes)
 		}
 	}
 }
 
-func (w *Writer) await() {
+// Wait returns once the writer has no more need of what was lent to it.
+func (w *Writer) Wait() {
 	for len(w.behind) > 0 {
 		w.awaitOldest()
 	}

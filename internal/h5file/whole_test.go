@@ -196,6 +196,7 @@ func TestLargeTablesAreWrittenInTheBackground(t *testing.T) {
 	ragged := m.addTable("/ragged", Shape{Element: 1.5, Row: []uint64{64}, ChunkRows: 32, Ragged: true})
 	grow := func() {
 		for start := m.w.end(); m.w.end() < start+(maxBehind+2)*maxTail; {
+			m.lends = m.IntN(4) == 0
 			m.add(plain, m.IntN(100), 512)
 			m.add(ragged, m.IntN(20), m.IntN(500))
 		}

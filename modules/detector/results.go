@@ -94,7 +94,8 @@ type spotsView struct {
 func (*spotsView) PromisedRank() int { return rankOfSpots }
 
 func (v *spotsView) Record(frame *nexus.Frame) {
-	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: kernels.View[nexus.Spot](kernels.AsBytes(v.Spots))}
+	list := kernels.View[nexus.Spot](kernels.AsBytes(v.Spots))
+	frame.Spots = &nexus.Spots{Strong: v.Strong, Hit: v.Hit, Resolution: v.Resolution, List: list, Lasting: true}
 }
 
 // The view of one list of spots as the other holds while this compiles.
