@@ -48,11 +48,20 @@ func (b *batch) add(r row) {
 // So many spots take longer to copy than to give to another core.
 const manySpots = 512
 
+// usualSpots is room for a flush that is a little late.
+const usualSpots = 3 * flushBytes / 2 / spotBytes
+
+const spotBytes = 40
+
 // addSpots returns the part of the columns that they take. That may be filled only once filling is over.
 func (b *batch) addSpots(spots *Spots) spotColumns {
 	c, list := &b.spots, spots.List
-	if len(c.x)+len(list) > c.room() {
-		b.filling.Wait() // the columns are about to move
+	if need := len(c.x) + len(list); need > cap(c.x) {
+		b.filling.Wait()
+		if len(list) >= manySpots { // growing in steps would hold up the first frames
+			need = max(need, usualSpots)
+		}
+		c.move(max(need, 2*cap(c.x)))
 	}
 	part := spotColumns{
 		extend(&c.x, len(list)), extend(&c.y, len(list)), extend(&c.resolution, len(list)),
@@ -66,11 +75,14 @@ func (b *batch) addSpots(spots *Spots) spotColumns {
 	return part
 }
 
-func (c spotColumns) room() int {
-	return min(cap(c.x), cap(c.y), cap(c.resolution), cap(c.intensity), cap(c.pixels), cap(c.peak))
+// move gives each column room for so many spots.
+func (c *spotColumns) move(room int) {
+	*c = spotColumns{moved(c.x, room), moved(c.y, room), moved(c.resolution, room), moved(c.intensity, room), moved(c.pixels, room), moved(c.peak, room)}
 }
 
-func (c spotColumns) fill(spots []Spot) {
+func moved[T any](list []T, room int) []T { return append(make([]T, 0, room), list...) }
+
+func (c *spotColumns) fill(spots []Spot) {
 	x, y, resolution, intensity, pixels, peak := c.x, c.y, c.resolution, c.intensity, c.pixels, c.peak
 	for i := range spots {
 		s := &spots[i]

@@ -42,7 +42,7 @@ func orZero[T any](pointer *T) (value T) {
 
 // bytes is about the memory that the row takes.
 func (r *row) bytes() int {
-	return 1024 + len(r.Cause) + len(r.image) + 40*len(r.spots().List) + r.profileBytes() + 64*len(r.Regions)
+	return 1024 + len(r.Cause) + len(r.image) + spotBytes*len(r.spots().List) + r.profileBytes() + 64*len(r.Regions)
 }
 
 // evenColumns parts a matrix's width evenly.
