@@ -57,9 +57,9 @@ type forwarder struct {
 	firstLoss string
 }
 
-func newForwarder(address string, notify func(string, ...any)) (*forwarder, error) {
+func newForwarder(address string, threads int, notify func(string, ...any)) (*forwarder, error) {
 	socket, err := zmq.Listen(zmq.Push, address, zmq.Options{
-		Queue: socketQueue, Wait: heartbeat, Watch: zmq.Accepted | zmq.Connected | zmq.Disconnected,
+		Queue: socketQueue, Wait: heartbeat, Threads: threads, Watch: zmq.Accepted | zmq.Connected | zmq.Disconnected,
 	})
 	if err != nil {
 		return nil, err

@@ -25,6 +25,9 @@ const (
 	// connectPause lets a sender's libzmq count one connection before it picks a thread for the next.
 	connectPause = 2 * time.Millisecond
 
+	// stopWait is how long after the order to stop the messages that are held wait for others, and for the writer.
+	stopWait = time.Second
+
 	// retryWait is how long after a disconnection libzmq has surely begun to retry, if it ever will.
 	retryWait = 500 * time.Millisecond
 )
@@ -48,7 +51,7 @@ func newReceiver(address string, options Options) (r *receiver, err error) {
 	r = &receiver{assembler: newAssembler(options), address: address, links: make([]link, options.Connections), merge: newMerge(options.Connections)}
 	// Nothing is taken from the detector until it can be passed on.
 	if options.Forward != "" {
-		r.out, err = newForwarder(options.Forward, r.notify)
+		r.out, err = newForwarder(options.Forward, options.Connections, r.notify)
 	}
 	for i := 0; i < len(r.links) && err == nil; i++ {
 		if i > 0 {
@@ -96,10 +99,10 @@ func (r *receiver) receive(ctx context.Context) error {
 		} else {
 			err = r.listen(heartbeat)
 		}
-		if ctx.Err() != nil {
-			err = errors.Join(err, r.drain(ctx, err == nil))
+		if stopped := ctx.Err(); stopped != nil {
+			err = errors.Join(err, r.drain(ctx, err == nil), stopped)
 		}
-		if err := errors.Join(err, r.spoolErr, ctx.Err()); err != nil {
+		if err := errors.Join(err, r.spoolErr); err != nil {
 			return fmt.Errorf("%s: %w", r.address, err)
 		}
 	}
@@ -149,7 +152,9 @@ func (r *receiver) listen(wait time.Duration) error {
 // on is cut off where no frame is left out.
 func (r *receiver) drain(ctx context.Context, forward bool) (err error) {
 	r.ending = true
-	deadline := time.Now().Add(reorderWait)
+	deadline := time.Now().Add(stopWait)
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	defer cancel()
 	for left := 2 * lookahead * len(r.links); left > 0 && !r.merge.empty() && !r.finished(); {
 		next := r.merge.take(r.open, r.listened, time.Now().After(deadline))
 		switch {
@@ -194,7 +199,7 @@ func (r *receiver) pass(ctx context.Context, next *incoming) error {
 
 // waitForRoom leaves messages with the detector, which has far more memory for them.
 func (r *receiver) waitForRoom(ctx context.Context) {
-	for r.out == nil && r.full() && ctx.Err() == nil {
+	for r.out == nil && !r.ending && r.full() && ctx.Err() == nil {
 		r.resumed.Store(math.MaxInt64)
 		select {
 		case <-r.budget.freed:
