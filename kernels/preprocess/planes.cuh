@@ -6,8 +6,9 @@
 
 #define TILE (32 * LANES)
 
-// Most tiles hold only small counts and bad pixels. A byte a pixel is enough to transpose those.
+// Most tiles hold only small counts and bad pixels. One or two bytes a pixel are enough to transpose those.
 #define NARROW_BITS 7
+#define MIDDLE_BITS 15
 
 typedef struct {
     u32 plane[32];
@@ -99,6 +100,13 @@ INLINE uint4 widen(uint4 words, u32 byte) {
                 pick_bytes(words.z, 0, picks) & keep, pick_bytes(words.w, 0, picks) & keep);
 }
 
+// Is widen for a low and a high byte.
+INLINE uint4 widen_pairs(uint4 low, uint4 high, u32 byte) {
+    const u32 picks = byte * 0x1111 + 0x4440, keep = BAD | ((1 << MIDDLE_BITS) - 1);
+    return QUAD(pick_bytes(low.x, high.x, picks) & keep, pick_bytes(low.y, high.y, picks) & keep,
+                pick_bytes(low.z, high.z, picks) & keep, pick_bytes(low.w, high.w, picks) & keep);
+}
+
 INLINE uint4 quad_at(const u32 *word, int i) { return QUAD(word[4 * i], word[4 * i + 1], word[4 * i + 2], word[4 * i + 3]); }
 
 // A Quads is where a tile's pixels go, four at a time.
@@ -127,6 +135,19 @@ INLINE void put_narrow(LOCAL Warp *warp, const u32 *word, Quads quads) {
     }
 }
 
+INLINE void put_middle(LOCAL Warp *warp, const u32 *word, Quads quads) {
+    LOCAL uint4 *staged = warp->turn.staged;
+    UNROLL for (int turn = 0; turn < 4; turn++) {
+        UNROLL for (int i = 0; i < 4; i++) if (LANE / 8 == turn) staged[8 * i + (LANE % 8 ^ i % 2 * 4)] = quad_at(word, i);
+        sync_lanes();
+        UNROLL for (int row = 0; row < 2; row++) {
+            const u32 low = (4 * row + LANE / 8) ^ LANE % 2 * 12;
+            put_quad(quads, LANE, LANES * (2 * turn + row), widen_pairs(staged[low], staged[low + 16], LANE / 2 % 4));
+        }
+        sync_lanes();
+    }
+}
+
 INLINE void put_wide(LOCAL Warp *warp, const u32 *word, Quads quads) {
     LOCAL uint4 *staged = warp->turn.staged;
     UNROLL for (int turn = 0; turn < 8; turn++) {
@@ -143,6 +164,10 @@ INLINE bool in_any_lane(LOCAL Warp *warp, bool condition) { return lanes_where(w
 
 INLINE void put_narrow(LOCAL Warp *warp, const u32 *word, Quads quads) {
     UNROLL for (int i = 0; i < 8; i++) put_quad(quads, 8 * LANE, i, widen(quad_at(word, i % 2), i / 2));
+}
+
+INLINE void put_middle(LOCAL Warp *warp, const u32 *word, Quads quads) {
+    UNROLL for (int i = 0; i < 8; i++) put_quad(quads, 8 * LANE, i, widen_pairs(quad_at(word, i % 2), quad_at(word, 2 + i % 2), i / 2));
 }
 
 INLINE void put_wide(LOCAL Warp *warp, const u32 *word, Quads quads) {
@@ -162,6 +187,15 @@ INLINE void store_narrow(LOCAL Warp *warp, const u32 *plane, u32 valid, Quads qu
     put_narrow(warp, word, quads);
 }
 
+// Is store_narrow for MIDDLE_BITS.
+INLINE void store_middle(LOCAL Warp *warp, const u32 *plane, u32 valid, Quads quads) {
+    u32 word[16];
+    UNROLL for (int k = 0; k < MIDDLE_BITS; k++) word[k] = plane[k] & valid;
+    word[MIDDLE_BITS] = ~valid;
+    transpose_bits(word), transpose_bits(word + 8);
+    put_middle(warp, word, quads);
+}
+
 // Stores any tile. BAD and SATURATED go into the planes, so that the transposed words are finished pixels.
 INLINE void store_wide(LOCAL Warp *warp, const u32 *plane, int bits, u32 negative, u32 valid, u32 saturated, Quads quads) {
     u32 word[32];
@@ -178,7 +212,7 @@ INLINE void finish_tile(LOCAL Warp *warp, const Tile *tile, int bits, const Job 
     u32 all = ~0u, low = 0, middle = 0, high = 0;  // of the planes below the top one
     UNROLL for (int k = 0; k < bits - 1; k++) {
         all &= plane[k];
-        if (k < NARROW_BITS) low |= plane[k]; else if (k < 16) middle |= plane[k]; else high |= plane[k];
+        if (k < NARROW_BITS) low |= plane[k]; else if (k < MIDDLE_BITS) middle |= plane[k]; else high |= plane[k];
     }
     const int count = (int)tile->left - 32 * (int)LANE;
     const u32 present = count >= 32 ? ~0u : (1u << max(count, 0)) - 1;
@@ -197,10 +231,14 @@ INLINE void finish_tile(LOCAL Warp *warp, const Tile *tile, int bits, const Job 
         if (job->pixels) store_narrow(warp, plane, valid, quads);
         return;
     }
+    if (bits > 16 && params->threshold >= params->bias + (1 << MIDDLE_BITS) && !in_any_lane(warp, ((high | top) & valid) != 0)) {
+        tally_planes(tally, plane, MIDDLE_BITS, 0, valid);
+        if (job->pixels) store_middle(warp, plane, valid, quads);
+        return;
+    }
     const u32 saturated = valid & at_least(plane, bits, params->bias, params->threshold);
     valid &= ~saturated;
     tally->saturated += popcount(saturated);
-    if (bits > 16 && ((high | top) & valid) == 0) tally_planes(tally, plane, 16, 0, valid);
-    else tally_planes(tally, plane, bits, params->bias, valid);
+    tally_planes(tally, plane, bits, params->bias, valid);
     if (job->pixels) store_wide(warp, plane, bits, negative, valid, saturated, quads);
 }
