@@ -17,7 +17,7 @@ type Arrival struct {
 // Arrive begins a chunk that will fill a place. [Index.SetArrived] ends it.
 func Arrive(place []byte) Arrival {
 	lengths := newLookahead(place, 0)
-	lengths.notes[0], lengths.later = lengths.notes[0][:0], lengths.notes[:1]
+	lengths.notes[scouts-1], lengths.next = lengths.notes[scouts-1][:0], scouts-1
 	return Arrival{lengths: lengths, next: headerBytes}
 }
 
@@ -31,7 +31,7 @@ func (a *Arrival) Add(bytes []byte) {
 
 func (a *Arrival) add(piece []byte) {
 	const shortestNoted = 64 // on average, so that a damaged chunk's notes stay smaller than itself
-	place, notes, start := a.lengths.chunk, &a.lengths.notes[0], a.written
+	place, notes, start := a.lengths.chunk, &a.lengths.notes[scouts-1], a.written
 	copyPastCache(place[start:][:len(piece)], piece)
 	for a.written += len(piece); a.next+lengthBytes <= a.written && len(*notes) <= len(place)/shortestNoted; {
 		from := place[a.next:]

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"runtime"
 	"sync"
 )
 
@@ -14,9 +13,6 @@ const (
 
 	// A scout needs some blocks to find the chain, so it does not pay for fewer.
 	leastScoutedBlocks = 32 * scouts
-
-	// A core also translates only a few addresses at a time, so a long chunk takes several, where they are to spare.
-	mostTeams, coresForTeam = 4, 4
 )
 
 // A lookahead reads a chunk's length words ahead of the walk along them, and decides nothing.
@@ -28,9 +24,9 @@ type lookahead struct {
 	chunk   []byte
 	longest uint32 // that a scout believes
 
-	notes  [mostTeams * scouts][]note // each in rising order, and all before the next scout's
+	notes  [scouts][]note // each in rising order, and all before the next scout's
 	unread []note
-	later  [][]note // the notes that follow those
+	next   int // the scout whose notes follow those
 }
 
 type note struct{ at, word uint32 }
@@ -40,16 +36,10 @@ var lookaheads = sync.Pool{New: func() any { return new(lookahead) }}
 // newLookahead sends the scouts over a chunk, where that pays. Call release after the walk.
 func newLookahead(chunk []byte, blocks int) *lookahead {
 	l := lookaheads.Get().(*lookahead)
-	l.chunk, l.unread, l.later = chunk, nil, nil
+	l.chunk, l.unread, l.next = chunk, nil, scouts
 	if blocks >= leastScoutedBlocks && 4*len(chunk)/blocks <= math.MaxUint16 && len(chunk) <= math.MaxInt32 {
-		teams := max(min(blocks/leastScoutedBlocks, runtime.GOMAXPROCS(0)/coresForTeam, mostTeams), 1)
-		l.longest, l.later = uint32(4*len(chunk)/blocks), l.notes[:teams*scouts]
-		var others sync.WaitGroup
-		for team := 1; team < teams; team++ {
-			others.Go(func() { l.scout(team * scouts) })
-		}
-		l.scout(0)
-		others.Wait()
+		l.longest, l.next = uint32(4*len(chunk)/blocks), 0
+		l.scout()
 	}
 	return l
 }
@@ -61,9 +51,9 @@ func (l *lookahead) release() {
 
 // word returns the length word at a position, which is greater with each call.
 func (l *lookahead) word(at int) uint32 {
-	for len(l.unread) > 0 || len(l.later) > 0 {
+	for len(l.unread) > 0 || l.next < scouts {
 		if len(l.unread) == 0 {
-			l.unread, l.later = l.later[0], l.later[1:]
+			l.unread, l.next = l.notes[l.next], l.next+1
 			continue
 		}
 		first := l.unread[0]
@@ -77,15 +67,12 @@ func (l *lookahead) word(at int) uint32 {
 	return binary.BigEndian.Uint32(l.chunk[at:])
 }
 
-// scout moves one team, from its first scout on.
-func (l *lookahead) scout(first int) {
+func (l *lookahead) scout() {
 	const widestLoad = 8
-	share := (len(l.chunk) - widestLoad) / len(l.later)
-	var at, end [scouts]int
-	var notes [scouts][]note
+	share := (len(l.chunk) - widestLoad) / scouts
+	var at [scouts]int
 	for i := range at {
-		end[i] = (first + i + 1) * share
-		at[i], notes[i] = l.seek(end[i]-share, end[i]), l.notes[first+i][:0]
+		at[i], l.notes[i] = l.seek(i*share, (i+1)*share), l.notes[i][:0]
 	}
 	for moving := true; moving; {
 		moving = false
@@ -95,19 +82,18 @@ func (l *lookahead) scout(first int) {
 			words[i] = binary.BigEndian.Uint32(chunk[min(at[i], len(chunk)-lengthBytes):])
 		}
 		for i := range at {
-			if at[i] >= end[i] {
+			if at[i] >= (i+1)*share {
 				continue
 			}
 			if word := words[i]; l.believes(word) {
-				notes[i] = append(notes[i], note{uint32(at[i]), word})
+				l.notes[i] = append(l.notes[i], note{uint32(at[i]), word})
 				at[i] += lengthBytes + int(word)
 			} else {
-				at[i] = l.seek(at[i], end[i])
+				at[i] = l.seek(at[i], (i+1)*share)
 			}
 			moving = true
 		}
 	}
-	copy(l.notes[first:], notes[:])
 }
 
 func (l *lookahead) believes(word uint32) bool {
