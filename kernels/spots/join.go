@@ -2,6 +2,7 @@ package spots
 
 import (
 	"hash/crc32"
+	"iter"
 
 	"github.com/pixelbaton/baton/kernels/strong"
 )
@@ -16,13 +17,55 @@ type column struct {
 	below uint32
 }
 
+// groupsOf gives the groups of a frame that have so many pixels, in the order of their first.
+func groupsOf(pixels []strong.Pixel, room []span, columns []column, least, most int) iter.Seq[group] {
+	return func(yield func(group) bool) {
+		spans := join(pixels, room, columns)
+		for first, own := range spans[:len(spans)-1] {
+			if int(own.root) != first || own.next == 0 && int(spans[first+1].first-own.first) < least {
+				continue
+			}
+			if g := measure(pixels, spans, first, uint32(len(columns))); int(g.pixels) >= least && int(g.pixels) <= most && !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+func centre(index, width uint32) (x, y float64) {
+	return float64(index%width) + 0.5, float64(index/width) + 0.5
+}
+
+func measure(pixels []strong.Pixel, spans []span, first int, width uint32) group {
+	g := group{first: pixels[spans[first].first].Index}
+	var brightest uint64 // its value above the complement of its index, so that the first wins a tie
+	for i := first; ; i = int(spans[i].next) {
+		own := pixels[spans[i].first:spans[i+1].first]
+		var sum int64
+		var moment float64
+		for step, pixel := range own {
+			sum, moment = sum+int64(pixel.Value), moment+float64(int64(step)*int64(pixel.Value))
+			brightest = max(brightest, uint64(pixel.Value)<<32|uint64(^pixel.Index))
+		}
+		x, y := centre(own[0].Index, width)
+		g.x += float64(x*float64(sum)) + moment
+		g.y += float64(y * float64(sum))
+		g.intensity, g.pixels = g.intensity+sum, g.pixels+int32(len(own))
+		if spans[i].next == 0 {
+			break
+		}
+	}
+	g.peak, g.peakAt = int32(brightest>>32), ^uint32(brightest)
+	return g
+}
+
 // join returns the spans of a frame, with those that share edges linked by union-find. It needs room for
 // one more than the pixels, since a last span marks the end of the list.
-func (s *search) join(pixels []strong.Pixel, room []span) []span {
-	clear(s.columns)
+func join(pixels []strong.Pixel, room []span, columns []column) []span {
+	clear(columns)
 	count := int32(0)
 	for done := 0; done < len(pixels); {
-		done, count = split(pixels, done, room, count, s.columns)
+		done, count = split(pixels, done, room, count, columns)
 	}
 	spans := append(room[:count], span{first: int32(len(pixels))})
 	// A span points to an earlier one, whose root is known by then.

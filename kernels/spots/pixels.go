@@ -32,7 +32,7 @@ func (p *Params) Place(strongList, scratch []byte, ends []uint32, room []Pixel) 
 }
 
 func (s *search) place(pixels []strong.Pixel, spans []span, room []Pixel) {
-	spans = s.join(pixels, spans)
+	spans = join(pixels, spans, make([]column, s.listWidth))
 	var groups int32
 	for i, own := range spans[:len(spans)-1] {
 		group := groups

@@ -1,10 +1,11 @@
-// Package spots joins strong pixels into spots, measures and filters them. Its input is a short
-// list, so it has only a form for the CPU.
+// Package spots joins strong pixels into spots, measures and filters them. The joining can be done
+// where the pixels were listed, and the rest is the CPU's.
 // Users do not need it: they run detector.Spots.
 package spots
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -43,6 +44,9 @@ type Params struct {
 	DMin, DMax, IceWidth float64
 
 	Checksum bool
+
+	// Grouped says that [GroupKernel] has had the list, with the same sizes.
+	Grouped bool
 }
 
 // A Spot is a group of strong pixels that share edges.
@@ -95,11 +99,12 @@ func run(call kernels.Call) error {
 	list, scratch := strong.ViewList(call.Buffers[bufferList], p.Frames), call.Buffers[bufferScratch]
 	summaries, room := ViewResult(call.Buffers[bufferResult], p.Frames)
 	start, search := uint32(0), newSearch(p)
+	groupsIn := search.groupSource(call.Buffers[bufferList], scratch)
 	for frame, end := range list.Ends {
 		pixels := list.Pixels[start:end]
 		summary, found := &summaries[frame], 0
 		if summary.Flooded = len(pixels) > p.MaxStrong; !summary.Flooded {
-			found = search.find(pixels, kernels.View[span](scratch), room)
+			found = search.find(groupsIn(frame, pixels), room)
 		}
 		stored := min(found, len(room))
 		summary.Strong, summary.Spots = uint32(len(pixels)), uint32(found)
@@ -117,7 +122,6 @@ type search struct {
 	*Params
 	layout    *isolate.Layout
 	listWidth uint32
-	columns   []column
 	iceRings  []float64
 }
 
@@ -127,11 +131,27 @@ func newSearch(p *Params) search {
 		s.layout = isolate.NewLayout(p.Width, p.Height, p.Panel.Setup(p.Width, p.Height), 0)
 	}
 	width, _ := s.layout.Size()
-	s.listWidth, s.columns = uint32(width), make([]column, width)
+	s.listWidth = uint32(width)
 	if p.IceWidth != 0 {
 		s.iceRings = ice.Rings(math.Inf(1))
 	}
 	return s
+}
+
+// groupSource gives the groups of each frame: those that the list holds, or else those that its pixels form.
+func (s *search) groupSource(list, scratch []byte) func(frame int, pixels []strong.Pixel) iter.Seq[group] {
+	if s.Grouped {
+		if ends, groups := viewGroups(list, s.Frames); ends[0] != ungrouped {
+			starts := append([]uint32{0}, ends...)
+			return func(frame int, _ []strong.Pixel) iter.Seq[group] {
+				return slices.Values(groups[starts[frame]:ends[frame]])
+			}
+		}
+	}
+	columns := make([]column, s.listWidth)
+	return func(_ int, pixels []strong.Pixel) iter.Seq[group] {
+		return groupsOf(pixels, kernels.View[span](scratch), columns, s.MinSize, s.MaxSize)
+	}
 }
 
 // inFrame returns the pixels with their indexes in the frame, in order.
@@ -150,16 +170,17 @@ func (s *search) inFrame(pixels []strong.Pixel) []strong.Pixel {
 }
 
 // find counts the spots of a frame that pass the filters, and stores those that there is room for.
-func (s *search) find(pixels []strong.Pixel, spans []span, room []Spot) int {
-	spans = s.join(pixels, spans)
-	found := 0
-	for first, own := range spans[:len(spans)-1] {
-		if int(own.root) != first || own.next == 0 && int(spans[first+1].first-own.first) < s.MinSize {
-			continue
+func (s *search) find(groups iter.Seq[group], room []Spot) (found int) {
+	for g := range groups {
+		panel, top := s.layout.PanelAt(int(g.first / s.listWidth))
+		// The list's columns and rows are moved to be the frame's.
+		left, down, weight := float64(panel.Column), float64(panel.Row-top), float64(g.intensity)
+		spot := Spot{
+			X: (g.x + float64(left*weight)) / weight, Y: (g.y + float64(down*weight)) / weight,
+			Intensity: g.intensity, Pixels: g.pixels, Peak: g.peak,
 		}
-		panel, top := s.layout.PanelAt(int(pixels[own.first].Index / s.listWidth))
-		spot, separation := s.measure(pixels, spans, first, panel.Column, panel.Row-top)
-		if int(spot.Pixels) < s.MinSize || int(spot.Pixels) > s.MaxSize || separation > s.MaxSeparation {
+		peakX, peakY := centre(g.peakAt, s.listWidth)
+		if dx, dy := spot.X-(peakX+left), spot.Y-(peakY+down); math.Sqrt(float64(dx*dx)+float64(dy*dy)) > s.MaxSeparation {
 			continue
 		}
 		if spot.Resolution = panel.Resolution(spot.X, spot.Y, s.layout.Wavelength); !s.admits(spot.Resolution) {
@@ -171,36 +192,6 @@ func (s *search) find(pixels []strong.Pixel, spans []span, room []Spot) int {
 		found++
 	}
 	return found
-}
-
-// measure returns a spot, and the distance from its first brightest pixel to its centroid. The list's
-// columns and rows are moved by left and top to be the frame's.
-func (s *search) measure(pixels []strong.Pixel, spans []span, first, left, top int) (spot Spot, separation float64) {
-	centre := func(index uint32) (x, y float64) {
-		return float64(int(index%s.listWidth)+left) + 0.5, float64(int(index/s.listWidth)+top) + 0.5
-	}
-	var brightest uint64 // its value above the complement of its index, so that the first wins a tie
-	for i := first; ; i = int(spans[i].next) {
-		own := pixels[spans[i].first:spans[i+1].first]
-		var sum int64
-		var moment float64
-		for step, pixel := range own {
-			sum, moment = sum+int64(pixel.Value), moment+float64(int64(step)*int64(pixel.Value))
-			brightest = max(brightest, uint64(pixel.Value)<<32|uint64(^pixel.Index))
-		}
-		x, y := centre(own[0].Index)
-		spot.X += float64(x*float64(sum)) + moment
-		spot.Y += float64(y * float64(sum))
-		spot.Intensity, spot.Pixels = spot.Intensity+sum, spot.Pixels+int32(len(own))
-		if spans[i].next == 0 {
-			break
-		}
-	}
-	spot.Peak = int32(brightest >> 32)
-	peakX, peakY := centre(^uint32(brightest))
-	spot.X, spot.Y = spot.X/float64(spot.Intensity), spot.Y/float64(spot.Intensity)
-	dx, dy := spot.X-peakX, spot.Y-peakY
-	return spot, math.Sqrt(float64(dx*dx) + float64(dy*dy))
 }
 
 func (s *search) admits(resolution float64) bool {

@@ -56,7 +56,7 @@ func TestSpotsAreThoseOfAFloodFill(t *testing.T) {
 			}
 		}
 		search, room := newSearch(&Params{Width: width, Height: height, MinSize: 2, MaxSize: 400, MaxSeparation: 99}), make([]Spot, len(frame))
-		if got := room[:search.find(pixels, make([]span, len(pixels)+1), room)]; !slices.Equal(got, want) {
+		if got := room[:search.find(groupsOf(pixels, make([]span, len(pixels)+1), make([]column, width), 2, 400), room)]; !slices.Equal(got, want) {
 			t.Fatalf("in %d columns, %v give\n%v, want\n%v", width, pixels, got, want)
 		}
 	}

@@ -228,51 +228,66 @@ KERNEL strong_erode(BUFFERS, Arguments a) {
   if (inside) ERODED[own] = kept | spared[2 * THREAD_X] | (u64)spared[2 * THREAD_X + 1] << 32;
 }
 
-FUNCTION bool over_background(GLOBAL const i32 *RESTRICT frame, GLOBAL const u32 *eroded, int x, int y, Arguments a, const int reach, const bool clipped) {
-  int left = clipped ? max(x - reach, 0) : x - reach, right = clipped ? min(x + reach, a.width - 1) : x + reach;
-  int top = clipped ? max(y - reach, 0) : y - reach, rows = clipped ? min(y + reach, a.height - 1) - top : 2 * reach;
-  u32 m = 0;
-  u64 s = 0;
-#pragma unroll 1
-  for (int row = 0; row <= rows; row++) {
-    u32 bits = bits_between(eroded, left, right, top + row, a), of_row = 0;
-    GLOBAL const i32 *line = frame + (top + row) * a.width + left;
+// Adds one row of the background round a pixel to its sums: m above the low bits of s, and the high bits of s.
+#define LOW_BITS 12
+#define COUNT_SHIFT 20
+FUNCTION void add_background(GLOBAL const i32 *RESTRICT frame, GLOBAL const u32 *eroded, int x, int y, LOCAL u32 *sums, Arguments a, const int reach) {
+  int left = max(x - reach, 0), right = min(x + reach, a.width - 1);
+  u32 bits = bits_between(eroded, left, right, y, a), m = 0, s = 0;
 #pragma unroll
-    for (int i = 0; i <= (clipped ? right - left : 2 * reach); i++) {
-      u32 v = (u32)line[i];
-      if (v < BIG && !(bits >> i & 1)) m++, of_row += v;
-    }
-    s += of_row;
+  for (int i = 0; i <= 2 * reach; i++) {
+    u32 v = (u32)frame[y * a.width + min(left + i, right)];
+    if (v < BIG && left + i <= right && !(bits >> i & 1)) m++, s += v;
   }
-  double value = (double)frame[y * a.width + x], mean = m >= 2 ? (double)s / (double)m : 0;
+  atomic_add(&sums[0], m << COUNT_SHIFT | s % (1 << LOW_BITS));
+  if (s >> LOW_BITS) atomic_add(&sums[1], s >> LOW_BITS);
+}
+
+FUNCTION bool over_background(i32 pixel, LOCAL const u32 *sums, Arguments a) {
+  u32 m = sums[0] >> COUNT_SHIFT;
+  u64 s = sums[0] % (1 << COUNT_SHIFT) + ((u64)sums[1] << LOW_BITS);
+  double value = (double)pixel, mean = m >= 2 ? (double)s / (double)m : 0;
   return value > a.threshold && value >= mean + a.sigma_strong * sqrt(a.gain * mean);
 }
 
-// A thread fetches 16 bits of the eroded map. The group then shares out the pixels that are set.
+// A thread fetches 32 bits of the eroded map. The group then shares out the rows of the boxes round the pixels
+// that are set, so that it waits for memory once, and not once a row.
 KERNEL strong_over_background(BUFFERS, Arguments a) {
-  SHARED u16 waiting[16 * GROUP_THREADS];
+  SHARED u16 waiting[32 * GROUP_THREADS];
   SHARED u32 marks[GROUP_THREADS];
+  SHARED u32 sums[2 * GROUP_THREADS];
   SHARED u32 queued;
-  int row_words = 4 * a.pitch, first = GROUP_Y * BAND_ROWS * row_words + GROUP_X * GROUP_THREADS;
+  int row_words = 2 * a.pitch, first = GROUP_Y * BAND_ROWS * row_words + GROUP_X * GROUP_THREADS, reach = a.radius + 2;
   bool inside = GLOBAL_X < BAND_ROWS * row_words;
-  u32 bits = inside ? ((GLOBAL const u16 *)ERODED)[first + THREAD_X] : 0;
-  marks[THREAD_X] = 0;
+  GLOBAL const u32 *eroded = (GLOBAL const u32 *)ERODED;
+  u32 bits = inside ? eroded[first + THREAD_X] : 0;
+  marks[THREAD_X] = sums[2 * THREAD_X] = sums[2 * THREAD_X + 1] = 0;
   if (THREAD_X == 0) queued = 0;
   BARRIER();
   for (u32 at = bits ? atomic_add(&queued, (u32)popcount(bits)) : 0; bits; bits &= bits - 1)
-    waiting[at++] = (u16)(16 * THREAD_X + lowest_bit(bits));
+    waiting[at++] = (u16)(32 * THREAD_X + lowest_bit(bits));
   BARRIER();
-  for (u32 i = THREAD_X; i < queued; i += GROUP_THREADS) {
-    int owner = waiting[i] / 16, bit = waiting[i] % 16, word = first + owner;
-    int x = word % row_words * 16 + bit, y = word / row_words;
-    // With a constant reach and no edge, the loops unroll.
-    bool usual = a.radius == 3 && min(x, y) >= 5 && x + 5 < a.width && y + 5 < a.height;
-    GLOBAL const u32 *eroded = (GLOBAL const u32 *)ERODED;
-    if (usual ? over_background(FRAME_PIXELS, eroded, x, y, a, 5, false) : over_background(FRAME_PIXELS, eroded, x, y, a, a.radius + 2, true))
-      atomic_or(&marks[owner], 1u << bit);
+  const int all = queued;
+  for (int done = 0; done < all; done += GROUP_THREADS) {
+    int count = min(all - done, GROUP_THREADS);
+    for (int i = THREAD_X; i < count * (2 * reach + 1); i += GROUP_THREADS) {
+      int which = i % count, word = first + waiting[done + which] / 32;
+      int x = word % row_words * 32 + waiting[done + which] % 32, y = word / row_words + i / count - reach;
+      if (y < 0 || y >= a.height) continue;
+      // With a constant reach the loop unrolls.
+      if (reach == 5) add_background(FRAME_PIXELS, eroded, x, y, sums + 2 * which, a, 5);
+      else add_background(FRAME_PIXELS, eroded, x, y, sums + 2 * which, a, reach);
+    }
+    BARRIER();
+    if (THREAD_X < count) {
+      int own = waiting[done + THREAD_X], word = first + own / 32;
+      if (over_background(FRAME_PIXELS[word / row_words * a.width + word % row_words * 32 + own % 32], sums + 2 * THREAD_X, a))
+        atomic_or(&marks[own / 32], 1u << own % 32);
+      sums[2 * THREAD_X] = sums[2 * THREAD_X + 1] = 0;
+    }
+    BARRIER();
   }
-  BARRIER();
-  if (inside) ((GLOBAL u16 *)MARKED)[first + THREAD_X] = (u16)marks[THREAD_X];
+  if (inside) ((GLOBAL u32 *)MARKED)[first + THREAD_X] = marks[THREAD_X];
   if (marks[THREAD_X]) atomic_add(&counts[BAND], (u32)popcount(marks[THREAD_X]));
 }
 

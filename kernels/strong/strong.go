@@ -172,7 +172,7 @@ func passes(params any, _ kernels.Target) []kernels.Pass {
 	if p.Extended {
 		all = append(all,
 			pass("strong_erode", bandRows*p.pitch(), groupThreads, groupThreads),
-			pass("strong_over_background", 4*bandRows*p.pitch(), groupThreads, groupThreads))
+			pass("strong_over_background", 2*bandRows*p.pitch(), groupThreads, groupThreads))
 	}
 	return append(all, pass("strong_list", 1, 1, groupThreads))
 }

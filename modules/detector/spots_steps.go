@@ -25,7 +25,7 @@ const (
 // A step has one capacity, so the list of pixels has room for so many for each spot.
 const strongPerSpot = 8
 
-// Expand splits the work: strong pixels are listed where the frames lie, and joined on the CPU.
+// Expand splits the work: strong pixels are listed and joined where the frames lie, and become spots on the CPU.
 func (s Spots) Expand() []modules.Module {
 	s = s.withDefaults()
 	return []modules.Module{strongPixels{s}, joinedSpots{s}}
@@ -82,7 +82,7 @@ func isolated(step *modules.Step, layout *isolate.Layout) modules.Buffer {
 	return pictures
 }
 
-// strongPixels is the first step of Spots. Its picture is a list of pixels.
+// strongPixels is the first step of Spots. Its picture is a list of pixels, and of the groups that they form.
 type strongPixels struct{ Settings Spots }
 
 func (strongPixels) Traits() modules.Traits { return modules.Traits{Reusable: true} }
@@ -103,7 +103,7 @@ func (m strongPixels) Output(inputs []modules.Image) (modules.Image, error) {
 	if _, err := m.Settings.layoutOf(frames); err != nil {
 		return modules.Image{}, err
 	}
-	frames.Packed = strong.ListBytes(frames.Frames, frames.Frames*frames.Width*frames.Height)
+	frames.Packed = (&spots.Grouping{Frames: frames.Frames, Capacity: frames.Frames * frames.Width * frames.Height}).ListBytes()
 	return frames, nil
 }
 
@@ -126,15 +126,19 @@ func (m strongPixels) Plan(step *modules.Step) error {
 	if !params.Fits(step.Target) {
 		step.Decline()
 	}
-	counts := step.Result(params.CountsBytes(), func(data []byte) modules.Reading {
-		found := strong.Total(data)
+	grouping := &spots.Grouping{
+		Width: params.Width, Height: params.Height, Frames: params.Frames, Capacity: params.Capacity, MinSize: s.MinSize, MaxSize: s.MaxSize,
+	}
+	counts := step.Result(params.CountsBytes()+spots.TallyBytes, func(data []byte) modules.Reading {
+		found := strong.Total(data[:params.CountsBytes()])
 		if found > params.Capacity {
 			return modules.Reading{Capacity: withMargin(found)}
 		}
-		return modules.Reading{Used: strong.ListBytes(params.Frames, found)}
+		return modules.Reading{Used: grouping.Used(found, data[params.CountsBytes():])}
 	})
-	list := step.Pack(strong.ListBytes(params.Frames, params.Capacity))
-	step.Launch(strong.Kernel, params, frames, list, counts, step.Scratch(params.ScratchBytes()))
+	list, scratch := step.Pack(grouping.ListBytes()), step.Scratch(max(params.ScratchBytes(), grouping.ScratchBytes()))
+	step.Launch(strong.Kernel, params, frames, list, counts, scratch)
+	step.Launch(spots.GroupKernel, grouping, list, counts, scratch)
 	return nil
 }
 
@@ -181,7 +185,7 @@ func (m joinedSpots) Plan(step *modules.Step) error {
 	}
 	pixels := list.Frames * list.Width * list.Height
 	params := &spots.Params{
-		Width: list.Width, Height: list.Height, Frames: list.Frames, Layout: layout, Checksum: s.Checksum,
+		Width: list.Width, Height: list.Height, Frames: list.Frames, Layout: layout, Checksum: s.Checksum, Grouped: true,
 		MaxStrong: m.mostStrong(list.Image),
 		MinSize:   s.MinSize, MaxSize: s.MaxSize, MaxSeparation: s.MaxSeparation,
 	}

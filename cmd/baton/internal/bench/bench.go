@@ -28,8 +28,8 @@ const (
 	Analysis   Mode = "analysis"   // as Host, with spots by dispersion and a radial profile
 
 	// The two parts of Analysis.
-	AnalysisKernels Mode = "analysis-kernels" // as Resident, with the profile and the strong pixels, which stay on the device
-	Join            Mode = "join"             // the time of one core to join a frame's strong pixels into spots
+	AnalysisKernels Mode = "analysis-kernels" // as Resident, with the profile and the joined strong pixels, which stay on the device
+	Join            Mode = "join"             // the time of one core to make spots of what the device has listed
 
 	// The limits, which do one part of the work and compute nothing.
 	Upload Mode = "upload" // the chunk goes from pinned memory to a GPU
