@@ -103,6 +103,8 @@ type profileIfPlaced struct {
 // Hidden leaves it out of the API's settings.
 func (profileIfPlaced) Hidden() {}
 
+func (p profileIfPlaced) Traits() modules.Traits { return p.Profile.Traits() }
+
 func (p profileIfPlaced) Output(inputs []modules.Image) (modules.Image, error) {
 	output, err := p.Profile.Output(inputs)
 	return output, ignoreNoGeometry(err)
