@@ -49,6 +49,9 @@ type Figure struct {
 	// Bytes is the size of the chunk, and Pixels that of the frame.
 	Bytes  int `json:"bytes"`
 	Pixels int `json:"pixels"`
+
+	// Batch is how many frames a batch held.
+	Batch int `json:"batch,omitzero"`
 }
 
 const (
@@ -79,7 +82,7 @@ func Measure(ctx context.Context, system *baton.System, w *Workload, mode Mode, 
 	slices.Sort(m.devices)
 	return Figure{
 		Workload: w.Name, Device: strings.Join(m.devices, ","), Mode: mode, Micros: m.micros[rounds/2],
-		Bytes: len(w.chunk), Pixels: w.format.Width * w.format.Height,
+		Bytes: len(w.chunk), Pixels: w.format.Width * w.format.Height, Batch: m.batch,
 	}, nil
 }
 
@@ -102,6 +105,7 @@ type measurement struct {
 
 	devices []string
 	micros  []float64
+	batch   int
 }
 
 // each checks every frame's statistics, and calls visit at the end of each batch until it returns false.
@@ -189,7 +193,7 @@ func (m *measurement) time(ctx context.Context, round time.Duration) error {
 		if !slices.Contains(m.devices, device) {
 			m.devices = append(m.devices, device)
 		}
-		batches, frames = batches+1, frames+result.Input.Frames
+		batches, frames, m.batch = batches+1, frames+result.Input.Frames, max(m.batch, result.Input.Frames)
 		if took := time.Since(start); batches >= roundBatches && took >= round {
 			if warm {
 				took = cmp.Or(timed, took)
