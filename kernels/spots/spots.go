@@ -195,6 +195,9 @@ func (s *search) find(groups iter.Seq[group], room []Spot) (found int) {
 }
 
 func (s *search) admits(resolution float64) bool {
+	if s.DMin == 0 && s.DMax == 0 && s.iceRings == nil {
+		return true
+	}
 	if resolution == 0 {
 		resolution = math.Inf(1) // in the direct beam, or with no geometry and so no filter
 	}

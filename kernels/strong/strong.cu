@@ -228,19 +228,26 @@ KERNEL strong_erode(BUFFERS, Arguments a) {
   if (inside) ERODED[own] = kept | spared[2 * THREAD_X] | (u64)spared[2 * THREAD_X + 1] << 32;
 }
 
-// Adds one row of the background round a pixel to its sums: m above the low bits of s, and the high bits of s.
+// Adds some rows of the background round a pixel to its sums: m above the low bits of s, and the high bits of s.
 #define LOW_BITS 12
 #define COUNT_SHIFT 20
-FUNCTION void add_background(GLOBAL const i32 *RESTRICT frame, GLOBAL const u32 *eroded, int x, int y, LOCAL u32 *sums, Arguments a, const int reach) {
-  int left = max(x - reach, 0), right = min(x + reach, a.width - 1);
-  u32 bits = bits_between(eroded, left, right, y, a), m = 0, s = 0;
+FUNCTION void add_background(GLOBAL const i32 *RESTRICT frame, GLOBAL const u32 *eroded, int left, const int columns, int top, int bottom,
+                             int step, LOCAL u32 *sums, Arguments a) {
+  u32 m = 0;
+  u64 s = 0;
+#pragma unroll 1
+  for (int y = top; y <= bottom; y += step) {
+    u32 bits = bits_between(eroded, left, left + columns - 1, y, a), of_row = 0;
+    GLOBAL const i32 *line = frame + y * a.width + left;
 #pragma unroll
-  for (int i = 0; i <= 2 * reach; i++) {
-    u32 v = (u32)frame[y * a.width + min(left + i, right)];
-    if (v < BIG && left + i <= right && !(bits >> i & 1)) m++, s += v;
+    for (int i = 0; i < columns; i++) {
+      u32 v = (u32)line[i];
+      if (v < BIG && !(bits >> i & 1)) m++, of_row += v;
+    }
+    s += of_row;
   }
-  atomic_add(&sums[0], m << COUNT_SHIFT | s % (1 << LOW_BITS));
-  if (s >> LOW_BITS) atomic_add(&sums[1], s >> LOW_BITS);
+  if (m) atomic_add(&sums[0], m << COUNT_SHIFT | (u32)s % (1 << LOW_BITS));
+  if (s >> LOW_BITS) atomic_add(&sums[1], (u32)(s >> LOW_BITS));
 }
 
 FUNCTION bool over_background(i32 pixel, LOCAL const u32 *sums, Arguments a) {
@@ -251,16 +258,18 @@ FUNCTION bool over_background(i32 pixel, LOCAL const u32 *sums, Arguments a) {
 }
 
 // A thread fetches 32 bits of the eroded map. The group then shares out the rows of the boxes round the pixels
-// that are set, so that it waits for memory once, and not once a row.
+// that are set, so that where they are few it waits for memory once, and not once a row.
 KERNEL strong_over_background(BUFFERS, Arguments a) {
   SHARED u16 waiting[32 * GROUP_THREADS];
   SHARED u32 marks[GROUP_THREADS];
   SHARED u32 sums[2 * GROUP_THREADS];
+  SHARED int lefts[GROUP_THREADS], rows[GROUP_THREADS];  // of each thread's bits
   SHARED u32 queued;
   int row_words = 2 * a.pitch, first = GROUP_Y * BAND_ROWS * row_words + GROUP_X * GROUP_THREADS, reach = a.radius + 2;
   bool inside = GLOBAL_X < BAND_ROWS * row_words;
   GLOBAL const u32 *eroded = (GLOBAL const u32 *)ERODED;
   u32 bits = inside ? eroded[first + THREAD_X] : 0;
+  if (bits) lefts[THREAD_X] = (first + THREAD_X) % row_words * 32, rows[THREAD_X] = (first + THREAD_X) / row_words;
   marks[THREAD_X] = sums[2 * THREAD_X] = sums[2 * THREAD_X + 1] = 0;
   if (THREAD_X == 0) queued = 0;
   BARRIER();
@@ -269,19 +278,19 @@ KERNEL strong_over_background(BUFFERS, Arguments a) {
   BARRIER();
   const int all = queued;
   for (int done = 0; done < all; done += GROUP_THREADS) {
-    int count = min(all - done, GROUP_THREADS);
-    for (int i = THREAD_X; i < count * (2 * reach + 1); i += GROUP_THREADS) {
-      int which = i % count, word = first + waiting[done + which] / 32;
-      int x = word % row_words * 32 + waiting[done + which] % 32, y = word / row_words + i / count - reach;
-      if (y < 0 || y >= a.height) continue;
-      // With a constant reach the loop unrolls.
-      if (reach == 5) add_background(FRAME_PIXELS, eroded, x, y, sums + 2 * which, a, 5);
-      else add_background(FRAME_PIXELS, eroded, x, y, sums + 2 * which, a, reach);
+    // The fewer the pixels, the more threads take each.
+    int count = min(all - done, GROUP_THREADS), shift = 32 - clz((u32)count - 1), which = THREAD_X & ((1 << shift) - 1);
+    if (which < count) {
+      int own = waiting[done + which], x = lefts[own / 32] + own % 32, y = rows[own / 32];
+      int top = max(y - reach, 0) + (THREAD_X >> shift), bottom = min(y + reach, a.height - 1), step = GROUP_THREADS >> shift;
+      // With a constant reach and no edge, the loop unrolls.
+      if (reach == 5 && x >= 5 && x + 5 < a.width) add_background(FRAME_PIXELS, eroded, x - 5, 11, top, bottom, step, sums + 2 * which, a);
+      else add_background(FRAME_PIXELS, eroded, max(x - reach, 0), min(x + reach + 1, a.width) - max(x - reach, 0), top, bottom, step, sums + 2 * which, a);
     }
     BARRIER();
     if (THREAD_X < count) {
-      int own = waiting[done + THREAD_X], word = first + own / 32;
-      if (over_background(FRAME_PIXELS[word / row_words * a.width + word % row_words * 32 + own % 32], sums + 2 * THREAD_X, a))
+      int own = waiting[done + THREAD_X];
+      if (over_background(FRAME_PIXELS[rows[own / 32] * a.width + lefts[own / 32] + own % 32], sums + 2 * THREAD_X, a))
         atomic_or(&marks[own / 32], 1u << own % 32);
       sums[2 * THREAD_X] = sums[2 * THREAD_X + 1] = 0;
     }
