@@ -103,6 +103,7 @@ type profileIfPlaced struct {
 // Hidden leaves it out of the API's settings.
 func (profileIfPlaced) Hidden() {}
 
+// Traits keep the promise of reuse, since a series settles whether its geometry is known.
 func (p profileIfPlaced) Traits() modules.Traits { return p.Profile.Traits() }
 
 func (p profileIfPlaced) Output(inputs []modules.Image) (modules.Image, error) {

@@ -7,8 +7,17 @@ import (
 )
 
 func TestTheReportsOwnProfileIsPlannedOnce(t *testing.T) {
-	graph, err := Analysis{Report: true}.Graph()
-	if err != nil || len(graph) != 2 || !modules.TraitsOf(modules.AsNode(graph[1]).Module).Reusable {
-		t.Errorf("the last of %v is not reusable: %v", graph, err)
+	nodes, err := Analysis{Report: true}.Graph()
+	if err != nil {
+		t.Fatal(err)
+	}
+	graph, err := modules.NewGraph(1, nodes...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	steps := graph.Steps()
+	last := steps[len(steps)-1]
+	if _, ok := last.Module.(profileIfPlaced); !ok || !last.Traits.Reusable {
+		t.Errorf("the last step is a %T, with the traits %+v", last.Module, last.Traits)
 	}
 }
