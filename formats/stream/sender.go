@@ -9,6 +9,9 @@ import (
 	"github.com/pixelbaton/baton/internal/sys/zmq"
 )
 
+// loopbackBuffer is small enough for the bytes to be still in the cache when they are read. A network needs TCP's own size.
+const loopbackBuffer = 256 << 10
+
 // A Sender plays the detector's part in Stream V2. It waits for its reader and drops nothing.
 // Each of a reader's connections is served by a thread of its own, while there are cores.
 type Sender struct {
@@ -18,7 +21,9 @@ type Sender struct {
 
 // Listen binds a sender to a ZeroMQ address, or to a port of the loopback interface.
 func Listen(address string) (*Sender, error) {
-	socket, err := zmq.Listen(zmq.Push, address, zmq.Options{Queue: socketQueue, Wait: heartbeat, Threads: min(runtime.NumCPU(), MaxConnections)})
+	socket, err := zmq.Listen(zmq.Push, address, zmq.Options{
+		Queue: socketQueue, Wait: heartbeat, Threads: min(runtime.NumCPU(), MaxConnections), LoopbackBuffer: loopbackBuffer,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ const (
 
 // The numbers of socket options and flags.
 const (
+	optionSendBuffer   = 11
 	optionLinger       = 17
 	optionMaxPartBytes = 22
 	optionSendQueue    = 23
@@ -55,6 +56,9 @@ type Options struct {
 
 	// Threads is how many threads share the socket's connections, and copy their bytes. 0 stands for 1.
 	Threads int
+
+	// LoopbackBuffer, if set, is the bytes that TCP holds for each reader of a socket that listens on 127.0.0.1.
+	LoopbackBuffer int32
 
 	// Watch is the set of events to record. With any, the caller must call Changes regularly.
 	Watch Event
@@ -112,7 +116,13 @@ func Listen(kind Kind, address string, options Options) (*Socket, error) {
 		return nil, err
 	}
 	endpoint := bindEndpoint(address)
-	if err := s.attach(lib.bind, endpoint); err != nil {
+	if options.LoopbackBuffer > 0 && strings.HasPrefix(endpoint, "tcp://127.0.0.1:") {
+		err = set(s, optionSendBuffer, options.LoopbackBuffer)
+	}
+	if err == nil {
+		err = s.attach(lib.bind, endpoint)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot listen on %s: %w", endpoint, err), s.Close(0))
 	}
 	return s, nil
