@@ -37,7 +37,7 @@ func (h *handle) runJob(ctx context.Context, open *actors.Open, source formats.S
 	s := h.system
 	window, spare := min(settings.window, s.config.Window), 0
 	if window <= 0 {
-		window, spare = s.config.Window, min(len(s.config.Devices), 2)*s.config.Window
+		window, spare = s.config.Window, s.config.Window
 	}
 	j := &job{handle: h, events: make(chan any, 2*(window+spare)+2), reads: make(chan int, 1)}
 	j.reducer, _ = open.Graph.Reduction()

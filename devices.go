@@ -117,8 +117,9 @@ func namesOf(all []actors.Device) (names []string) {
 }
 
 const (
-	// A batch for a GPU hides the cost of a launch. One for the CPU need only hide that of its messages.
-	gpuBatchPixels, cpuBatchPixels = 20 << 20, 2 << 20
+	// A batch for a GPU hides the cost of its launches, and holds two frames of a 16M detector.
+	// One for the CPU need only hide that of its messages.
+	gpuBatchPixels, cpuBatchPixels = 36 << 20, 2 << 20
 
 	// A batch is given no more than one pixel for so many bytes of a budget, so that several fit.
 	budgetPerPixel = 32

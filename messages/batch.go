@@ -51,7 +51,7 @@ type Batch struct {
 	FillRegion func(ctx context.Context, region image.Rectangle, buffer []byte) error
 
 	// FillsShare says that the Fill mostly waits for work that it shares with other fills. From such a batch on,
-	// a stream with the default window has twice as many under way, and with a GPU three times.
+	// a stream with the default window has twice as many under way.
 	FillsShare bool
 
 	// Done, if set, is called once, when Baton has finished with the batch and with its memory.

@@ -9,7 +9,7 @@ import (
 // benchLines gives one GPU's µs by mode, as baton bench --json does.
 func benchLines(times map[string]int) (lines string) {
 	for mode, us := range times {
-		lines += fmt.Sprintf(`{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":18000000}`+"\n", mode, us)
+		lines += fmt.Sprintf(`{"workload":"w","device":"cuda:0","mode":%q,"us":%d,"bytes":5000000,"pixels":20000000}`+"\n", mode, us)
 	}
 	return lines
 }
@@ -48,7 +48,7 @@ func TestSimPlanCoversAnalysis(t *testing.T) {
 	bench := benchLines(map[string]int{"resident": 60, "upload": 80, "alone": 300, "host": 100, "analysis-kernels": 125, "analysis": 125})
 	putFile(t, "bench.json", bench)
 	batonLine(t, "sim plan bench.json --analysis").ends(exitFailed, "analysis-kernels,join")
-	putFile(t, "bench.json", bench+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":18000000}`)
+	putFile(t, "bench.json", bench+`{"workload":"w","device":"cpu","mode":"join","us":400,"bytes":5000000,"pixels":20000000}`)
 	for flags, want := range map[string]string{
 		"--gpus 1":                      "w 1 1 8000 40.0 100% 780µs the GPUs' kernels", // 300 + 65 more of kernels + 400 + 15
 		"--gpus 8":                      "w 8 1 40000 200.0 62% 780µs the actors' one thread",

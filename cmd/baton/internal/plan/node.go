@@ -6,7 +6,7 @@ import (
 
 // These follow the engine and its CUDA driver.
 const (
-	batchPixels, mostBatchFrames = 20 << 20, 256
+	batchPixels, mostBatchFrames = 36 << 20, 256
 	hostWindow, gpuWindow        = 18, 8
 )
 
