@@ -177,3 +177,30 @@ func TestAReceivingBatonLearnsAllThatTheSourceKnew(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeldBatchIsReadByEitherFillAndDoneOnce(t *testing.T) {
+	format, o := frame.Format{Width: width, Height: height, Sample: messages.Uint16}, Outgoing{Channel: "a"}
+	for _, use := range []string{"FillContext", "no content", "unread"} {
+		pixels, done := ramp(1, 2), 0
+		batch := format.Batch(0, pixels)
+		filler := batch.Filler()
+		if batch.Fill, batch.Done = nil, func() { done++ }; use != "no content" {
+			batch.FillContext = filler
+		}
+		held := Hold(batch)
+		if use != "unread" {
+			// Its index is there, as that of frames on a GPU is.
+			filler(t.Context(), make([]byte, batch.Image.Bytes()))
+			all, errs := o.Images(0, 1, held)
+			if (errs[0] != nil) != (use == "no content") || errs[0] == nil && !bytes.HasSuffix(all[0].part.Bytes(), pixels) {
+				t.Errorf("%s: other pixels, or the error %v", use, errs[0])
+			}
+			if errs[0] == nil {
+				all[0].Discard()
+			}
+		}
+		if held.Release(); done != 1 {
+			t.Errorf("%s: Done was called %d times", use, done)
+		}
+	}
+}
