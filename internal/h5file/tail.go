@@ -1,6 +1,7 @@
 package h5file
 
 import (
+	"cmp"
 	"os"
 	"slices"
 )
@@ -63,7 +64,7 @@ func (w *Writer) lend(bytes []byte) (at uint64) {
 		defer close(next.done)
 		if before != nil {
 			<-before.done
-			next.err = before.err
+			next.err = cmp.Or(next.err, before.err)
 		}
 		next.to(file)
 	}()

@@ -213,3 +213,14 @@ func TestLargeTablesAreWrittenInTheBackground(t *testing.T) {
 	c.keep(present(), shown)
 	c.expect(t)
 }
+
+func TestNothingIsWrittenBehindAFailure(t *testing.T) {
+	w := create(t)
+	w.put(make([]byte, maxTail))
+	before := w.end()
+	w.fail(errors.New("refused"))
+	w.put(make([]byte, maxTail))
+	if w.Wait(); uint64(len(present())) != before {
+		t.Errorf("the file has %d bytes, and had %d at the failure", len(present()), before)
+	}
+}
