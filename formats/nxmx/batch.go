@@ -104,8 +104,9 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	}
 	locate := func() error { return index.SetChunk(i, s.offset, place) }
 	if !loaded {
-		arrival, err := s.readInPieces(place)
-		if err != nil {
+		// That copies twice, and is a third quicker on many cores than one read into the place.
+		arrival := preprocess.Arrive(place)
+		if err := input.InPieces(len(place), s.plan.ReadChunk, arrival.Add); err != nil {
 			return err
 		}
 		locate = func() error { return index.SetArrived(i, s.offset, &arrival) }
@@ -120,21 +121,6 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 		return &frame.Remains{Err: err, Bytes: bytes.Clone(place), Chunk: true}
 	}
 	return nil
-}
-
-// readInPieces copies twice, and is a third quicker on many cores than one read into the place.
-func (s *slot) readInPieces(place []byte) (preprocess.Arrival, error) {
-	const pieceBytes = 256 << 10
-	arrival, spare := preprocess.Arrive(place), input.Borrow(pieceBytes)
-	defer input.Recycle(spare)
-	for offset := 0; offset < len(place); offset += len(*spare) {
-		piece := (*spare)[:min(len(*spare), len(place)-offset)]
-		if err := s.plan.ReadChunk(piece, offset); err != nil {
-			return arrival, err
-		}
-		arrival.Add(piece)
-	}
-	return arrival, nil
 }
 
 func (b *batch) release() {

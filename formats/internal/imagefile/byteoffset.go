@@ -59,20 +59,13 @@ func (image *Image) readSection(stored []byte, content io.ReaderAt, read func(io
 
 // readByteOffsets fills stored, and returns the index of its pixels.
 func (image *Image) readByteOffsets(stored []byte, content io.ReaderAt) (index preprocess.Index, err error) {
-	const pieceBytes = 256 << 10 // which stay in a core's own cache
 	index.Reset(1, image.Width*image.Height, image.Bytes)
 	arrival := preprocess.ArriveAsOffsets(stored, index.Pixels)
 	err = image.readSection(stored, content, func(from io.Reader) error {
-		spare := input.Borrow(pieceBytes)
-		defer input.Recycle(spare)
-		for left := len(stored); left > 0; left -= pieceBytes {
-			piece := (*spare)[:min(left, pieceBytes)]
-			if _, err := io.ReadFull(from, piece); err != nil {
-				return err
-			}
-			arrival.Add(piece)
-		}
-		return nil
+		return input.InPieces(len(stored), func(piece []byte, _ int) error {
+			_, err := io.ReadFull(from, piece)
+			return err
+		}, arrival.Add)
 	})
 	if err == nil {
 		err = index.SetByteOffsets(0, 0, &arrival)

@@ -109,3 +109,17 @@ func Borrow(size int) *[]byte {
 func Recycle(buffer *[]byte) {
 	scratch[bits.Len(uint(cap(*buffer)-1))].Put(buffer)
 }
+
+// InPieces reads so many bytes, and hands each piece to take while it is still in the core's own cache.
+func InPieces(size int, read func(piece []byte, offset int) error, take func(piece []byte)) error {
+	spare := Borrow(256 << 10)
+	defer Recycle(spare)
+	for offset := 0; offset < size; offset += len(*spare) {
+		piece := (*spare)[:min(len(*spare), size-offset)]
+		if err := read(piece, offset); err != nil {
+			return err
+		}
+		take(piece)
+	}
+	return nil
+}
