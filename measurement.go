@@ -12,7 +12,8 @@ type Measurement struct {
 	Value any
 }
 
-// Value returns what a module measured in the frame: the first value of type T.
+// Value returns what a module measured in the frame: the first value of type T. Its lists must not be changed,
+// not even sorted, since a sink may read them after its Add has returned.
 func Value[T any](result *Result) (value T, ok bool) {
 	for measured := range result.measured {
 		if value, ok = measured.Value.(T); ok {

@@ -21,6 +21,7 @@ import (
 )
 
 // A Sink takes a stream's results in order, from one goroutine, and keeps no more of one than [baton.Result.Detach] does.
+// It may read the measurements until Close, so copy a list before you change it.
 type Sink interface {
 	Add(result *baton.Result) error
 
