@@ -70,8 +70,8 @@ func (w *Warp) Source(x, y float64, colour int) [2]float64 {
 	}
 }
 
-// Aspect returns a pixel's width over its height.
-func (c *Corrections) Aspect() float64 {
+// aspect returns a pixel's width over its height.
+func (c *Corrections) aspect() float64 {
 	if c.Scale == [2]float64{} {
 		return 1
 	}

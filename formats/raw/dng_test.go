@@ -68,7 +68,7 @@ func TestAMalformedTagIsNamed(t *testing.T) {
 		"OpcodeList2":     {dngtest.List2: ifd.Blob([]byte{0, 1})},
 	} {
 		got := correctionsOf(tagsOf(fields), 1)
-		if len(got.Faults) != 1 || !strings.HasPrefix(got.Faults[0], want) || !got.Crop.Empty() || got.Aspect() != 1 {
+		if len(got.Faults) != 1 || !strings.HasPrefix(got.Faults[0], want) || !got.Crop.Empty() || got.aspect() != 1 {
 			t.Errorf("want %q, got %+v", want, got)
 		}
 	}
@@ -98,7 +98,7 @@ func FuzzCorrections(f *testing.F) {
 				t.Errorf("got %+v", m)
 			}
 		}
-		if !c.Crop.In(image.Rect(0, 0, 100, 80)) || !isFinite(c.Aspect(), 1/c.Aspect(), c.Exposure, c.Noise) {
+		if !c.Crop.In(image.Rect(0, 0, 100, 80)) || !isFinite(c.aspect(), 1/c.aspect(), c.Exposure, c.Noise) {
 			t.Errorf("got %+v", c)
 		}
 	})

@@ -106,7 +106,7 @@ func (n *negative) axis(o *opcode) (centre, radius [2]float64, err error) {
 		return centre, radius, fmt.Errorf("its centre, %v, is outside the picture", centre)
 	}
 	bounds, _ := n.imageOf(o)
-	width, height, aspect := float64(bounds.Dx()-1), float64(bounds.Dy()-1), n.Corrections.Aspect()
+	width, height, aspect := float64(bounds.Dx()-1), float64(bounds.Dy()-1), n.Corrections.aspect()
 	across := max(math.Hypot(width*max(centre[0], 1-centre[0]), height*max(centre[1], 1-centre[1])/aspect), 1)
 	return [2]float64{float64(bounds.Min.X) + centre[0]*width, float64(bounds.Min.Y) + centre[1]*height}, [2]float64{across, across * aspect}, nil
 }

@@ -91,16 +91,6 @@ func (e *Experiment) Sweep(basis symmetry.Basis, scale float64, axis geometry.Ve
 	return steps
 }
 
-// Seen returns the scattering vectors of the reflections that have at least some counts.
-func (c Crystal) Seen(counts float64) (q []geometry.Vector) {
-	for _, r := range c.Reflections {
-		if r.Counts >= counts {
-			q = append(q, r.Q)
-		}
-	}
-	return q
-}
-
 // limit returns the longest scattering vector that can be seen.
 func (e *Experiment) limit() float64 {
 	_, sinSquared := e.Setup.Span(geometry.NoParallax)
