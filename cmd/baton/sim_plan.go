@@ -30,7 +30,7 @@ type simPlanCommand struct {
 	ResultCost       time.Duration `group:"Machines" default:"10us" placeholder:"TIME" help:"The coordinator's time for a frame from a file (10us). 0 plans for --shard."`
 
 	Analysis     bool          `group:"Analysis" help:"Plan for spots and a profile, as well as preprocessing."`
-	Cores        aboveZero     `group:"Analysis" default:"64" placeholder:"N" help:"The cores of one machine that are free to join spots (64)."`
+	Cores        aboveZero     `group:"Analysis" default:"64" placeholder:"N" help:"The cores of one machine that are free to finish spots (64)."`
 	AnalysisCost time.Duration `group:"Analysis" default:"25us" placeholder:"TIME" help:"The time of the actors' busiest thread for such a batch, in place of --batch-cost (25us)."`
 	PipelineCost time.Duration `group:"Analysis" default:"15us" placeholder:"TIME" help:"The time of its plans and readers, on the pipeline's own thread (15us)."`
 }

@@ -54,7 +54,7 @@ func TestSimPlanCoversAnalysis(t *testing.T) {
 		"--gpus 8":                      "w 8 1 40000 200.0 62% 780µs the actors' one thread",
 		"--gpus 8 --analysis-cost 5us":  "w 8 1 64000",
 		"--gpus 8 --pipeline-cost 40us": "w 8 1 25000 125.0 39% 805µs the pipeline's one thread",
-		"--gpus 8 --cores 8":            "w 8 1 20000 100.0 31% 780µs the cores that join spots",
+		"--gpus 8 --cores 8":            "w 8 1 20000 100.0 31% 780µs the cores that finish spots",
 		"--rate 30000":                  "w 4 1 32000",
 		"--compare":                     "w host 125.0 125.0",
 	} {

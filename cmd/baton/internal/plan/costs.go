@@ -1,7 +1,7 @@
 // Package plan predicts what GPUs and machines would do with a detector's frames.
 //
 // Its model is calibrated by the output of baton bench, from lines that each time one part of the
-// work: the kernels, the bus, the page cache and the joining of spots. It passes batches through those
+// work: the kernels, the bus, the page cache and the finishing of spots. It passes batches through those
 // parts on a virtual clock, and several machines through the production coordinator on the simulator's network.
 package plan
 
@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -97,6 +98,9 @@ func ReadBench(r io.Reader, device string, analysis bool) ([]Workload, error) {
 		if device == "" && l.Mode == "upload" && l.Device != "cpu" && !strings.Contains(l.Device, ",") {
 			device = l.Device
 		}
+	}
+	if device == "" && slices.ContainsFunc(lines, func(l line) bool { return l.Mode == "upload" }) {
+		return nil, errors.New("it times the CPU or several devices at once: run baton bench on one GPU, as with --device cuda:0")
 	}
 	for _, l := range lines {
 		if l.Device != device && l.Mode != "pread" && l.Mode != "join" {

@@ -27,7 +27,7 @@ const (
 	Bus         Limit = "the GPUs' buses"
 	Engine      Limit = "the actors' one thread"
 	Pipeline    Limit = "the pipeline's one thread"
-	Cores       Limit = "the cores that join spots"
+	Cores       Limit = "the cores that finish spots"
 	Window      Limit = "the window of batches"
 	PageCache   Limit = "the page cache"
 	HostMemory  Limit = "the host's memory"

@@ -9,7 +9,7 @@ import (
 )
 
 // Each frame is a batch of its own. One GPU takes 10,000 a second, by its bus.
-var large = Workload{Name: "large", Bytes: 5e6, Pixels: 18e6, Kernels: 80, Upload: 100, Read: 25, Alone: 300}
+var large = Workload{Name: "large", Bytes: 5e6, Pixels: 20e6, Kernels: 80, Upload: 100, Read: 25, Alone: 300}
 
 func near(got, want float64) bool { return math.Abs(got/want-1) < 0.02 }
 
@@ -28,11 +28,11 @@ func TestEachLimitBoundsTheRateAsArithmeticSays(t *testing.T) {
 		{Model{Workload: large}, 8, 8, 640_000, Bus},
 		{Model{Workload: with(func(w *Workload) { w.Kernels = 200 })}, 1, 3, 15_000, Kernels},
 		{Model{Workload: large, BatchCost: 20 * time.Microsecond}, 2, 8, 100_000, Engine},
-		{Model{Workload: with(func(w *Workload) { w.Pixels = 5e6 }), BatchCost: time.Millisecond}, 1, 1, 4000, Engine},
+		{Model{Workload: with(func(w *Workload) { w.Pixels = 9e6 }), BatchCost: time.Millisecond}, 1, 1, 4000, Engine},
 		{Model{Workload: with(func(w *Workload) { w.Alone = 26_000 })}, 1, 1, 1000, Window}, // 26 batches in 26 ms
 		{Model{Workload: large, BatchCost: 20 * time.Microsecond, PipelineCost: 25 * time.Microsecond}, 1, 8, 40_000, Pipeline},
 		{Model{Workload: with(func(w *Workload) { w.Join = 400 }), Cores: 12}, 2, 8, 60_000, Cores},
-		{Model{Workload: with(func(w *Workload) { w.Join, w.Pixels = 400, 5e6 }), Cores: 3}, 1, 1, 7500, Cores},
+		{Model{Workload: with(func(w *Workload) { w.Join, w.Pixels = 400, 9e6 }), Cores: 3}, 1, 1, 7500, Cores},
 		{Model{Workload: large, HostBandwidth: 100e9}, 2, 8, 40_000, HostMemory},
 		{Model{Workload: large, From: File}, 2, 8, 80_000, PageCache},
 		{Model{Workload: large, From: File, StorageBandwidth: 50e9}, 8, 8, 10_000, Storage},
@@ -88,9 +88,11 @@ func TestReadBench(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                      "--mode resident,upload",
 		bench + "a cuda:0 host 95.0 µs a frame": "line 8 is not",
-		strings.Replace(bench, `:80,`, `:-80,`, 1):    "line 2 lacks",
-		strings.ReplaceAll(bench, "upload", "unload"): `line 3 has the mode "unload"`,
-		strings.ReplaceAll(bench, "upload", "write"):  "an upload line",
+		strings.Replace(bench, `:80,`, `:-80,`, 1):           "line 2 lacks",
+		strings.ReplaceAll(bench, "upload", "unload"):        `line 3 has the mode "unload"`,
+		strings.ReplaceAll(bench, "cuda:0", "cpu"):           "run baton bench on one GPU",
+		strings.ReplaceAll(bench, "cuda:0", "cuda:0,cuda:1"): "run baton bench on one GPU",
+		strings.ReplaceAll(bench, "upload", "write"):         "an upload line",
 	} {
 		if _, err := ReadBench(strings.NewReader(text), "", false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -100,9 +102,9 @@ func TestReadBench(t *testing.T) {
 
 func TestABlindWorkloadKnowsOnlyTheOthersGaps(t *testing.T) {
 	all := []Workload{
-		{Pixels: 18e6, Upload: 100, Kernels: 80, Measured: map[Source]float64{Host: 110}},
-		{Pixels: 5e6, Upload: 10, Kernels: 20, Measured: map[Source]float64{Host: 25}}, // four to a batch
-		{Pixels: 18e6, Upload: 35, Kernels: 1},
+		{Pixels: 20e6, Upload: 100, Kernels: 80, Measured: map[Source]float64{Host: 110}},
+		{Pixels: 9e6, Upload: 10, Kernels: 20, Measured: map[Source]float64{Host: 25}}, // four to a batch
+		{Pixels: 20e6, Upload: 35, Kernels: 1},
 	}
 	findGaps(all)
 	for i, want := range [][2]float64{{110, 120}, {25, 22.5}, {50, 50}} {
