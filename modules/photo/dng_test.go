@@ -53,7 +53,8 @@ func gainMap(area image.Rectangle, pitch, plane, planes int, functions ...int) [
 		3, 4, 0.3, 0.25, 0.2, 0.1, len(functions), gains)
 }
 
-func mappedGain(function, x, y, width, height int) float64 {
+func mappedGain(function, x, y int) float64 {
+	const width, height = 120, 80
 	return bilinearly(function, min(max((float64(x)+0.5)/float64(width), 0.1), 0.85), min(max((float64(y)+0.5)/float64(height), 0.2), 0.8))
 }
 
@@ -70,7 +71,7 @@ func TestGainMapsApplyToTheirPhotosites(t *testing.T) {
 			if x, y = x+120-out.Width, y+80-out.Height; y >= 70 {
 				return 0.25
 			}
-			return 0.25 * mappedGain(x%2+y%2*2, x, y, 120, 80)
+			return 0.25 * mappedGain(x%2+y%2*2, x, y)
 		})
 	}
 }
@@ -83,9 +84,9 @@ func TestGainMapsApplyToTheirPlanes(t *testing.T) {
 		out := developDNG(t, d, level(0.125), photo.Levels{}, photo.Shading{})
 		expect(t, pattern, out, 1e-6, func(x, y, colour int) float64 {
 			if colour = d.ColourAt(x, y, colour); colour == 0 {
-				return 0.125 * mappedGain(0, x, y, 120, 80)
+				return 0.125 * mappedGain(0, x, y)
 			}
-			return 0.125 * mappedGain(colour, x, y, 120, 80) * mappedGain(5, x, y, 120, 80)
+			return 0.125 * mappedGain(colour, x, y) * mappedGain(5, x, y)
 		})
 	}
 }
@@ -121,7 +122,7 @@ var vignette = dngtest.Opcode(dngtest.FixVignetteRadial, 0.9, -0.4, 0.5, 0.2, 0.
 func vignetteGain(x, y, width, height int) float64 {
 	dx, dy, _ := offAxis(x, y, width, height)
 	r := math.Hypot(dx, dy)
-	return 1 + 0.9*math.Pow(r, 2) - 0.4*math.Pow(r, 4) + 0.5*math.Pow(r, 6) + 0.2*math.Pow(r, 8) + 0.1*math.Pow(r, 10)
+	return 1 + 0.9*r*r - 0.4*math.Pow(r, 4) + 0.5*math.Pow(r, 6) + 0.2*math.Pow(r, 8) + 0.1*math.Pow(r, 10)
 }
 
 func TestVignettingIsUndone(t *testing.T) {
@@ -135,7 +136,7 @@ var warpTerms = [3][]float64{{0.99, -0.08, 0.02, 0, 0.003, -0.002}, {0.98, -0.09
 func warped(x, y, colour, width, height int) [2]float64 {
 	dx, dy, unit := offAxis(x, y, width, height)
 	k, r := warpTerms[colour], math.Hypot(dx, dy)
-	f := k[0] + k[1]*math.Pow(r, 2) + k[2]*math.Pow(r, 4) + k[3]*math.Pow(r, 6)
+	f := k[0] + k[1]*r*r + k[2]*math.Pow(r, 4) + k[3]*math.Pow(r, 6)
 	return [2]float64{
 		float64(x) + unit*(f*dx+k[4]*2*dx*dy+k[5]*(r*r+2*dx*dx)-dx),
 		float64(y) + unit*(f*dy+k[5]*2*dx*dy+k[4]*(r*r+2*dy*dy)-dy),
