@@ -102,6 +102,25 @@ np.savetxt("whole.dat", [[0, 1, 1], [20, 1, 1]], header="2th_deg I sigma")
 	batonLine(t, "frames in.h5 --wavelength 1 --distance 0.1 --pixel-size 1mm --beam 9,9 --json --background bare.dat "+workers).ends(exitDone, "bare.dat names no unit")
 }
 
+func TestAChangeOfRangeIsToldAsItShows(t *testing.T) {
+	filetest.Fixtures(t, `
+for name, distance in ("a.h5", 0.1), ("b.h5", 0.2):
+    with h5py.File(name, "w") as f:
+        f[DATA], f["entry/instrument/detector/distance"] = np.full((2, 32, 32), 9, "u2"), distance
+        f["entry/instrument/detector/distance"].attrs["units"] = "m"
+`)
+	for flags, want := range map[string]string{
+		"--report r.html":             "the page's mean profile and waterfall started again",
+		"--report r.html --profile":   "the profiles differ in their range",
+		"--report r.html --range 0:1": "",
+	} {
+		said := batonLine(t, "frames a.h5 b.h5 --device cpu --wavelength 1 --pixel-size 1mm --beam 16,16 "+flags).ends(exitDone, want).stderr.String()
+		if strings.Count(said, "warning") != min(len(want), 1) {
+			t.Errorf("%s gave:\n%s", flags, said)
+		}
+	}
+}
+
 func TestProfileFilesThatCannotBeAreRefused(t *testing.T) {
 	filetest.Fixtures(t, rings+`np.savetxt("b.xy", [[0, 1], [20, 1]])`)
 	for flags, want := range map[string]string{

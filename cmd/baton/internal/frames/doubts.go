@@ -16,7 +16,7 @@ type doubts struct {
 	tooSmall   string
 	overruled  string
 	first      *[2]float64 // the first profile's range
-	otherRange bool
+	otherRange string
 }
 
 func (d *doubts) add(r *Record) {
@@ -37,8 +37,11 @@ func (d *doubts) add(r *Record) {
 	}
 	if p, ok := baton.Value[detector.RadialProfile](r.Result); ok && d.first == nil {
 		d.first = &[2]float64{p.Min, p.Max}
-	} else if ok && math.Abs(p.Min-d.first[0])+math.Abs(p.Max-d.first[1]) > 1e-6*p.Max {
-		d.otherRange = true
+	} else if ok && d.otherRange == "" && math.Abs(p.Min-d.first[0])+math.Abs(p.Max-d.first[1]) > 1e-6*p.Max {
+		d.otherRange = "the profiles differ in their range, so only each one's min and max place its bins: give --range for one axis"
+		if _, asked := find[detector.Profile](r.Settings.Graph); !asked {
+			d.otherRange = "the geometry changed, so the page's mean profile and waterfall started again: give --range for one axis"
+		}
 	}
 }
 
@@ -49,8 +52,8 @@ func (d *doubts) warnings() (warnings []string) {
 	if d.overruled != "" {
 		warnings = append(warnings, "the distance given is taken for a flat detector that faces the beam, though "+d.overruled)
 	}
-	if d.otherRange {
-		warnings = append(warnings, "the profiles differ in their range, so only each one's min and max place its bins: give --range for one axis")
+	if d.otherRange != "" {
+		warnings = append(warnings, d.otherRange)
 	}
 	return warnings
 }
