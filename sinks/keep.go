@@ -59,7 +59,7 @@ type KeepOptions struct {
 	Then Sink
 
 	// Notify is told of what a user should know, and Abort of a failure between two calls of Add. Either may
-	// be nil, and is called from another goroutine.
+	// be nil, and is called from another goroutine. Notices come one at a time.
 	Notify func(notice string)
 	Abort  func(error)
 

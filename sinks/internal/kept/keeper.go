@@ -98,8 +98,14 @@ type lane struct {
 
 // New refuses a path that cannot be written. It makes no file until the first frame.
 func New(path string, options Options) (*Keeper, error) {
-	if options.Notify == nil {
-		options.Notify = func(string) {}
+	var notifying sync.Mutex // the committer has notices too
+	notify := options.Notify
+	options.Notify = func(notice string) {
+		notifying.Lock()
+		defer notifying.Unlock()
+		if notify != nil {
+			notify(notice)
+		}
 	}
 	names, err := newNames(path, &options)
 	if err != nil {
