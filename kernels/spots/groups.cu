@@ -132,6 +132,7 @@ KERNEL groups_list(BUFFERS, Arguments a) {
   if (THREAD_X == 0 && GROUP_X == GROUPS_X - 1 && TOTAL <= a.capacity) {
     ends[GROUP_Y] = grouped ? sums[0] + OF_PART[PART] : UNGROUPED;
     if (GROUP_Y == 0) GROUP_COUNT = grouped ? all : 0;
+    if (GROUP_Y == 0 && a.frames % 2) ends[a.frames] = 0;  // the padding is copied too
   }
   if (grouped && own > 0) {
     GLOBAL Group *out = (GLOBAL Group *)(ends + HEADER_WORDS) + sums[0];

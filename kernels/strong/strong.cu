@@ -324,6 +324,7 @@ KERNEL strong_list(BUFFERS, Arguments a) {
   bool fits = end <= a.capacity;
   GLOBAL u32 *entries = list + (a.frames + 1) / 2 * 2;
   if (THREAD_X == 0 && GROUP_Y == a.bands - 1) list[GROUP_Z] = end;
+  if (THREAD_X == 0 && BAND == 0 && a.frames % 2) list[a.frames] = 0;  // the padding is copied too
   if (own && fits) {
     u64 at = start;
     for (int i = 0; i < THREAD_X / 16; i++) at += of_sixteen[i];
