@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/pixelbaton/baton/formats/internal/exifblock"
 	"github.com/pixelbaton/baton/formats/internal/input"
 	"github.com/pixelbaton/baton/internal/sys/libraw"
 	"github.com/pixelbaton/baton/kernels"
@@ -44,8 +45,6 @@ func open(path string) (*messages.Batch, error) {
 	if err != nil {
 		return nil, fault(path, err)
 	}
-	meta := batch.Image.Meta.(*Meta)
-	meta.Facts = withEXIF(meta.Facts, path)
 	return batch, nil
 }
 
@@ -98,6 +97,7 @@ func attach(batch *messages.Batch, path string, file *libraw.File) error {
 		return err
 	}
 	defer func() { _ = content.Close() }() // it was only read
+	meta.Facts = exifblock.Complete(meta.Facts, content)
 	readCorrections(content, samples, meta)
 	batch.Image = messages.Image{
 		Sample: messages.Uint16, Channels: meta.Black.Channels, Space: messages.Raw,
