@@ -25,3 +25,11 @@ func (s Set) VectorBytes() int {
 func Available() []Set {
 	return []Set{Portable, AVX2, AVX512}[:Best()+1]
 }
+
+// Groups returns how many whole groups of a size assembly takes, which is none where it does not run.
+func Groups(count, size int) int {
+	if Best() == Portable {
+		return 0
+	}
+	return count / size
+}

@@ -6,16 +6,8 @@ import "github.com/pixelbaton/baton/internal/isa"
 
 // Each function here returns how much it has done.
 
-// groups returns how many whole groups of a size assembly takes.
-func groups(count, size int) int {
-	if isa.Best() < isa.AVX2 {
-		return 0
-	}
-	return count / size
-}
-
 func widen(row []float32, from []byte, s Sample) int {
-	n := groups(len(row), 8)
+	n := isa.Groups(len(row), 8)
 	switch {
 	case n > 0 && s == Uint8:
 		widenBytesAVX2(n, &row[0], &from[:8*n][0])
@@ -28,7 +20,7 @@ func widen(row []float32, from []byte, s Sample) int {
 }
 
 func narrow(to []byte, row []float32, s Sample) int {
-	n := groups(len(row), 16)
+	n := isa.Groups(len(row), 16)
 	switch {
 	case n > 0 && s == Uint8:
 		narrowBytesAVX2(n, &to[:16*n][0], &row[0])
@@ -42,7 +34,7 @@ func narrow(to []byte, row []float32, s Sample) int {
 
 // weigh ends with a group that overlaps the one before.
 func weigh(out []float32, rows [][]float32, weights []float32) int {
-	if groups(len(out), 32) == 0 || len(weights) == 0 {
+	if isa.Groups(len(out), 32) == 0 || len(weights) == 0 {
 		return 0
 	}
 	weighAVX2(out, rows, weights)

@@ -6,16 +6,8 @@ import "github.com/pixelbaton/baton/internal/isa"
 
 // Each function here returns how much it has done.
 
-// groups returns how many whole groups of a size assembly takes.
-func groups(count, size int) int {
-	if isa.Best() < isa.AVX2 {
-		return 0
-	}
-	return count / size
-}
-
 func sharpen(blurs, samples []float32, amount, threshold float32) int {
-	n := groups(len(blurs), 8)
+	n := isa.Groups(len(blurs), 8)
 	if n > 0 {
 		sharpenAVX2(n, &blurs[0], &samples[0], amount, -threshold, threshold)
 	}
@@ -23,7 +15,7 @@ func sharpen(blurs, samples []float32, amount, threshold float32) int {
 }
 
 func extreme(keys, others []int32, greatest bool) int {
-	n := groups(len(keys), 8)
+	n := isa.Groups(len(keys), 8)
 	if n > 0 && greatest {
 		greatestAVX2(n, &keys[0], &others[0])
 	} else if n > 0 {
@@ -33,7 +25,7 @@ func extreme(keys, others []int32, greatest bool) int {
 }
 
 func above(out []float32, keys []int32, level int32, value float32) int {
-	n := groups(len(out), 8)
+	n := isa.Groups(len(out), 8)
 	if n > 0 {
 		aboveAVX2(n, &out[0], &keys[0], level, value)
 	}
@@ -41,7 +33,7 @@ func above(out []float32, keys []int32, level int32, value float32) int {
 }
 
 func sorted(wires []Wire, pairs [][2]uint16) int {
-	if groups(len(pairs), 1) == 0 {
+	if isa.Groups(len(pairs), 1) == 0 {
 		return 0
 	}
 	return sortAVX2(len(pairs), &wires[0][0], &pairs[0][0], len(wires))
