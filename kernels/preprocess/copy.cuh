@@ -4,12 +4,13 @@
 // offsets back, before the match begins. Lanes that read there need not wait for each other.
 //
 // A copy of more than 32 bytes has two edges, which go byte by byte, and rows of aligned 8-byte units
-// between them. Edges go first, since a unit's source may run 7 bytes on into the match.
+// between them. A match's edges go first, since a unit's source may run 7 bytes on into the match.
 
 #define EDGE 16
 #define ROW (8 * LANES)
-#define SHORT_LITERALS 8  // as many as a lane copies on its own
-#define POINT 22          // of reciprocals, which then divide exactly in short matches
+#define OWN_LITERALS 8  // as many as a lane copies on its own
+#define LITERAL_ROWS 3  // loaded at once, to wait for memory less often
+#define POINT 22        // of reciprocals, which then divide exactly in short matches
 
 // Matches are copied several at a time with no branch between, so that the work on the addresses of one
 // overlaps the wait for the one before.
@@ -29,44 +30,50 @@ INLINE uint2 unit_from(const u32 *words, u32 address) {
     return PAIR(straddle(words[0], words[1], address), straddle(words[1], words[2], address));
 }
 
-INLINE void copy_long_literals(GLOBAL const u8 *data, u32 from, LOCAL u8 *block, u32 to, u32 length) {
-    const u32 edge = edge_byte(length), around = (to + edge) & ~7u, end = to + length;
-    const bool in_a_unit = around > to + 8 && around + EDGE < end;
-    if (edge < length && !in_a_unit) block[to + edge] = data[from + edge];
-
-    u32 unit = first_unit(to);
-    const u32 source = from - to + unit;
-    GLOBAL const u32 *words = (GLOBAL const u32 *)data + source / 4;
-    ROLLED for (u32 done = 8 + EDGE; done < length; done += 4 * ROW, unit += 4 * ROW, words += ROW) {
-        u32 read[4][3] = {{0}};  // four rows, to wait for memory less often
-        UNROLL for (int row = 0; row < 4; row++) {
-            UNROLL for (int k = 0; k < 3; k++) if (unit + row * ROW + EDGE < end) read[row][k] = words[row * ROW / 4 + k];
+INLINE void copy_long_literals(GLOBAL const u8 *data, const Sequence *sequence, LOCAL u8 *block) {
+    const u32 length = sequence->literals, edge = edge_byte(length), first = first_unit(sequence->to) - sequence->to;
+    const u8 byte = edge < length ? data[sequence->from + edge] : 0;
+    GLOBAL const u32 *words = (GLOBAL const u32 *)data + (sequence->from + first) / 4;
+    LOCAL uint2 *units = (LOCAL uint2 *)(block + sequence->to + first);
+    ROLLED for (u32 done = 0; done + 8 + EDGE < length; done += LITERAL_ROWS * ROW) {
+        const int left = length - EDGE - first - done;
+        u32 read[LITERAL_ROWS][3] = {{0}};
+        UNROLL for (int row = 0; row < LITERAL_ROWS; row++) {
+            UNROLL for (int k = 0; k < 3; k++) if (row * ROW < left) read[row][k] = words[row * ROW / 4 + k];
         }
-        UNROLL for (int row = 0; row < 4; row++) {
-            if (unit + row * ROW + EDGE < end) *(LOCAL uint2 *)(block + unit + row * ROW) = unit_from(read[row], source);
+        UNROLL for (int row = 0; row < LITERAL_ROWS; row++) {
+            if (row * ROW < left) units[row * LANES] = unit_from(read[row], sequence->from + first);
         }
+        words += LITERAL_ROWS * ROW / 4, units += LITERAL_ROWS * LANES;
     }
+    sync_lanes();
+    if (edge < length) block[sequence->to + edge] = byte;
+    sync_lanes();
 }
 
-INLINE void copy_literals(LOCAL Warp *warp, GLOBAL const u8 *data, const Sequence *sequence, LOCAL u8 *block) {
-    const u32 own = sequence->literals <= SHORT_LITERALS ? sequence->literals : 0;
-    GLOBAL const u8 *from = data + sequence->from;
-    u32 bytes[SHORT_LITERALS] = {0};
-    UNROLL for (u32 i = 0; i < SHORT_LITERALS; i++) if (i < own) bytes[i] = from[i];
-    UNROLL for (u32 i = 0; i < SHORT_LITERALS; i++) if (i < own) block[sequence->to + i] = bytes[i];
+INLINE void copy_literals(LOCAL Warp *warp, const Sequence *sequence, LOCAL u8 *block) {
+    LOCAL const u8 *window = (LOCAL const u8 *)warp->turn.batch.window;
+    const u32 own = sequence->literals <= OWN_LITERALS ? sequence->literals : 0;
+    u32 bytes[OWN_LITERALS];
+    UNROLL for (u32 i = 0; i < OWN_LITERALS; i++) bytes[i] = window[sequence->from + i];
+    UNROLL for (u32 i = 0; i < OWN_LITERALS; i++) if (i < own) block[sequence->to + i] = bytes[i];
 
-    warp->turn.copies[LANE] = QUAD(sequence->from, sequence->to, sequence->literals, 0);
+    LOCAL u32 *copies = warp->turn.batch.jumps[1];  // which has had its last use. A block has at most 64 KiB.
+    copies[LANE] = sequence->to << 16 | sequence->from << 8 | sequence->literals;
     sync_lanes();
     for (u32 lanes = lanes_where(warp, own != sequence->literals); lanes != 0; lanes &= lanes - 1) {
-        const uint4 copy = warp->turn.copies[first_lane(lanes)];
-        copy_long_literals(data, copy.x, block, copy.y, copy.z);
+        const u32 copy = copies[first_lane(lanes)], to = copy >> 16, from = copy >> 8 & 255, length = copy & 255;
+        u32 done = 0;
+        ROLLED do {
+            move_byte_if(warp, done + LANE < length, place_of(warp, block) + to + done + LANE, place_of(warp, window) + from + done + LANE);
+        } while ((done += LANES) < length);
     }
     sync_lanes();
 }
 
 typedef struct {
-    u32 to, length;
-    u32 back, reciprocal;  // minus the offset, and one over it
+    u32 to, length;        // `to` is from place_of
+    u32 back, reciprocal;  // minus the offset, and a little more than one over it
 } Match;
 
 INLINE Match match_of(LOCAL Warp *warp, u32 lane) {
@@ -77,16 +84,34 @@ INLINE Match match_of(LOCAL Warp *warp, u32 lane) {
 
 INLINE u32 source_of(Match match, u32 i) { return match.to + i + match.back * ((i * match.reciprocal + (1 << POINT)) >> POINT); }
 
-INLINE void copy_byte(LOCAL u8 *block, Match match, u32 i) {
-    move_byte_if(i < match.length, block, match.to + i, source_of(match, i));
+INLINE void copy_byte(LOCAL Warp *warp, Match match, u32 i) {
+    move_byte_if(warp, i < match.length, match.to + i, source_of(match, i));
     sync_lanes();
 }
 
 // Edges and one row cover a short match.
-INLINE void copy_short_match(LOCAL u8 *block, Match match) {
-    copy_byte(block, match, edge_byte(match.length));
+INLINE void copy_short_match(LOCAL Warp *warp, Match match) {
+    copy_byte(warp, match, edge_byte(match.length));
     const u32 unit = first_unit(match.to), i = unit - match.to;
-    move_unit_if(i + EDGE < match.length, block, unit, source_of(match, i));
+    move_unit_if(warp, i + EDGE < match.length, unit, source_of(match, i));
+    sync_lanes();
+}
+
+INLINE void copy_matches(LOCAL Warp *warp, const Sequence *sequence, u32 count, LOCAL u8 *block) {
+    const u32 reciprocal = (u32)(roughly_one_over(sequence->offset) * (1 << POINT)) + 3;
+    warp->turn.copies[LANE] = QUAD(place_of(warp, block) + sequence->to + sequence->literals, sequence->match, -sequence->offset, reciprocal);
+    sync_lanes();
+    u32 need_rows = lanes_where(warp, sequence->match > LANES), first = 0;
+    ROLLED do {
+        Match match[STEPS];
+        UNROLL for (int i = 0; i < STEPS; i++) match[i] = match_of(warp, first + i);
+        if (STEPS > 1 && need_rows % (1 << STEPS) == 0) {
+            UNROLL for (int i = 0; i < STEPS; i++) copy_byte(warp, match[i], LANE);
+        } else {
+            UNROLL for (int i = 0; i < STEPS; i++) copy_short_match(warp, match[i]);
+        }
+        first += STEPS, need_rows >>= STEPS;
+    } while (first < count);
     sync_lanes();
 }
 
@@ -96,10 +121,15 @@ INLINE uint2 unit_at(LOCAL const u8 *block, u32 from) {
     return unit_from(words, from);
 }
 
+// Returns i % offset, for i up to the size of a block in shared memory.
+INLINE u32 phase_of(u32 i, u32 offset) { return i - offset * (u32)((i + 0.5f) * roughly_one_over(offset)); }
+
 INLINE void copy_long_rows(LOCAL u8 *block, u32 to, u32 length, u32 offset) {
-    const u32 stride = ROW % offset;
-    const bool rows_repeat = 4 * ROW % offset == 0;  // as in a run of one value, or of one plane
-    u32 i = first_unit(to) - to, phase = i % offset, done = EDGE;
+    const u32 stride = phase_of(ROW, offset), first = first_unit(to) - to;
+    const bool rows_repeat = offset <= 4 * ROW && (offset & (offset - 1)) == 0;  // as in a run of one value, or of one plane
+    LOCAL uint2 *target = (LOCAL uint2 *)(block + to + first);
+    u32 phase = phase_of(first, offset);
+    int left = length - EDGE;
     ROLLED do {
         uint2 units[4];
         UNROLL for (int row = 0; row < 4; row++) {
@@ -107,39 +137,19 @@ INLINE void copy_long_rows(LOCAL u8 *block, u32 to, u32 length, u32 offset) {
             phase = min(phase + stride, phase + stride - offset);
         }
         ROLLED do {
-            UNROLL for (int row = 0; row < 4; row++, i += ROW) if (i + EDGE < length) *(LOCAL uint2 *)(block + to + i) = units[row];
-            done += 4 * ROW;
-        } while (rows_repeat && done < length);
-    } while (done < length);
+            UNROLL for (int row = 0; row < 4; row++) if (row * ROW < left - (int)first) target[row * LANES] = units[row];
+            target += 4 * LANES, left -= 4 * ROW;
+        } while (rows_repeat && left > 0);
+    } while (left > 0);
 }
 
-// Copies a match if it is a long one.
-INLINE void copy_long_match(LOCAL u8 *block, u32 to, u32 length, u32 offset) {
-    const u32 edge = edge_byte(length);
-    if (length > SHORT_MATCH) block[to + edge] = block[to - offset + edge % offset];
+// Copies a match of any length, or none.
+INLINE void copy_long_match(LOCAL u8 *block, const Sequence *sequence) {
+    const u32 to = sequence->to + sequence->literals, length = sequence->match, edge = edge_byte(length);
+    if (edge < length) block[to + edge] = block[to - sequence->offset + phase_of(edge, sequence->offset)];
     sync_lanes();
-    if (length > SHORT_MATCH) copy_long_rows(block, to, length, offset);
+    if (length > 2 * EDGE) copy_long_rows(block, to, length, sequence->offset);
     sync_lanes();
-}
-
-INLINE void copy_matches(LOCAL Warp *warp, const Sequence *sequence, u32 count, LOCAL u8 *block) {
-    const u32 length = sequence->match <= SHORT_MATCH ? sequence->match : 0, offset = sequence->offset;
-    warp->turn.copies[LANE] = QUAD(sequence->to + sequence->literals, length, -offset, (1 << POINT) / offset + 1);
-    sync_lanes();
-    const u32 need_rows = lanes_where(warp, length > LANES);
-    u32 first = 0;
-    ROLLED do {
-        Match match[STEPS];
-        UNROLL for (int i = 0; i < STEPS; i++) match[i] = match_of(warp, first + i);
-        if (STEPS > 1 && (need_rows >> first) % (1 << STEPS) == 0) {
-            UNROLL for (int i = 0; i < STEPS; i++) copy_byte(block, match[i], LANE);
-        } else {
-            UNROLL for (int i = 0; i < STEPS; i++) copy_short_match(block, match[i]);
-        }
-        first += STEPS;
-    } while (first < count);
-    const Match last = match_of(warp, count - 1);
-    copy_long_match(block, last.to, from_lane(warp, sequence->match, count - 1), -last.back);
 }
 
 // Decodes a block into shared memory, and reports whether it was sound.
@@ -148,11 +158,18 @@ INLINE bool decode_to_shared(LOCAL Warp *warp, Decoder decoder, LOCAL u8 *block)
         fetch_ahead(decoder.data + decoder.at + at);
     }
     while (unfinished(&decoder)) {
-        Sequence sequence;
-        const u32 count = next_batch(warp, &decoder, &sequence);
-        copy_literals(warp, decoder.data, &sequence, block);
-        look_ahead(&decoder);
-        copy_matches(warp, &sequence, count, block);
+        if (batch_is_next(&decoder)) {
+            Sequence sequence;
+            const u32 count = next_batch(warp, &decoder, &sequence);
+            look_ahead(&decoder);
+            copy_literals(warp, &sequence, block);
+            copy_matches(warp, &sequence, count, block);
+        } else {
+            const Sequence sequence = next_sequence(warp, &decoder);
+            look_ahead(&decoder);
+            copy_long_literals(decoder.data, &sequence, block);
+            copy_long_match(block, &sequence);
+        }
     }
     return succeeded(&decoder);
 }
@@ -160,18 +177,12 @@ INLINE bool decode_to_shared(LOCAL Warp *warp, Decoder decoder, LOCAL u8 *block)
 // Decodes a block into device memory, byte by byte, and reports whether it was sound.
 INLINE bool decode_to_global(LOCAL Warp *warp, Decoder decoder, GLOBAL u8 *block) {
     while (unfinished(&decoder)) {
-        Sequence sequence;
-        const u32 count = next_batch(warp, &decoder, &sequence);
-        look_ahead(&decoder);
-        u32 lane = 0;
-        do {
-            const u32 from = from_lane(warp, sequence.from, lane), to = from_lane(warp, sequence.to, lane);
-            const u32 literals = from_lane(warp, sequence.literals, lane);
-            const u32 match = from_lane(warp, sequence.match, lane), offset = from_lane(warp, sequence.offset, lane);
-            for (u32 i = LANE; i < literals; i += LANES) block[to + i] = decoder.data[from + i];
-            sync_lanes();
-            for (u32 i = LANE; i < match; i += LANES) block[to + literals + i] = block[to + literals - offset + i % offset];
-        } while (++lane < count);
+        const Sequence sequence = next_sequence(warp, &decoder);
+        GLOBAL u8 *match = block + sequence.to + sequence.literals;
+        for (u32 i = LANE; i < sequence.literals; i += LANES) block[sequence.to + i] = decoder.data[sequence.from + i];
+        sync_lanes();
+        for (u32 i = LANE; i < sequence.match; i += LANES) match[i] = (match - sequence.offset)[i % sequence.offset];
     }
+    sync_lanes();  // or PoCL loses the result
     return succeeded(&decoder);
 }

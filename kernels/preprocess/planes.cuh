@@ -51,12 +51,12 @@ INLINE u32 mask_bits(uint2 words, u32 start) { return straddle(words.x, words.y,
 
 // Adds the valid pixels to a tally. With its bias, if any, each must fit in the given bits.
 INLINE void tally_planes(Tally *tally, const u32 *plane, int bits, u32 bias, u32 valid) {
-    u32 sums[2] = {0, 0}, least = 0, greatest = 0, lowest = valid, highest = valid;
+    u32 sums[2] = {0, 0}, least = ~0u >> (32 - bits), greatest = 0, lowest = valid, highest = valid;
     UNROLL for (int k = bits - 1; k >= 0; k--) {
         const u32 set = k == bits - 1 && bias != 0 ? ~plane[k] : plane[k];
         sums[k / 16] += (u32)popcount(set & valid) << k % 16;
-        if (highest & set) highest &= set, greatest |= 1u << k;
-        if (lowest & ~set) lowest &= ~set; else least |= 1u << k;
+        narrow_down(&highest, &greatest, set, 1u << k);
+        narrow_down(&lowest, &least, ~set, -(1u << k));
     }
     tally->sum += sums[0] + ((i64)sums[1] << 16) - (i64)bias * popcount(valid);
     if (valid != 0) tally_range(tally, least - bias, greatest - bias);

@@ -74,8 +74,7 @@ INLINE u32 pixels_in_block(const Job *job, u32 block, const Params *params) {
 INLINE Decoder open_block(GLOBAL const u8 *data, GLOBAL const u32 *index, const Job *job, const Params *params) {
     GLOBAL const u32 *starts = index + job->frame.starts + job->part;
     const u64 size = (u64)pixels_in_block(job, job->part, params) * params->pixel_bytes;
-    Decoder decoder = {data, starts[0] + 4, starts[1], 0, (u32)size, size > 1 << 30};
-    look_ahead(&decoder);
+    const Decoder decoder = {data, starts[0] + 4, starts[1], 0, (u32)size, size > 1 << 30, true};
     return decoder;
 }
 

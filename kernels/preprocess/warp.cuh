@@ -13,7 +13,9 @@
 // Its 512 bytes let one more group fit on an H100's multiprocessor than 513 would.
 typedef struct {
     union {
-        u8 jumps[2][128];
+        struct {
+            u32 window[2 * LANES], jumps[2][LANES];
+        } batch;
         uint4 copies[LANES];
         uint4 staged[LANES];  // pixels on their way out
     } turn;
@@ -75,13 +77,36 @@ INLINE u32 straddle(u32 low, u32 high, u32 address) { return (u32)(upsample(high
 // Returns the bits of `set` where `where` is set, and elsewhere those of `clear`.
 INLINE u32 blend(u32 where, u32 set, u32 clear) { return bitselect(clear, set, where); }
 
-INLINE void move_byte_if(bool condition, LOCAL u8 *block, u32 to, u32 from) {
-    if (condition) block[to] = block[from];
+// Sets all bits of each byte to its top one.
+INLINE u32 spread_top_bits(u32 word) { return (word >> 7 & 0x01010101u) * 255; }
+
+// Returns a reciprocal to within three units of the last place.
+INLINE float roughly_one_over(u32 value) { return 1.0f / value; }
+
+// Returns the sum of the values of this lane and all before it.
+INLINE u32 running_sum(LOCAL Warp *warp, u32 value) {
+    warp->exchange[LANE] = value;
+    BARRIER();
+    ROLLED for (u32 lane = 0; lane < LANE; lane++) value += warp->exchange[lane];
+    BARRIER();
+    return value;
+}
+
+// If a plane has any of the candidates, keeps only those, and adds a weight to a value.
+INLINE void narrow_down(u32 *candidates, u32 *value, u32 plane, u32 weight) {
+    if (*candidates & plane) *candidates &= plane, *value += weight;
+}
+
+// Returns how the moves name a byte of shared memory.
+INLINE u32 place_of(LOCAL Warp *warp, LOCAL const u8 *byte) { return byte - (LOCAL u8 *)warp; }
+
+INLINE void move_byte_if(LOCAL Warp *warp, bool condition, u32 to, u32 from) {
+    if (condition) ((LOCAL u8 *)warp)[to] = ((LOCAL u8 *)warp)[from];
 }
 
 // Moves 8 bytes to a multiple of 8.
-INLINE void move_unit_if(bool condition, LOCAL u8 *block, u32 to, u32 from) {
-    if (condition) vstore8(vload8(0, block + from), 0, block + to);
+INLINE void move_unit_if(LOCAL Warp *warp, bool condition, u32 to, u32 from) {
+    if (condition) vstore8(vload8(0, (LOCAL u8 *)warp + from), 0, (LOCAL u8 *)warp + to);
 }
 
 // Starts to load a byte that will be needed soon.
@@ -121,20 +146,41 @@ INLINE u32 blend(u32 where, u32 set, u32 clear) {
     return word;
 }
 
-// The moves are predicated by hand, since the compiler would branch. They load only into registers
-// that already hold a value: others would count as live from the start of the kernel.
-INLINE void move_byte_if(bool condition, LOCAL u8 *block, u32 to, u32 from) {
-    from += SHARED_ADDRESS(block);
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.shared.u8 %0, [%0]; @p st.shared.u8 [%2], %0; }"
-                 : "+r"(from) : "r"((u32)condition), "r"(SHARED_ADDRESS(block) + to) : "memory");
+INLINE u32 spread_top_bits(u32 word) { return pick_bytes(word, 0, 0xba98); }
+
+INLINE float roughly_one_over(u32 value) {
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"((float)value));
+    return reciprocal;
 }
 
-INLINE void move_unit_if(bool condition, LOCAL u8 *block, u32 to, u32 from) {
-    const u32 base = SHARED_ADDRESS(block);
-    asm volatile("{ .reg .pred p; .reg .b32 a, b, c; setp.ne.u32 p, %0, 0; mov.b32 a, 0; mov.b32 b, 0; mov.b32 c, 0;"
-                 "  @p ld.shared.u32 a, [%2]; @p ld.shared.u32 b, [%2+4]; @p ld.shared.u32 c, [%2+8];"
-                 "  prmt.b32.f4e a, a, b, %3; prmt.b32.f4e b, b, c, %3; @p st.shared.v2.u32 [%1], {a, b}; }"
-                 :: "r"((u32)condition), "r"(base + to), "r"(base + (from & ~3u)), "r"(from) : "memory");
+INLINE u32 running_sum(LOCAL Warp *warp, u32 value) {
+    UNROLL for (u32 step = 1; step < LANES; step *= 2) {
+        asm volatile("{ .reg .pred p; .reg .b32 before; shfl.sync.up.b32 before|p, %0, %1, 0, -1; @p add.u32 %0, %0, before; }"
+                     : "+r"(value) : "r"(step));
+    }
+    return value;
+}
+
+INLINE void narrow_down(u32 *candidates, u32 *value, u32 plane, u32 weight) {
+    asm("{ .reg .pred p; .reg .b32 kept; and.b32 kept, %0, %2; setp.ne.u32 p, kept, 0; @p mov.b32 %0, kept; @p add.u32 %1, %1, %3; }"
+        : "+r"(*candidates), "+r"(*value) : "r"(plane), "r"(weight));
+}
+
+INLINE u32 place_of(LOCAL Warp *warp, LOCAL const u8 *byte) { return SHARED_ADDRESS(byte); }
+
+// The moves are predicated by hand, since the compiler would branch. They load only into registers
+// that already hold a value: others would count as live from the start of the kernel.
+INLINE void move_byte_if(LOCAL Warp *warp, bool condition, u32 to, u32 from) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.shared.u8 %0, [%0]; @p st.shared.u8 [%2], %0; }"
+                 : "+r"(from) : "r"((u32)condition), "r"(to) : "memory");
+}
+
+INLINE void move_unit_if(LOCAL Warp *warp, bool condition, u32 to, u32 from) {
+    asm volatile("{ .reg .pred p; .reg .b32 a, b, c; setp.ne.u32 p, %0, 0; mov.b32 a, 0; mov.b32 b, 0; and.b32 c, %2, ~3;"
+                 "  @p ld.shared.u32 a, [c]; @p ld.shared.u32 b, [c+4]; @p ld.shared.u32 c, [c+8];"
+                 "  prmt.b32.f4e a, a, b, %2; prmt.b32.f4e b, b, c, %2; @p st.shared.v2.u32 [%1], {a, b}; }"
+                 :: "r"((u32)condition), "r"(to), "r"(from) : "memory");
 }
 
 INLINE void fetch_ahead(GLOBAL const u8 *address) { asm volatile("prefetch.global.L1 [%0];" :: "l"(address)); }
@@ -143,12 +189,3 @@ INLINE void fetch_ahead(GLOBAL const u8 *address) { asm volatile("prefetch.globa
 
 // Returns the lowest lane of a set, or LANES if it is empty.
 INLINE u32 first_lane(u32 lanes) { return popcount(~lanes & (lanes - 1)); }
-
-// Returns the sum of the values of this lane and all before it.
-INLINE u32 running_sum(LOCAL Warp *warp, u32 value) {
-    UNROLL for (u32 step = 1; step < LANES; step *= 2) {
-        const u32 before = from_lane(warp, value, LANE - step);
-        if (LANE >= step) value += before;
-    }
-    return value;
-}
