@@ -9,16 +9,14 @@ import (
 // is in the cache, and stores it past the cache, which spares the memory a read of what it overwrites.
 type Arrival struct {
 	lengths *lookahead
-
-	// next is the position of the first length that has not been noted.
-	written, next int
+	written int
 }
 
 // Arrive begins a chunk that will fill a place. [Index.SetArrived] ends it.
 func Arrive(place []byte) Arrival {
 	lengths := newLookahead(place, 0)
-	lengths.notes[scouts-1], lengths.next = lengths.notes[scouts-1][:0], scouts-1
-	return Arrival{lengths: lengths, next: headerBytes}
+	lengths.trails[0], lengths.unmet = append(lengths.trails[0][:0], headerBytes), lengths.trails[:1]
+	return Arrival{lengths: lengths}
 }
 
 // Add takes the chunk's next bytes.
@@ -30,18 +28,20 @@ func (a *Arrival) Add(bytes []byte) {
 }
 
 func (a *Arrival) add(piece []byte) {
-	const shortestNoted = 64 // on average, so that a damaged chunk's notes stay smaller than itself
-	place, notes, start := a.lengths.chunk, &a.lengths.notes[scouts-1], a.written
+	const shortestNoted = 32 // on average, so that a damaged chunk's trail stays smaller than itself
+	place, trail, start := a.lengths.chunk, a.lengths.trails[0], a.written
 	copyPastCache(place[start:][:len(piece)], piece)
-	for a.written += len(piece); a.next+lengthBytes <= a.written && len(*notes) <= len(place)/shortestNoted; {
-		from := place[a.next:]
-		if a.next >= start {
-			from = piece[a.next-start:]
+	a.written += len(piece)
+	for at := int(trail[len(trail)-1]); at+lengthBytes <= a.written && len(trail) <= len(place)/shortestNoted; {
+		from := place[at:]
+		if at >= start {
+			from = piece[at-start:]
 		}
-		word := binary.BigEndian.Uint32(from)
-		*notes = append(*notes, note{uint32(a.next), word})
-		a.next += lengthBytes + int(word)
+		if at += lengthBytes + int(binary.BigEndian.Uint32(from)); at <= len(place) {
+			trail = append(trail, uint32(at))
+		}
 	}
+	a.lengths.trails[0] = trail
 }
 
 // SetArrived is [Index.SetChunk] for a chunk that has wholly arrived.

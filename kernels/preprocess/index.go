@@ -122,21 +122,26 @@ func (x *Index) setChunk(frame, offset int, chunk []byte, lengths *lookahead) er
 		lengths = newLookahead(chunk, blocks)
 		defer lengths.release()
 	}
-	words, at := slices.Grow(x.Words, blocks+1), headerBytes
-	for block := range blocks {
-		words = append(words, uint32(offset+at))
+	starts, at := len(x.Words), headerBytes
+	words := append(slices.Grow(x.Words, blocks+1), uint32(offset+at))
+	for block := 0; block < blocks; block = len(words) - starts - 1 {
+		if trail := lengths.trailFrom(at); trail != nil {
+			for _, next := range trail[1:min(len(trail), blocks-block+1)] {
+				words, at = append(words, uint32(offset)+next), int(next)
+			}
+			continue
+		}
 		if at += lengthBytes; at <= len(chunk) {
-			at += int(lengths.word(at - lengthBytes))
+			at += int(binary.BigEndian.Uint32(chunk[at-lengthBytes:]))
 		}
 		if at > len(chunk) {
 			return fmt.Errorf("the chunk is cut short in block %d of %d", block, blocks)
 		}
+		words = append(words, uint32(offset+at))
 	}
 	if tail := x.Pixels % 8 * x.PixelBytes; len(chunk)-at < tail {
 		return fmt.Errorf("the chunk is cut short in its last %d bytes", tail)
 	}
-	starts := len(x.Words)
-	words = append(words, uint32(offset+at))
 	x.Words = words
 	x.Frames()[frame] = Frame{
 		Encoding: BitshuffleLZ4, Offset: uint32(offset + at),

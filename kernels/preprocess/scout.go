@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -19,26 +20,24 @@ const (
 //
 // The walk alone would wait for memory at every block. So scouts start at several places at once,
 // and hop by whatever looks like a length word. Soon one is, and from there on they are on the
-// chain, with their loads overlapping. The walk then takes the words from their notes.
+// chain, with their loads overlapping. Where the walk meets a scout's trail, it takes the rest of it.
 type lookahead struct {
 	chunk   []byte
 	longest uint32 // that a scout believes
 
-	notes  [scouts][]note // each in rising order, and all before the next scout's
-	unread []note
-	next   int // the scout whose notes follow those
+	// A trail has positions within the chunk, and the length word at each leads to the next.
+	trails [scouts][]uint32
+	unmet  [][]uint32
 }
-
-type note struct{ at, word uint32 }
 
 var lookaheads = sync.Pool{New: func() any { return new(lookahead) }}
 
 // newLookahead sends the scouts over a chunk, where that pays. Call release after the walk.
 func newLookahead(chunk []byte, blocks int) *lookahead {
 	l := lookaheads.Get().(*lookahead)
-	l.chunk, l.unread, l.next = chunk, nil, scouts
+	l.chunk, l.unmet = chunk, nil
 	if blocks >= leastScoutedBlocks && 4*len(chunk)/blocks <= math.MaxUint16 && len(chunk) <= math.MaxInt32 {
-		l.longest, l.next = uint32(4*len(chunk)/blocks), 0
+		l.longest, l.unmet = uint32(4*len(chunk)/blocks), l.trails[:]
 		l.scout()
 	}
 	return l
@@ -49,47 +48,46 @@ func (l *lookahead) release() {
 	lookaheads.Put(l)
 }
 
-// word returns the length word at a position, which is greater with each call.
-func (l *lookahead) word(at int) uint32 {
-	for len(l.unread) > 0 || l.next < scouts {
-		if len(l.unread) == 0 {
-			l.unread, l.next = l.notes[l.next], l.next+1
-			continue
-		}
-		first := l.unread[0]
-		if int(first.at) > at {
+// trailFrom returns the rest of a trail that has a position, or else nil. The position is greater with each call.
+func (l *lookahead) trailFrom(at int) []uint32 {
+	for ; len(l.unmet) > 0; l.unmet = l.unmet[1:] {
+		if trail := l.unmet[0]; len(trail) > 0 && int(trail[len(trail)-1]) > at {
+			if i, met := slices.BinarySearch(trail, uint32(at)); met {
+				return trail[i:]
+			}
 			break
 		}
-		if l.unread = l.unread[1:]; int(first.at) == at {
-			return first.word
-		}
 	}
-	return binary.BigEndian.Uint32(l.chunk[at:])
+	return nil
 }
 
 func (l *lookahead) scout() {
-	const widestLoad = 8
-	share := (len(l.chunk) - widestLoad) / scouts
+	const widestLoad, sureAfter = 8, 8
+	chunk, share := l.chunk, (len(l.chunk)-widestLoad)/scouts
 	var at [scouts]int
+	start := func(i, from int) {
+		at[i] = l.seek(from, (i+1)*share)
+		l.trails[i] = append(l.trails[i][:0], uint32(at[i]))
+	}
 	for i := range at {
-		at[i], l.notes[i] = l.seek(i*share, (i+1)*share), l.notes[i][:0]
+		start(i, i*share)
 	}
 	for moving := true; moving; {
 		moving = false
 		// A loop that does nothing else has all its loads under way at once.
 		var words [scouts]uint32
-		for i, chunk := 0, l.chunk; i < scouts; i++ {
+		for i := range at {
 			words[i] = binary.BigEndian.Uint32(chunk[min(at[i], len(chunk)-lengthBytes):])
 		}
-		for i := range at {
-			if at[i] >= (i+1)*share {
+		for i, word := range &words {
+			from := at[i]
+			if from >= (i+1)*share {
 				continue
 			}
-			if word := words[i]; l.believes(word) {
-				l.notes[i] = append(l.notes[i], note{uint32(at[i]), word})
-				at[i] += lengthBytes + int(word)
+			if to := from + lengthBytes + int(word); to <= len(chunk) && (len(l.trails[i]) > sureAfter || l.believes(word)) {
+				at[i], l.trails[i] = to, append(l.trails[i], uint32(to))
 			} else {
-				at[i] = l.seek(at[i], (i+1)*share)
+				start(i, from)
 			}
 			moving = true
 		}
