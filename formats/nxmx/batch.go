@@ -104,10 +104,13 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	}
 	locate := func() error { return index.SetChunk(i, s.offset, place) }
 	if !loaded {
-		// That copies twice, and is a third quicker on many cores than one read into the place.
-		arrival := preprocess.Arrive(place)
-		if err := input.InPieces(len(place), s.plan.ReadChunk, arrival.Add); err != nil {
-			return err
+		var arrival preprocess.Arrival
+		if !s.plan.ViewChunk(func(chunk []byte) { arrival = preprocess.Arrive(place); arrival.Add(chunk) }) {
+			// That copies twice. Where memory is busy, it is still a third quicker than one read into the place.
+			arrival = preprocess.Arrive(place)
+			if err := input.InPieces(len(place), s.plan.ReadChunk, arrival.Add); err != nil {
+				return err
+			}
 		}
 		locate = func() error { return index.SetArrived(i, s.offset, &arrival) }
 	}

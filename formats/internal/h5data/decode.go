@@ -42,6 +42,12 @@ func (c *piece) isBitshuffleLZ4() bool {
 	return settings.codec == bitshuffle.LZ4 && settings.elementBytes == c.source.Type.Bytes
 }
 
+// ViewChunk is [input.Cached.View] for the chunk of a plan for which Chunk is true.
+func (p *Plan) ViewChunk(see func(chunk []byte)) (seen bool) {
+	c := &p.pieces[0]
+	return c.source.cached.View(c.source.file, c.chunk.Offset, int(c.chunk.Size), see)
+}
+
 // ReadChunk reads, from an offset, the chunk of a plan for which Chunk is true.
 func (p *Plan) ReadChunk(dst []byte, offset int) error {
 	c := &p.pieces[0]

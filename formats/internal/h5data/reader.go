@@ -53,6 +53,7 @@ type source struct {
 	*Array
 	err      error
 	file     *os.File
+	cached   input.Cached
 	size     int64
 	index    *chunkindex.Index
 	indexed  fs.FileInfo
