@@ -76,11 +76,11 @@ INLINE Sequence next_sequence(LOCAL Warp *warp, Decoder *decoder) {
     return sequence;
 }
 
-// Starts to load the window, which begins with the word that the decoder is in. The wait for it passes while
-// the sequences before are copied.
+// Starts to load the window, which has whole words from the one that the decoder is in. The wait for it
+// passes while the sequences before are copied.
 INLINE void look_ahead(Decoder *decoder) {
     GLOBAL const u32 *words = (GLOBAL const u32 *)decoder->data;
-    const u32 word = decoder->at / 4 + LANE, last = (decoder->end - 1) / 4;
+    const u32 word = decoder->at / 4 + LANE, last = decoder->end / 4 - 1;
     decoder->ahead = PAIR(words[min(word, last)], words[min(word + LANES, last)]);
 }
 
@@ -134,7 +134,7 @@ INLINE bool batch_is_next(const Decoder *decoder) { return !decoder->alone && de
 INLINE u32 next_batch(LOCAL Warp *warp, Decoder *decoder, Sequence *sequence) {
     const u32 start = decoder->at & ~3u, token = guess_token(warp, decoder);
     const u32 next = read_short((LOCAL const u8 *)warp->turn.batch.window, token, sequence);
-    const bool is_short = sequence->match <= SHORT_MATCH && next < min(decoder->end - start, (u32)WINDOW);
+    const bool is_short = sequence->match <= SHORT_MATCH && next < min((decoder->end & ~3u) - start, (u32)WINDOW);
     const u32 neighbours_end = from_lane(warp, next, LANE - 1);
     const u32 found = first_lane(lanes_where(warp, LANE > 0 && token != neighbours_end));
     const u32 count = min(found, first_lane(lanes_where(warp, !is_short)));
