@@ -58,8 +58,7 @@ func New(lock Lock, queues int) (*Pins, error) {
 
 // Pin page-locks host memory.
 func (ps *Pins) Pin(host []byte) error {
-	// NVIDIA's driver stops every queue while it pins, so take the page faults first. It is only advice.
-	_ = unix.Madvise(host, unix.MADV_POPULATE_WRITE)
+	populate(host) // since NVIDIA's driver stops every queue while it pins
 	locking.Lock()
 	unlock, err := ps.lock(host)
 	locking.Unlock()
@@ -73,6 +72,16 @@ func (ps *Pins) Pin(host []byte) error {
 	index, _ := ps.search(host)
 	ps.sorted = slices.Insert(ps.sorted, index, p)
 	return nil
+}
+
+// populate takes the page faults, on all cores, since a stream's first batches wait for them.
+func populate(host []byte) {
+	const hugePage = 2 << 20
+	var parts sync.WaitGroup
+	for part := range slices.Chunk(host, (len(host)/hugePage/runtime.GOMAXPROCS(0)+1)*hugePage) {
+		parts.Go(func() { _ = unix.Madvise(part, unix.MADV_POPULATE_WRITE) }) // only advice
+	}
+	parts.Wait()
 }
 
 // Unpin undoes one Pin that started where host does.
