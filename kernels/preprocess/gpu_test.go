@@ -86,6 +86,7 @@ func TestGPU(t *testing.T) {
 			t.Run("BlocksThatFillAT4", g.blocksThatFillAT4)
 			t.Run("SumsDoNotOverflow", g.sumsDoNotOverflow)
 			t.Run("RepeatsAtAnyOffset", g.repeatsAtAnyOffset)
+			t.Run("SequencesAtTheParsersLimits", g.sequencesAtTheParsersLimits)
 			t.Run("DamageSparesTheOtherFrames", g.damageSparesTheOtherFrames)
 			t.Run("AcceptsOnlyWhatTheLibraryDoes", g.acceptsOnlyWhatTheLibraryDoes)
 			t.Run("GivesTheManifestsResults", g.givesTheManifestsResults)
@@ -206,6 +207,43 @@ func (g gpu) repeatsAtAnyOffset(t *testing.T) {
 		}
 		batch := blockBatch(size, blocks, planes)
 		g.eachRoute(func(g gpu) { g.check(t, batch) })
+	}
+}
+
+// limitSequences is randomSequences with lengths and offsets next to those at which lz4.cuh and copy.cuh
+// change course. It uses only the first few of each list of lengths, so that some blocks fill whole batches.
+func limitSequences(random *rand.Rand, size, few int) (block, planes []byte) {
+	near := func(limits ...int) int { return max(limits[random.IntN(len(limits))]+random.IntN(5)-2, 0) }
+	literals := []int{0, 0, 8, 15, 24, 32, 15 + 64, 124, 250, 15 + 255, 24 + 768, 15 + 33*255}
+	matches := []int{4, 4, 19, 32, 40, 128, 265, 19 + 255, 19 + 510, 16 + 1024, 32 + 2048, 19 + 33*255}
+	noise := func(n int) []byte {
+		for range n {
+			planes = append(planes, byte(random.Uint32()))
+		}
+		return planes[len(planes)-n:]
+	}
+	for size-len(planes) > 13 {
+		own := noise(min(max(near(literals[:few]...), 1-len(planes)), size-len(planes)-12))
+		length := min(max(near(matches[:few]...), 4), size-len(planes)-5)
+		offset := min(max(near(1, 8, 16, length/2, length, 256, 1<<random.IntN(16), len(planes)), 1), len(planes), 65535)
+		block = preprocesstest.AppendSequence(block, own, offset, length)
+		for range length {
+			planes = append(planes, planes[len(planes)-offset])
+		}
+	}
+	block = preprocesstest.AppendSequence(block, noise(size-len(planes)), 0, 0)
+	return block, planes
+}
+
+func (g gpu) sequencesAtTheParsersLimits(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, size := range []int{16, 40, 304, 8192, 64 << 10, 64<<10 + 1024} {
+		var blocks, planes [][]byte
+		for i := range 4 * 12 {
+			block, decoded := limitSequences(random, size, 1+i/4)
+			blocks, planes = append(blocks, block), append(planes, decoded)
+		}
+		g.check(t, blockBatch(size, blocks, planes))
 	}
 }
 
