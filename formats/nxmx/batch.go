@@ -106,7 +106,7 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	if !loaded {
 		var arrival preprocess.Arrival
 		if !s.plan.ViewChunk(func(chunk []byte) { arrival = preprocess.Arrive(place); arrival.Add(chunk) }) {
-			// That copies twice. Where memory is busy, it is still a third quicker than one read into the place.
+			// Pieces are copied twice. Where memory is busy, that is still a third quicker than one read into the place.
 			arrival = preprocess.Arrive(place)
 			if err := input.InPieces(len(place), s.plan.ReadChunk, arrival.Add); err != nil {
 				return err

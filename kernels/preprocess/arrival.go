@@ -28,11 +28,11 @@ func (a *Arrival) Add(bytes []byte) {
 }
 
 func (a *Arrival) add(piece []byte) {
-	const shortestNoted = 32 // on average, so that a damaged chunk's trail stays smaller than itself
+	const shortestBlock = 32 // on average, so that a damaged chunk's trail stays smaller than itself
 	place, trail, start := a.lengths.chunk, a.lengths.trails[0], a.written
 	copyPastCache(place[start:][:len(piece)], piece)
 	a.written += len(piece)
-	for at := int(trail[len(trail)-1]); at+lengthBytes <= a.written && len(trail) <= len(place)/shortestNoted; {
+	for at := int(trail[len(trail)-1]); at+lengthBytes <= a.written && len(trail) <= len(place)/shortestBlock; {
 		from := place[at:]
 		if at >= start {
 			from = piece[at-start:]

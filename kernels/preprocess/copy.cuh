@@ -10,7 +10,7 @@
 #define ROW (8 * LANES)
 #define OWN_LITERALS 8  // as many as a lane copies on its own
 #define LITERAL_ROWS 3  // loaded at once, to wait for memory less often
-#define POINT 22        // of reciprocals, which then divide exactly in short matches
+#define POINT 22        // fractional bits in an offset's reciprocal, enough to divide exactly in a short match
 
 // Matches are copied several at a time with no branch between, so that the work on the addresses of one
 // overlaps the wait for the one before.
@@ -58,7 +58,8 @@ INLINE void copy_literals(LOCAL Warp *warp, const Sequence *sequence, LOCAL u8 *
     UNROLL for (u32 i = 0; i < OWN_LITERALS; i++) bytes[i] = window[sequence->from + i];
     UNROLL for (u32 i = 0; i < OWN_LITERALS; i++) if (i < own) block[sequence->to + i] = bytes[i];
 
-    LOCAL u32 *copies = warp->turn.batch.jumps[1];  // which has had its last use. A block has at most 64 KiB.
+    // This table of jumps is free by now. maxFusedBytes keeps `to` within 16 bits.
+    LOCAL u32 *copies = warp->turn.batch.jumps[1];
     copies[LANE] = sequence->to << 16 | sequence->from << 8 | sequence->literals;
     sync_lanes();
     for (u32 lanes = lanes_where(warp, own != sequence->literals); lanes != 0; lanes &= lanes - 1) {
@@ -98,7 +99,7 @@ INLINE void copy_short_match(LOCAL Warp *warp, Match match) {
 }
 
 INLINE void copy_matches(LOCAL Warp *warp, const Sequence *sequence, u32 count, LOCAL u8 *block) {
-    const u32 reciprocal = (u32)(roughly_one_over(sequence->offset) * (1 << POINT)) + 3;
+    const u32 reciprocal = (u32)(roughly_one_over(sequence->offset) * (1 << POINT)) + 3;  // above the true one, however it was rounded
     warp->turn.copies[LANE] = QUAD(place_of(warp, block) + sequence->to + sequence->literals, sequence->match, -sequence->offset, reciprocal);
     sync_lanes();
     u32 need_rows = lanes_where(warp, sequence->match > LANES), first = 0;

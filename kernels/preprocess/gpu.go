@@ -34,7 +34,7 @@ const (
 	lanes         = 32       // threads in a group
 	spanPixels    = 4096     // SPAN
 	overreadBytes = 16       // planes are read in whole words
-	maxFusedBytes = 64 << 10 // larger blocks would leave too few groups resident
+	maxFusedBytes = 64 << 10 // larger blocks would leave too few groups resident, and copy_literals counts on it
 )
 
 // warpBytes returns sizeof(Warp).

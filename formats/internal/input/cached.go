@@ -30,10 +30,11 @@ type window struct {
 }
 
 // View calls see with a part of the file, and reports whether it saw that whole. If not, a read gets the part
-// or says what is wrong. That includes what is not in the cache, since many file systems are slow to fault it in.
+// or says what is wrong. That includes what seems not to be in the cache, since many file systems are slow to fault it in.
 func (c *Cached) View(file *os.File, offset int64, size int, see func(part []byte)) (seen bool) {
 	fd, last := int(file.Fd()), offset+int64(size)-1
-	if size < leastViewedBytes || size > windowStep || !inCache(fd, last) {
+	// The last byte may have come in with the next part, so the middle one is asked for too.
+	if size < leastViewedBytes || size > windowStep || addressesAreLimited() || !inCache(fd, offset+int64(size/2)) || !inCache(fd, last) {
 		return false
 	}
 	within := int(offset % windowStep)
@@ -51,6 +52,12 @@ func (c *Cached) View(file *os.File, offset int64, size int, see func(part []byt
 	defer survivesFault()
 	see(w.bytes[within:][:size])
 	return inCache(fd, last)
+}
+
+// addressesAreLimited reports whether a window could leave the buffers no room, as under ulimit -v.
+func addressesAreLimited() bool {
+	var limit unix.Rlimit
+	return unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil || limit.Cur != unix.RLIM_INFINITY
 }
 
 func survivesFault() {

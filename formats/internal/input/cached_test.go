@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 // cachedFile returns a file that has a hole up to an offset, and then random bytes, which are in the cache.
@@ -22,8 +24,8 @@ func cachedFile(t *testing.T, offset int64, size int) (*os.File, []byte) {
 	if _, err := file.WriteAt(content, offset); err != nil {
 		t.Fatal(err)
 	}
-	if !inCache(int(file.Fd()), offset) {
-		t.Skip("this file system does not say what it has cached")
+	if !inCache(int(file.Fd()), offset) || addressesAreLimited() {
+		t.Skip("this file system does not say what it has cached, or addresses are limited")
 	}
 	return file, content
 }
@@ -64,6 +66,20 @@ func TestAFileThatIsCutShortIsNotSeen(t *testing.T) {
 		if cached.View(file, 0, size, func([]byte) { t.Errorf("a file of %d bytes was shown", left) }) || len(cached.windows) > 0 {
 			t.Errorf("a file of %d bytes was seen, or is still mapped", left)
 		}
+	}
+}
+
+func TestNothingIsMappedUnderALimitOnAddresses(t *testing.T) {
+	file, _ := cachedFile(t, 0, leastViewedBytes)
+	limit := func(bytes uint64) {
+		if err := unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	limit(1 << 50)
+	defer limit(unix.RLIM_INFINITY)
+	if new(Cached).View(file, 0, leastViewedBytes, func([]byte) {}) {
+		t.Error("the file was mapped")
 	}
 }
 
