@@ -223,7 +223,11 @@ func reach(spots []Spot, values []float64) float64 {
 // ranked returns the value that sorting would put at a rank, in a fraction of the time. It reorders them.
 func ranked(values []float64, rank int) float64 {
 	for {
-		pivot := values[rand.IntN(len(values))]
+		// The least of a few lies just above a low rank, so most values go one way, as the processor predicts.
+		pivot := math.Inf(1)
+		for range min(len(values)/(2*rank+1), 8) + 1 {
+			pivot = min(pivot, values[rand.IntN(len(values))])
+		}
 		below, above := 0, len(values)
 		for i := 0; i < above; {
 			switch value := values[i]; {
