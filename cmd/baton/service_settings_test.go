@@ -53,7 +53,7 @@ for name in ["r.h5", *glob.glob("k*_master.h5")]:
     with h5py.File(name) as f:
         frames = f["entry/frames"]
         for spots, hit, version in zip(frames["spots"][:], frames["hit"][:], frames["settings"][:]):
-            text = f["entry/process/settings" + f"_{version}" * (version > 0) + "/data"][()].decode()
+            text = f["entry/process/settings" + f"_{version}" * int(version > 0) + "/data"][()].decode()
             same(bool(hit), spots >= int(re.search(r"hit_spots = (\d+)", text)[1]))
 same(len(column("r.h5", "frames/frame")), 3000)`)
 }
