@@ -175,10 +175,9 @@ func blockBatch(size int, blocks, planes [][]byte) *preprocesstest.Batch {
 	return batch
 }
 
-// randomSequences returns a block of noise and matches, with lengths and offsets of every magnitude
-// up to 1<<magnitude, and the bytes that it stands for.
-func randomSequences(random *rand.Rand, size, magnitude int) (block, planes []byte) {
-	upTo := func(most int) int { return random.IntN(1 + min(most, 1<<random.IntN(magnitude+1))) }
+// sequences returns a block of noise and matches, and the bytes that it stands for. next gives each sequence's
+// sizes, which are cut to what fits.
+func sequences(random *rand.Rand, size int, next func(written int) (literals, length, offset int)) (block, planes []byte) {
 	noise := func(n int) []byte {
 		for range n {
 			planes = append(planes, byte(random.Uint32()))
@@ -186,15 +185,22 @@ func randomSequences(random *rand.Rand, size, magnitude int) (block, planes []by
 		return planes[len(planes)-n:]
 	}
 	for size-len(planes) > 13 {
-		literals := noise(max(upTo(size-len(planes)-12), 1-len(planes)))
-		offset, length := 1+upTo(min(len(planes), 65535)-1), 4+upTo(size-len(planes)-9)
-		block = preprocesstest.AppendSequence(block, literals, offset, length)
+		literals, length, offset := next(len(planes))
+		own := noise(min(max(literals, 1-len(planes), 0), size-len(planes)-12))
+		length, offset = min(max(length, 4), size-len(planes)-5), min(max(offset, 1), len(planes), 65535)
+		block = preprocesstest.AppendSequence(block, own, offset, length)
 		for range length {
 			planes = append(planes, planes[len(planes)-offset])
 		}
 	}
 	block = preprocesstest.AppendSequence(block, noise(size-len(planes)), 0, 0)
 	return block, planes
+}
+
+// randomSequences has lengths and offsets of every magnitude up to 1<<magnitude.
+func randomSequences(random *rand.Rand, size, magnitude int) (block, planes []byte) {
+	upTo := func(most int) int { return random.IntN(1 + min(most, 1<<random.IntN(magnitude+1))) }
+	return sequences(random, size, func(written int) (int, int, int) { return upTo(size - written), 4 + upTo(size-written), 1 + upTo(written) })
 }
 
 func (g gpu) repeatsAtAnyOffset(t *testing.T) {
@@ -210,29 +216,16 @@ func (g gpu) repeatsAtAnyOffset(t *testing.T) {
 	}
 }
 
-// limitSequences is randomSequences with lengths and offsets next to those at which lz4.cuh and copy.cuh
+// limitSequences has lengths and offsets next to those at which lz4.cuh and copy.cuh
 // change course. It uses only the first few of each list of lengths, so that some blocks fill whole batches.
 func limitSequences(random *rand.Rand, size, few int) (block, planes []byte) {
-	near := func(limits ...int) int { return max(limits[random.IntN(len(limits))]+random.IntN(5)-2, 0) }
+	near := func(limits ...int) int { return limits[random.IntN(len(limits))] + random.IntN(5) - 2 }
 	literals := []int{0, 0, 8, 15, 24, 32, 15 + 64, 124, 250, 15 + 255, 24 + 768, 15 + 33*255}
 	matches := []int{4, 4, 19, 32, 40, 128, 265, 19 + 255, 19 + 510, 16 + 1024, 32 + 2048, 19 + 33*255}
-	noise := func(n int) []byte {
-		for range n {
-			planes = append(planes, byte(random.Uint32()))
-		}
-		return planes[len(planes)-n:]
-	}
-	for size-len(planes) > 13 {
-		own := noise(min(max(near(literals[:few]...), 1-len(planes)), size-len(planes)-12))
-		length := min(max(near(matches[:few]...), 4), size-len(planes)-5)
-		offset := min(max(near(1, 8, 16, length/2, length, 256, 1<<random.IntN(16), len(planes)), 1), len(planes), 65535)
-		block = preprocesstest.AppendSequence(block, own, offset, length)
-		for range length {
-			planes = append(planes, planes[len(planes)-offset])
-		}
-	}
-	block = preprocesstest.AppendSequence(block, noise(size-len(planes)), 0, 0)
-	return block, planes
+	return sequences(random, size, func(written int) (int, int, int) {
+		own, length := near(literals[:few]...), near(matches[:few]...)
+		return own, length, near(1, 8, 16, length/2, length, 256, 1<<random.IntN(16), written+own)
+	})
 }
 
 func (g gpu) sequencesAtTheParsersLimits(t *testing.T) {
