@@ -1,7 +1,12 @@
 package imaging_test
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -207,4 +212,18 @@ func TestMisuseIsExplained(t *testing.T) {
 			t.Errorf("%T gives the error %v, want one with %q", module, err, want)
 		}
 	}
+}
+
+func TestLoadGivesAnOpenedFilesPicture(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "dark.png")
+	if _, err := imaging.OpenFile(name); err == nil || !strings.Contains(err.Error(), name) {
+		t.Errorf("a missing file gives the error %v", err)
+	}
+	var encoded bytes.Buffer
+	check(t, png.Encode(&encoded, &image.Gray{Pix: []byte{3, 1, 4, 1, 5, 9}, Stride: 3, Rect: image.Rect(0, 0, 3, 2)}))
+	check(t, os.WriteFile(name, encoded.Bytes(), 0o600))
+	file, err := imaging.OpenFile(name)
+	check(t, err)
+	system, batch := start(t, baton.WithDevices("cpu")), grey(messages.Uint8, 3, make([]uint8, 6)...)
+	run(t, system, []modules.Module{imaging.Load{File: file}}, formats.Batches(batch), baton.WithOutput()).expect(t, []float64{3, 1, 4, 1, 5, 9}, 0)
 }
