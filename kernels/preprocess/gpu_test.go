@@ -200,7 +200,9 @@ func sequences(random *rand.Rand, size int, next func(written int) (literals, le
 // randomSequences has lengths and offsets of every magnitude up to 1<<magnitude.
 func randomSequences(random *rand.Rand, size, magnitude int) (block, planes []byte) {
 	upTo := func(most int) int { return random.IntN(1 + min(most, 1<<random.IntN(magnitude+1))) }
-	return sequences(random, size, func(written int) (int, int, int) { return upTo(size - written), 4 + upTo(size-written), 1 + upTo(written) })
+	return sequences(random, size, func(written int) (int, int, int) {
+		return upTo(size - written), 4 + upTo(size-written), 1 + upTo(written)
+	})
 }
 
 func (g gpu) repeatsAtAnyOffset(t *testing.T) {
