@@ -77,5 +77,7 @@ func ruleInt32AVX512(stored *byte, vectors int, mask *byte, pixels *int32, strea
 // fence orders streamed stores before any later store, so that other cores see them.
 func fence()
 
+// copyLines stores whole, aligned cache lines past the cache.
+//
 //go:noescape
 func copyLines(to *byte, from *byte, lines int)

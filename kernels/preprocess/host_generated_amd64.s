@@ -2487,7 +2487,7 @@ TEXT ·fence(SB), NOSPLIT, $0
 
 // func copyLines(to *byte, from *byte, lines int)
 // Requires: AVX, MMX+
-TEXT ·copyLines(SB), NOSPLIT, $0-24
+TEXT ·copyLines(SB), $0-24
 	MOVQ to+0(FP), AX
 	MOVQ from+8(FP), CX
 	MOVQ lines+16(FP), DX

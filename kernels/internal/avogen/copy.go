@@ -5,15 +5,14 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// copyLines stores whole, aligned cache lines past the cache. It goes through four pages at once, and asks
-// for the next four, since a core's own prefetcher follows each page apart and stops at its end.
+// copyLines goes through four pages at once, and asks for the next four, since a core's own prefetcher
+// follows each page apart and stops at its end.
 func copyLines() {
 	const line, page, pages = 64, 4096, 4
-	TEXT("copyLines", NOSPLIT, "func(to, from *byte, lines int)")
-	Pragma("noescape")
-	to, from, lines := Mem{Base: Load(Param("to"), GP64())}, Mem{Base: Load(Param("from"), GP64())}, Load(Param("lines"), GP64())
-	copyLine := func(at int) {
-		for _, half := range []int{at, at + line/2} {
+	function("copyLines", "func(to, from *byte, lines int)", "stores whole, aligned cache lines past the cache.")
+	to, from, lines := at(argument("to")), at(argument("from")), argument("lines")
+	copyLine := func(offset int) {
+		for _, half := range []int{offset, offset + line/2} {
 			bytes := YMM()
 			VMOVDQU(from.Offset(half), bytes)
 			VMOVNTDQ(bytes, to.Offset(half))
@@ -30,9 +29,9 @@ func copyLines() {
 	left := GP64()
 	MOVQ(U32(page/line), left)
 	Label("across")
-	for at := 0; at < pages*page; at += page {
-		PREFETCHT1(from.Offset(at + pages*page))
-		copyLine(at)
+	for offset := 0; offset < pages*page; offset += page {
+		PREFETCHT1(from.Offset(offset + pages*page))
+		copyLine(offset)
 	}
 	advance(line)
 	DECQ(left)
@@ -50,6 +49,5 @@ func copyLines() {
 
 	Label("done")
 	SFENCE()
-	VZEROUPPER()
-	RET()
+	finish()
 }
