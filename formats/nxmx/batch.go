@@ -104,13 +104,9 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 	}
 	locate := func() error { return index.SetChunk(i, s.offset, place) }
 	if !loaded {
-		var arrival preprocess.Arrival
-		if !s.plan.ViewChunk(func(chunk []byte) { arrival = preprocess.Arrive(place); arrival.Add(chunk) }) {
-			// Pieces are copied twice. Where memory is busy, that is still a third quicker than one read into the place.
-			arrival = preprocess.Arrive(place)
-			if err := input.InPieces(len(place), s.plan.ReadChunk, arrival.Add); err != nil {
-				return err
-			}
+		arrival, err := s.copyChunk(place)
+		if err != nil {
+			return err
 		}
 		locate = func() error { return index.SetArrived(i, s.offset, &arrival) }
 	}
@@ -124,6 +120,17 @@ func (b *batch) read(index *preprocess.Index, i int, buffer []byte, loaded bool)
 		return &frame.Remains{Err: err, Bytes: bytes.Clone(place), Chunk: true}
 	}
 	return nil
+}
+
+// copyChunk takes the chunk from the system's cache, or else starts again and reads it.
+func (s *slot) copyChunk(place []byte) (arrival preprocess.Arrival, err error) {
+	if s.plan.ViewChunk(func(chunk []byte) { arrival = preprocess.Arrive(place); arrival.Add(chunk) }) {
+		return arrival, nil
+	}
+	// Pieces are copied twice. Where memory is busy, that is still a third quicker than one read into the place.
+	arrival = preprocess.Arrive(place)
+	err = input.InPieces(len(place), s.plan.ReadChunk, arrival.Add)
+	return arrival, err
 }
 
 func (b *batch) release() {

@@ -25,7 +25,7 @@ type lookahead struct {
 	chunk   []byte
 	longest uint32 // that a scout believes
 
-	// A trail has positions within the chunk, and the length word at each leads to the next.
+	// A trail has one position or more, within the chunk, and the length word at each leads to the next.
 	trails [scouts][]uint32
 	unmet  [][]uint32
 }
@@ -51,7 +51,7 @@ func (l *lookahead) release() {
 // trailFrom returns the rest of a trail that has a position, or else nil. The position is greater with each call.
 func (l *lookahead) trailFrom(at int) []uint32 {
 	for ; len(l.unmet) > 0; l.unmet = l.unmet[1:] {
-		if trail := l.unmet[0]; len(trail) > 0 && int(trail[len(trail)-1]) > at {
+		if trail := l.unmet[0]; int(trail[len(trail)-1]) > at {
 			if i, met := slices.BinarySearch(trail, uint32(at)); met {
 				return trail[i:]
 			}
